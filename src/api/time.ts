@@ -1,0 +1,50 @@
+/** The form of a Time field: UTC, in whole seconds. */
+export const formatTime = (ms: number): string => `${new Date(ms).toISOString().slice(0, -5)}Z`;
+
+/** The form of a MicroTime field. */
+export const formatMicroTime = (ms: number): string => `${new Date(ms).toISOString().slice(0, -1)}000Z`;
+
+const UNIT_MS: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 3.6e6 };
+
+/** Milliseconds in a Go duration such as `1h30m` or `100ms`, or undefined if it is not one. */
+export function parseDuration(text: string): number | undefined {
+  const body = text.replace(/^[-+]/, '');
+  if (body === '0') return 0;
+  const part = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h)/y;
+  let total = 0;
+  do {
+    const [, amount, unit = ''] = part.exec(body) ?? [];
+    if (!amount) return undefined;
+    total += Number(amount) * (UNIT_MS[unit] ?? 0);
+  } while (part.lastIndex < body.length);
+  return text.startsWith('-') ? -total : total;
+}
+
+/** A duration as Go prints it, such as `1m30s`. */
+export function formatDuration(ms: number): string {
+  if (ms < 0) return `-${formatDuration(-ms)}`;
+  const trim = (value: number): number => Number(value.toFixed(9));
+  if (ms === 0) return '0s';
+  if (ms < 1e-3) return `${Math.round(ms * 1e6)}ns`;
+  if (ms < 1) return `${trim(ms * 1e3)}µs`;
+  if (ms < 1e3) return `${trim(ms)}ms`;
+  const [hours, minutes] = [Math.floor(ms / 3.6e6), Math.floor(ms / 6e4) % 60];
+  return `${hours ? `${hours}h` : ''}${hours || minutes ? `${minutes}m` : ''}${trim((ms % 6e4) / 1e3)}s`;
+}
+
+/** A duration as `kubectl get` shows an age: two units while the larger is small, then one. */
+export function humanDuration(ms: number): string {
+  const seconds = Math.trunc(ms / 1000);
+  if (seconds < -1) return '<invalid>';
+  if (seconds < 120) return `${Math.max(seconds, 0)}s`;
+  const [minutes, hours, days] = [Math.floor(seconds / 60), Math.floor(seconds / 3600), Math.floor(seconds / 86_400)];
+  const pair = (large: string, rest: number, unit: string): string => (rest ? `${large}${rest}${unit}` : large);
+  if (minutes < 180) return pair(`${minutes}m`, minutes < 10 ? seconds % 60 : 0, 's');
+  if (hours < 48) return pair(`${hours}h`, hours < 8 ? minutes % 60 : 0, 'm');
+  if (days < 730) return pair(`${days}d`, days < 8 ? hours % 24 : 0, 'h');
+  return pair(`${Math.floor(days / 365)}y`, days < 8 * 365 ? days % 365 : 0, 'd');
+}
+
+export function age(time: string | null | undefined, now: number): string {
+  return time ? humanDuration(now - Date.parse(time)) : '<unknown>';
+}

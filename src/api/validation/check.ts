@@ -1,0 +1,134 @@
+import { deepEqual } from '../../base/json.ts';
+import type { StatusCause } from '../generated/meta-v1.ts';
+import { goJson, quote } from '../go-format.ts';
+
+/** Says what is wrong with a string: nothing if it is well formed. */
+export type Format = (value: string) => readonly string[];
+
+function show(value: unknown): string {
+  return typeof value === 'string' ? quote(value) : goJson(value);
+}
+
+/**
+ * A position in an object, at which problems are reported. Every position reached from one root adds to the same
+ * `causes`, in the order of reporting, which is the order that clients see. The path is only spelled out on failure.
+ */
+export class Check {
+  readonly causes: StatusCause[];
+  readonly #parent: Check | undefined;
+  readonly #step: string | number;
+  readonly #subscript: boolean;
+
+  constructor(parent?: Check, step: string | number = '', subscript = false) {
+    this.causes = parent?.causes ?? [];
+    this.#parent = parent;
+    this.#step = step;
+    this.#subscript = subscript;
+  }
+
+  /** `name` may be several steps, joined by dots. */
+  field(name: string): Check {
+    return new Check(this, name);
+  }
+
+  /** A list's item or a map's key. */
+  item(index: number | string): Check {
+    return new Check(this, index, true);
+  }
+
+  /** The same object's root, for the paths that upstream reports from there. */
+  get root(): Check {
+    return this.#parent?.root ?? this;
+  }
+
+  get path(): string {
+    const before = this.#parent?.path ?? '';
+    if (this.#subscript) return `${before}[${this.#step}]`;
+    return before && this.#step ? `${before}.${this.#step}` : `${before}${this.#step}`;
+  }
+
+  report(reason: string, summary: string, detail?: string): void {
+    this.causes.push({ reason, message: detail ? `${summary}: ${detail}` : summary, field: this.path || '<nil>' });
+  }
+
+  required(detail?: string): void {
+    this.report('FieldValueRequired', 'Required value', detail);
+  }
+
+  /** Absent strings and numbers must be passed as `''` and 0, because `undefined` prints as `null`. */
+  invalid(value: unknown, detail: string): void {
+    this.report('FieldValueInvalid', `Invalid value: ${show(value)}`, detail);
+  }
+
+  typeInvalid(value: unknown, detail: string): void {
+    this.report('FieldValueTypeInvalid', `Invalid value: ${show(value)}`, detail);
+  }
+
+  forbidden(detail: string): void {
+    this.report('FieldValueForbidden', 'Forbidden', detail);
+  }
+
+  notSupported(value: unknown, supported: readonly string[]): void {
+    const detail = supported.length ? `supported values: ${supported.map(quote).join(', ')}` : undefined;
+    this.report('FieldValueNotSupported', `Unsupported value: ${show(value)}`, detail);
+  }
+
+  duplicate(value: unknown, detail?: string): void {
+    this.report('FieldValueDuplicate', `Duplicate value: ${show(value)}`, detail);
+  }
+
+  notFound(value: unknown, detail?: string): void {
+    this.report('FieldValueNotFound', `Not found: ${show(value)}`, detail);
+  }
+
+  tooLong(maxBytes: number): void {
+    this.report('FieldValueTooLong', 'Too long', `may not be more than ${maxBytes} byte${maxBytes === 1 ? '' : 's'}`);
+  }
+
+  tooMany(count: number, max: number): void {
+    this.report('FieldValueTooMany', `Too many: ${count}`, `must have at most ${max} item${max === 1 ? '' : 's'}`);
+  }
+
+  // The methods below check a rule themselves.
+
+  format(value: string | undefined, format: Format): void {
+    for (const problem of format(value ?? '')) this.invalid(value ?? '', problem);
+  }
+
+  /** Required if empty, and otherwise held to `format`. Returns whether there is a value. */
+  present(value: string | null | undefined, format?: Format, detail?: string): value is string {
+    if (!value) this.required(detail);
+    else if (format) this.format(value, format);
+    return Boolean(value);
+  }
+
+  /** An absent value counts as the empty string. */
+  oneOf(value: string | undefined, supported: readonly string[]): void {
+    if (!supported.includes(value ?? '')) this.notSupported(value ?? '', supported);
+  }
+
+  nonNegative(value: number | bigint | null | undefined): void {
+    if (value != null && value < 0) this.invalid(value, 'must be greater than or equal to 0');
+  }
+
+  /** An absent value counts as 0. */
+  between(value: number | bigint | undefined, min: number, max: number): void {
+    const actual = value ?? 0;
+    if (actual < min || actual > max) this.invalid(actual, `must be between ${min} and ${max}, inclusive`);
+  }
+
+  /** `shown` is how upstream prints the new value, where that is not its JSON. */
+  immutable(value: unknown, old: unknown, shown: unknown = value): void {
+    if (!deepEqual(value, old)) this.invalid(shown, 'field is immutable');
+  }
+
+  /** Duplicate if `seen` has the value, which it does afterwards. */
+  unique<T>(value: T, seen: Set<T>): void {
+    if (seen.has(value)) this.duplicate(value);
+    seen.add(value);
+  }
+
+  each<T>(items: readonly T[] | null | undefined, check: (item: T, at: Check, index: number) => void): void {
+    if (items) for (let index = 0; index < items.length; index++) check(items[index] as T, this.item(index), index);
+  }
+}

@@ -1,0 +1,213 @@
+import type { DeleteOptions, TableRowCondition } from '../api/generated/meta-v1.ts';
+import { apiVersionOf, type KubeObject, type Status, type User } from '../api/object.ts';
+import { kindShape } from '../api/schema.ts';
+import type { StructShape } from '../api/shape.ts';
+import type { Check } from '../api/validation/check.ts';
+import type { Client } from '../client/client.ts';
+
+export type Verb = 'create' | 'delete' | 'deletecollection' | 'get' | 'list' | 'patch' | 'update' | 'watch';
+
+/** What a hook may know about the request. */
+export interface RequestContext {
+  readonly user: User;
+  /** From the URL: empty for cluster-scoped resources, and the name is empty when creating. */
+  readonly namespace: string;
+  readonly name: string;
+  readonly dryRun: boolean;
+  readonly fieldManager: string;
+  /** Cluster time, in milliseconds. */
+  readonly now: number;
+  /** The API server's own client, which may do anything. */
+  readonly client: Client;
+  /** Adds a Warning header. */
+  warn(text: string): void;
+}
+
+/** Paths of field names, such as `['status']` or `['metadata', 'labels']`. */
+export type FieldPaths = readonly (readonly string[])[];
+
+/**
+ * How one endpoint changes a stored object. A `draft` is the request's own deep copy, to be modified in place; it may
+ * be given parts of `old`, which is shared and must never be modified, even after it has been put into the draft.
+ * The draft is normalized after each step, so a field is cleared by setting it to `undefined` or its zero value.
+ */
+export interface UpdateStrategy<T> {
+  /** Runs after mutating admission. Restores what this endpoint may not change, and raises the generation. */
+  prepareUpdate?(draft: T, old: T, context: RequestContext): void;
+  /** Runs after the registry's own check of the metadata, whose causes `at` already holds. */
+  validateUpdate(object: T, old: T, at: Check, context: RequestContext): void | Promise<void>;
+  /** Runs once the object is valid. `old` is absent on create. */
+  warnings?(object: T, old: T | undefined): Iterable<string>;
+  /** The fields that `prepareUpdate` restores. No manager comes to own them through this endpoint. */
+  resetFields?: FieldPaths;
+  /** The opposite: only these fields can be owned through this endpoint. `*` stands for every item of a list. */
+  onlyFields?: FieldPaths;
+}
+
+/** A part of the object that is written on its own, such as `status`. */
+export interface StoredSubresource<T> extends UpdateStrategy<T> {
+  type: 'stored';
+  /** get, patch and update unless given. */
+  verbs?: readonly Verb[];
+}
+
+/** Another kind computed from the object and written back into it, as `scale` is. */
+export interface ViewSubresource<T, View extends KubeObject = KubeObject> {
+  type: 'view';
+  apiVersion: string;
+  kind: string;
+  read(parent: T): View;
+  validate(view: View, at: Check): void;
+  /** The parent then goes through its own `prepareUpdate` and `validateUpdate`. */
+  write(view: View, parentDraft: T): void;
+  /** Where the parent keeps the view's `spec.replicas`, whose managers the two share. */
+  replicasPath: readonly string[];
+  columns: readonly Column<View>[];
+}
+
+/** The object that an action was posted to. */
+export interface Parent<T> {
+  /** Throws NotFound. */
+  get(): Promise<T>;
+  /** Stores a change with no admission, validation or managedFields. `change` runs again after a lost race. */
+  modify(change: (draft: T) => void): Promise<T>;
+  /** Deletes it with no admission. */
+  delete(options: DeleteOptions): Promise<void>;
+}
+
+/** Something posted to an object that is not itself stored, such as a `binding`. Admission has run on the body. */
+export interface ActionSubresource<T, Body extends KubeObject = KubeObject> {
+  type: 'action';
+  apiVersion: string;
+  kind: string;
+  defaults?(draft: Body): void;
+  create(body: Body, parent: Parent<T>, context: RequestContext): Promise<Body | Status>;
+}
+
+/** A stream to or from a node, such as `exec`. */
+export interface StreamSubresource {
+  type: 'stream';
+  /** The kind of its options, as discovery lists it. */
+  kind: string;
+  verbs: readonly Verb[];
+}
+
+export type Subresource<T> = StoredSubresource<T> | ViewSubresource<T> | ActionSubresource<T> | StreamSubresource;
+
+export interface Column<T> {
+  name: string;
+  /** `string` unless given. */
+  type?: 'string' | 'integer' | 'number' | 'boolean' | 'date';
+  format?: string;
+  /** 1 for the columns of `-o wide`. */
+  priority?: number;
+  description?: string;
+  cell(object: T, now: number): unknown;
+}
+
+/** Spelled as a method, like every hook here, so that a `Resource<Pod>` is also a `Resource`. */
+export type FieldReader<T> = { read(object: T): string }['read'];
+
+/** Something taken for an object before it is stored, such as a Service's address. */
+export interface Reservation {
+  /** The write happened, for real: release what the old object no longer needs. */
+  commit(): void | Promise<void>;
+  /** The write failed, changed nothing or was a dry run. */
+  undo(): void | Promise<void>;
+}
+
+/** What answers for a resource that is not stored, such as a review. */
+export interface Computed<T> {
+  create?(
+    body: T,
+    context: RequestContext,
+    parentOf: <P>(collection: string, name: string) => Parent<P>,
+  ): Promise<T | Status>;
+  list?(context: RequestContext): Promise<T[]>;
+}
+
+/** One resource in one version: all that the registry and the API server know about a kind. */
+export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrategy<T> {
+  group: string;
+  version: string;
+  apiVersion: string;
+  kind: string;
+  listKind: string;
+  plural: string;
+  singular: string;
+  namespaced: boolean;
+  shortNames?: readonly string[];
+  categories?: readonly string[];
+  verbs: readonly Verb[];
+  shape: StructShape;
+
+  /** Upstream's key prefix in etcd, such as `minions`. Resources with the same one serve the same objects. */
+  collection: string;
+  /** The apiVersion that objects are stored in. */
+  storageVersion: string;
+  /** Converts between the versions of a collection. Must not modify its arguments. */
+  convert?(objects: readonly KubeObject[], apiVersion: string): KubeObject[] | Promise<KubeObject[]>;
+  /** How long an object is kept after its last write. */
+  ttlSeconds?: number;
+  computed?: Computed<T>;
+
+  /** Must be idempotent: it runs after decoding, after a patch, and again before storing. */
+  defaults?(draft: T): void;
+  /** Runs before `prepareCreate` and `prepareUpdate`. */
+  reserve?(draft: T, old: T | undefined, context: RequestContext): Promise<Reservation>;
+  /** Runs after mutating admission. Clears the status and sets the generation. */
+  prepareCreate?(draft: T, context: RequestContext): void;
+  /** Includes the kind's rules for metadata. */
+  validate(object: T, at: Check, context: RequestContext): void | Promise<void>;
+  /** A PUT to a missing object creates it. */
+  createOnUpdate?: boolean;
+  /** An update must name a resourceVersion. */
+  requiresResourceVersion?: boolean;
+
+  /** For kinds that are deleted gracefully: the seconds to allow, given those that the request asked for. */
+  gracePeriod?(object: T, requested: number | undefined): number;
+  /** For kinds whose first delete only ever marks the object: what to change besides the deletionTimestamp. */
+  markTerminating?(draft: T, context: RequestContext): void;
+  /** Whether something other than `metadata.finalizers` keeps a terminating object. */
+  holdsDeletion?(object: T): boolean;
+  /** What becomes of dependents when a delete does not say. `Unsupported` never adds the collector's finalizers. */
+  defaultPropagation?: 'Orphan' | 'Unsupported';
+  /** A delete answers with the object, not with a Status. */
+  returnsDeletedObject?: boolean;
+  /** Runs once the object is really gone. */
+  afterDelete?(object: T, context: RequestContext): void | Promise<void>;
+
+  /** Name and creation time unless given. */
+  columns?: readonly Column<T>[];
+  rowConditions?(object: T): TableRowCondition[] | undefined;
+  /** What field selectors can test besides `metadata.name` and `metadata.namespace`. */
+  selectableFields?: Record<string, FieldReader<T>>;
+  /** The refusal of any other field, where upstream does not use its generic one. */
+  unknownFieldMessage?(field: string): string;
+  subresources?: Record<string, Subresource<T>>;
+}
+
+type Derived = 'apiVersion' | 'listKind' | 'singular' | 'verbs' | 'shape' | 'collection' | 'storageVersion';
+
+export type ResourceDefinition<T extends KubeObject> = Omit<Resource<T>, Derived> & Partial<Pick<Resource<T>, Derived>>;
+
+export const ALL_VERBS: readonly Verb[] = [
+  'create',
+  'delete',
+  'deletecollection',
+  'get',
+  'list',
+  'patch',
+  'update',
+  'watch',
+];
+
+/** Fills in what follows from a built-in kind's names. */
+export function defineResource<T extends KubeObject>(definition: ResourceDefinition<T>): Resource<T> {
+  const { group, version, kind, plural } = definition;
+  const apiVersion = apiVersionOf(group, version);
+  const shape = definition.shape ?? kindShape(apiVersion, kind);
+  if (!shape) throw new Error(`the schema has no kind ${kind} in ${apiVersion}`);
+  const names = { apiVersion, listKind: `${kind}List`, singular: kind.toLowerCase() };
+  return { ...names, verbs: ALL_VERBS, shape, collection: plural, storageVersion: apiVersion, ...definition };
+}

@@ -1,0 +1,139 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { generateKeyPairSync, randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import https from 'node:https';
+import net from 'node:net';
+import os from 'node:os';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { upstreamBinary } from './binaries.ts';
+
+export interface UpstreamOptions {
+  /** Also run kube-controller-manager and kube-scheduler. */
+  controllers?: boolean;
+  apiserverFlags?: string[];
+}
+
+export interface Upstream {
+  url: string;
+  kubeconfig: string;
+  kubeconfigPath: string;
+  /** Holds each program's log. */
+  directory: string;
+  readyMs: number;
+  pids: number[];
+  stop(): Promise<void>;
+}
+
+export async function freePort(): Promise<number> {
+  const server = net.createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as net.AddressInfo;
+  await new Promise((done) => server.close(done));
+  return port;
+}
+
+async function untilReady(url: string, token: string, children: ChildProcess[]): Promise<void> {
+  // The serving certificate does not exist until the server has written it, so this one probe cannot check it.
+  const options = { rejectUnauthorized: false, headers: { authorization: `Bearer ${token}` } };
+  for (const deadline = Date.now() + 90_000; Date.now() < deadline; await sleep(20)) {
+    const dead = children.find((child) => child.exitCode !== null);
+    if (dead) throw new Error(`${dead.spawnfile} exited with ${dead.exitCode}`);
+    const status = await new Promise((resolve) => {
+      https.get(url, options, (response) => resolve(response.resume().statusCode)).on('error', () => resolve(0));
+    });
+    if (status === 200) return;
+  }
+  throw new Error(`${url} was not ready within 90 s`);
+}
+
+const base64 = (file: string): string => fs.readFileSync(file, 'base64');
+
+/** Runs upstream's etcd and kube-apiserver on loopback: the behaviour to match and the speed to beat. */
+export async function startUpstream({ controllers, apiserverFlags = [] }: UpstreamOptions = {}): Promise<Upstream> {
+  upstreamBinary('kube-apiserver');
+  const directory = fs.mkdtempSync(path.join(os.tmpdir(), 'upstream-'));
+  const file = (name: string): string => path.join(directory, name);
+  const etcd = `http://127.0.0.1:${await freePort()}`;
+  const peer = `http://127.0.0.1:${await freePort()}`;
+  const port = await freePort();
+  const url = `https://127.0.0.1:${port}`;
+  const token = randomUUID();
+  const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+  fs.writeFileSync(file('sa.key'), privateKey.export({ type: 'pkcs1', format: 'pem' }));
+  fs.writeFileSync(file('tokens.csv'), `${token},admin,,system:masters\n`);
+
+  const children: ChildProcess[] = [];
+  const run = (name: string, flags: string[]): void => {
+    const log = fs.openSync(file(`${name}.log`), 'w');
+    children.push(spawn(upstreamBinary(name), flags, { stdio: ['ignore', log, log] }));
+    fs.closeSync(log);
+  };
+  const kill = async (): Promise<void> => {
+    const running = children.filter((child) => child.exitCode === null && child.signalCode === null);
+    await Promise.all(running.map((child) => child.kill('SIGKILL') && once(child, 'exit')));
+  };
+
+  const began = performance.now();
+  run('etcd', [
+    `--data-dir=${file('etcd')}`,
+    `--listen-client-urls=${etcd}`,
+    `--advertise-client-urls=${etcd}`,
+    `--listen-peer-urls=${peer}`,
+    `--initial-advertise-peer-urls=${peer}`,
+    `--initial-cluster=default=${peer}`,
+  ]);
+  run('kube-apiserver', [
+    `--etcd-servers=${etcd}`,
+    `--cert-dir=${directory}`,
+    `--secure-port=${port}`,
+    '--bind-address=127.0.0.1',
+    '--advertise-address=127.0.0.1',
+    '--endpoint-reconciler-type=none',
+    '--service-cluster-ip-range=127.96.0.0/16',
+    '--authorization-mode=Node,RBAC',
+    '--allow-privileged',
+    '--enable-admission-plugins=NodeRestriction',
+    `--token-auth-file=${file('tokens.csv')}`,
+    '--service-account-issuer=https://kubernetes.default.svc.cluster.local',
+    `--service-account-key-file=${file('sa.key')}`,
+    `--service-account-signing-key-file=${file('sa.key')}`,
+    ...apiserverFlags,
+  ]);
+  try {
+    await untilReady(`${url}/readyz`, token, children);
+  } catch (cause) {
+    await kill();
+    throw new Error(`upstream did not start; its logs are in ${directory}`, { cause });
+  }
+  const readyMs = Math.round(performance.now() - began);
+
+  const cluster = { server: url, 'certificate-authority-data': base64(file('apiserver.crt')) };
+  const kubeconfig = JSON.stringify({
+    apiVersion: 'v1',
+    kind: 'Config',
+    'current-context': 'upstream',
+    clusters: [{ name: 'upstream', cluster }],
+    users: [{ name: 'admin', user: { token } }],
+    contexts: [{ name: 'upstream', context: { cluster: 'upstream', user: 'admin' } }],
+  });
+  const kubeconfigPath = file('kubeconfig');
+  fs.writeFileSync(kubeconfigPath, kubeconfig);
+  if (controllers) {
+    const common = [
+      `--kubeconfig=${kubeconfigPath}`,
+      '--secure-port=0',
+      '--kube-api-qps=5000',
+      '--kube-api-burst=5000',
+    ];
+    const keys = [`--service-account-private-key-file=${file('sa.key')}`, `--root-ca-file=${file('apiserver.crt')}`];
+    run('kube-controller-manager', [...common, ...keys]);
+    run('kube-scheduler', common);
+  }
+  const stop = async (): Promise<void> => {
+    await kill();
+    fs.rmSync(directory, { recursive: true, force: true });
+  };
+  return { url, kubeconfig, kubeconfigPath, directory, readyMs, pids: children.map((child) => child.pid ?? 0), stop };
+}
