@@ -1,0 +1,83 @@
+// How a change moves fields between managers.
+import type { ManagedFieldsEntry } from '../api/generated/meta-v1.ts';
+import type { KubeObject } from '../api/object.ts';
+import type { StructShape } from '../api/shape.ts';
+import { lazy } from '../base/lazy.ts';
+import { type Comparison, compareValues } from './compare-values.ts';
+import { difference, type FieldSet, setOfPaths, union } from './field-set.ts';
+import { assign, capUpdaters, identityOf, type Managers, setOf } from './managers.ts';
+import { fitToShape } from './value-set.ts';
+import { entryFor, ownVersion, type Version, type Writer, writable } from './writer.ts';
+
+const SYSTEM_METADATA = 'name namespace creationTimestamp selfLink uid generation managedFields resourceVersion';
+
+const unowned = lazy(() =>
+  setOfPaths([['apiVersion'], ['kind'], ['metadata'], ...SYSTEM_METADATA.split(' ').map((name) => ['metadata', name])]),
+);
+
+/** Leaves out the fields that identify an object, which nobody owns. */
+export const ownable = (set: FieldSet | undefined): FieldSet | undefined => difference(set, unowned());
+
+/** A stored set outlives many writes, and need be checked against each schema only once. */
+const fitted = new WeakMap<FieldSet, StructShape>();
+
+/** Forgets managers whose version is gone, and brings the rest into line with today's schema. */
+export function followSchema(managers: Managers, writer: Writer): void {
+  for (const entry of managers.values()) {
+    const [set, shape] = [setOf(entry), writer.version(entry.apiVersion ?? '')?.shape];
+    if (set && shape && fitted.get(set) === shape) continue;
+    const fitting = set && shape && fitToShape(set, shape);
+    if (fitting && shape) fitted.set(fitting, shape);
+    assign(managers, entry, fitting);
+  }
+}
+
+function compareIn(version: Version, before: KubeObject, after: KubeObject): Comparison {
+  const { changed, removed } = compareValues(before, after, version.shape) ?? {};
+  return { changed: writable(changed, version), removed: writable(removed, version) };
+}
+
+/** One change as each version sees it. */
+export type Changes = ReadonlyMap<string | undefined, Comparison>;
+
+export async function changesFor(
+  managers: Managers,
+  before: KubeObject,
+  after: KubeObject,
+  writer: Writer,
+): Promise<Changes> {
+  const changes = new Map([[writer.apiVersion, compareIn(ownVersion(writer), before, after)]]);
+  for (const { apiVersion = '' } of managers.values()) {
+    const version = changes.has(apiVersion) ? undefined : writer.version(apiVersion);
+    if (!version) continue;
+    const [old, current] = [await writer.convert(before, apiVersion), await writer.convert(after, apiVersion)];
+    changes.set(apiVersion, compareIn(version, old, current));
+  }
+  return changes;
+}
+
+/** Takes whatever was changed or removed away from those who owned it. */
+export function dispossess(managers: Managers, changes: Changes): void {
+  for (const entry of managers.values()) {
+    const { changed, removed } = changes.get(entry.apiVersion) ?? {};
+    assign(managers, entry, difference(difference(setOf(entry), changed), removed));
+  }
+}
+
+/** Makes the writer the only owner of what it changed. */
+export async function recordUpdate(
+  managers: Managers,
+  before: KubeObject,
+  after: KubeObject,
+  writer: Writer,
+): Promise<void> {
+  followSchema(managers, writer);
+  const changes = await changesFor(managers, before, after, writer);
+  dispossess(managers, changes);
+  const gained = ownable(changes.get(writer.apiVersion)?.changed);
+  if (gained) {
+    const entry: ManagedFieldsEntry = entryFor(writer, 'Update');
+    assign(managers, entry, union(setOf(managers.get(identityOf(entry))), gained));
+  }
+  capUpdaters(managers);
+}

@@ -1,0 +1,70 @@
+// Between values and sets of their paths.
+import type { Shape } from '../api/shape.ts';
+import { isObject, type JsonObject, setOwn } from '../base/json.ts';
+import { type Child, type FieldSet, isLeaf, isMember, LEAF, mapChildren, node } from './field-set.ts';
+import { groupItems, itemElement } from './path-element.ts';
+import {
+  elementShape,
+  fieldShape,
+  fieldsOf,
+  hasGranularFields,
+  hasGranularItems,
+  hasNoFields,
+  isDeclared,
+  itemsOf,
+} from './structure.ts';
+
+/** The paths that applying a value claims. A declared field that has parts is claimed only through them. */
+export function setOfValue(value: unknown, shape: Shape, member = false): FieldSet | undefined {
+  const children: Child[] = [];
+  if (hasGranularItems(shape)) {
+    for (const [element, group] of groupItems(itemsOf(value), shape))
+      children.push([element, (group.length === 1 && setOfValue(group[0], shape.items, true)) || LEAF]);
+  } else if (hasGranularFields(shape, value)) {
+    const fields = fieldsOf(value);
+    for (const name in fields) {
+      const field = fields[name];
+      if (field === undefined) continue;
+      const isBare = typeof field !== 'object' || field === null || (isObject(field) && hasNoFields(field));
+      const child = isBare ? LEAF : setOfValue(field, fieldShape(shape, name), !isDeclared(shape, name));
+      if (child) children.push([`f:${name}`, child]);
+    }
+  } else {
+    return LEAF;
+  }
+  return node(member, children);
+}
+
+/** Adds every declared field that the set passes through. */
+export function withDeclaredFields(set: FieldSet | undefined, shape: Shape, declared = false): FieldSet | undefined {
+  if (!set || isLeaf(set)) return set;
+  return mapChildren(set, declared || isMember(set), (child, element) =>
+    withDeclaredFields(child, elementShape(shape, element), element[0] === 'f' && isDeclared(shape, element.slice(2))),
+  );
+}
+
+/** Removes the members of a set from a value. A list or object that this empties becomes null. */
+export function removePaths(value: unknown, set: FieldSet | undefined, shape: Shape): unknown {
+  if (!set || typeof value !== 'object') return value;
+  if (hasGranularItems(shape)) {
+    const items = itemsOf(value).flatMap((item) => {
+      const below = set[itemElement(item, shape)];
+      return isMember(below) ? [] : [removePaths(item, below, shape.items)];
+    });
+    return items.length ? items : null;
+  }
+  if (!hasGranularFields(shape, value)) return null;
+  const [fields, kept]: [JsonObject, JsonObject] = [fieldsOf(value), {}];
+  for (const name in fields) {
+    const below = set[`f:${name}`];
+    if (!isMember(below)) setOwn(kept, name, removePaths(fields[name], below, fieldShape(shape, name)));
+  }
+  return hasNoFields(kept) ? null : kept;
+}
+
+/** Whoever owned part of something that the schema now calls atomic owns all of it. */
+export function fitToShape(set: FieldSet, shape: Shape): FieldSet {
+  if (isLeaf(set)) return set;
+  if (shape.type === 'list' ? shape.listType === 'atomic' : 'atomic' in shape && shape.atomic) return LEAF;
+  return mapChildren(set, isMember(set), (child, element) => fitToShape(child, elementShape(shape, element))) ?? set;
+}
