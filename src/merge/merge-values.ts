@@ -45,7 +45,7 @@ export function mergeValues(live: unknown, config: unknown, shape: Shape): unkno
     const after = mergeValues(before, configFields[name], fieldShape(shape, name));
     if (after === before || after === undefined) continue;
     if (result === liveFields) result = { ...liveFields };
-    setOwn(result, name, after);
+    setOwn<unknown>(result, name, after);
   }
   return result;
 }

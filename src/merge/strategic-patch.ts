@@ -50,7 +50,7 @@ function withoutDirectives(value: unknown): unknown {
 
 function put(object: JsonObject, key: string, value: unknown): void {
   if (value === undefined) delete object[key];
-  else setOwn(object, key, value);
+  else setOwn<unknown>(object, key, value);
 }
 
 /** The field that a key such as `$setElementOrder/ports` is about. */
