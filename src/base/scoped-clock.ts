@@ -1,0 +1,25 @@
+import type { Cancel, Clock } from './clock.ts';
+
+/** The same time as `clock`, with timers that are all cancelled when `signal` aborts. */
+export function scopedClock(clock: Clock, signal: AbortSignal): Clock {
+  const timers = new Set<Cancel>();
+  signal.addEventListener('abort', () => {
+    for (const cancel of timers) cancel();
+  });
+  return {
+    now: () => clock.now(),
+    after(ms, callback) {
+      if (signal.aborted) return () => {};
+      const cancel = (): void => {
+        timers.delete(cancel);
+        stop();
+      };
+      const stop = clock.after(ms, () => {
+        timers.delete(cancel);
+        callback();
+      });
+      timers.add(cancel);
+      return cancel;
+    },
+  };
+}

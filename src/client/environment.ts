@@ -1,0 +1,36 @@
+import { setMaxListeners } from 'node:events';
+import { Activity } from '../base/activity.ts';
+import type { Clock } from '../base/clock.ts';
+import type { Log } from '../base/log.ts';
+import { scopedClock } from '../base/scoped-clock.ts';
+import type { Client } from './client.ts';
+import { EventLedger } from './event-ledger.ts';
+import { type Informers, sharedInformers } from './informers.ts';
+
+export interface EnvironmentParts {
+  /** `component`, such as `kube-scheduler`, becomes the default field manager. */
+  clientFor(component: string): Client;
+  clock: Clock;
+  log: Log;
+  /** Aborting it stops everything that was started in the environment. */
+  signal: AbortSignal;
+  /** The PEM bundle that verifies the API server. Without it, no namespace gets a `kube-root-ca.crt`. */
+  rootCa?: string;
+}
+
+/** What the controllers, the scheduler and the nodes of one process share. */
+export interface Environment extends EnvironmentParts {
+  informers: Informers;
+  /** `activity.idle()` resolves when none of them has anything left to do now. */
+  activity: Activity;
+  eventLedger: EventLedger;
+}
+
+export function createEnvironment(parts: EnvironmentParts): Environment {
+  const { log, signal } = parts;
+  // Each of a thousand nodes may listen.
+  setMaxListeners(0, signal);
+  const clock = scopedClock(parts.clock, signal);
+  const informers = sharedInformers(parts.clientFor('kube-controller-manager'), clock, log, signal);
+  return { ...parts, clock, informers, activity: new Activity(), eventLedger: new EventLedger() };
+}

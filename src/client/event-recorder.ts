@@ -1,0 +1,67 @@
+import type { Event, EventSource, ObjectReference } from '../api/generated/core-v1.ts';
+import type { Input } from '../api/object.ts';
+import { hasReason } from '../api/status.ts';
+import { formatMicroTime, formatTime } from '../api/time.ts';
+import type { Client } from './client.ts';
+import type { Environment } from './environment.ts';
+import type { Occurrence, Tally } from './event-ledger.ts';
+
+/** An Event with an `action` takes the form of `events.k8s.io`, with an `eventTime` and a `series`. */
+type Report = (subject: ObjectReference, reason: string, message: string, action?: string) => void;
+
+/** Writes Events in the background. One that cannot be written is lost, and fails nothing else. */
+export interface EventRecorder {
+  normal: Report;
+  warning: Report;
+}
+
+/** The fields that an Event begins with, and those that each repeat changes. */
+type Form = [fixed: Input<Event>, repeated: Input<Event>];
+
+function countedForm(source: EventSource, { firstSeen, count }: Tally, now: number): Form {
+  return [
+    { source, firstTimestamp: formatTime(firstSeen), reportingInstance: source.host },
+    { count, lastTimestamp: formatTime(now) },
+  ];
+}
+
+function seriesForm({ component, host }: EventSource, { firstSeen, count }: Tally, now: number, action: string): Form {
+  return [
+    { action, eventTime: formatMicroTime(firstSeen), reportingInstance: `${component}-${host}` },
+    count > 1 ? { series: { count, lastObservedTime: formatMicroTime(now) } } : {},
+  ];
+}
+
+export function eventRecorder(environment: Environment, client: Client, source: EventSource): EventRecorder {
+  const { clock, log, signal, activity, eventLedger } = environment;
+  const events = client.resource('v1', 'Event');
+
+  async function write(event: Input<Event>, repeated: Input<Event>, previous?: Promise<void>): Promise<void> {
+    await previous;
+    await activity.turn();
+    if (signal.aborted) return;
+    try {
+      if (previous) await events.patch(event.metadata ?? {}, repeated);
+      else await events.create({ ...event, ...repeated });
+    } catch (error) {
+      // An Event expires, and is then made again with its count so far.
+      if (previous && hasReason(error, 'NotFound')) return write(event, repeated);
+      const namespaceIsGoing = hasReason(error, 'Forbidden', 'NotFound');
+      if (!signal.aborted && !namespaceIsGoing) log.error(error, 'Unable to write event', { reason: event.reason });
+    }
+  }
+
+  const reporter =
+    (type: Occurrence['type']): Report =>
+    (subject, reason, text, action) => {
+      const now = clock.now();
+      const entry = eventLedger.enter({ source, subject, type, reason, message: text }, now);
+      if (!entry) return;
+      const { tally, message } = entry;
+      const [fixed, repeated] = action ? seriesForm(source, tally, now, action) : countedForm(source, tally, now);
+      const metadata = { name: tally.name, namespace: subject.namespace ?? 'default' };
+      const event = { metadata, involvedObject: subject, type, reason, reportingComponent: source.component, ...fixed };
+      tally.written = activity.track(write(event, { ...repeated, message }, tally.written));
+    };
+  return { normal: reporter('Normal'), warning: reporter('Warning') };
+}

@@ -1,0 +1,108 @@
+import type { KubeObject } from '../api/object.ts';
+import { hasReason } from '../api/status.ts';
+import { backOffDelay } from '../base/back-off.ts';
+import type { Clock } from '../base/clock.ts';
+import type { Log } from '../base/log.ts';
+import { Cache } from './cache.ts';
+import type { ResourceClient } from './client.ts';
+
+const RETRY = { firstMs: 100, longestMs: 30_000 };
+
+export interface InformerParts<T> {
+  apiVersion: string;
+  kind: string;
+  api: ResourceClient<T>;
+  clock: Clock;
+  log: Log;
+}
+
+interface Waiter {
+  holds(): boolean;
+  resolve(): void;
+  reject(error: unknown): void;
+}
+
+/** A cache of every object of one kind, which a list fills and a watch keeps current. */
+export class Informer<T extends KubeObject> extends Cache<T> {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly #parts: InformerParts<T>;
+  readonly #stopper = new AbortController();
+  readonly #waiters = new Set<Waiter>();
+  #version = '';
+  #listed = false;
+
+  constructor(parts: InformerParts<T>) {
+    super((error) => parts.log.error(error, 'A handler failed', { kind: parts.kind }));
+    this.apiVersion = parts.apiVersion;
+    this.kind = parts.kind;
+    this.#parts = parts;
+    void this.#run();
+  }
+
+  /** Resolves after the first list. A kind that is not served counts as empty. */
+  synced(): Promise<void> {
+    return this.until(() => this.#listed);
+  }
+
+  /** Resolves once the cache is at least as new as `object`, which a write returned. */
+  reached({ metadata }: T): Promise<void> {
+    const version = Number(metadata.resourceVersion ?? 0);
+    return this.until(() => Number(this.#version) >= version);
+  }
+
+  /** Resolves once `holds`, which is asked after each change and so must be cheap. Rejects if the informer stops. */
+  async until(holds: () => boolean): Promise<void> {
+    this.#stopper.signal.throwIfAborted();
+    if (!holds()) await new Promise<void>((resolve, reject) => this.#waiters.add({ holds, resolve, reject }));
+  }
+
+  stop(): void {
+    this.#stopper.abort();
+    for (const { reject } of this.#waiters) reject(this.#stopper.signal.reason);
+    this.#waiters.clear();
+  }
+
+  async #run(): Promise<void> {
+    const { api, clock, log, kind } = this.#parts;
+    const { signal } = this.#stopper;
+    for (let fruitless = 0, stale = true; !signal.aborted; fruitless++) {
+      const began = clock.now();
+      try {
+        if (stale) {
+          const { items, metadata } = await api.list();
+          this.replace(items);
+          this.#advance(metadata.resourceVersion);
+          stale = false;
+        }
+        if (signal.aborted) return;
+        for await (const { type, object } of api.watch({ resourceVersion: this.#version, signal })) {
+          if (type === 'DELETED') this.remove(object);
+          else if (type !== 'BOOKMARK') this.put(object);
+          this.#advance(object.metadata.resourceVersion);
+          fruitless = 0;
+        }
+      } catch (error) {
+        stale ||= hasReason(error, 'Expired', 'Gone', 'NotFound', 'Timeout');
+        if (hasReason(error, 'NotFound')) {
+          this.replace([]);
+          this.#advance(this.#version);
+        } else if (!signal.aborted && !hasReason(error, 'Expired', 'Gone')) {
+          log.error(error, 'Failed to watch', { kind });
+        }
+      }
+      if (clock.now() - began > RETRY.longestMs) fruitless = 0;
+      if (fruitless > 0) await new Promise<void>((resolve) => clock.after(backOffDelay(RETRY, fruitless), resolve));
+    }
+  }
+
+  #advance(version = ''): void {
+    this.#version = version;
+    this.#listed = true;
+    for (const waiter of this.#waiters) {
+      if (!waiter.holds()) continue;
+      this.#waiters.delete(waiter);
+      waiter.resolve();
+    }
+  }
+}

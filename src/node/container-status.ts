@@ -1,0 +1,59 @@
+import type { ContainerState, ContainerStateWaiting, ContainerStatus, Pod } from '../api/generated/core-v1.ts';
+import { formatDuration, formatTime } from '../api/time.ts';
+import type { Run } from '../runtime/runtime.ts';
+import { isRunning, type Member, restartDelay, restarts } from './life-cycle.ts';
+
+/** How a kubelet names a pod in its messages. */
+export const describePod = ({ metadata }: Pod): string => `${metadata.name}_${metadata.namespace}(${metadata.uid})`;
+
+function stateOf(run: Run | undefined): ContainerState {
+  if (!run) return {};
+  const startedAt = formatTime(run.startedAt);
+  if (!run.exit) return { running: { startedAt } };
+  const { code: exitCode, reason, finishedAt } = run.exit;
+  return { terminated: { exitCode, reason, startedAt, finishedAt: formatTime(finishedAt), containerID: run.id } };
+}
+
+function waitingOf(member: Member, pod: Pod, ending: boolean): ContainerStateWaiting | undefined {
+  const { run, setback, container } = member;
+  if (setback && !(ending && run)) return { reason: setback.reason, message: setback.message };
+  if (!run) return { reason: pod.spec.initContainers ? 'PodInitializing' : 'ContainerCreating' };
+  const delay = !ending && restarts(member, pod) ? restartDelay(member) : 0;
+  if (delay === 0) return undefined;
+  const message = `back-off ${formatDuration(delay)} restarting failed container=${container.name} pod=${describePod(pod)}`;
+  return { reason: 'CrashLoopBackOff', message };
+}
+
+function userOf({ container }: Member, { spec: { securityContext } }: Pod): ContainerStatus['user'] {
+  const uid = container.securityContext?.runAsUser ?? securityContext?.runAsUser ?? 0;
+  const gid = container.securityContext?.runAsGroup ?? securityContext?.runAsGroup ?? 0;
+  const groups = [gid, securityContext?.fsGroup ?? gid, ...(securityContext?.supplementalGroups ?? [])];
+  return { linux: { uid, gid, supplementalGroups: [...new Set(groups)] } };
+}
+
+export function containerStatus(member: Member, pod: Pod, ending: boolean): ContainerStatus {
+  const { role, container, run } = member;
+  const waiting = waitingOf(member, pod, ending);
+  const running = isRunning(member);
+  const ephemeral = role === 'ephemeral';
+  return {
+    name: container.name,
+    state: waiting ? { waiting } : stateOf(run),
+    lastState: stateOf(waiting ? run : run?.previous),
+    ready: role === 'init' ? run?.exit?.code === 0 : running && !ephemeral,
+    restartCount: run?.restartCount ?? 0,
+    image: run?.image.name ?? container.image ?? '',
+    imageID: run?.image.id ?? '',
+    containerID: run?.id,
+    started: ephemeral ? undefined : running,
+    allocatedResources: run && container.resources.requests,
+    resources: run && { limits: container.resources.limits, requests: container.resources.requests },
+    volumeMounts: container.volumeMounts?.map(({ name, mountPath, readOnly, recursiveReadOnly }) => ({
+      name,
+      mountPath,
+      readOnly,
+      recursiveReadOnly: readOnly ? (recursiveReadOnly === 'Enabled' ? 'Enabled' : 'Disabled') : undefined,
+    })),
+    user: run && userOf(member, pod),
+  };
+}

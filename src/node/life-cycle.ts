@@ -1,0 +1,155 @@
+// The decisions of a pod's life on its node, with no effects.
+import type { Container, Pod } from '../api/generated/core-v1.ts';
+import { backOffDelay } from '../base/back-off.ts';
+import { isSidecar } from '../rules/pod-requests.ts';
+import { isPodTerminal } from '../rules/pod-status.ts';
+import type { Run, Sandbox } from '../runtime/runtime.ts';
+
+const BACK_OFF = { firstMs: 10_000, longestMs: 300_000 };
+/** A run that lasts this long clears the back-off. */
+const STABLE_MS = 600_000;
+
+/** A container that could not be started, as when its image cannot be pulled. */
+export interface Setback {
+  reason: string;
+  message: string;
+  count: number;
+  at: number;
+}
+
+export interface PodState {
+  pod: Pod;
+  sandbox?: Sandbox;
+  /** By container name. */
+  setbacks?: ReadonlyMap<string, Setback>;
+}
+
+/** One container of a pod, with what has become of it. */
+export interface Member {
+  role: 'init' | 'sidecar' | 'main' | 'ephemeral';
+  container: Container;
+  run?: Run;
+  setback?: Setback;
+}
+
+export type Action =
+  | { type: 'createSandbox' | 'stopSandbox' }
+  | { type: 'start'; member: Member; restartCount: number; streak: number }
+  | { type: 'stop'; member: Member; message: string };
+
+export interface LifeCyclePlan {
+  /** To be done together; then observe and plan again. */
+  actions: Action[];
+  /** The containers that have ended and are waiting to be restarted. */
+  backingOff: Member[];
+  /** When to plan again, even if nothing has changed. */
+  wakeAt: number;
+}
+
+export function membersOf({ pod: { spec }, sandbox, setbacks }: PodState): Member[] {
+  const member = (role: Member['role'], container: Container): Member => {
+    return { role, container, run: sandbox?.runs.get(container.name), setback: setbacks?.get(container.name) };
+  };
+  return [
+    ...(spec.initContainers ?? []).map((container) => member(isSidecar(container) ? 'sidecar' : 'init', container)),
+    ...(spec.containers ?? []).map((container) => member('main', container)),
+    ...(spec.ephemeralContainers ?? []).map((container) => member('ephemeral', container)),
+  ];
+}
+
+export const isRunning = ({ run }: Member): boolean => run !== undefined && !run.exit;
+
+export const isInitializer = ({ role }: Member): boolean => role === 'init' || role === 'sidecar';
+
+const isOutdated = ({ role, run, container }: Member): boolean =>
+  role !== 'init' && run !== undefined && run.requestedImage !== container.image;
+
+/** Whether a container that has ended is to run again, supposing that the pod goes on. */
+export function restarts(member: Member, { spec }: Pod): boolean {
+  const { role, run } = member;
+  if (!run?.exit || role === 'ephemeral') return false;
+  if (role === 'sidecar' || isOutdated(member)) return true;
+  if (run.exit.code !== 0) return spec.restartPolicy !== 'Never';
+  return role === 'main' && spec.restartPolicy === 'Always';
+}
+
+/** The init containers that the rest are still waiting for. Once a main container has run, there are none. */
+export function pendingInitializers(members: readonly Member[]): Member[] {
+  if (members.some(({ role, run }) => role === 'main' && run)) return [];
+  const isDone = (member: Member): boolean =>
+    member.role === 'init' ? member.run?.exit?.code === 0 : isRunning(member);
+  return members.filter((member) => isInitializer(member) && !isDone(member));
+}
+
+/** Whether the pod's work is over: its main containers have ended for good, or an init container has failed for good. */
+function hasFinished(members: readonly Member[], pod: Pod): boolean {
+  const isOver = (member: Member): boolean => member.run?.exit !== undefined && !restarts(member, pod);
+  const failedEarly = members.some(
+    (member) => member.role === 'init' && isOver(member) && member.run?.exit?.code !== 0,
+  );
+  return failedEarly || members.every((member) => member.role !== 'main' || isOver(member));
+}
+
+/** When the pod will have used up its `activeDeadlineSeconds`. */
+export function deadlineOf({ spec, status }: Pod, now: number): number {
+  const began = status.startTime ? Date.parse(status.startTime) : now;
+  return began + Number(spec.activeDeadlineSeconds ?? Infinity) * 1000;
+}
+
+/** Whether nothing more is to be started. */
+export function isEnding(pod: Pod, members: readonly Member[], now: number): boolean {
+  return (
+    !!pod.metadata.deletionTimestamp || isPodTerminal(pod) || now >= deadlineOf(pod, now) || hasFinished(members, pod)
+  );
+}
+
+function streakOf(member: Member): number {
+  const { run } = member;
+  return !run?.exit || isOutdated(member) || run.exit.finishedAt - run.startedAt >= STABLE_MS ? 0 : run.streak;
+}
+
+/** How long after its end a container is restarted: at once the first time, and then after 10 s doubling to 5 min. */
+export const restartDelay = (member: Member): number => backOffDelay(BACK_OFF, streakOf(member));
+
+/** Sidecars outlive the other containers, and stop in the reverse of their order. */
+function windDown(members: readonly Member[], sandbox?: Sandbox): Action[] {
+  const running = members.filter(isRunning);
+  if (running.length === 0) return sandbox?.ready ? [{ type: 'stopSandbox' }] : [];
+  const others = running.filter(({ role }) => role !== 'sidecar');
+  const next = others.length > 0 ? others : running.slice(-1);
+  return next.map((member) => ({ type: 'stop', member, message: `Stopping container ${member.container.name}` }));
+}
+
+export function plan(state: PodState, now: number): LifeCyclePlan {
+  const { pod, sandbox } = state;
+  const members = membersOf(state);
+  if (isEnding(pod, members, now)) return { actions: windDown(members, sandbox), backingOff: [], wakeAt: Infinity };
+
+  const result: LifeCyclePlan = { actions: [], backingOff: [], wakeAt: deadlineOf(pod, now) };
+  if (!sandbox?.ready) return { ...result, actions: [{ type: 'createSandbox' }] };
+
+  const [gate] = pendingInitializers(members);
+  const reached = gate ? members.slice(0, members.indexOf(gate) + 1) : members;
+  for (const member of reached) {
+    const { run, setback, container } = member;
+    if (isRunning(member) && isOutdated(member)) {
+      const message = `Container ${container.name} definition changed, will be restarted`;
+      result.actions.push({ type: 'stop', member, message });
+    }
+    if (run && !restarts(member, pod)) continue;
+    const due = setback ? setback.at + backOffDelay(BACK_OFF, setback.count) : restartAt(member);
+    if (due <= now) {
+      const counts = run ? { restartCount: run.restartCount + 1, streak: streakOf(member) + 1 } : undefined;
+      result.actions.push({ type: 'start', member, restartCount: 0, streak: 0, ...counts });
+    } else {
+      result.wakeAt = Math.min(result.wakeAt, due);
+      if (!setback) result.backingOff.push(member);
+    }
+  }
+  return result;
+}
+
+function restartAt(member: Member): number {
+  const delay = restartDelay(member);
+  return delay > 0 ? (member.run?.exit?.finishedAt ?? 0) + delay : 0;
+}

@@ -1,0 +1,66 @@
+import type { Node, NodeStatus } from '../api/generated/core-v1.ts';
+import { formatTime } from '../api/time.ts';
+import { deepEqual } from '../base/json.ts';
+import { findCondition, stamped, withCondition } from '../rules/conditions.ts';
+import type { Machine } from '../runtime/runtime.ts';
+
+const KUBELET_VERSION = 'v1.34.3';
+const KUBELET_PORT = 10_250;
+const MOST_NODES = 128 * 256;
+
+const HEALTHY = [
+  ['MemoryPressure', 'False', 'KubeletHasSufficientMemory', 'kubelet has sufficient memory available'],
+  ['DiskPressure', 'False', 'KubeletHasNoDiskPressure', 'kubelet has no disk pressure'],
+  ['PIDPressure', 'False', 'KubeletHasSufficientPID', 'kubelet has sufficient PID available'],
+  ['Ready', 'True', 'KubeletReady', 'kubelet is posting ready status'],
+] as const;
+
+/** A /24 for each node: 10.244.0.0/24 and upwards, and after 10.255 round to 10.128. */
+export function podCidrFor(index: number): string {
+  if (index >= MOST_NODES) throw new RangeError(`there are pod addresses for at most ${MOST_NODES} nodes`);
+  return `10.${128 + ((116 + (index >> 8)) % 128)}.${index & 255}.0/24`;
+}
+
+/** The status of a healthy node. It keeps what others added, such as extended resources and their own conditions. */
+export function nodeStatus(name: string, machine: Machine, old: Partial<NodeStatus>, now: number): NodeStatus {
+  let conditions = old.conditions;
+  for (const [type, status, reason, message] of HEALTHY) {
+    const before = findCondition(conditions, type);
+    const condition = stamped(conditions, { type, status, reason, message, lastHeartbeatTime: formatTime(now) }, now);
+    // The Lease is the heartbeat, so a condition that says the same is not written again.
+    const same = deepEqual({ ...before, lastHeartbeatTime: condition.lastHeartbeatTime }, condition);
+    if (!same) conditions = withCondition(conditions, condition);
+  }
+  const capacity = { ...machine.capacity, ...old.capacity };
+  return {
+    ...old,
+    capacity,
+    allocatable: capacity,
+    conditions,
+    addresses: [
+      { type: 'InternalIP', address: machine.address },
+      { type: 'Hostname', address: name },
+    ],
+    daemonEndpoints: { kubeletEndpoint: { Port: KUBELET_PORT } },
+    nodeInfo: { ...machine.info, kubeletVersion: KUBELET_VERSION, kubeProxyVersion: '' },
+  };
+}
+
+export function newNode(name: string, podCidr: string, machine: Machine, now: number): Node {
+  const { architecture, operatingSystem } = machine.info;
+  return {
+    metadata: {
+      name,
+      labels: {
+        'beta.kubernetes.io/arch': architecture,
+        'beta.kubernetes.io/os': operatingSystem,
+        'kubernetes.io/arch': architecture,
+        'kubernetes.io/hostname': name,
+        'kubernetes.io/os': operatingSystem,
+      },
+      annotations: { 'volumes.kubernetes.io/controller-managed-attach-detach': 'true' },
+    },
+    spec: { podCIDR: podCidr, podCIDRs: [podCidr] },
+    status: nodeStatus(name, machine, {}, now),
+  };
+}

@@ -1,0 +1,105 @@
+import type { ContainerStatus, Pod, PodCondition, PodStatus } from '../api/generated/core-v1.ts';
+import { formatTime } from '../api/time.ts';
+import { findCondition, stamped } from '../rules/conditions.ts';
+import { isPodTerminal } from '../rules/pod-status.ts';
+import { containerStatus } from './container-status.ts';
+import {
+  deadlineOf,
+  isEnding,
+  isInitializer,
+  isRunning,
+  type Member,
+  membersOf,
+  type PodState,
+  pendingInitializers,
+} from './life-cycle.ts';
+
+const OVERDUE = {
+  reason: 'DeadlineExceeded',
+  message: 'Pod was active on the node longer than the specified deadline',
+};
+
+type Verdict = Pick<PodCondition, 'status' | 'reason' | 'message'>;
+
+const YES: Verdict = { status: 'True' };
+const no = (reason?: string, message?: string): Verdict => ({ status: 'False', reason, message });
+const names = (members: Member[]): string => `[${members.map(({ container }) => container.name).join(' ')}]`;
+
+function phaseOf(pod: Pod, members: Member[], ending: boolean, overdue: boolean): string | undefined {
+  if (isPodTerminal(pod)) return pod.status.phase;
+  const mains = members.filter(({ role }) => role === 'main');
+  if (!ending || members.some(isRunning)) return mains.every(({ run }) => run) ? 'Running' : 'Pending';
+  return !overdue && mains.every(({ run }) => run?.exit?.code === 0) ? 'Succeeded' : 'Failed';
+}
+
+function containersReady(members: Member[], phase?: string): Verdict {
+  if (phase === 'Succeeded') return no('PodCompleted');
+  if (phase === 'Failed') return no('PodFailed');
+  const unready = members.filter((member) => ['sidecar', 'main'].includes(member.role) && !isRunning(member));
+  return unready.length > 0 ? no('ContainersNotReady', `containers with unready status: ${names(unready)}`) : YES;
+}
+
+function gatesReady({ spec, status }: Pod): Verdict {
+  const complaints = (spec.readinessGates ?? []).flatMap(({ conditionType }) => {
+    const gate = findCondition(status.conditions, conditionType);
+    if (!gate) return `corresponding condition of pod readiness gate "${conditionType}" does not exist.`;
+    if (gate.status === 'True') return [];
+    return `the status of pod readiness gate "${conditionType}" is not "True", but ${gate.status}`;
+  });
+  return complaints.length > 0 ? no('ReadinessGatesNotReady', complaints.join(', ')) : YES;
+}
+
+function conditionsOf(
+  { pod, sandbox }: PodState,
+  members: Member[],
+  phase: string | undefined,
+  now: number,
+): PodCondition[] {
+  const pending = pendingInitializers(members);
+  const ready = containersReady(members, phase);
+  const verdicts: Record<string, Verdict> = {
+    PodReadyToStartContainers: sandbox?.ready ? YES : no(),
+    Initialized:
+      pending.length > 0
+        ? no('ContainersNotInitialized', `containers with incomplete status: ${names(pending)}`)
+        : { ...YES, reason: phase === 'Succeeded' ? 'PodCompleted' : undefined },
+    Ready: ready === YES ? gatesReady(pod) : ready,
+    ContainersReady: ready,
+    PodScheduled: YES,
+  };
+  const { conditions = [] } = pod.status;
+  const shared = { observedGeneration: pod.metadata.generation, lastProbeTime: null };
+  return [
+    ...conditions.filter(({ type }) => !Object.hasOwn(verdicts, type)),
+    ...Object.entries(verdicts).map(([type, verdict]) => stamped(conditions, { type, ...shared, ...verdict }, now)),
+  ];
+}
+
+/** The status that describes what the runtime shows. What others have written there is kept. */
+export function podStatus(state: PodState, hostIP: string, now: number): PodStatus {
+  const { pod, sandbox } = state;
+  const members = membersOf(state);
+  const ending = isEnding(pod, members, now);
+  const overdue = !isPodTerminal(pod) && now >= deadlineOf(pod, now);
+  const phase = phaseOf(pod, members, ending, overdue);
+  const podIP = sandbox?.address ?? pod.status.podIP;
+  const statuses = (wanted: (member: Member) => boolean): ContainerStatus[] | undefined => {
+    const list = members.filter(wanted).map((member) => containerStatus(member, pod, ending));
+    return list.length > 0 ? list : undefined;
+  };
+  return {
+    ...pod.status,
+    ...(overdue && OVERDUE),
+    observedGeneration: pod.metadata.generation,
+    phase,
+    conditions: conditionsOf(state, members, phase, now),
+    hostIP,
+    hostIPs: [{ ip: hostIP }],
+    podIP,
+    podIPs: podIP ? [{ ip: podIP }] : undefined,
+    startTime: pod.status.startTime ?? formatTime(now),
+    initContainerStatuses: statuses(isInitializer),
+    containerStatuses: statuses(({ role }) => role === 'main')?.sort((a, b) => (a.name < b.name ? -1 : 1)),
+    ephemeralContainerStatuses: statuses(({ role }) => role === 'ephemeral'),
+  };
+}

@@ -1,0 +1,46 @@
+import type { ContainerPort, Node, NodeSelectorTerm, PodSpec, Taint, Toleration } from '../api/generated/core-v1.ts';
+import { hasLabels, meetsRequirement } from '../api/label-selector.ts';
+import { isSidecar } from './pod-requests.ts';
+
+function tolerates({ key, operator, value = '', effect }: Toleration, taint: Taint): boolean {
+  if ((effect && effect !== taint.effect) || (key && key !== taint.key)) return false;
+  return operator === 'Exists' || value === (taint.value ?? '');
+}
+
+export const isTolerated = (taint: Taint, { tolerations }: PodSpec): boolean =>
+  tolerations?.some((toleration) => tolerates(toleration, taint)) ?? false;
+
+/** The first taint that keeps the pod from being placed on the node. */
+export const repellingTaint = (spec: PodSpec, node: Node): Taint | undefined =>
+  node.spec.taints?.find((taint) => taint.effect !== 'PreferNoSchedule' && !isTolerated(taint, spec));
+
+/** An empty term matches no node. */
+export function matchesTerm(
+  { matchExpressions = [], matchFields = [] }: NodeSelectorTerm,
+  { metadata }: Node,
+): boolean {
+  return (
+    matchExpressions.length + matchFields.length > 0 &&
+    matchExpressions.every((requirement) => meetsRequirement(requirement, metadata.labels)) &&
+    matchFields.every((requirement) => meetsRequirement(requirement, { 'metadata.name': metadata.name ?? '' }))
+  );
+}
+
+/** Whether the node meets both the pod's `nodeSelector` and its required node affinity. */
+export function selectsNode({ nodeSelector, affinity }: PodSpec, node: Node): boolean {
+  if (!hasLabels(nodeSelector, node.metadata.labels)) return false;
+  const required = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
+  return !required || (required.nodeSelectorTerms ?? []).some((term) => matchesTerm(term, node));
+}
+
+/** The ports that the pod holds on its node for as long as it runs. */
+export function hostPortsOf({ initContainers = [], containers }: PodSpec): ContainerPort[] {
+  const lasting = [...initContainers.filter(isSidecar), ...(containers ?? [])];
+  return lasting.flatMap(({ ports = [] }) => ports.filter(({ hostPort }) => hostPort));
+}
+
+export function portsClash(a: ContainerPort, b: ContainerPort): boolean {
+  const [left, right] = [a.hostIP ?? '0.0.0.0', b.hostIP ?? '0.0.0.0'];
+  const sameAddress = left === right || left === '0.0.0.0' || right === '0.0.0.0';
+  return sameAddress && a.hostPort === b.hostPort && a.protocol === b.protocol;
+}

@@ -1,0 +1,96 @@
+import type { Container, NodeSystemInfo, Pod } from '../api/generated/core-v1.ts';
+
+/** A way to run containers. It decides nothing: restarts, back-off and probes belong to the node agent. */
+export interface ContainerRuntime {
+  /** Takes charge of one node, and of whatever an earlier agent left running there. */
+  open(node: NodeSetup): Promise<NodeRuntime>;
+}
+
+export interface NodeSetup {
+  name: string;
+  /** Distinguishes the nodes of one process, from 0. */
+  index: number;
+  /** The range that pod addresses come from. */
+  podCidr: string;
+  /** The pods that are bound to the node, as last reported. */
+  pods: readonly Pod[];
+  /** To be called when a pod's containers change by themselves, as when one exits. */
+  onChange(pod: PodIdentity): void;
+  /** Aborts when the agent stops. */
+  signal: AbortSignal;
+}
+
+export interface PodIdentity {
+  namespace?: string;
+  name?: string;
+  uid?: string;
+}
+
+export interface NodeRuntime {
+  readonly machine: Machine;
+
+  findImage(reference: string): Promise<Image | undefined>;
+  pullImage(reference: string, pod: Pod): Promise<Image>;
+
+  /** The pods that have a sandbox, whether or not the API server still has them. */
+  listSandboxes(): Promise<PodIdentity[]>;
+  /** A snapshot, which later changes leave alone. */
+  findSandbox(uid: string): Promise<Sandbox | undefined>;
+  createSandbox(pod: Pod): Promise<void>;
+  /** Gives up its address, but keeps the record of its containers. */
+  stopSandbox(uid: string): Promise<void>;
+  /** Kills and forgets everything of the pod. It is no error if there is nothing. */
+  removeSandbox(uid: string): Promise<void>;
+
+  startContainer(pod: Pod, launch: Launch): Promise<void>;
+  /** Asks the container to stop, kills it after the grace period, and resolves once it has ended. */
+  stopContainer(uid: string, name: string, graceSeconds: number): Promise<void>;
+}
+
+export interface Machine {
+  address: string;
+  capacity: Record<string, string>;
+  info: Omit<NodeSystemInfo, 'kubeletVersion' | 'kubeProxyVersion'>;
+}
+
+export interface Image {
+  /** The full name, such as `docker.io/library/nginx:latest`. */
+  name: string;
+  id: string;
+  bytes: number;
+}
+
+export interface Sandbox {
+  /** False once it is stopped. */
+  ready: boolean;
+  address?: string;
+  /** The latest run of each container, by name. */
+  runs: ReadonlyMap<string, Run>;
+}
+
+/** What the agent asks for. The runtime keeps the counts with the container, so that they survive the agent. */
+export interface Launch {
+  container: Container;
+  image: Image;
+  restartCount: number;
+  /** How many short runs came directly before this one. */
+  streak: number;
+}
+
+/** One run of a container. Times are milliseconds since 1970. */
+export interface Run extends Omit<Launch, 'container'> {
+  /** With the runtime's scheme, such as `containerd://`. */
+  id: string;
+  /** The image as the pod's spec named it. */
+  requestedImage?: string;
+  startedAt: number;
+  exit?: Exit;
+  previous?: Run;
+}
+
+export interface Exit {
+  code: number;
+  /** Such as `Completed`, `Error` or `OOMKilled`. */
+  reason: string;
+  finishedAt: number;
+}

@@ -1,0 +1,44 @@
+// What the simulated runtime makes up. It all follows from names, and so is the same after a restart.
+import { createHash } from 'node:crypto';
+import { addressAfter } from './address-pool.ts';
+import type { Image, Machine } from './runtime.ts';
+
+export const digest = (text: string): string => createHash('sha256').update(text).digest('hex');
+
+const uuidOf = (text: string): string => digest(text).replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5');
+
+export function simulatedMachine(name: string, index: number): Machine {
+  return {
+    address: addressAfter('172.18.0.2', index),
+    capacity: {
+      cpu: '32',
+      'ephemeral-storage': '1Ti',
+      'hugepages-1Gi': '0',
+      'hugepages-2Mi': '0',
+      memory: '128Gi',
+      pods: '110',
+    },
+    info: {
+      machineID: digest(`machine ${name}`).slice(0, 32),
+      systemUUID: uuidOf(`system ${name}`),
+      bootID: uuidOf(`boot ${name}`),
+      kernelVersion: '6.1.0',
+      osImage: 'Coracle (simulated)',
+      containerRuntimeVersion: 'simulated://1.0.0',
+      operatingSystem: 'linux',
+      architecture: 'amd64',
+    },
+  };
+}
+
+/** Completes a short reference as containerd does: `nginx` is `docker.io/library/nginx:latest`. */
+export function simulatedImage(reference: string): Image {
+  const [named = '', pinned] = reference.split('@');
+  const colon = named.lastIndexOf(':');
+  const [path, tag] = colon > named.lastIndexOf('/') ? [named.slice(0, colon), named.slice(colon + 1)] : [named];
+  const [first = '', ...rest] = path.split('/');
+  const hasRegistry = rest.length > 0 && (first === 'localhost' || /[.:]/.test(first));
+  const repository = hasRegistry ? path : `docker.io/${rest.length > 0 ? '' : 'library/'}${path}`;
+  const name = pinned && !tag ? `${repository}@${pinned}` : `${repository}:${tag ?? 'latest'}`;
+  return { name, id: `${repository}@${pinned ?? `sha256:${digest(name)}`}`, bytes: 0 };
+}

@@ -1,0 +1,40 @@
+import type { ContainerState, ContainerStatus, Pod } from '../api/generated/core-v1.ts';
+import { isPodTerminal } from '../rules/pod-status.ts';
+import type { Run, Sandbox } from './runtime.ts';
+
+function runIn(
+  { running, terminated }: ContainerState,
+  status: ContainerStatus,
+  requestedImage?: string,
+): Run | undefined {
+  const startedAt = (running ?? terminated)?.startedAt;
+  if (!startedAt) return undefined;
+  return {
+    id: terminated?.containerID ?? status.containerID ?? '',
+    image: { name: status.image, id: status.imageID, bytes: 0 },
+    requestedImage,
+    restartCount: status.restartCount,
+    streak: status.restartCount,
+    startedAt: Date.parse(startedAt),
+    exit: terminated && {
+      code: terminated.exitCode,
+      reason: terminated.reason ?? '',
+      finishedAt: Date.parse(terminated.finishedAt ?? startedAt),
+    },
+  };
+}
+
+/** A simulated pod exists nowhere but in its status, so that is where it is recovered from. */
+export function recoverSandbox(pod: Pod): Sandbox | undefined {
+  const { spec, status } = pod;
+  if (!status.podIP || isPodTerminal(pod)) return undefined;
+  const containers = [spec.initContainers, spec.containers, spec.ephemeralContainers].flatMap((list) => list ?? []);
+  const statuses = [status.initContainerStatuses, status.containerStatuses, status.ephemeralContainerStatuses];
+  const runs = new Map<string, Run>();
+  for (const each of statuses.flatMap((list) => list ?? [])) {
+    const image = containers.find(({ name }) => name === each.name)?.image;
+    const [latest, previous] = [each.state, each.lastState].flatMap((state) => runIn(state, each, image) ?? []);
+    if (latest) runs.set(each.name, { ...latest, previous });
+  }
+  return { ready: true, address: status.podIP, runs };
+}
