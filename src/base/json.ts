@@ -11,7 +11,7 @@ export function own<T>(map: Readonly<Record<string, T>> | null | undefined, key:
 }
 
 /** Writes a key that a user chose, so that `__proto__` is a key like any other. */
-export function setOwn<T>(map: Record<string, T>, key: string, value: T): void {
+export function setOwn<T>(map: Record<string, T>, key: string, value: NoInfer<T>): void {
   if (key !== '__proto__') map[key] = value;
   else Object.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true });
 }
@@ -38,7 +38,7 @@ export function clone<T>(value: T): T {
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(clone) as T;
   const copy: JsonObject = {};
-  for (const key in value) if (value[key] !== undefined) setOwn<unknown>(copy, key, clone(value[key]));
+  for (const key in value) if (value[key] !== undefined) setOwn(copy, key, clone(value[key]));
   return copy as T;
 }
 
@@ -68,7 +68,7 @@ export function share<T>(previous: unknown, next: T): T {
   for (const key in next) {
     const before = own(previous, key);
     const value = share(before, next[key]);
-    setOwn<unknown>(result, key, value);
+    setOwn(result, key, value);
     same &&= value === before;
     keys++;
   }

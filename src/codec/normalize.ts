@@ -1,0 +1,129 @@
+import type { Field, ListShape, MapShape, Shape, StructShape } from '../api/shape.ts';
+import { type JsonObject, setOwn } from '../base/json.ts';
+import { lazy, perObject } from '../base/lazy.ts';
+import { DecodeError } from './decode-error.ts';
+import { isPlainObject } from './json-parser.ts';
+import { Mismatch, SCALARS } from './scalars.ts';
+import { unionOf } from './unions.ts';
+
+/** Takes anything, null and undefined included, and returns a fresh value in canonical form. */
+type Reader = (value: unknown) => unknown;
+
+const NOTHING: JsonObject = Object.freeze({});
+
+/** Raised whenever a struct drops a key, so that the search for its path is only made when there is one. */
+let droppedKeys = 0;
+
+function goName(shape: Shape): string {
+  if (shape.type === 'struct') return shape.id.slice(shape.id.indexOf('.') + 1);
+  if (shape.type === 'list') return `[]${goName(shape.items)}`;
+  return shape.type === 'map' ? `map[string]${goName(shape.values)}` : SCALARS[shape.type].goName;
+}
+
+function listReader(shape: ListShape): Reader {
+  const item = readerOf(shape.items);
+  return (value) => {
+    if (value == null) return null;
+    if (!Array.isArray(value)) throw new Mismatch(value, goName(shape));
+    return value.length ? Array.from(value, (each) => item(each)) : null;
+  };
+}
+
+function mapReader(shape: MapShape): Reader {
+  const entry = readerOf(shape.values);
+  // Storage turns absent bytes into empty ones.
+  const absent = shape.values.type === 'bytes' ? '' : null;
+  return (value) => {
+    if (value == null) return null;
+    if (!isPlainObject(value)) throw new Mismatch(value, goName(shape));
+    let map: JsonObject | null = null;
+    for (const key of Object.keys(value).sort()) {
+      if (value[key] === undefined) continue;
+      map ??= {};
+      setOwn(map, key, entry(value[key]) ?? absent);
+    }
+    return map;
+  };
+}
+
+interface Slot {
+  name: string;
+  read: Reader;
+  /** What an absent field becomes: left out, null, or whatever `read` makes of nothing. */
+  absent: 'omit' | 'null' | 'zero';
+  omitFalsy: boolean;
+  field: Field;
+}
+
+function slotOf(field: Field): Slot {
+  const { name, shape, pointer, omitEmpty, omitZero } = field;
+  const omittable =
+    shape.type === 'list' || shape.type === 'map' || (shape.type !== 'struct' && SCALARS[shape.type].omittable);
+  const omitFalsy = !pointer && (omitZero || (omitEmpty && Boolean(omittable)));
+  const absent = omitFalsy || (pointer && omitEmpty) ? 'omit' : pointer ? 'null' : 'zero';
+  return { name, read: readerOf(shape), absent, omitFalsy, field };
+}
+
+function locate(error: unknown, shape: StructShape, { name, facts, shape: type }: Field): unknown {
+  if (!(error instanceof Mismatch)) return error;
+  if (!error.struct) {
+    error.struct = shape.id.slice(shape.id.lastIndexOf('.') + 1);
+    if (facts.goType && error.expected === goName(type)) error.expected = facts.goType;
+    else if (facts.goType?.startsWith('[]') && error.expected === 'string') error.expected = facts.goType.slice(2);
+  }
+  error.path.unshift(name);
+  return error;
+}
+
+function structReader(shape: StructShape): Reader {
+  const slotsOf = lazy(() => shape.fields.map(slotOf));
+  const read = (value: unknown): JsonObject => {
+    const input = value ?? NOTHING;
+    if (!isPlainObject(input)) throw new Mismatch(input, goName(shape));
+    const output: JsonObject = {};
+    let unread = 0;
+    for (const _ in input) unread++;
+    for (const slot of slotsOf()) {
+      const given = unread ? input[slot.name] : undefined;
+      if (given !== undefined) unread--;
+      if (given == null && slot.absent !== 'zero') {
+        if (slot.absent === 'null') output[slot.name] = null;
+        continue;
+      }
+      try {
+        const result = slot.read(given);
+        if (result || !(slot.omitFalsy || (result === null && slot.absent === 'omit'))) output[slot.name] = result;
+      } catch (error) {
+        throw locate(error, shape, slot.field);
+      }
+    }
+    droppedKeys += unread;
+    return output;
+  };
+  const union = unionOf(shape);
+  return union ? (value) => union.fromFields(read(union.toFields(value))) : read;
+}
+
+const readerOf: (shape: Shape) => Reader = perObject((shape: Shape): Reader => {
+  if (shape.type === 'struct') return structReader(shape);
+  if (shape.type === 'list') return listReader(shape);
+  if (shape.type === 'map') return mapReader(shape);
+  const { read, zero } = SCALARS[shape.type];
+  return (value) => (value == null ? zero : read(value));
+});
+
+/**
+ * A deep copy of `value` as Go would write it after reading it into the type of `shape`: fields in order, zero values
+ * filled in or left out, scalars in canonical form, unknown keys dropped. Throws a DecodeError on a wrong type.
+ * `onDropped` is called if any key may have been dropped.
+ */
+export function normalize<T>(shape: Shape, value: unknown, onDropped?: () => void): T {
+  const before = droppedKeys;
+  try {
+    const result = readerOf(shape)(value) as T;
+    if (droppedKeys !== before) onDropped?.();
+    return result;
+  } catch (error) {
+    throw error instanceof Mismatch ? new DecodeError(error.explain()) : error;
+  }
+}

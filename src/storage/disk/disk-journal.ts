@@ -1,0 +1,146 @@
+import type { Log } from '../../base/log.ts';
+import type { Journal, Published, Recovered, Write } from '../journal.ts';
+import { rowOf } from './frames.ts';
+import { JournalFile } from './journal-file.ts';
+
+/** How far the ceiling is kept ahead: the volatile writes that can be published while the disk is stalled. */
+const RESERVED_REVISIONS = 1_000_000;
+/** How long revisions and volatile writes wait for a durable write to travel with. */
+const LINGER_MS = 100;
+/** Keeps a frame far below the longest possible string. */
+const MAX_GROUP = 128;
+
+interface Pending {
+  write: Write;
+  /** Known only for a volatile write. */
+  revision: number;
+  publish?(): void;
+  fail?(error: unknown): void;
+}
+
+/** Commits writes in groups: whatever arrives during one sync goes out in the next frame. */
+export class DiskJournal implements Journal {
+  #ceiling = 0;
+  readonly #file: JournalFile;
+  readonly #log: Log;
+  /** By key: a later write replaces a volatile one, so that a stall cannot pile them up. */
+  readonly #queue = new Map<string, Pending>();
+  #store: Published;
+  #recovered: Recovered | undefined;
+  #unrecorded: number[] = [];
+  #waiting = 0;
+  #flushing: Promise<void> | undefined;
+  #linger: NodeJS.Timeout | undefined;
+  #closed = false;
+
+  private constructor(path: string, recovered: Recovered, log: Log) {
+    this.#file = new JournalFile(path);
+    this.#recovered = recovered;
+    this.#store = { revision: recovered.revision, contents: () => [] };
+    this.#log = log;
+  }
+
+  /** Starts the file afresh from `recovered`, which drops history and makes the new revisions durable. */
+  static async open(path: string, recovered: Recovered, log: Log): Promise<DiskJournal> {
+    const journal = new DiskJournal(path, recovered, log);
+    await journal.#rewrite(recovered.objects);
+    return journal;
+  }
+
+  get ceiling(): number {
+    // The writes that are waiting need revisions below the ceiling too.
+    return this.#ceiling - this.#waiting;
+  }
+
+  attach(store: Published): Recovered {
+    const recovered = this.#recovered;
+    if (!recovered) throw new Error('the journal already has a store');
+    [this.#store, this.#recovered] = [store, undefined];
+    return recovered;
+  }
+
+  commit(write: Write, publish: () => number): Promise<number> {
+    return new Promise((resolve, fail) => {
+      const numbered = (): void => {
+        const revision = publish();
+        this.#unrecorded.push(revision);
+        resolve(revision);
+      };
+      this.#waiting++;
+      this.#queue.set(`${write.collection} ${write.key}`, { write, revision: 0, publish: numbered, fail });
+      this.#flush();
+    });
+  }
+
+  record(write: Write, revision: number): void {
+    this.#queue.set(`${write.collection} ${write.key}`, { write, revision });
+    this.#flushSoon();
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    clearTimeout(this.#linger);
+    await this.#flushing;
+    for (let left = Math.ceil(this.#queue.size / MAX_GROUP) || 1; left > 0; left--) await this.#flush();
+    await this.#file.close();
+  }
+
+  #flushSoon(): void {
+    if (this.#closed) return;
+    this.#linger ??= setTimeout(() => {
+      this.#linger = undefined;
+      this.#flush();
+    }, LINGER_MS).unref();
+  }
+
+  #flush(): Promise<void> {
+    this.#flushing ??= this.#drain();
+    return this.#flushing;
+  }
+
+  async #drain(): Promise<void> {
+    do {
+      // Lets the requests that have already arrived join this group.
+      await new Promise(setImmediate);
+      await this.#writeGroup();
+      if (this.#file.overgrown) {
+        await this.#rewrite(this.#store.contents()).catch((error) =>
+          this.#log.error(error, 'Could not compact the journal'),
+        );
+      }
+    } while (this.#waiting);
+    this.#flushing = undefined;
+    if (this.#queue.size || this.#unrecorded.length) this.#flushSoon();
+  }
+
+  async #writeGroup(): Promise<void> {
+    const group: Pending[] = [];
+    for (const [key, pending] of this.#queue) {
+      this.#queue.delete(key);
+      if (group.push(pending) === MAX_GROUP) break;
+    }
+    if (!group.length && !this.#unrecorded.length) return;
+    const awaited = group.filter((pending) => pending.publish).length;
+    const ceiling = this.#store.revision + this.#waiting + RESERVED_REVISIONS;
+    try {
+      const rows = group.map(({ write, revision }) => rowOf(write, revision));
+      await this.#file.append({ ceiling, revisions: this.#unrecorded, rows });
+    } catch (error) {
+      this.#waiting -= awaited;
+      if (awaited) this.#log.error(error, 'Could not write to the journal');
+      for (const pending of group) pending.fail?.(error);
+      return;
+    }
+    [this.#ceiling, this.#unrecorded] = [ceiling, []];
+    this.#waiting -= awaited;
+    for (const pending of group) pending.publish?.();
+    // The mark is only a check on the file, so it waits for a quiet moment and may fail.
+    if (!awaited) await this.#file.markDurable().catch(() => {});
+  }
+
+  async #rewrite(contents: Write[]): Promise<void> {
+    const ceiling = this.#store.revision + this.#waiting + RESERVED_REVISIONS;
+    await this.#file.rewrite(contents, ceiling);
+    [this.#ceiling, this.#unrecorded] = [ceiling, []];
+  }
+}

@@ -1,0 +1,80 @@
+import fs, { type FileHandle } from 'node:fs/promises';
+import { writeAtomically } from '../../base/atomic-file.ts';
+import type { Write } from '../journal.ts';
+import { revisionOf } from '../store.ts';
+import { type Frame, formatFrame, formatHeader, rowOf } from './frames.ts';
+
+const ROWS_PER_FRAME = 200;
+const SMALLEST_REWRITE = 8 * 1024 * 1024;
+
+/** The journal on disk. Its calls must not overlap. */
+export class JournalFile {
+  readonly #path: string;
+  #handle: FileHandle | undefined;
+  #size = 0;
+  #rewriteAt = 0;
+
+  constructor(path: string) {
+    this.#path = path;
+  }
+
+  /** Whether so much of it is history that it is worth starting again from the present. */
+  get overgrown(): boolean {
+    return this.#size > this.#rewriteAt;
+  }
+
+  /** Replaces the file with one that holds only `contents`. If that fails, the file is still a whole journal. */
+  async rewrite(contents: Write[], ceiling: number): Promise<void> {
+    // Frames are made one at a time, between which the event loop runs.
+    function* frames(): Generator<string> {
+      yield formatHeader(0);
+      for (let first = 0; first === 0 || first < contents.length; first += ROWS_PER_FRAME) {
+        const rows = contents
+          .slice(first, first + ROWS_PER_FRAME)
+          .map((write) => rowOf(write, revisionOf(write.object)));
+        yield formatFrame({ ceiling, revisions: [], rows });
+      }
+    }
+    await this.close();
+    try {
+      await writeAtomically(this.#path, frames(), true);
+    } finally {
+      this.#size = (await fs.stat(this.#path).catch(() => undefined))?.size ?? this.#size;
+      this.#rewriteAt = Math.max(SMALLEST_REWRITE, 2 * this.#size);
+    }
+    await this.markDurable();
+  }
+
+  /** Resolves once the frame is durable. If it rejects, the frame is not in the file. */
+  async append(frame: Frame): Promise<void> {
+    const handle = await this.#open();
+    const bytes = Buffer.from(formatFrame(frame));
+    try {
+      for (let done = 0; done < bytes.length; ) {
+        done += (await handle.write(bytes, done, bytes.length - done, this.#size + done)).bytesWritten;
+      }
+      await handle.datasync();
+      this.#size += bytes.length;
+    } catch (error) {
+      // If this fails too, the next frame overwrites the remains, and recovery ignores whatever is left after it.
+      await handle.truncate(this.#size).catch(() => {});
+      throw error;
+    }
+  }
+
+  /** Notes the size in the header, so that a file that has lost its end is not mistaken for one cut short by a crash. */
+  async markDurable(): Promise<void> {
+    await (await this.#open()).write(formatHeader(this.#size), 0);
+  }
+
+  async close(): Promise<void> {
+    const handle = this.#handle;
+    this.#handle = undefined;
+    await handle?.close();
+  }
+
+  async #open(): Promise<FileHandle> {
+    this.#handle ??= await fs.open(this.#path, 'r+');
+    return this.#handle;
+  }
+}

@@ -1,0 +1,62 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import os from 'node:os';
+import path from 'node:path';
+
+export const isLockFile = (name: string): boolean => /^lock-[0-9a-f]{8}$/.test(name);
+
+const LONGEST_SOCKET_PATH = 100;
+
+async function listen(address: string): Promise<net.Server> {
+  const server = net
+    .createServer((socket) => socket.destroy())
+    .listen(address)
+    .unref();
+  await once(server, 'listening');
+  return server;
+}
+
+function isHeld(address: string): Promise<boolean> {
+  return new Promise((resolve) => {
+    const socket = net.connect(address, () => resolve(Boolean(socket.destroy())));
+    socket.on('error', ({ code }: NodeJS.ErrnoException) => resolve(code !== 'ECONNREFUSED' && code !== 'ENOENT'));
+  });
+}
+
+/** Socket paths are short, so a deep directory is reached through a link. */
+async function withShortPath<T>(directory: string, use: (short: string) => Promise<T>): Promise<T> {
+  if (Buffer.byteLength(directory) + '/lock-00000000'.length <= LONGEST_SOCKET_PATH) return use(directory);
+  const home = fs.mkdtempSync(path.join(os.tmpdir().length < 60 ? os.tmpdir() : '/tmp', 'coracle-'));
+  fs.symlinkSync(directory, path.join(home, 'd'));
+  return use(path.join(home, 'd')).finally(() => fs.rmSync(home, { recursive: true }));
+}
+
+/**
+ * Takes a directory for this process, or resolves to undefined if another has it. Node has no file locks, so the lock
+ * is a listening socket, which the kernel closes however its process ends. Each contender listens first and looks for
+ * others second, so two can never both win.
+ */
+export async function lockDirectory(directory: string): Promise<(() => void) | undefined> {
+  if (process.platform === 'win32') {
+    const pipe = `\\\\.\\pipe\\coracle-${createHash('sha256').update(fs.realpathSync(directory)).digest('hex')}`;
+    return listen(pipe).then(
+      (server) => () => void server.close(),
+      () => undefined,
+    );
+  }
+  const mine = `lock-${randomBytes(4).toString('hex')}`;
+  return withShortPath(directory, async (short) => {
+    const server = await listen(path.join(short, mine));
+    const release = (): void => {
+      server.close();
+      fs.rmSync(path.join(directory, mine), { force: true });
+    };
+    for (const other of fs.readdirSync(directory).filter((name) => isLockFile(name) && name !== mine)) {
+      if (await isHeld(path.join(short, other))) return void release();
+      fs.rmSync(path.join(directory, other), { force: true });
+    }
+    return release;
+  });
+}

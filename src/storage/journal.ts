@@ -1,0 +1,35 @@
+import type { KubeObject } from '../api/object.ts';
+
+/** A put, or without an object a delete. */
+export interface Write {
+  collection: string;
+  key: string;
+  object?: KubeObject;
+  expiresAt?: number;
+}
+
+export interface Recovered {
+  /** Above every revision that was ever issued. */
+  revision: number;
+  /** Each object has its resourceVersion. */
+  objects: Write[];
+}
+
+/** The published state, which a journal reads when it starts afresh or reserves revisions. */
+export interface Published {
+  readonly revision: number;
+  contents(): Write[];
+}
+
+/** What makes a LocalStore durable. It never blocks the event loop, and is read only when it is opened. */
+export interface Journal {
+  /** The highest revision that may be issued without waiting for the disk. */
+  readonly ceiling: number;
+  /** Called once, before anything else. */
+  attach(store: Published): Recovered;
+  /** Once the write is durable, calls `publish`, which gives it a revision, and resolves to that revision. */
+  commit(write: Write, publish: () => number): Promise<number>;
+  /** Writes something that has been published already, soon. */
+  record(write: Write, revision: number): void;
+  close(): Promise<void>;
+}

@@ -1,0 +1,13 @@
+import fs from 'node:fs';
+import path from 'node:path';
+
+/** Other projects' fixtures, which are not in this repository. Tests that need them are skipped without them. */
+export const corpus = process.env.CORACLE_SHARED ? path.join(process.env.CORACLE_SHARED, 'corpus') : undefined;
+
+export const SKIP_NOTE = corpus ? '' : ' (skipped: CORACLE_SHARED is not set)';
+
+export function corpusFiles(folder, pattern) {
+  if (!corpus) return [];
+  const names = fs.readdirSync(path.join(corpus, folder), { recursive: true }).filter((name) => pattern.test(name));
+  return names.sort().map((name) => path.join(corpus, folder, name));
+}
