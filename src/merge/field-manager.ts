@@ -25,13 +25,16 @@ function withEntries(object: KubeObject, managedFields: ManagedFieldsEntry[] | u
   return { ...object, metadata: managedFields ? { ...metadata, managedFields } : metadata };
 }
 
+const isMalformed = (apiVersion = ''): boolean => apiVersion.split('/').length > 2;
+
 /** A client may rewrite the entries, or clear them with `[]` or `[{}]`, but not through a subresource. */
 function startingEntries(live: KubeObject, next: KubeObject, writer: Writer): ManagedFieldsEntry[] | undefined {
   const [stored, sent] = [live.metadata.managedFields, next.metadata.managedFields];
   if (writer.subresource || !sent || deepEqual(sent, stored)) return stored;
   if (deepEqual(sent, [{}])) return undefined;
   const entries = readEntries(sent);
-  return typeof entries === 'string' ? stored : entries;
+  if (typeof entries === 'string') return stored;
+  return entries.some(({ apiVersion }) => isMalformed(apiVersion)) ? undefined : entries;
 }
 
 /** The managedFields that `next` should carry. On create, `live` is the kind's zero object. */
@@ -47,8 +50,8 @@ export async function trackUpdate(
   try {
     await recordUpdate(managers, live, next, writer);
   } catch (error) {
-    // Bookkeeping never fails an update: validation has the say on an item without a key.
-    if (error instanceof UnidentifiedItem || error instanceof StatusError) return stored;
+    // Bookkeeping never fails an update. As upstream does, it gives up on the object instead.
+    if (error instanceof UnidentifiedItem || error instanceof StatusError) return undefined;
     throw error;
   }
   const entries = sortedEntries(managers.values());
@@ -58,6 +61,7 @@ export async function trackUpdate(
 const text = (value: unknown): string => (typeof value === 'string' ? value : '');
 
 function describeKind({ apiVersion, kind }: JsonObject): string {
+  if (isMalformed(text(apiVersion))) return '/, Kind=';
   const { group, version } = splitApiVersion(text(apiVersion));
   return `${group}/${version}, Kind=${text(kind)}`;
 }
@@ -82,7 +86,7 @@ async function managersBeforeApply(live: KubeObject, writer: Writer, shape: Stru
   const managers = managersOf(live.metadata.managedFields);
   if (managers.size > 0) {
     followSchema(managers, writer);
-  } else {
+  } else if (live.metadata.uid) {
     const blank = { metadata: {}, ...zeroValue(shape), apiVersion: live.apiVersion, kind: live.kind };
     const { subresource, apiVersion, now } = writer;
     const [version, convert] = [writer.version.bind(writer), writer.convert.bind(writer)];

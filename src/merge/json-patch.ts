@@ -62,7 +62,7 @@ class Draft {
   perform({ op, path, from, value = null }: JsonObject): void {
     if (op === 'add') insert(this.find(path), value);
     else if (op === 'remove') remove(this.find(path));
-    else if (op === 'replace' && path === '') this.root = isContainer(value) ? value : reject();
+    else if (op === 'replace' && path === '') this.root = isContainer(value) ? value : this.root;
     else if (op === 'replace') write(this.find(path), value);
     else if (op === 'move') this.move(from, path);
     else if (op === 'copy') this.copy(from, path);

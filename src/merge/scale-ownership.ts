@@ -1,29 +1,22 @@
 // A Scale and its parent share the managers of one field: the number of replicas.
 import type { ManagedFieldsEntry } from '../api/generated/meta-v1.ts';
 import { difference, intersection, setOfPaths } from './field-set.ts';
-import { managersOf, setOf, sortedEntries, withSet } from './managers.ts';
+import { assign, managersOf, setOf, sortedEntries, withSet } from './managers.ts';
 
 const SCALE_REPLICAS = ['spec', 'replicas'];
 
 const owns = (entry: ManagedFieldsEntry, path: readonly string[]): boolean =>
   intersection(setOfPaths([path]), setOf(entry)) !== undefined;
 
-/** The owners of one path, as owners of nothing but another path in another version. */
-function translate(
-  entries: Iterable<ManagedFieldsEntry>,
-  from: readonly string[],
-  to: readonly string[],
-  apiVersion: string,
-): ManagedFieldsEntry[] {
-  const owners = [...entries].filter((entry) => owns(entry, from));
-  return owners.map((entry) => withSet({ ...entry, apiVersion }, setOfPaths([to])));
-}
+const asOwnerOf = (path: readonly string[], entry: ManagedFieldsEntry, apiVersion: string): ManagedFieldsEntry =>
+  withSet({ ...entry, apiVersion }, setOfPaths([path]));
 
 export function toScaleOwnership(
   parent: ManagedFieldsEntry[] | undefined,
   replicasPath: readonly string[],
 ): ManagedFieldsEntry[] | undefined {
-  return sortedEntries(translate(managersOf(parent).values(), replicasPath, SCALE_REPLICAS, 'autoscaling/v1'));
+  const owners = [...managersOf(parent).values()].filter((entry) => owns(entry, replicasPath));
+  return sortedEntries(owners.map((entry) => asOwnerOf(SCALE_REPLICAS, entry, 'autoscaling/v1')));
 }
 
 /** The parent's entries after its Scale has been written. */
@@ -33,15 +26,16 @@ export function toParentOwnership(
   replicasPath: readonly string[],
   parentApiVersion: string,
 ): ManagedFieldsEntry[] | undefined {
-  const scalers = managersOf(scale);
-  const entries: ManagedFieldsEntry[] = [];
-  for (const [identity, entry] of managersOf(parent)) {
-    if (!owns(entry, replicasPath) || scalers.delete(identity)) {
-      entries.push(entry);
-      continue;
-    }
-    const rest = difference(setOf(entry), setOfPaths([replicasPath]));
-    if (rest) entries.push(withSet(entry, rest));
+  const [scalers, before] = [managersOf(scale), managersOf(parent)];
+  const after = new Map(before);
+  for (const [identity, entry] of before) {
+    if (owns(entry, replicasPath) && !scalers.delete(identity))
+      assign(after, entry, difference(setOf(entry), setOfPaths([replicasPath])));
   }
-  return sortedEntries([...entries, ...translate(scalers.values(), SCALE_REPLICAS, replicasPath, parentApiVersion)]);
+  // Upstream takes the time from the parent, where a new owner has none.
+  for (const [identity, entry] of scalers) {
+    if (!owns(entry, SCALE_REPLICAS)) continue;
+    after.set(identity, asOwnerOf(replicasPath, { ...entry, time: before.get(identity)?.time }, parentApiVersion));
+  }
+  return sortedEntries(after.values());
 }

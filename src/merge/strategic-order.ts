@@ -6,7 +6,7 @@ import { goType, goValue } from './go-value.ts';
 export const directiveOf = (item: unknown): unknown => (isObject(item) ? item.$patch : undefined);
 
 export const wrongType = (expected: unknown, actual: unknown): StatusError =>
-  unclassified(`expected a ${goType(expected)}, but received a ${actual === null ? 'nil' : goType(actual)}`);
+  unclassified(`expected a ${goType(expected)}, but received a ${actual === null ? '%!s(<nil>)' : goType(actual)}`);
 
 /** A scalar is its own identity, and an object's is the value of its merge key. */
 export function identify(item: unknown, mergeKey: string | undefined): unknown {
@@ -21,6 +21,7 @@ export function identify(item: unknown, mergeKey: string | undefined): unknown {
 export function positions(items: readonly unknown[], mergeKey: string | undefined): Map<unknown, number> {
   const found = new Map<unknown, number>();
   for (const [index, item] of items.entries()) {
+    if (mergeKey && !isObject(item)) throw unclassified(`value for key ${index} is not a map`);
     const identity = identify(item, mergeKey);
     if (!found.has(identity)) found.set(identity, index);
   }
@@ -36,14 +37,20 @@ export function arrange(items: unknown[], wanted: unknown[], stored: unknown[], 
   const [wantedAt, storedAt] = [positions(wanted, mergeKey), positions(stored, mergeKey)];
   const ranked = items.map((item, index) => {
     const identity = identities[index];
-    return { item, wanted: wantedAt.get(identity) ?? -1, stored: storedAt.get(identity) ?? Number.NaN };
+    return { item, wanted: wantedAt.get(identity) ?? -1, stored: storedAt.get(identity) };
   });
   const named = ranked.filter((each) => each.wanted >= 0).sort((a, b) => a.wanted - b.wanted);
-  const others = ranked.filter((each) => each.wanted < 0).sort((a, b) => a.stored - b.stored);
+  const others = ranked
+    .filter((each) => each.wanted < 0)
+    .sort((a, b) => (a.stored ?? stored.length) - (b.stored ?? stored.length));
   const result: unknown[] = [];
   let taken = 0;
   for (const next of named) {
-    for (let other = others[taken]; other && other.stored < next.stored; other = others[++taken])
+    for (
+      let other = others[taken];
+      other && (other.stored ?? stored.length) < (next.stored ?? 0);
+      other = others[++taken]
+    )
       result.push(other.item);
     result.push(next.item);
   }

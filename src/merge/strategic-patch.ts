@@ -56,14 +56,13 @@ function put(object: JsonObject, key: string, value: unknown): void {
 /** The field that a key such as `$setElementOrder/ports` is about. */
 function targetOf(key: string, directive: string, what: string): string {
   if (key.startsWith(`${directive}/`)) return key.slice(directive.length + 1);
-  if (!key.includes('/')) throw badRequest(`invalid patch format of ${what}`);
-  throw unclassified(`fail to find prefix ${quote(directive)} in ${key}`);
+  throw badRequest(`invalid patch format of ${what}`);
 }
 
 /** Returns whether the items are objects. */
 function checkItemTypes(stored: unknown[], patch: unknown[]): boolean {
   const items = [...stored, ...patch];
-  if (items.length === 0) throw unclassified('no elements in any of the given lists');
+  if (items.length === 0) throw unclassified('no elements in any of the given slices');
   if (Array.isArray(items[0])) throw rejectedPatch();
   const type = goType(items[0]);
   if (items.some((item) => goType(item) !== type))
@@ -137,12 +136,12 @@ function mergeField(stored: unknown, patch: unknown, parent: Shape, name: string
   return replaces ? patch : mergeObject(stored, patch, shape);
 }
 
-/** On anything but a merged list of scalars, the directive acts as an ordinary patch of an existing field. */
+/** On anything but a list of scalars, the directive acts as an ordinary patch of an existing field. */
 function deleteFromList(stored: unknown, unwanted: unknown, parent: Shape, name: string): unknown {
   if (unwanted !== null && goType(stored) !== goType(unwanted)) return stored;
-  const isMergedList = Array.isArray(stored) && stored.length > 0 && ruleFor(parent, name).merges;
-  if (!isMergedList || !Array.isArray(unwanted) || checkItemTypes(stored, unwanted))
-    return mergeField(stored, unwanted, parent, name);
+  if (!Array.isArray(stored) || !Array.isArray(unwanted)) return mergeField(stored, unwanted, parent, name);
+  if (stored.length + unwanted.length > 0 && checkItemTypes(stored, unwanted))
+    return mergeList(stored, unwanted, { ...ruleFor(parent, name), merges: true }).items;
   const doomed = new Set(unwanted);
   return stored.filter((item) => !doomed.has(item));
 }
