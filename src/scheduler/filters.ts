@@ -12,6 +12,16 @@ type Filter = (demand: Demand, hosts: readonly Host[]) => ((host: Host) => Refus
 
 const never = (reason: string): Refusal => ({ reasons: [reason], curable: false });
 
+/** A pod that names its nodes, as a DaemonSet's does, is not weighed against the rest at all. */
+const namedNodes: Filter = ({ spec }) => {
+  const terms = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
+  const named = terms?.map(({ matchFields }) => matchFields?.find(({ operator }) => operator === 'In')?.values);
+  if (!named?.every(Boolean)) return undefined;
+  const names = new Set(named.flat());
+  return ({ node }) =>
+    names.has(node.metadata.name) ? undefined : never("node(s) didn't satisfy plugin(s) [NodeAffinity]");
+};
+
 const cordon: Filter = ({ spec }) => {
   if (isTolerated({ key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' }, spec)) return undefined;
   return ({ node }) => (node.spec.unschedulable ? never('node(s) were unschedulable') : undefined);
@@ -19,10 +29,8 @@ const cordon: Filter = ({ spec }) => {
 
 const taints: Filter =
   ({ spec }) =>
-  ({ node }) => {
-    const taint = repellingTaint(spec, node);
-    return taint && never(`node(s) had untolerated taint {${taint.key}: ${taint.value ?? ''}}`);
-  };
+  ({ node }) =>
+    repellingTaint(spec, node) && never('node(s) had untolerated taint(s)');
 
 const nodeAffinity: Filter = ({ spec }) => {
   if (!spec.nodeSelector && !spec.affinity?.nodeAffinity) return undefined;
@@ -52,4 +60,4 @@ const resources: Filter = ({ requests }) => {
 };
 
 /** In order: only the first refusal of a node is reported. */
-export const FILTERS: readonly Filter[] = [cordon, taints, nodeAffinity, hostPorts, resources];
+export const FILTERS: readonly Filter[] = [namedNodes, cordon, taints, nodeAffinity, hostPorts, resources];
