@@ -18,7 +18,7 @@ export function controlled(api) {
     },
     /** Waits until a list has stopped changing, and returns it. */
     async still(path) {
-      for (let last; ; await sleep(300)) {
+      for (let last = ''; ; await sleep(300)) {
         const items = await list(path);
         if (JSON.stringify(items) === last) return items;
         last = JSON.stringify(items);
