@@ -1,6 +1,11 @@
 import type { Resource } from '../registry/resource.ts';
+import { deployments } from './apps/deployment.ts';
+import { replicaSets } from './apps/replica-set.ts';
 import { configMaps } from './core/config-map.ts';
 import { namespaces } from './core/namespace.ts';
+import { bindings } from './pod/binding.ts';
+import { pods } from './pod/pod.ts';
+import { priorityClasses } from './scheduling/priority-class.ts';
 
 export interface ResourceSettings {
   /** The ranges that Services get their addresses from: one, or one of each family. */
@@ -12,6 +17,11 @@ export function builtInResources(_settings: ResourceSettings): Resource[] {
   return [
     configMaps,
     namespaces,
+    pods,
+    bindings,
+    deployments,
+    replicaSets,
+    priorityClasses,
     // Keep one resource on each line.
   ];
 }

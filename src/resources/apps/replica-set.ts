@@ -1,0 +1,84 @@
+import type { ReplicaSet } from '../../api/generated/apps-v1.ts';
+import { formatSelector } from '../../api/label-selector.ts';
+import type { Check } from '../../api/validation/check.ts';
+import { dnsSubdomain } from '../../api/validation/formats.ts';
+import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
+import { type Column, defineResource } from '../../registry/resource.ts';
+import { ageColumn, nameColumn } from '../columns.ts';
+import { validateAtMost, validateCounts } from '../counts.ts';
+import { hostnameWarnings } from '../name-warnings.ts';
+import { defaultPodTemplate } from '../pod/defaults.ts';
+import { scaleSubresource } from '../scale.ts';
+import {
+  containerColumns,
+  selectorColumn,
+  shownSelector,
+  specAndStatus,
+  statusSubresource,
+  templateWarnings,
+  validateReplicated,
+} from '../workload.ts';
+
+/** What a ReplicationController has too. */
+type Replicated = Pick<ReplicaSet, 'metadata' | 'status'> & { spec: { replicas?: number } };
+
+export const replicaColumns: readonly Column<Replicated>[] = [
+  nameColumn,
+  { name: 'Desired', type: 'integer', cell: ({ spec }) => spec.replicas },
+  { name: 'Current', type: 'integer', cell: ({ status }) => status.replicas },
+  { name: 'Ready', type: 'integer', cell: ({ status }) => status.readyReplicas ?? 0 },
+  ageColumn,
+];
+
+export function validateReplicaStatus({ status }: Replicated, _old: Replicated, at: Check): void {
+  const parts = ['fullyLabeledReplicas', 'readyReplicas', 'availableReplicas'] as const;
+  validateCounts(status, at, ['replicas', ...parts, 'observedGeneration']);
+  validateAtMost(status, at, parts, status.replicas);
+  validateAtMost(status, at, ['availableReplicas'], status.readyReplicas, 'readyReplicas');
+}
+
+function validateSpec({ spec }: ReplicaSet, at: Check): void {
+  validateCounts(spec, at, ['replicas', 'minReadySeconds']);
+  validateReplicated(spec, at);
+}
+
+export const replicaSets = defineResource<ReplicaSet>({
+  group: 'apps',
+  version: 'v1',
+  kind: 'ReplicaSet',
+  plural: 'replicasets',
+  shortNames: ['rs'],
+  categories: ['all'],
+  namespaced: true,
+  defaults({ spec }) {
+    spec.replicas ??= 1;
+    defaultPodTemplate(spec.template);
+  },
+  ...specAndStatus<ReplicaSet>('apps.v1.ReplicaSetSpec', { replicas: 0 }, ({ spec }) => spec.template),
+  validate(replicaSet, at) {
+    validateMetadata(replicaSet.metadata, at, dnsSubdomain, true);
+    validateSpec(replicaSet, at.field('spec'));
+  },
+  validateUpdate(replicaSet, old, at, context) {
+    const { metadata, spec } = replicaSet;
+    this.validate(replicaSet, at, context);
+    validateMetadataUpdate(metadata, old.metadata, at);
+    validateSpec(replicaSet, at.field('spec'));
+    at.field('spec.selector').immutable(spec.selector, old.spec.selector, shownSelector(spec.selector));
+  },
+  warnings: (replicaSet, old) => [
+    ...(old ? [] : hostnameWarnings(replicaSet)),
+    ...templateWarnings(replicaSet, old, replicaSet.spec.template),
+  ],
+  columns: [
+    ...replicaColumns,
+    ...containerColumns<ReplicaSet>(({ spec }) => spec.template),
+    selectorColumn(({ spec }) => spec.selector),
+  ],
+  subresources: {
+    scale: scaleSubresource(({ spec }) => formatSelector(spec.selector)),
+    status: statusSubresource<ReplicaSet>(validateReplicaStatus, ({ status }) => {
+      status.terminatingReplicas = undefined;
+    }),
+  },
+});

@@ -1,0 +1,106 @@
+import type { Affinity, PodAffinityTerm, PodSpec, TopologySpreadConstraint } from '../../api/generated/core-v1.ts';
+import type { LabelSelector } from '../../api/generated/meta-v1.ts';
+import type { Check } from '../../api/validation/check.ts';
+import { dnsLabel, qualifiedName } from '../../api/validation/formats.ts';
+import { validateLabelSelector } from '../../api/validation/metadata.ts';
+import { own } from '../../base/json.ts';
+import { validateNodeSelector, validateNodeSelectorTerm } from '../volumes/node-selector.ts';
+
+export const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
+export const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
+export const POD_AFFINITIES = ['podAffinity', 'podAntiAffinity'] as const;
+
+function validateWeight(weight: number, at: Check): void {
+  if (weight < 1 || weight > 100) at.field('weight').invalid(weight, 'must be in the range 1-100');
+}
+
+function validateLabelKeys(keys: string[] | undefined, selector: LabelSelector | undefined, at: Check): void {
+  if (keys && !selector) at.forbidden('must not be specified when labelSelector is not set');
+  else at.each(keys, (key, item) => item.format(key, qualifiedName));
+}
+
+/** The keys have been merged into a pod's selector by now, so only a second mention is the user's own. */
+function validateMergedKeys(keys: string[] | undefined, selector: LabelSelector | undefined, at: Check): void {
+  if (!keys) return;
+  const seen = new Set(Object.keys(selector?.matchLabels ?? {}));
+  for (const { key } of selector?.matchExpressions ?? []) {
+    const index = keys.lastIndexOf(key);
+    if (index >= 0 && seen.has(key)) at.item(index).invalid(key, 'exists in both matchLabelKeys and labelSelector');
+    seen.add(key);
+  }
+}
+
+function validateTerm(term: PodAffinityTerm, at: Check): void {
+  const { labelSelector, namespaces = [], matchLabelKeys, mismatchLabelKeys, topologyKey } = term;
+  validateLabelSelector(labelSelector, at.field('labelSelector'));
+  validateLabelSelector(term.namespaceSelector, at.field('namespaceSelector'));
+  for (const namespace of namespaces) at.field('namespace').format(namespace, dnsLabel);
+  validateLabelKeys(matchLabelKeys, labelSelector, at.field('matchLabelKeys'));
+  validateLabelKeys(mismatchLabelKeys, labelSelector, at.field('mismatchLabelKeys'));
+  validateMergedKeys(matchLabelKeys, labelSelector, at);
+  at.field('matchLabelKeys').each(matchLabelKeys, (key, item) => {
+    if (mismatchLabelKeys?.includes(key)) item.invalid(key, 'exists in both matchLabelKeys and mismatchLabelKeys');
+  });
+  if (!topologyKey) at.field('topologyKey').required('can not be empty');
+  at.field('topologyKey').format(topologyKey, qualifiedName);
+}
+
+export function validateAffinity(affinity: Affinity, at: Check): void {
+  const { [REQUIRED]: required, [PREFERRED]: preferred } = affinity.nodeAffinity ?? {};
+  if (required) validateNodeSelector(required, at.field(`nodeAffinity.${REQUIRED}`));
+  at.field(`nodeAffinity.${PREFERRED}`).each(preferred, ({ weight, preference }, item) => {
+    validateWeight(weight, item);
+    validateNodeSelectorTerm(preference, item.field('preference'), true);
+  });
+  for (const kind of POD_AFFINITIES) {
+    at.field(`${kind}.${REQUIRED}`).each(affinity[kind]?.[REQUIRED], validateTerm);
+    at.field(`${kind}.${PREFERRED}`).each(affinity[kind]?.[PREFERRED], ({ weight, podAffinityTerm }, item) => {
+      validateWeight(weight, item);
+      validateTerm(podAffinityTerm, item.field('podAffinityTerm'));
+    });
+  }
+}
+
+export function validateSpread(constraints: TopologySpreadConstraint[], list: Check): void {
+  const pairs = constraints.map(({ topologyKey, whenUnsatisfiable }) => `{${topologyKey}, ${whenUnsatisfiable}}`);
+  const lastUse = new Map(pairs.map((pair, index) => [pair, index]));
+  list.each(constraints, (constraint, at, index) => {
+    const { maxSkew, topologyKey, whenUnsatisfiable, minDomains, matchLabelKeys, labelSelector } = constraint;
+    if (maxSkew <= 0) at.field('maxSkew').invalid(maxSkew, 'must be greater than zero');
+    at.field('topologyKey').present(topologyKey, undefined, 'can not be empty');
+    at.field('whenUnsatisfiable').oneOf(whenUnsatisfiable, ['DoNotSchedule', 'ScheduleAnyway']);
+    if (lastUse.get(pairs[index] ?? '') !== index) at.field('{topologyKey, whenUnsatisfiable}').duplicate(pairs[index]);
+    if (minDomains !== undefined) {
+      if (minDomains <= 0) at.field('minDomains').invalid(minDomains, 'must be greater than zero');
+      const why = `can only use minDomains if whenUnsatisfiable=DoNotSchedule, not ${whenUnsatisfiable}`;
+      if (whenUnsatisfiable !== 'DoNotSchedule') at.field('minDomains').invalid(minDomains, why);
+    }
+    for (const policy of ['nodeAffinityPolicy', 'nodeTaintsPolicy'] as const) {
+      if (constraint[policy] !== undefined) at.field(policy).oneOf(constraint[policy], ['Honor', 'Ignore']);
+    }
+    validateLabelKeys(matchLabelKeys, labelSelector, at.field('matchLabelKeys'));
+    validateMergedKeys(matchLabelKeys, labelSelector, at);
+    validateLabelSelector(labelSelector, at.field('labelSelector'));
+  });
+}
+
+/** Narrows a new pod's selectors to the values that it has for their `matchLabelKeys` and `mismatchLabelKeys`. */
+export function mergeLabelKeys(
+  { affinity, topologySpreadConstraints }: PodSpec,
+  labels: Record<string, string> | undefined,
+): void {
+  if (!affinity && !topologySpreadConstraints) return;
+  const terms: Omit<PodAffinityTerm, 'topologyKey'>[] = POD_AFFINITIES.flatMap((kind) => [
+    ...(affinity?.[kind]?.[REQUIRED] ?? []),
+    ...(affinity?.[kind]?.[PREFERRED] ?? []).map(({ podAffinityTerm }) => podAffinityTerm),
+  ]);
+  for (const { labelSelector, matchLabelKeys, mismatchLabelKeys } of terms.concat(topologySpreadConstraints ?? [])) {
+    const tests = (operator: string, keys: string[] = []) =>
+      keys.flatMap((key) =>
+        own(labels, key) === undefined ? [] : { key, operator, values: [own(labels, key) ?? ''] },
+      );
+    const added = [...tests('In', matchLabelKeys), ...tests('NotIn', mismatchLabelKeys)];
+    if (labelSelector && added.length)
+      labelSelector.matchExpressions = [...(labelSelector.matchExpressions ?? []), ...added];
+  }
+}

@@ -1,0 +1,65 @@
+import type { Binding, Pod } from '../../api/generated/core-v1.ts';
+import { aggregate, quote } from '../../api/go-format.ts';
+import type { Status } from '../../api/object.ts';
+import { badRequest, conflict, success, unclassified } from '../../api/status.ts';
+import { Check } from '../../api/validation/check.ts';
+import { type ActionSubresource, defineResource, type Parent, type RequestContext } from '../../registry/resource.ts';
+import { setCondition } from './conditions.ts';
+
+function obstacle({ metadata, spec }: Pod): string | undefined {
+  if (metadata.deletionTimestamp) return `pod ${metadata.name} is being deleted, cannot be assigned to a host`;
+  if (spec.nodeName) return `pod ${metadata.name} is already assigned to node ${quote(spec.nodeName)}`;
+  return spec.schedulingGates && `pod ${metadata.name} has non-empty .spec.schedulingGates`;
+}
+
+function failedPrecondition(wanted: Binding['metadata'], { metadata }: Pod): string | undefined {
+  const [field, label] =
+    wanted.uid && wanted.uid !== metadata.uid
+      ? (['uid', 'UID'] as const)
+      : (['resourceVersion', 'ResourceVersion'] as const);
+  if (!wanted[field] || wanted[field] === metadata[field]) return undefined;
+  const key = `/registry/pods/${metadata.namespace}/${metadata.name}`;
+  const detail = `${label} in precondition: ${wanted[field]}, ${label} in object meta: ${metadata[field]}`;
+  return `StorageError: invalid object, Code: 4, Key: ${key}, ResourceVersion: 0, AdditionalErrorMsg: Precondition failed: ${detail}`;
+}
+
+async function bind({ metadata, target }: Binding, pod: Parent<Pod>, context: RequestContext): Promise<Status> {
+  const at = new Check();
+  if (target.kind && target.kind !== 'Node') at.field('target.kind').notSupported(target.kind, ['Node', '<empty>']);
+  at.field('target.name').present(target.name);
+  if (at.causes.length) throw unclassified(aggregate(at.causes.map(({ field, message }) => `${field}: ${message}`)));
+  await pod.modify((draft) => {
+    const [stale, problem, name = ''] = [failedPrecondition(metadata, draft), obstacle(draft), metadata.name];
+    if (stale) throw conflict({ group: '', plural: 'pods' }, name, stale);
+    if (problem) throw conflict({ group: '', plural: 'pods/binding' }, name, problem);
+    draft.spec.nodeName = target.name;
+    if (metadata.annotations) draft.metadata.annotations = { ...draft.metadata.annotations, ...metadata.annotations };
+    setCondition(draft.status, { type: 'PodScheduled', status: 'True' }, context.now);
+  });
+  return success(undefined, 201);
+}
+
+export const binding: ActionSubresource<Pod, Binding> = {
+  type: 'action',
+  apiVersion: 'v1',
+  kind: 'Binding',
+  async create(body, pod, context) {
+    if (body.metadata.name !== context.name) throw badRequest('name in URL does not match name in Binding object');
+    return bind(body, pod, context);
+  },
+};
+
+/** The older way to bind a pod, which names it in the body alone. */
+export const bindings = defineResource<Binding>({
+  group: '',
+  version: 'v1',
+  kind: 'Binding',
+  plural: 'bindings',
+  namespaced: true,
+  verbs: ['create'],
+  computed: {
+    create: (body, context, parentOf) => bind(body, parentOf<Pod>('pods', body.metadata.name ?? ''), context),
+  },
+  validate() {},
+  validateUpdate() {},
+});

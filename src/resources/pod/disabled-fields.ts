@@ -1,0 +1,42 @@
+// Fields whose feature gates are off by default are accepted and then dropped, as upstream does.
+import type { Container, PodSpec, PodStatus } from '../../api/generated/core-v1.ts';
+import { allContainers } from './containers.ts';
+
+function dropFromContainer(container: Container): void {
+  const { lifecycle, env = [], restartPolicyRules } = container;
+  if (restartPolicyRules) container.restartPolicyRules = undefined;
+  for (const { valueFrom } of env) if (valueFrom?.fileKeyRef) valueFrom.fileKeyRef = undefined;
+  if (lifecycle?.stopSignal === undefined) return;
+  lifecycle.stopSignal = undefined;
+  if (!lifecycle.postStart && !lifecycle.preStop) container.lifecycle = undefined;
+}
+
+function dropImageVolumes(spec: PodSpec): void {
+  const names = new Set(spec.volumes?.filter(({ image }) => image).map(({ name }) => name));
+  spec.volumes = spec.volumes?.filter(({ image }) => !image);
+  for (const container of allContainers(spec)) {
+    container.volumeMounts = container.volumeMounts?.filter(({ name }) => !names.has(name));
+  }
+}
+
+/** Writes only where there is something to drop, so the spec may share parts with a stored one. */
+export function dropDisabledSpecFields(spec: PodSpec): void {
+  if (spec.hostnameOverride !== undefined) spec.hostnameOverride = undefined;
+  allContainers(spec).forEach(dropFromContainer);
+  if (spec.volumes?.some(({ image }) => image)) dropImageVolumes(spec);
+  for (const { projected } of spec.volumes ?? []) {
+    for (const source of projected?.sources ?? []) {
+      if (source.clusterTrustBundle) source.clusterTrustBundle = undefined;
+      if (source.podCertificate) source.podCertificate = undefined;
+    }
+  }
+}
+
+export function dropDisabledStatusFields(status: PodStatus): void {
+  if (status.extendedResourceClaimStatus) status.extendedResourceClaimStatus = undefined;
+  for (const list of [status.initContainerStatuses, status.containerStatuses, status.ephemeralContainerStatuses]) {
+    for (const container of list ?? []) {
+      if (container.allocatedResourcesStatus) container.allocatedResourcesStatus = undefined;
+    }
+  }
+}

@@ -1,0 +1,87 @@
+// Warnings about two files or two ports that get in each other's way.
+import type { ContainerPort, PodSpec, Volume, VolumeProjection } from '../../api/generated/core-v1.ts';
+import { quote } from '../../api/go-format.ts';
+import { CONTAINER_LISTS } from './containers.ts';
+
+interface File {
+  path: string;
+  /** Empty where the volume has only one source. */
+  source: string;
+}
+
+const describe = ({ path, source }: File): string => (source ? `${quote(path)} (${source})` : quote(path));
+
+const filesOf = (items: { path: string }[] | undefined, source = ''): File[] =>
+  items?.map(({ path }) => ({ path: path.endsWith('/') ? path.replace(/(?<!\/)\/+$/, '') : path, source })) ?? [];
+
+const overlap = (a: string, b: string): boolean => a === b || a.startsWith(`${b}/`) || b.startsWith(`${a}/`);
+
+/** Adds `files` to `earlier`, and describes each pair that overlaps. */
+function* overlaps(files: File[], earlier: File[] = []): Iterable<string> {
+  for (const file of files) {
+    for (const other of earlier) {
+      if (file.path && overlap(file.path, other.path))
+        yield `overlapping paths: ${describe(file)} with ${describe(other)}`;
+    }
+    earlier.push(file);
+  }
+}
+
+function projectedFiles({ configMap, secret, downwardAPI, serviceAccountToken }: VolumeProjection): File[] {
+  if (configMap?.items) return filesOf(configMap.items, `ConfigMap ${quote(configMap.name ?? '')}`);
+  if (secret?.items) return filesOf(secret.items, `Secret ${quote(secret.name ?? '')}`);
+  return serviceAccountToken
+    ? filesOf([serviceAccountToken], 'ServiceAccountToken')
+    : filesOf(downwardAPI?.items, 'DownwardAPI');
+}
+
+export function* overlappingPathWarnings({
+  name,
+  configMap,
+  secret,
+  downwardAPI,
+  projected,
+}: Volume): Iterable<string> {
+  const about = (kind: string, problem: string): string => `volume ${quote(name)} (${kind})${problem}`;
+  for (const problem of overlaps(filesOf(configMap?.items)))
+    yield about(`ConfigMap ${quote(configMap?.name ?? '')}`, `: ${problem}`);
+  for (const problem of overlaps(filesOf(secret?.items)))
+    yield about(`Secret ${quote(secret?.secretName ?? '')}`, `: ${problem}`);
+  for (const problem of overlaps(filesOf(downwardAPI?.items))) yield about('DownwardAPI', `: ${problem}`);
+  const earlier: File[] = [];
+  for (const source of projected?.sources ?? []) {
+    if (!Object.values(source).some(Boolean)) yield about('Projected', ' has no sources provided');
+    for (const problem of overlaps(projectedFiles(source), earlier)) yield about('Projected', `: ${problem}`);
+  }
+}
+
+const spelled = ({ name = '', hostPort = 0, containerPort, protocol, hostIP = '' }: ContainerPort): string =>
+  `{Name:${name} HostPort:${hostPort} ContainerPort:${containerPort} Protocol:${protocol} HostIP:${hostIP}}`;
+
+export function* portWarnings(spec: PodSpec, path: string): Iterable<string> {
+  const ports = CONTAINER_LISTS.flatMap((list) =>
+    (spec[list] ?? []).flatMap(({ ports = [] }, index) =>
+      ports.map((port, position) => ({ port, at: `${path}.${list}[${index}].ports[${position}]` })),
+    ),
+  );
+  const [byNumber, byName] = [new Map<string, typeof ports>(), new Map<string, string>()];
+  for (const { port, at } of ports) {
+    const { name, hostIP, hostPort, containerPort, protocol } = port;
+    if (hostIP && !hostPort) yield `${at}: hostIP set without hostPort: ${spelled(port)}`;
+    const others = byNumber.get(`${containerPort}/${protocol}`) ?? [];
+    for (const other of others) {
+      const [sameIp, samePort] = [hostIP === other.port.hostIP, hostPort === other.port.hostPort];
+      if (sameIp && samePort) yield `${at}: duplicate port definition with ${other.at}`;
+      else if (!hostPort !== !other.port.hostPort) yield `${at}: overlapping port definition with ${other.at}`;
+      else if (samePort && hostPort && (!hostIP || !other.port.hostIP)) {
+        yield `${at}: dangerously ambiguous port definition with ${other.at}`;
+      }
+    }
+    byNumber.set(`${containerPort}/${protocol}`, [...others, { port, at }]);
+    if (!name) continue;
+    const first = byName.get(name);
+    if (!first) byName.set(name, at);
+    else
+      yield `${at}: duplicate port name ${quote(name)} with ${first}, services and probes that select ports by name will use ${first}`;
+  }
+}

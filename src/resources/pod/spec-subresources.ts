@@ -1,0 +1,147 @@
+// The two subresources that change a part of the spec which an ordinary update may not.
+import type { Container, Pod, ResourceRequirements } from '../../api/generated/core-v1.ts';
+import { goDiff } from '../../api/go-diff.ts';
+import { quote } from '../../api/go-format.ts';
+import type { Check } from '../../api/validation/check.ts';
+import { validateMetadataUpdate } from '../../api/validation/metadata.ts';
+import { clone, own } from '../../base/json.ts';
+import type { StoredSubresource } from '../../registry/resource.ts';
+import { qosClass } from '../../rules/qos.ts';
+import { raiseGeneration, sameMeaning } from '../generation.ts';
+import { MIRROR } from './annotations.ts';
+import { dropDisabledSpecFields } from './disabled-fields.ts';
+import { sameSpec, validateAnnotationUpdate } from './update.ts';
+import { validatePod } from './validate.ts';
+
+const ONLY_CPU_AND_MEMORY = 'only cpu and memory resources are mutable';
+
+const isMirror = ({ metadata }: Pod): boolean => own(metadata.annotations, MIRROR) !== undefined;
+
+/** Keeps of the draft only the given parts of its spec. */
+function keepOnly(draft: Pod, old: Pod, changes: Partial<Pod['spec']>): void {
+  const { managedFields, resourceVersion } = draft.metadata;
+  draft.metadata = { ...old.metadata, managedFields, resourceVersion };
+  draft.spec = { ...clone(old.spec), ...changes };
+  draft.status = old.status;
+  dropDisabledSpecFields(draft.spec);
+  if (!sameSpec(draft.spec, old.spec)) raiseGeneration(draft, old);
+}
+
+export const ephemeralContainers: StoredSubresource<Pod> = {
+  type: 'stored',
+  onlyFields: [['spec', 'ephemeralContainers']],
+  prepareUpdate(draft, old) {
+    keepOnly(draft, old, { ephemeralContainers: draft.spec.ephemeralContainers });
+  },
+  validateUpdate(pod, old, root) {
+    const faults = root.causes.length;
+    validateMetadataUpdate(pod.metadata, old.metadata, root);
+    validatePod(pod, root);
+    validateAnnotationUpdate(pod, old, root);
+    if (isMirror(old)) {
+      root.causes.length = faults;
+      return root.field('').forbidden('static pods do not support ephemeral containers');
+    }
+    const at = root.field('spec.ephemeralContainers');
+    for (const before of old.spec.ephemeralContainers ?? []) {
+      const after = pod.spec.ephemeralContainers?.findLast(({ name }) => name === before.name);
+      const subject = `existing ephemeral containers ${quote(before.name)} may not be`;
+      if (!after) at.forbidden(`${subject} removed\n`);
+      else if (!sameMeaning('core.v1.EphemeralContainer', before, after)) {
+        at.forbidden(`${subject} changed\n${goDiff('core.v1.EphemeralContainer', before, after)}`);
+      }
+    }
+  },
+};
+
+/** Lists that differ in length or order are left as sent, for validation to refuse. */
+function resized(containers: Container[], old: Container[]): Container[] {
+  return containers.map((container, index) => {
+    const before = old[index];
+    if (before?.name !== container.name) return container;
+    return { ...clone(before), resources: container.resources, resizePolicy: container.resizePolicy };
+  });
+}
+
+function validateNothingRemoved(containers: Container[], old: Container[], list: Check, sidecarsOnly: boolean): void {
+  list.each(containers, ({ resources, restartPolicy }, at, index) => {
+    if (sidecarsOnly && restartPolicy !== 'Always') return;
+    for (const amounts of ['requests', 'limits'] as const) {
+      const names = Object.keys(old[index]?.resources[amounts] ?? {});
+      if (names.every((name) => own(resources[amounts], name) !== undefined)) continue;
+      at.field(`resources.${amounts}`).forbidden(`resource ${amounts} cannot be removed`);
+    }
+  });
+}
+
+function withoutCpuAndMemory({ limits, requests, claims }: ResourceRequirements): ResourceRequirements {
+  const rest = ({ cpu: _cpu, memory: _memory, ...others }: Record<string, string> = {}) => others;
+  return { limits: rest(limits), requests: rest(requests), claims };
+}
+
+function changesMore(container: Container, old: Container | undefined, resizable: boolean): boolean {
+  const fixed = (each: Container | undefined) =>
+    each && resizable ? { ...each, resources: withoutCpuAndMemory(each.resources), resizePolicy: undefined } : each;
+  return !sameMeaning('core.v1.Container', fixed(container), fixed(old));
+}
+
+function validateResize(pod: Pod, old: Pod, root: Check): void {
+  const [faults, at] = [root.causes.length, root.field('spec')];
+  const refuseOutright = (where: Check, why: string): void => {
+    root.causes.length = faults;
+    where.forbidden(why);
+  };
+  validateMetadataUpdate(pod.metadata, old.metadata, root);
+  validatePod(pod, root);
+  if (old.spec.resources) return refuseOutright(root, 'pods with pod-level resources cannot be resized');
+  if (isMirror(old)) return refuseOutright(root, 'static pods cannot be resized');
+  if (old.spec.os?.name === 'windows') return refuseOutright(root, 'windows pods cannot be resized');
+  if (old.status.qosClass !== qosClass(pod.spec)) {
+    at.invalid(pod.status.qosClass, 'Pod QOS Class may not change as a result of resizing');
+  }
+  const running = old.status.containerStatuses?.find(({ state }) => state.running);
+  if (running && !running.resources) at.forbidden('Pod running on node without support for resize');
+
+  const lists = (['containers', 'initContainers'] as const).map((list) => ({
+    list,
+    now: pod.spec[list] ?? [],
+    before: old.spec[list] ?? [],
+  }));
+  const beforeOrder = root.causes.length;
+  for (const { list, now, before } of lists) {
+    if (now.length !== before.length) at.field(list).forbidden(`${list} may not be added or removed on resize`);
+    else {
+      at.field(list).each(now, ({ name }, item, index) => {
+        if (name !== before[index]?.name)
+          item.field('name').forbidden(`${list} may not be renamed or reordered on resize`);
+      });
+    }
+  }
+  if (root.causes.length > beforeOrder) return;
+  for (const { list, now, before } of lists.toReversed())
+    validateNothingRemoved(now, before, at.field(list), list !== 'containers');
+  for (const { list, now, before } of lists) {
+    for (const [index, container] of now.entries()) {
+      const resizable = list === 'containers' || container.restartPolicy === 'Always';
+      if (!changesMore(container, before[index], resizable)) continue;
+      if (list === 'containers') at.forbidden(ONLY_CPU_AND_MEMORY);
+      else if (resizable) at.forbidden('only cpu and memory resources for sidecar containers are mutable');
+      else at.forbidden('resources for non-sidecar init containers are immutable');
+    }
+  }
+}
+
+export const resize: StoredSubresource<Pod> = {
+  type: 'stored',
+  onlyFields: ['containers', 'initContainers'].flatMap((list) =>
+    ['resources', 'resizePolicy'].map((field) => ['spec', list, '*', field]),
+  ),
+  prepareUpdate(draft, old) {
+    const { containers, initContainers } = draft.spec;
+    keepOnly(draft, old, {
+      containers: resized(containers ?? [], old.spec.containers ?? []),
+      initContainers: initContainers && resized(initContainers, old.spec.initContainers ?? []),
+    });
+  },
+  validateUpdate: validateResize,
+};

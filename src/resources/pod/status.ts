@@ -1,0 +1,130 @@
+import type { ContainerStatus, Pod, PodStatus } from '../../api/generated/core-v1.ts';
+import { goValue } from '../../api/go-value.ts';
+import { parseIp } from '../../api/ip.ts';
+import type { Check } from '../../api/validation/check.ts';
+import { dnsSubdomain, qualifiedName } from '../../api/validation/formats.ts';
+import { ipWarnings, legacyIp } from '../../api/validation/ip.ts';
+import { validateMetadataUpdate } from '../../api/validation/metadata.ts';
+import type { StoredSubresource } from '../../registry/resource.ts';
+import { dropDisabledStatusFields } from './disabled-fields.ts';
+import { validateId } from './security-context.ts';
+import { validateAnnotationUpdate } from './update.ts';
+
+type MayRestart = (name: string, exitCode: number) => boolean;
+
+function validateRestarts(
+  statuses: ContainerStatus[] = [],
+  old: ContainerStatus[] = [],
+  list: Check,
+  may: MayRestart,
+): void {
+  list.each(old, ({ name, state: { terminated } }, at) => {
+    if (!terminated || may(name, terminated.exitCode)) return;
+    for (const status of statuses) {
+      if (status.name === name && !status.state.terminated) {
+        at.field('state').forbidden('may not be transitioned to non-terminated state');
+      }
+    }
+  });
+}
+
+function validateClaimStatuses({ spec, status }: Pod, list: Check): void {
+  const names = new Set<string>();
+  list.each(status.resourceClaimStatuses, ({ name, resourceClaimName }, at) => {
+    if (!spec.resourceClaims?.some((claim) => claim.name === name)) {
+      at.field('name').invalid(name, 'must match the name of an entry in `spec.resourceClaims`');
+    }
+    at.field('name').unique(name, names);
+    if (resourceClaimName !== undefined) at.field('name').format(resourceClaimName, dnsSubdomain);
+  });
+}
+
+function validateAddresses(status: PodStatus, field: 'podIPs' | 'hostIPs', parent: Check): void {
+  const [addresses, list] = [status[field] ?? [], parent.field(field)];
+  const faults = list.causes.length;
+  const first = addresses[0]?.ip;
+  if (field === 'hostIPs' && first !== undefined && first !== (status.hostIP ?? '')) {
+    list.item(0).field('ip').invalid(first, 'must be equal to `hostIP`');
+  }
+  list.each(addresses, ({ ip }, at) => at.format(ip, legacyIp));
+  if (addresses.length < 2 || list.causes.length > faults) return;
+  if (addresses.length > 2 || new Set(addresses.map(({ ip }) => parseIp(ip)?.family)).size < 2) {
+    list.invalid(goValue('core.v1.PodIP', addresses), 'may specify no more than one IP for each IP family');
+  }
+}
+
+function validateUsers({ spec, status }: Pod, parent: Check): void {
+  for (const list of ['containerStatuses', 'initContainerStatuses', 'ephemeralContainerStatuses'] as const) {
+    parent.field(list).each(status[list], ({ user }, container) => {
+      if (!user?.linux) return;
+      const at = container.field('user.linux');
+      if (spec.os?.name === 'windows') return at.forbidden('cannot be set for a windows pod');
+      validateId(user.linux.uid, at.field('uid'));
+      validateId(user.linux.gid, at.field('gid'));
+      at.field('supplementalGroups').each(user.linux.supplementalGroups, validateId);
+    });
+  }
+}
+
+function validateStatusUpdate(pod: Pod, old: Pod, root: Check): void {
+  const [{ status }, { spec }, at] = [pod, old, root.field('status')];
+  validateMetadataUpdate(pod.metadata, old.metadata, root);
+  validateAnnotationUpdate(pod, old, root);
+  at.field('conditions').each(status.conditions, ({ type, observedGeneration = 0 }, condition) => {
+    if (observedGeneration < 0)
+      condition.field('observedGeneration').invalid(observedGeneration, 'must be a non-negative integer');
+    condition.field('Type').format(type, qualifiedName);
+  });
+  const { nominatedNodeName, observedGeneration = 0 } = status;
+  if (nominatedNodeName && nominatedNodeName !== old.status.nominatedNodeName) {
+    at.field('nominatedNodeName').format(nominatedNodeName, dnsSubdomain);
+  }
+  if (observedGeneration < 0)
+    at.field('observedGeneration').invalid(observedGeneration, 'must be a non-negative integer');
+  at.field('qosClass').immutable(status.qosClass ?? '', old.status.qosClass ?? '');
+  const byPolicy: MayRestart = (_, exitCode) =>
+    spec.restartPolicy === 'Always' || (spec.restartPolicy === 'OnFailure' && exitCode !== 0);
+  const isSidecar = (name: string): boolean =>
+    spec.initContainers?.some((container) => container.name === name && container.restartPolicy === 'Always') ?? false;
+  const rules = [
+    ['containerStatuses', byPolicy],
+    ['initContainerStatuses', (name, exitCode) => byPolicy(name, exitCode) || isSidecar(name)],
+    ['ephemeralContainerStatuses', () => false],
+  ] satisfies [string, MayRestart][];
+  for (const [list, may] of rules) {
+    const key = list as 'containerStatuses';
+    validateRestarts(status[key], old.status[key], at.field(list), may);
+  }
+  if (status.resourceClaimStatuses) validateClaimStatuses(pod, at.field('resourceClaimStatuses'));
+  validateAddresses(status, 'podIPs', at);
+  validateAddresses(status, 'hostIPs', at);
+  validateUsers(pod, at);
+}
+
+export const podStatus: StoredSubresource<Pod> = {
+  type: 'stored',
+  resetFields: [['spec'], ['metadata', 'deletionTimestamp'], ['metadata', 'ownerReferences']],
+  prepareUpdate(draft, old) {
+    const { metadata, status } = draft;
+    draft.spec = old.spec;
+    metadata.deletionTimestamp = undefined;
+    metadata.ownerReferences = old.metadata.ownerReferences;
+    // Clients that do not know these fields must not clear them.
+    status.qosClass ||= old.status.qosClass;
+    status.observedGeneration ||= old.status.observedGeneration;
+    const before = [...(old.status.conditions ?? [])];
+    for (const condition of status.conditions ?? []) {
+      const index = before.findIndex(({ type }) => type === condition.type);
+      const generation = index < 0 ? undefined : before.splice(index, 1)[0]?.observedGeneration;
+      if (generation) condition.observedGeneration ||= generation;
+    }
+    dropDisabledStatusFields(status);
+  },
+  validateUpdate: validateStatusUpdate,
+  *warnings({ status }) {
+    for (const field of ['podIPs', 'hostIPs'] as const) {
+      for (const [index, { ip }] of (status[field] ?? []).entries())
+        yield* ipWarnings(`status.${field}[${index}].ip`, ip);
+    }
+  },
+};

@@ -1,0 +1,29 @@
+import type { PodSpec } from '../../api/generated/core-v1.ts';
+import { addQuantities, compareQuantities } from '../../api/quantity.ts';
+
+type Amounts = Map<string, string>;
+
+function plus(amounts: Amounts, more: Record<string, string> = {}): Amounts {
+  const sum = new Map(amounts);
+  for (const [name, quantity] of Object.entries(more)) sum.set(name, addQuantities(sum.get(name), quantity));
+  return sum;
+}
+
+/**
+ * The most that a pod's containers ask for at any one time, in the notation that they use. Sidecars run beside
+ * everything that starts after them.
+ */
+export function containerTotals(spec: PodSpec, list: 'requests' | 'limits'): Amounts {
+  let total: Amounts = new Map();
+  for (const { resources } of spec.containers ?? []) total = plus(total, resources[list]);
+  let sidecars: Amounts = new Map();
+  const stages = (spec.initContainers ?? []).map(({ resources, restartPolicy }) => {
+    const stage = plus(sidecars, resources[list]);
+    if (restartPolicy === 'Always') [sidecars, total] = [stage, plus(total, resources[list])];
+    return stage;
+  });
+  for (const [name, quantity] of stages.flatMap((stage) => [...stage])) {
+    if (!total.has(name) || compareQuantities(quantity, total.get(name)) > 0) total.set(name, quantity);
+  }
+  return total;
+}

@@ -1,0 +1,188 @@
+import type { Container, PodSpec, PodTemplateSpec, VolumeSource } from '../../api/generated/core-v1.ts';
+import type { LabelSelector } from '../../api/generated/meta-v1.ts';
+import { quote } from '../../api/go-format.ts';
+import { labelValue } from '../../api/validation/formats.ts';
+import { ipWarnings } from '../../api/validation/ip.ts';
+import { deepEqual, own } from '../../base/json.ts';
+import { fractionalBytesWarning } from '../resource-lists.ts';
+import { claimSpecWarnings } from '../volumes/claim-spec.ts';
+import { POD_AFFINITIES, PREFERRED, REQUIRED } from './affinity.ts';
+import { APP_ARMOR, appArmorProfileOf, CONTAINER_SECCOMP, POD_SECCOMP } from './annotations.ts';
+import { CONTAINER_LISTS } from './containers.ts';
+import { overlappingPathWarnings, portWarnings } from './overlap-warnings.ts';
+
+const replacedBy = (label: string): string => `deprecated since v1.17; use "${label}" instead`;
+const OLD_NODE_LABELS: Record<string, string> = {
+  'beta.kubernetes.io/arch': 'deprecated since v1.14; use "kubernetes.io/arch" instead',
+  'beta.kubernetes.io/os': 'deprecated since v1.14; use "kubernetes.io/os" instead',
+  'failure-domain.beta.kubernetes.io/region': replacedBy('topology.kubernetes.io/region'),
+  'failure-domain.beta.kubernetes.io/zone': replacedBy('topology.kubernetes.io/zone'),
+  'beta.kubernetes.io/instance-type': replacedBy('node.kubernetes.io/instance-type'),
+  'node-role.kubernetes.io/master': 'use "node-role.kubernetes.io/control-plane" instead',
+};
+const OLD_ANNOTATIONS = {
+  'scheduler.alpha.kubernetes.io/critical-pod': 'non-functional in v1.16+; use the "priorityClassName" field instead',
+  'security.alpha.kubernetes.io/sysctls': 'non-functional in v1.11+; use the "sysctls" field instead',
+  'security.alpha.kubernetes.io/unsafe-sysctls': 'non-functional in v1.11+; use the "sysctls" field instead',
+};
+const OLD_SOURCES: [keyof VolumeSource, string][] = [
+  ['photonPersistentDisk', 'deprecated in v1.11, non-functional in v1.16+'],
+  ['gitRepo', 'deprecated in v1.11, and disabled by default in v1.33+'],
+  ['scaleIO', 'deprecated in v1.16, non-functional in v1.22+'],
+  ['flocker', 'deprecated in v1.22, non-functional in v1.25+'],
+  ['storageos', 'deprecated in v1.22, non-functional in v1.25+'],
+  ['quobyte', 'deprecated in v1.22, non-functional in v1.25+'],
+  ['glusterfs', 'deprecated in v1.25, non-functional in v1.26+'],
+  ['cephfs', 'deprecated in v1.28, non-functional in v1.31+'],
+  ['rbd', 'deprecated in v1.28, non-functional in v1.31+'],
+];
+const SECCOMP_ANNOTATION = 'non-functional in v1.27+; use the "seccompProfile" field instead';
+const NULL_SELECTOR = 'a null labelSelector results in matching no pod';
+const DROPPED = 'which may be dropped when using apply';
+
+function* oldLabelWarning(path: string, key: string): Iterable<string> {
+  const advice = own(OLD_NODE_LABELS, key);
+  if (advice) yield `${path}: ${key} is ${advice}`;
+}
+
+function* nodeLabelWarnings(
+  { nodeSelector, affinity, topologySpreadConstraints = [] }: PodSpec,
+  path: string,
+): Iterable<string> {
+  for (const key in nodeSelector) {
+    if (own(OLD_NODE_LABELS, key)) yield `${path}.nodeSelector[${key}]: ${OLD_NODE_LABELS[key]}`;
+  }
+  const { [REQUIRED]: required, [PREFERRED]: preferred = [] } = affinity?.nodeAffinity ?? {};
+  const terms = [
+    ...(required?.nodeSelectorTerms ?? []).map(
+      (term, index) => [`${REQUIRED}.nodeSelectorTerms[${index}]`, term] as const,
+    ),
+    ...preferred.map(({ preference }, index) => [`${PREFERRED}[${index}].preference`, preference] as const),
+  ];
+  for (const [place, { matchExpressions = [] }] of terms) {
+    for (const [index, { key, values = [] }] of matchExpressions.entries()) {
+      const at = `${path}.affinity.nodeAffinity.${place}.matchExpressions[${index}]`;
+      yield* oldLabelWarning(`${at}.key`, key);
+      for (const [position, value] of values.entries()) {
+        for (const problem of labelValue(value)) yield `${at}.values[${position}]: ${value} is invalid, ${problem}`;
+      }
+    }
+  }
+  for (const [index, { topologyKey, labelSelector }] of topologySpreadConstraints.entries()) {
+    const at = `${path}.topologySpreadConstraints[${index}]`;
+    yield* oldLabelWarning(`${at}.topologyKey`, topologyKey);
+    if (!labelSelector) yield `${at}.labelSelector: ${NULL_SELECTOR}`;
+  }
+}
+
+function* volumeWarnings({ volumes = [] }: PodSpec, path: string): Iterable<string> {
+  for (const [index, volume] of volumes.entries()) {
+    for (const [kind, advice] of OLD_SOURCES) if (volume[kind]) yield `${path}.volumes[${index}].${kind}: ${advice}`;
+    const claim = volume.ephemeral?.volumeClaimTemplate?.spec;
+    if (claim) yield* claimSpecWarnings(claim, `${path}.volumes[${index}].ephemeral.volumeClaimTemplate.spec`);
+  }
+  for (const volume of volumes) yield* overlappingPathWarnings(volume);
+}
+
+/** Each item whose key an earlier item has, with its index. */
+function repeats<T>(items: readonly T[] = [], keyOf: (item: T) => string): [number, string][] {
+  if (items.length < 2) return [];
+  const seen = new Set<string>();
+  return [...items.map(keyOf).entries()].filter(([, key]) => seen.has(key) || !seen.add(key));
+}
+
+function* listWarnings({ hostAliases, imagePullSecrets = [] }: PodSpec, path: string): Iterable<string> {
+  for (const [index, ip] of repeats(hostAliases, ({ ip }) => ip))
+    yield `${path}.hostAliases[${index}].ip: duplicate ip ${quote(ip)}`;
+  const repeated = new Map(repeats(imagePullSecrets, ({ name = '' }) => name));
+  for (const [index, { name = '' }] of imagePullSecrets.entries()) {
+    const at = `${path}.imagePullSecrets[${index}].name`;
+    if (!name) yield `${at}: invalid empty name ""`;
+    if (repeated.has(index)) yield `${at}: duplicate name ${quote(name)}`;
+  }
+}
+
+function* envWarnings({ env = [] }: Container, path: string): Iterable<string> {
+  if (env.length < 2) return;
+  const unused = new Set<string>();
+  for (const [index, { name, value = '' }] of env.entries()) {
+    if (unused.has(name) && !value.includes(`$(${name})`)) {
+      yield `${path}.env[${index}]: hides previous definition of ${quote(name)}, ${DROPPED}`;
+    }
+    unused.add(name);
+  }
+}
+
+function* containerWarnings({ metadata, spec }: PodTemplateSpec, root: string): Iterable<string> {
+  const { annotations } = metadata;
+  const about = (key: string): string => `${root}metadata.annotations[${key}]`;
+  if (own(annotations, POD_SECCOMP) !== undefined && !spec.securityContext?.seccompProfile) {
+    yield `${about(POD_SECCOMP)}: ${SECCOMP_ANNOTATION}`;
+  }
+  for (const list of CONTAINER_LISTS) {
+    for (const [index, container] of (spec[list] ?? []).entries()) {
+      const { name, securityContext, resources } = container;
+      const path = `${root}spec.${list}[${index}]`;
+      if (own(annotations, `${CONTAINER_SECCOMP}${name}`) !== undefined && !securityContext?.seccompProfile) {
+        yield `${about(`${CONTAINER_SECCOMP}${name}`)}: ${SECCOMP_ANNOTATION}`;
+      }
+      // A pod's annotations are reported where they are copied into its fields.
+      const appArmor = own(annotations, `${APP_ARMOR}${name}`);
+      const profile = securityContext?.appArmorProfile ?? spec.securityContext?.appArmorProfile;
+      if (appArmor !== undefined && (!profile || !deepEqual(profile, appArmorProfileOf(appArmor)))) {
+        yield `${about(`${APP_ARMOR}${name}`)}: deprecated since v1.30; use the "appArmorProfile" field instead`;
+      }
+      for (const resource of ['memory', 'ephemeral-storage']) {
+        for (const amounts of ['limits', 'requests'] as const) {
+          yield* fractionalBytesWarning(`${path}.resources.${amounts}[${resource}]`, resources[amounts]?.[resource]);
+        }
+      }
+      yield* envWarnings(container, path);
+    }
+  }
+}
+
+function* nullSelectorWarnings({ affinity }: PodSpec, path: string): Iterable<string> {
+  for (const kind of POD_AFFINITIES) {
+    const { [REQUIRED]: required = [], [PREFERRED]: preferred = [] } = affinity?.[kind] ?? {};
+    const selectors: [string, LabelSelector | undefined][] = [
+      ...required.map((term, index): [string, LabelSelector | undefined] => [
+        `${REQUIRED}[${index}]`,
+        term.labelSelector,
+      ]),
+      ...preferred.map(({ podAffinityTerm }, index): [string, LabelSelector | undefined] => [
+        `${PREFERRED}[${index}].podAffinityTerm`,
+        podAffinityTerm.labelSelector,
+      ]),
+    ];
+    for (const [place, selector] of selectors) {
+      if (!selector) yield `${path}.affinity.${kind}.${place}.labelSelector: ${NULL_SELECTOR}`;
+    }
+  }
+}
+
+/** `root` leads to the template and ends in a dot. It is empty for a pod. */
+export function* podWarnings(template: PodTemplateSpec, root: string): Iterable<string> {
+  const { metadata, spec } = template;
+  const path = `${root}spec`;
+  yield* nodeLabelWarnings(spec, path);
+  for (const [key, advice] of metadata.annotations ? Object.entries(OLD_ANNOTATIONS) : []) {
+    if (own(metadata.annotations, key) !== undefined) yield `${root}metadata.annotations[${key}]: ${advice}`;
+  }
+  yield* volumeWarnings(spec, path);
+  yield* listWarnings(spec, path);
+  for (const resource of ['memory', 'ephemeral-storage']) {
+    yield* fractionalBytesWarning(`${path}.overhead[${resource}]`, spec.overhead?.[resource]);
+  }
+  yield* containerWarnings(template, root);
+  yield* portWarnings(spec, path);
+  if ((spec.terminationGracePeriodSeconds ?? 0) < 0) {
+    yield `${path}.terminationGracePeriodSeconds: must be >= 0; negative values are invalid and will be treated as 1`;
+  }
+  if (spec.affinity) yield* nullSelectorWarnings(spec, path);
+  for (const [index, server] of (spec.dnsConfig?.nameservers ?? []).entries()) {
+    yield* ipWarnings(`${path}.dnsConfig.nameservers[${index}]`, server);
+  }
+  for (const [index, { ip }] of (spec.hostAliases ?? []).entries())
+    yield* ipWarnings(`${path}.hostAliases[${index}].ip`, ip);
+}
