@@ -1,10 +1,18 @@
 import type { Resource } from '../registry/resource.ts';
+import { controllerRevisions } from './apps/controller-revision.ts';
+import { daemonSets } from './apps/daemon-set.ts';
 import { deployments } from './apps/deployment.ts';
 import { replicaSets } from './apps/replica-set.ts';
+import { replicationControllers } from './apps/replication-controller.ts';
+import { statefulSets } from './apps/stateful-set.ts';
+import { cronJobs } from './batch/cron-job.ts';
+import { jobs } from './batch/job.ts';
 import { configMaps } from './core/config-map.ts';
 import { namespaces } from './core/namespace.ts';
 import { bindings } from './pod/binding.ts';
 import { pods } from './pod/pod.ts';
+import { podTemplates } from './pod/pod-template.ts';
+import { disruptionBudgets } from './policy/disruption-budget.ts';
 import { priorityClasses } from './scheduling/priority-class.ts';
 
 export interface ResourceSettings {
@@ -22,6 +30,14 @@ export function builtInResources(_settings: ResourceSettings): Resource[] {
     deployments,
     replicaSets,
     priorityClasses,
+    statefulSets,
+    daemonSets,
+    controllerRevisions,
+    replicationControllers,
+    podTemplates,
+    jobs,
+    cronJobs,
+    disruptionBudgets,
     // Keep one resource on each line.
   ];
 }

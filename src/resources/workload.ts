@@ -29,7 +29,10 @@ export function isUsableSelector(selector: Selector): boolean {
 
 /** A selector must be given and must select less than everything. `at` is the position of the spec. */
 export function validateSelector(selector: Selector, at: Check, kind: string): void {
-  if (!selector) return at.field('selector').required();
+  if (!selector) {
+    at.field('selector').required();
+    return;
+  }
   validateLabelSelector(selector, at.field('selector'));
   if (!selector.matchLabels && !selector.matchExpressions) {
     at.field('selector').invalid(selector, `empty selector is invalid for ${kind}`);
@@ -55,8 +58,10 @@ export function validateReplicated(
   at: Check,
 ): void {
   validateSelector(selector, at, 'deployment');
-  if (!isUsableSelector(selector))
-    return at.field('selector').invalid(shownSelector(selector), 'invalid label selector');
+  if (!isUsableSelector(selector)) {
+    at.field('selector').invalid(shownSelector(selector), 'invalid label selector');
+    return;
+  }
   validateTemplateLabels(selector, template, at.field('template'));
   validatePodTemplate(template, at.field('template'));
   validateLongRunning(template, at.field('template'), 'ReplicaSet');
@@ -67,10 +72,12 @@ export function specAndStatus<T extends Workload>(
   specId: string,
   emptyStatus: T['status'],
   templateOf: (object: T) => PodTemplateSpec | undefined,
+  dropOwnDisabled?: (draft: T) => void,
 ): Required<Pick<Resource<T>, 'prepareCreate' | 'prepareUpdate' | 'resetFields'>> {
   const dropDisabled = (draft: T): void => {
     const template = templateOf(draft);
     if (template) dropDisabledSpecFields(template.spec);
+    dropOwnDisabled?.(draft);
   };
   return {
     prepareCreate(draft) {

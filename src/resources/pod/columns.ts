@@ -3,8 +3,9 @@ import type { TableRowCondition } from '../../api/generated/meta-v1.ts';
 import { age } from '../../api/time.ts';
 import { perObject } from '../../base/lazy.ts';
 import type { Column } from '../../registry/resource.ts';
+import { isConditionTrue } from '../../rules/conditions.ts';
+import { isPodTerminal } from '../../rules/pod-status.ts';
 import { ageColumn, nameColumn, orNone } from '../columns.ts';
-import { conditionOf, isFinished } from './conditions.ts';
 
 interface Summary {
   ready: string;
@@ -13,7 +14,7 @@ interface Summary {
   counted: ContainerStatus[];
 }
 
-const holds = ({ status }: Pod, type: string): boolean => conditionOf(status, type)?.status === 'True';
+const holds = ({ status }: Pod, type: string): boolean => isConditionTrue(status.conditions, type);
 
 const exitLabel = ({ reason, signal, exitCode }: ContainerStateTerminated): string =>
   reason || (signal ? `Signal:${signal}` : `ExitCode:${exitCode}`);
@@ -55,7 +56,7 @@ const summarize = perObject((pod: Pod): Summary => {
     }
   }
   if (metadata.deletionTimestamp && status.reason === 'NodeLost') label = 'Unknown';
-  else if (metadata.deletionTimestamp && !isFinished(status)) label = 'Terminating';
+  else if (metadata.deletionTimestamp && !isPodTerminal(pod)) label = 'Terminating';
   return { ready: `${ready}/${(spec.containers?.length ?? 0) + sidecars.size}`, status: label, counted };
 });
 
@@ -86,8 +87,9 @@ export const podColumns: readonly Column<Pod>[] = [
   { name: 'Readiness Gates', priority: 1, cell: readinessGates },
 ];
 
-export function podRowConditions({ status }: Pod): TableRowCondition[] | undefined {
-  if (!isFinished(status)) return undefined;
+export function podRowConditions(pod: Pod): TableRowCondition[] | undefined {
+  const { status } = pod;
+  if (!isPodTerminal(pod)) return undefined;
   const message = status.phase === 'Failed' ? 'The pod failed.' : 'The pod has completed successfully.';
   return [{ type: 'Completed', status: 'True', reason: status.phase, message }];
 }

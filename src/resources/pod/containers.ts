@@ -65,7 +65,8 @@ function validateHostPorts(containers: Container[], list: Check): void {
 
 function validateInitOnly(container: Container, at: Check, spec: PodSpec): void {
   if (container.restartPolicy === 'Always') {
-    return validateHooksAndProbes(container, at, spec.terminationGracePeriodSeconds);
+    validateHooksAndProbes(container, at, spec.terminationGracePeriodSeconds);
+    return;
   }
   for (const field of ['lifecycle', ...PROBES] as const) {
     if (container[field]) at.field(field).forbidden('may not be set for init containers without restartPolicy=Always');

@@ -17,12 +17,16 @@ const searchDomain: Format = limited(
 );
 
 export function validateDnsConfig({ dnsPolicy, dnsConfig }: PodSpec, at: Check): void {
-  if (dnsPolicy === 'None' && !dnsConfig) return at.required('must provide `dnsConfig` when `dnsPolicy` is None');
+  if (dnsPolicy === 'None' && !dnsConfig) {
+    at.required('must provide `dnsConfig` when `dnsPolicy` is None');
+    return;
+  }
   if (!dnsConfig) return;
   const { nameservers = [], searches = [], options } = dnsConfig;
   const [serversAt, searchesAt] = [at.field('nameservers'), at.field('searches')];
   if (dnsPolicy === 'None' && !nameservers.length) {
-    return serversAt.required('must provide at least one DNS nameserver when `dnsPolicy` is None');
+    serversAt.required('must provide at least one DNS nameserver when `dnsPolicy` is None');
+    return;
   }
   if (nameservers.length > 3) serversAt.invalid(nameservers, 'must not have more than 3 nameservers');
   serversAt.each(nameservers, (server, item) => item.format(server, legacyIp));

@@ -1,5 +1,6 @@
 import type { Pod } from '../../api/generated/core-v1.ts';
 import { defineResource, type StreamSubresource, type Verb } from '../../registry/resource.ts';
+import { isPodTerminal } from '../../rules/pod-status.ts';
 import { qosClass } from '../../rules/qos.ts';
 import { raiseGeneration } from '../generation.ts';
 import { hostnameWarnings } from '../name-warnings.ts';
@@ -7,9 +8,10 @@ import { mergeLabelKeys } from './affinity.ts';
 import { copyAppArmorAnnotations } from './annotations.ts';
 import { binding } from './binding.ts';
 import { podColumns, podRowConditions } from './columns.ts';
-import { isFinished, setCondition } from './conditions.ts';
+import { setCondition } from './conditions.ts';
 import { defaultPod } from './defaults.ts';
 import { dropDisabledSpecFields } from './disabled-fields.ts';
+import { eviction } from './eviction.ts';
 import { ephemeralContainers, resize } from './spec-subresources.ts';
 import { podStatus } from './status.ts';
 import { sameSpec, validatePodUpdate } from './update.ts';
@@ -52,8 +54,9 @@ export const pods = defineResource<Pod>({
   validate: validateNewPod,
   validateUpdate: validatePodUpdate,
   warnings: (pod, old) => (old ? [] : [...hostnameWarnings(pod, "the Pod's hostname"), ...podWarnings(pod, '')]),
-  gracePeriod({ spec, status }, requested) {
-    if (!spec.nodeName || isFinished(status)) return 0;
+  gracePeriod(pod, requested) {
+    const { spec } = pod;
+    if (!spec.nodeName || isPodTerminal(pod)) return 0;
     const seconds = requested ?? Number(spec.terminationGracePeriodSeconds ?? 0);
     return seconds < 0 ? 1 : seconds;
   },
@@ -78,6 +81,7 @@ export const pods = defineResource<Pod>({
     attach: stream('PodAttachOptions'),
     binding,
     ephemeralcontainers: ephemeralContainers,
+    eviction,
     exec: stream('PodExecOptions'),
     log: stream('Pod', ['get']),
     portforward: stream('PodPortForwardOptions'),

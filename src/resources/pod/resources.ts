@@ -106,7 +106,10 @@ export function validateRequirements(
 export function validatePodResources(spec: PodSpec, at: Check): void {
   const { resources } = spec;
   if (!resources) return;
-  if (spec.os?.name === 'windows') return at.forbidden('may not be set for a windows pod');
+  if (spec.os?.name === 'windows') {
+    at.forbidden('may not be set for a windows pod');
+    return;
+  }
   if (resources.claims) at.field('claims').forbidden('claims may not be set for Resources at pod-level');
   validateRequirements(resources, at, spec.resourceClaims, podResourceName);
   for (const list of ['requests', 'limits'] as const) {

@@ -93,9 +93,18 @@ function validateResize(pod: Pod, old: Pod, root: Check): void {
   };
   validateMetadataUpdate(pod.metadata, old.metadata, root);
   validatePod(pod, root);
-  if (old.spec.resources) return refuseOutright(root, 'pods with pod-level resources cannot be resized');
-  if (isMirror(old)) return refuseOutright(root, 'static pods cannot be resized');
-  if (old.spec.os?.name === 'windows') return refuseOutright(root, 'windows pods cannot be resized');
+  if (old.spec.resources) {
+    refuseOutright(root, 'pods with pod-level resources cannot be resized');
+    return;
+  }
+  if (isMirror(old)) {
+    refuseOutright(root, 'static pods cannot be resized');
+    return;
+  }
+  if (old.spec.os?.name === 'windows') {
+    refuseOutright(root, 'windows pods cannot be resized');
+    return;
+  }
   if (old.status.qosClass !== qosClass(pod.spec)) {
     at.invalid(pod.status.qosClass, 'Pod QOS Class may not change as a result of resizing');
   }

@@ -72,7 +72,10 @@ const SOURCES: SourceRules<VolumeSource> = {
 
 function validateSource(volume: Volume, at: Check, podName: string | undefined): void {
   const [first, ...others] = ORDER.filter((kind) => volume[kind]);
-  if (!first) return at.required('must specify a volume type');
+  if (!first) {
+    at.required('must specify a volume type');
+    return;
+  }
   const rule = SOURCES[first] as (source: unknown, at: Check) => void;
   rule(volume[first], at.field(SOURCE_PATHS[first] ?? first));
   const { name, iscsi } = volume;

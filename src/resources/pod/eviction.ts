@@ -1,0 +1,120 @@
+import type { Pod } from '../../api/generated/core-v1.ts';
+import type { DeleteOptions } from '../../api/generated/meta-v1.ts';
+import type { Eviction, PodDisruptionBudget } from '../../api/generated/policy-v1.ts';
+import { matchesSelector } from '../../api/label-selector.ts';
+import { badRequest, forbidden, hasReason, StatusError, success, unclassified } from '../../api/status.ts';
+import { formatTime } from '../../api/time.ts';
+import type { ActionSubresource, Parent, RequestContext } from '../../registry/resource.ts';
+import { stamped, withCondition } from '../../rules/conditions.ts';
+import { isPodActive, isPodReady } from '../../rules/pod-status.ts';
+import { setCondition } from './conditions.ts';
+
+const ATTEMPTS = 20;
+const MAX_DISRUPTED = 2000;
+
+function tooManyDisruptions({ metadata }: PodDisruptionBudget, why: string, retryAfterSeconds?: number): StatusError {
+  const causes = [{ reason: 'DisruptionBudget', message: `The disruption budget ${metadata.name} ${why}` }];
+  const message = "Cannot evict pod as it would violate the pod's disruption budget.";
+  return new StatusError(429, 'TooManyRequests', message, { causes, retryAfterSeconds });
+}
+
+function checkBudget(budget: PodDisruptionBudget): void {
+  const {
+    observedGeneration = 0,
+    disruptionsAllowed,
+    disruptedPods = {},
+    desiredHealthy,
+    currentHealthy,
+  } = budget.status;
+  const { generation = 0, name = '' } = budget.metadata;
+  if (observedGeneration < generation) throw tooManyDisruptions(budget, 'is still being processed by the server.', 10);
+  if (Object.keys(disruptedPods).length > MAX_DISRUPTED) {
+    const why = 'DisruptedPods map too big - too many evictions not confirmed by PDB controller';
+    throw forbidden({ group: 'policy', plural: 'poddisruptionbudget' }, name, why);
+  }
+  if (!disruptionsAllowed)
+    throw tooManyDisruptions(budget, `needs ${desiredHealthy} healthy pods and has ${currentHealthy} currently`);
+}
+
+/** The budget with one disruption spent on the pod. */
+function spend(budget: PodDisruptionBudget, pod: string, now: number): PodDisruptionBudget {
+  const { disruptionsAllowed, disruptedPods, observedGeneration, conditions = [] } = budget.status;
+  const time = formatTime(now);
+  const status = {
+    ...budget.status,
+    disruptionsAllowed: disruptionsAllowed - 1,
+    disruptedPods: { ...disruptedPods, [pod]: time },
+  };
+  if (!status.disruptionsAllowed) {
+    const spent = {
+      type: 'DisruptionAllowed',
+      status: 'False',
+      reason: 'InsufficientPods',
+      message: '',
+      observedGeneration,
+    };
+    status.conditions = withCondition(conditions, stamped(conditions, spent, now));
+  }
+  return { ...budget, status };
+}
+
+/** A pod that is not ready serves nobody, so it costs nothing as long as enough others are. */
+function isFree(pod: Pod, { spec, status: { currentHealthy, desiredHealthy } }: PodDisruptionBudget): boolean {
+  if (isPodReady(pod)) return false;
+  return spec.unhealthyPodEvictionPolicy === 'AlwaysAllow' || (desiredHealthy > 0 && currentHealthy >= desiredHealthy);
+}
+
+async function chargeBudget(
+  pod: Pod,
+  { client, namespace, name, now }: RequestContext,
+  dryRun: boolean,
+): Promise<void> {
+  if (!isPodActive(pod) || pod.status.phase === 'Pending') return;
+  const budgets = client.resource('policy/v1', 'PodDisruptionBudget');
+  const { items } = await budgets.list({ namespace });
+  const [budget, another] = items.filter(({ spec }) => matchesSelector(spec.selector, pod.metadata.labels));
+  if (another) {
+    throw unclassified(
+      'This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.',
+    );
+  }
+  if (!budget || isFree(pod, budget)) return;
+  checkBudget(budget);
+  if (!dryRun) await budgets.update(spend(budget, name, now), { subresource: 'status' });
+}
+
+async function evict(parent: Parent<Pod>, options: DeleteOptions, context: RequestContext): Promise<void> {
+  const dryRun = Boolean(options.dryRun);
+  for (let attempt = 1, charged = false; !charged; attempt++) {
+    try {
+      await chargeBudget(await parent.get(), context, dryRun);
+      charged = true;
+    } catch (error) {
+      if (attempt === ATTEMPTS || !hasReason(error, 'Conflict')) throw error;
+    }
+  }
+  // A dry run first, so that a delete which is going to be refused leaves no mark on the pod.
+  await parent.delete({ ...options, dryRun: options.dryRun ?? ['All'] });
+  if (dryRun) return;
+  const target = {
+    type: 'DisruptionTarget',
+    status: 'True',
+    reason: 'EvictionByEvictionAPI',
+    message: 'Eviction API: evicting',
+  };
+  const { metadata } = await parent.modify(({ status }) => setCondition(status, target, context.now));
+  const { preconditions } = options;
+  const current = preconditions?.resourceVersion && { ...preconditions, resourceVersion: metadata.resourceVersion };
+  await parent.delete({ ...options, preconditions: current || preconditions });
+}
+
+export const eviction: ActionSubresource<Pod, Eviction> = {
+  type: 'action',
+  apiVersion: 'policy/v1',
+  kind: 'Eviction',
+  async create({ metadata, deleteOptions = {} }, parent, context) {
+    if (metadata.name !== context.name) throw badRequest('name in URL does not match name in Eviction object');
+    await evict(parent, context.dryRun ? { ...deleteOptions, dryRun: ['All'] } : deleteOptions, context);
+    return success(undefined, 201);
+  },
+};

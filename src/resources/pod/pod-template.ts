@@ -1,0 +1,43 @@
+import type { PodTemplate } from '../../api/generated/core-v1.ts';
+import { formatSelector } from '../../api/label-selector.ts';
+import { dnsSubdomain } from '../../api/validation/formats.ts';
+import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
+import { defineResource } from '../../registry/resource.ts';
+import { nameColumn, orNone } from '../columns.ts';
+import { raiseGeneration, sameMeaning } from '../generation.ts';
+import { containerColumns, templateWarnings } from '../workload.ts';
+import { defaultPodTemplate } from './defaults.ts';
+import { dropDisabledSpecFields } from './disabled-fields.ts';
+import { validatePodTemplate } from './template.ts';
+
+export const podTemplates = defineResource<PodTemplate>({
+  group: '',
+  version: 'v1',
+  kind: 'PodTemplate',
+  plural: 'podtemplates',
+  namespaced: true,
+  defaults: ({ template }) => defaultPodTemplate(template),
+  prepareCreate({ metadata, template }) {
+    metadata.generation = 1;
+    dropDisabledSpecFields(template.spec);
+  },
+  prepareUpdate(draft, old) {
+    dropDisabledSpecFields(draft.template.spec);
+    if (!sameMeaning('core.v1.PodTemplateSpec', draft.template, old.template)) raiseGeneration(draft, old);
+  },
+  validate({ metadata, template }, at) {
+    validateMetadata(metadata, at, dnsSubdomain, true);
+    validatePodTemplate(template, at.field('template'));
+  },
+  validateUpdate({ metadata, template }, old, at) {
+    validateMetadataUpdate(metadata, old.metadata, at);
+    validatePodTemplate(template, at.field('template'));
+  },
+  warnings: (object, old) => templateWarnings(object, old, object.template, 'template.'),
+  returnsDeletedObject: true,
+  columns: [
+    nameColumn,
+    ...containerColumns<PodTemplate>(({ template }) => template, 0),
+    { name: 'Pod Labels', cell: ({ template }) => orNone(formatSelector({ matchLabels: template.metadata.labels })) },
+  ],
+});
