@@ -7,8 +7,13 @@ import { replicationControllers } from './apps/replication-controller.ts';
 import { statefulSets } from './apps/stateful-set.ts';
 import { cronJobs } from './batch/cron-job.ts';
 import { jobs } from './batch/job.ts';
+import { leases } from './coordination/lease.ts';
 import { configMaps } from './core/config-map.ts';
 import { namespaces } from './core/namespace.ts';
+import { secrets } from './core/secret.ts';
+import { serviceAccounts } from './core/service-account.ts';
+import { coreEvents } from './events/core-event.ts';
+import { nodes } from './node/node.ts';
 import { bindings } from './pod/binding.ts';
 import { pods } from './pod/pod.ts';
 import { podTemplates } from './pod/pod-template.ts';
@@ -38,6 +43,11 @@ export function builtInResources(_settings: ResourceSettings): Resource[] {
     jobs,
     cronJobs,
     disruptionBudgets,
+    coreEvents,
+    leases,
+    nodes,
+    secrets,
+    serviceAccounts,
     // Keep one resource on each line.
   ];
 }

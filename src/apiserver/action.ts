@@ -1,0 +1,60 @@
+import { badRequest } from '../api/status.ts';
+import type { Action } from '../registry/authorizer.ts';
+import type { Query } from './query.ts';
+
+const VERBS: Record<string, string> = {
+  POST: 'create',
+  GET: 'get',
+  HEAD: 'get',
+  PUT: 'update',
+  PATCH: 'patch',
+  DELETE: 'delete',
+};
+const NAMESPACE_SUBRESOURCES = ['status', 'finalize'];
+
+export interface Route {
+  action: Action;
+  /** Whether the path had a `namespaces/NAME/` before its resource. */
+  scoped: boolean;
+  /** The path goes on after the subresource. */
+  hasRest: boolean;
+}
+
+function decodePath(path: string): string {
+  try {
+    return path.includes('%') ? decodeURIComponent(path) : path;
+  } catch {
+    throw badRequest('the path is not valid URL encoding');
+  }
+}
+
+/** What a request asks for, from its URL alone: this is decided before anything is known to exist. */
+export function routeOf(method: string, rawPath: string, query: Query): Route {
+  const path = decodePath(rawPath);
+  const action = {
+    verb: method.toLowerCase(),
+    path,
+    group: '',
+    version: '',
+    plural: '',
+    subresource: '',
+    namespace: '',
+    name: '',
+  };
+  const [, root, ...parts] = (path.endsWith('/') ? path.slice(0, -1) : path).split('/');
+  if (!(root === 'api' && parts.length >= 2) && !(root === 'apis' && parts.length >= 3))
+    return { action, scoped: false, hasRest: false };
+
+  if (root === 'apis') action.group = parts.shift() ?? '';
+  action.version = parts.shift() ?? '';
+  const legacyWatch = parts[0] === 'watch' && parts.length > 1 && Boolean(parts.shift());
+  if (parts[0] === 'namespaces') action.namespace = parts[1] ?? '';
+  const scoped = parts[0] === 'namespaces' && parts.length > 2 && !NAMESPACE_SUBRESOURCES.includes(parts[2] ?? '');
+  const [plural = '', name = '', subresource = '', ...rest] = scoped ? parts.slice(2) : parts;
+  Object.assign(action, { plural, name, subresource, verb: VERBS[method] ?? '' });
+
+  if (action.verb === 'get' && (legacyWatch || !name))
+    action.verb = legacyWatch || query.boolean('watch') ? 'watch' : 'list';
+  if (action.verb === 'delete' && !name) action.verb = 'deletecollection';
+  return { action, scoped, hasRest: rest.length > 0 };
+}

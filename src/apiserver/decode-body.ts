@@ -1,0 +1,148 @@
+import { quote } from '../api/go-format.ts';
+import { type KubeObject, splitApiVersion } from '../api/object.ts';
+import { kindShape } from '../api/schema.ts';
+import { badRequest, type StatusError } from '../api/status.ts';
+import { messageOf } from '../base/log.ts';
+import { DecodeError } from '../codec/decode-error.ts';
+import { parseJson } from '../codec/json.ts';
+import { type Document, isPlainObject } from '../codec/json-parser.ts';
+import { normalize } from '../codec/normalize.ts';
+import { decodeMessage, unwrapMessage } from '../codec/protobuf/decode.ts';
+import { Mismatch } from '../codec/scalars.ts';
+import { strictProblems } from '../codec/strict.ts';
+import { parseYaml } from '../codec/yaml.ts';
+import type { BodyType } from '../registry/endpoint.ts';
+import type { ApiRequest } from '../registry/request.ts';
+
+export type Format = 'json' | 'yaml' | 'protobuf';
+
+type Strictness = Pick<ApiRequest, 'fieldValidation' | 'warn'>;
+interface TypeMeta {
+  apiVersion: string;
+  kind: string;
+}
+
+const TYPE_META =
+  'struct { APIVersion string "json:\\"apiVersion,omitempty\\""; Kind string "json:\\"kind,omitempty\\"" }';
+const unreadable = (why: string): DecodeError => new DecodeError(`couldn't get version/kind; json parse error: ${why}`);
+
+/** The first document of a YAML body. JSON, which most such bodies are, takes the faster parser. */
+export function parseYamlBody(text: string): Document {
+  try {
+    const document = text.startsWith('{') ? parseJson(text) : undefined;
+    if (document && !document.duplicates) return document;
+  } catch {
+    // It may still be YAML's flow style.
+  }
+  return parseYaml(text)[0] ?? { value: null };
+}
+
+function typeMetaOf(value: unknown, expected: TypeMeta): TypeMeta {
+  if (value === null) return expected;
+  if (!isPlainObject(value)) throw unreadable(new Mismatch(value, TYPE_META).explain());
+  const read = (field: keyof TypeMeta): string => {
+    const given = value[field] ?? '';
+    if (typeof given === 'string') return given || expected[field];
+    throw unreadable(new Mismatch(given, 'string').explain().replace('Go value', `Go struct field .${field}`));
+  };
+  const found = { apiVersion: read('apiVersion'), kind: read('kind') };
+  if (found.apiVersion.split('/').length > 2)
+    throw new DecodeError(`unexpected GroupVersion string: ${found.apiVersion}`);
+  return found;
+}
+
+function cannotHandle(found: TypeMeta, type: BodyType, why: string): StatusError {
+  const { version } = splitApiVersion(found.apiVersion);
+  return badRequest(`${found.kind} in version ${quote(version)} cannot be handled as a ${type.kind}: ${why}`);
+}
+
+function checkType(found: TypeMeta, type: BodyType): void {
+  const { kind, apiVersion } = found;
+  // Options belong to every group, and upstream still takes an Eviction of v1beta1.
+  const anyVersion = type.shape.id.startsWith('meta.') || (kind === 'Eviction' && apiVersion === 'policy/v1beta1');
+  if (kind === type.kind && (apiVersion === type.apiVersion || anyVersion)) return;
+  if (!kindShape(apiVersion, kind)) {
+    const scheme = 'in scheme "pkg/api/legacyscheme/scheme.go:30"';
+    throw cannotHandle(found, type, `no kind ${quote(kind)} is registered for version ${quote(apiVersion)} ${scheme}`);
+  }
+  if (kind === type.kind && splitApiVersion(apiVersion).group === splitApiVersion(type.apiVersion).group) {
+    throw badRequest(
+      `the API version in the data (${apiVersion}) does not match the expected API version (${type.apiVersion})`,
+    );
+  }
+  const [from, to] = [`${splitApiVersion(apiVersion).version}.${kind}`, `${type.shape.id.split('.')[0]}.${type.kind}`];
+  throw cannotHandle(found, type, `converting (${from}) to (${to}): unknown conversion`);
+}
+
+function toDraft(
+  document: Document,
+  found: TypeMeta,
+  type: BodyType,
+  { fieldValidation, warn }: Strictness,
+): KubeObject {
+  let suspect = Boolean(document.duplicates);
+  let draft: KubeObject;
+  try {
+    draft = normalize(
+      type.shape,
+      { ...(document.value as object), kind: type.kind, apiVersion: type.apiVersion },
+      () => {
+        suspect = true;
+      },
+    );
+  } catch (error) {
+    throw error instanceof DecodeError ? cannotHandle(found, type, error.message) : error;
+  }
+  if (fieldValidation === 'Ignore') return draft;
+  const [repeated = [], problems] = [document.repeatedKeys, suspect ? strictProblems(document, type.shape) : []];
+  if (fieldValidation === 'Strict' && repeated.length + problems.length) {
+    const all = [...(repeated.length ? [`yaml: unmarshal errors:\n  ${repeated.join('\n  ')}`] : []), ...problems];
+    throw cannotHandle(found, type, `strict decoding error: ${all.join(', ')}`);
+  }
+  for (const problem of [...repeated, ...problems]) warn(problem);
+  return draft;
+}
+
+/** A draft from a value that needs no parsing. */
+export function decodeValue(value: unknown, type: BodyType, strictness: Strictness): KubeObject {
+  let found: TypeMeta;
+  try {
+    found = typeMetaOf(value, type);
+  } catch (error) {
+    throw badRequest(`the object provided is unrecognized (must be of type ${type.kind}): ${messageOf(error)}`);
+  }
+  checkType(found, type);
+  return toDraft({ value }, found, type, strictness);
+}
+
+function parseText(body: Buffer, format: Format): Document {
+  if (format === 'yaml') return parseYamlBody(body.toString());
+  try {
+    return parseJson(body.toString(), true);
+  } catch (error) {
+    throw error instanceof DecodeError ? unreadable(error.message) : error;
+  }
+}
+
+function summarize(body: Buffer): string {
+  const start = body.toString(body[0] === 0x7b ? 'utf8' : 'hex', 0, 30);
+  return body.length ? `${start}${body.length > 30 ? ' ...' : ''}` : '<empty>';
+}
+
+/** A draft from a request's body. Throws BadRequest. */
+export function decodeBody(body: Buffer, format: Format, type: BodyType, strictness: Strictness): KubeObject {
+  let found: TypeMeta | undefined;
+  try {
+    const envelope = format === 'protobuf' ? unwrapMessage(body) : undefined;
+    const parsed = envelope ? { value: envelope } : parseText(body, format);
+    found = typeMetaOf(parsed.value, type);
+    checkType(found, type);
+    return toDraft(envelope ? { value: decodeMessage(type.shape, envelope.bare) } : parsed, found, type, strictness);
+  } catch (error) {
+    if (!(error instanceof DecodeError)) throw error;
+    if (found) throw cannotHandle(found, type, error.message);
+    throw badRequest(
+      `the object provided is unrecognized (must be of type ${type.kind}): ${error.message} (${summarize(body)})`,
+    );
+  }
+}

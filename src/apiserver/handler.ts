@@ -1,0 +1,100 @@
+import { quote } from '../api/go-format.ts';
+import { apiVersionOf } from '../api/object.ts';
+import { badRequest, methodNotSupported, noSuchPath, StatusError, timeout } from '../api/status.ts';
+import { parseDuration } from '../api/time.ts';
+import { pathSegment } from '../api/validation/formats.ts';
+import { subresourceOf, verbsOf } from '../registry/endpoint.ts';
+import type { Verb } from '../registry/resource.ts';
+import { type Route, routeOf } from './action.ts';
+import { statusOf } from './failure.ts';
+import type { Exchange } from './http/exchange.ts';
+import { methodNotAllowed, servePath, unknownPath } from './paths.ts';
+import { Query } from './query.ts';
+import { Reply } from './reply.ts';
+import { type ApiServer, authorize, type Caller, requestFor } from './server.ts';
+import { VERB_HANDLERS } from './verbs.ts';
+
+const REQUEST_TIMEOUT_MS = 60_000;
+
+/** `?timeout=` can only shorten the limit. */
+function deadlineOf(query: Query): number {
+  const text = query.text('timeout');
+  if (!text) return REQUEST_TIMEOUT_MS;
+  const ms = parseDuration(text);
+  if (ms !== undefined) return ms > 0 ? Math.min(ms, REQUEST_TIMEOUT_MS) : REQUEST_TIMEOUT_MS;
+  const problem = /^[-+]?[\d.]+$/.test(text) ? 'missing unit in duration' : 'invalid duration';
+  throw badRequest(`invalid timeout specified in the request URL - time: ${problem} ${quote(text)}`);
+}
+
+/** The program's name in a User-Agent. */
+const agentOf = (userAgent = ''): string => (userAgent.split('/', 1)[0] ?? '').replace(/\p{C}/gu, '').slice(0, 128);
+
+function serveResource(
+  server: ApiServer,
+  reply: Reply,
+  caller: Caller,
+  { action, scoped, hasRest }: Route,
+): Promise<void> | void {
+  const { subresource, name, verb } = action;
+  const resource = server.registry.catalog.byPlural(apiVersionOf(action.group, action.version), action.plural);
+  if (!resource) return unknownPath(server, reply, action.path);
+  const verbs = verbsOf({ resource, subresource });
+  const streams = subresourceOf({ resource, subresource })?.type === 'stream';
+  const misplaced = resource.namespaced ? !scoped && name : scoped;
+  if (!verbs || misplaced || (hasRest && !streams)) throw noSuchPath();
+  const acrossNamespaces = resource.namespaced && !scoped && verb !== 'list' && verb !== 'watch';
+  if (verb === 'watch' && !name && !verbs.includes(verb) && verbs.includes('list'))
+    throw methodNotSupported(resource, verb);
+  const needsName = verb === 'update' || verb === 'patch';
+  if (
+    !verbs.includes(verb as Verb) ||
+    acrossNamespaces ||
+    (needsName && !name) ||
+    (verb === 'create' && name && !subresource)
+  ) {
+    throw methodNotAllowed();
+  }
+  const problems = name ? pathSegment(name) : [];
+  if (problems.length) throw badRequest(`Name parameter invalid: ${quote(name)}: ${problems.join(', ')}`);
+  if (streams)
+    throw new StatusError(501, 'NotImplemented', `Coracle does not support ${resource.plural}/${subresource}`);
+  return VERB_HANDLERS[verb as Verb]({
+    server,
+    reply,
+    request: (query) => requestFor(server, caller, action, resource, query),
+  });
+}
+
+/** Takes a request through upstream's filters, in upstream's order, to its handler. It never rejects. */
+export async function handleExchange(server: ApiServer, exchange: Exchange): Promise<void> {
+  const { url, method, headers, peer } = exchange;
+  const mark = url.indexOf('?');
+  const query = new Query(mark < 0 ? '' : url.slice(mark + 1));
+  const reply = new Reply(exchange, query);
+  const fail = (error: unknown): void => {
+    const status = statusOf(error, server.log);
+    reply.status(status.code ?? 500, status);
+  };
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    const route = routeOf(method, mark < 0 ? url : url.slice(0, mark), query);
+    const { action } = route;
+    if (action.verb !== 'watch') {
+      // The work goes on, since a write cannot be called back, but its answer is no longer sent.
+      const expire = (): void =>
+        fail(timeout('request did not complete within requested timeout - context deadline exceeded'));
+      timer = setTimeout(expire, deadlineOf(query)).unref();
+    }
+    const user = server.authenticator.authenticate(peer, headers.authorization);
+    if (headers['impersonate-user'])
+      throw new StatusError(501, 'NotImplemented', 'Coracle does not support impersonation');
+    authorize(server, user, action);
+    if (action.plural)
+      await serveResource(server, reply, { user, agent: agentOf(headers['user-agent']), warn: reply.warn }, route);
+    else await servePath(server, reply, action.path);
+  } catch (error) {
+    fail(error);
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,37 @@
+import { quote } from '../api/go-format.ts';
+import type { Reply } from './reply.ts';
+import type { ApiServer } from './server.ts';
+
+/** Upstream's names, since probes ask for and exclude checks by name. `etcd` stands for the store, whichever it is. */
+function checksOf(server: ApiServer, endpoint: string): Map<string, boolean> {
+  const running = !server.signal.aborted;
+  const checks = new Map([
+    ['ping', true],
+    ['log', true],
+    ['etcd', running],
+  ]);
+  if (endpoint !== 'readyz') return checks;
+  return checks.set('etcd-readiness', running).set('informer-sync', server.isReady()).set('shutdown', running);
+}
+
+/** Answers `/healthz`, `/livez` or `/readyz`, or the one check named by `only`. */
+export function serveHealth(server: ApiServer, reply: Reply, endpoint: string, only: string | undefined): void {
+  const checks = checksOf(server, endpoint);
+  if (only) {
+    if (!checks.has(only)) reply.text(404, '404 page not found\n');
+    else if (checks.get(only)) reply.text(200, 'ok');
+    else reply.text(500, `internal server error: ${only} is not ready\n`);
+    return;
+  }
+  const excluded = reply.query.all('exclude') ?? [];
+  const lines = [...checks].map(([name, passes]) => {
+    if (excluded.includes(name)) return `[+]${name} excluded: ok\n`;
+    return passes ? `[+]${name} ok\n` : `[-]${name} failed: reason withheld\n`;
+  });
+  const unknown = excluded.filter((name) => !checks.has(name)).map(quote);
+  if (unknown.length) lines.push(`warn: some health checks cannot be excluded: no matches for ${unknown.join(',')}\n`);
+
+  if (lines.some((line) => line.startsWith('[-]'))) reply.text(500, `${lines.join('')}${endpoint} check failed\n`);
+  else
+    reply.text(200, reply.query.text('verbose') === undefined ? 'ok' : `${lines.join('')}${endpoint} check passed\n`);
+}

@@ -1,0 +1,43 @@
+import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
+import type { Readable, Writable } from 'node:stream';
+import { badRequest, tooLarge } from '../../api/status.ts';
+import type { Peer } from '../../registry/authenticator.ts';
+
+export const MAX_BODY_BYTES = 3 * 1024 * 1024;
+
+/** A message-oriented connection, after an upgrade to WebSocket. */
+export interface Channel {
+  output: Writable;
+  /** Each write is one message, so events cannot be batched. */
+  framed: boolean;
+}
+
+/** One request and its answer, over either version of HTTP. */
+export interface Exchange {
+  readonly method: string;
+  readonly url: string;
+  readonly headers: IncomingHttpHeaders;
+  readonly peer: Peer;
+  readonly input: Readable;
+  /** Does nothing if the request has been answered already, or its client has gone. It may modify `headers`. */
+  respond(status: number, headers: OutgoingHttpHeaders, body: Buffer): void;
+  /** Begins an answer of unknown length, as a WebSocket if the client asked for one. Undefined if the client has gone. */
+  open(headers: OutgoingHttpHeaders, binary: boolean): Promise<Channel | undefined>;
+}
+
+/** Refuses an oversized body as soon as that is known, and discards the rest of it. */
+export function readBody({ input, headers }: Exchange): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    const refuse = (): void => reject(tooLarge(`limit is ${MAX_BODY_BYTES}`));
+    if (Number(headers['content-length']) > MAX_BODY_BYTES) refuse();
+    input.on('data', (chunk: Buffer) => {
+      size += chunk.length;
+      if (size <= MAX_BODY_BYTES) chunks.push(chunk);
+      else if (size - chunk.length <= MAX_BODY_BYTES) refuse();
+    });
+    input.on('end', () => resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)));
+    input.on('aborted', () => reject(badRequest('unexpected EOF')));
+  });
+}

@@ -1,0 +1,76 @@
+import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { ServerHttp2Stream } from 'node:http2';
+import type { Peer } from '../../registry/authenticator.ts';
+import type { Channel, Exchange } from './exchange.ts';
+
+/** Uses the stream API directly, which costs a third less than Node's compatibility layer. */
+export class Http2Exchange implements Exchange {
+  readonly method: string;
+  readonly url: string;
+  readonly headers: IncomingHttpHeaders;
+  readonly peer: Peer;
+  readonly input: ServerHttp2Stream;
+
+  constructor(stream: ServerHttp2Stream, headers: IncomingHttpHeaders, peer: Peer) {
+    this.method = headers[':method'] as string;
+    this.url = (headers[':path'] as string | undefined) ?? '/';
+    this.headers = headers;
+    this.peer = peer;
+    this.input = stream;
+  }
+
+  get #answerable(): boolean {
+    return !this.input.headersSent && !this.input.closed && !this.input.destroyed;
+  }
+
+  respond(status: number, headers: OutgoingHttpHeaders, body: Buffer): void {
+    if (!this.#answerable) return;
+    headers[':status'] = status;
+    if (status !== 304) headers['content-length'] = body.length;
+    this.input.respond(headers);
+    if (status !== 304 && this.method !== 'HEAD') this.input.end(body);
+  }
+
+  async open(headers: OutgoingHttpHeaders): Promise<Channel | undefined> {
+    if (!this.#answerable) return undefined;
+    this.input.respond(headers);
+    return { output: this.input, framed: false };
+  }
+}
+
+export class Http1Exchange implements Exchange {
+  readonly method: string;
+  readonly url: string;
+  readonly headers: IncomingHttpHeaders;
+  readonly peer: Peer;
+  readonly input: IncomingMessage;
+  readonly #response: ServerResponse;
+
+  constructor(request: IncomingMessage, response: ServerResponse, peer: Peer) {
+    this.method = request.method ?? 'GET';
+    this.url = request.url ?? '/';
+    this.headers = request.headers;
+    this.peer = peer;
+    this.input = request;
+    this.#response = response;
+  }
+
+  get #answerable(): boolean {
+    return !this.#response.headersSent && !this.input.socket.destroyed;
+  }
+
+  respond(status: number, headers: OutgoingHttpHeaders, body: Buffer): void {
+    if (this.#answerable) this.#response.writeHead(status, { ...headers, 'content-length': body.length }).end(body);
+  }
+
+  async open(headers: OutgoingHttpHeaders, binary: boolean): Promise<Channel | undefined> {
+    if (!this.#answerable) return undefined;
+    if (this.headers.upgrade?.toLowerCase() === 'websocket') {
+      this.#response.detachSocket(this.input.socket);
+      const output = await (await import('./websocket.ts')).acceptWebSocket(this.input, binary);
+      return output && { output, framed: true };
+    }
+    this.#response.writeHead(200, headers).flushHeaders();
+    return { output: this.#response, framed: false };
+  }
+}

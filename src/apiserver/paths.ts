@@ -1,0 +1,62 @@
+import { noSuchPath, StatusError } from '../api/status.ts';
+import { KUBERNETES_VERSION } from '../api/version.ts';
+import { groupsOf } from './discovery/groups.ts';
+import { serveDiscovery } from './discovery/serve.ts';
+import { serveHealth } from './health.ts';
+import type { Reply } from './reply.ts';
+import type { ApiServer } from './server.ts';
+
+const VERSION = {
+  major: '1',
+  minor: '34',
+  emulationMajor: '1',
+  emulationMinor: '34',
+  minCompatibilityMajor: '1',
+  minCompatibilityMinor: '33',
+  gitVersion: KUBERNETES_VERSION,
+  gitCommit: '',
+  gitTreeState: '',
+  buildDate: '1970-01-01T00:00:00Z',
+  goVersion: `node${process.versions.node}`,
+  compiler: 'coracle',
+  platform: `${process.platform}/${process.arch === 'x64' ? 'amd64' : process.arch}`,
+};
+const FIXED_PATHS = ['/api', '/apis', '/healthz', '/livez', '/openapi/v2', '/openapi/v3', '/readyz', '/version'];
+
+export const methodNotAllowed = (): StatusError =>
+  new StatusError(405, 'MethodNotAllowed', 'the server does not allow this method on the requested resource', {});
+
+/** Upstream answers with a Status only below a group that it serves. */
+export function unknownPath({ registry }: ApiServer, reply: Reply, path: string): void {
+  const [, root, group] = path.split('/');
+  if (root === 'api' || (root === 'apis' && groupsOf(registry.catalog.all).some(({ name }) => name === group)))
+    throw noSuchPath();
+  reply.text(404, '404 page not found\n');
+}
+
+function rootPaths({ registry }: ApiServer): string[] {
+  const ofGroups = groupsOf(registry.catalog.all).flatMap(({ name, versions }) => {
+    const root = name ? `/apis/${name}` : '/api';
+    return [root, ...versions.map(({ version }) => `${root}/${version}`)];
+  });
+  return [...new Set([...FIXED_PATHS, ...ofGroups])].sort();
+}
+
+/** Everything that is not a resource. */
+export async function servePath(server: ApiServer, reply: Reply, path: string): Promise<void> {
+  const [root = '', ...rest] = path.split('/').filter(Boolean);
+  const { catalog } = server.registry;
+  const json = (value: object): void =>
+    reply.bytes(200, 'application/json', Buffer.from(JSON.stringify(value, null, 2)));
+  if (root === 'healthz' || root === 'livez' || root === 'readyz')
+    return serveHealth(server, reply, root, rest.join('/'));
+  if (!root) return json({ paths: rootPaths(server) });
+  if (!['version', 'api', 'apis', 'openapi'].includes(root)) return unknownPath(server, reply, path);
+
+  if (reply.exchange.method !== 'GET' && reply.exchange.method !== 'HEAD') throw methodNotAllowed();
+  if (root === 'version' && !rest.length) return json(VERSION);
+  if (root === 'api' && serveDiscovery(catalog.all, reply, '', rest[0])) return;
+  if (root === 'apis' && serveDiscovery(catalog.all, reply, rest[0], rest[1])) return;
+  if (root === 'openapi' && (await (await import('./openapi/serve.ts')).serveOpenApi(catalog.all, reply, rest))) return;
+  unknownPath(server, reply, path);
+}

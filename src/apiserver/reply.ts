@@ -1,0 +1,108 @@
+import { randomUUID } from 'node:crypto';
+import type { OutgoingHttpHeaders } from 'node:http';
+import { gzip } from 'node:zlib';
+import type { Status } from '../api/object.ts';
+import { structShape } from '../api/schema.ts';
+import { normalize } from '../codec/normalize.ts';
+import { encodeObject, type Typed } from './encoding.ts';
+import type { Exchange } from './http/exchange.ts';
+import { MEDIA_TYPES, negotiate, type Representation } from './negotiation.ts';
+import type { Query } from './query.ts';
+
+const GZIP_FROM_BYTES = 128 * 1024;
+// Upstream's limits, in characters: past the first, each warning is cut to the second, and the rest are dropped.
+const [WARNINGS_TOTAL, WARNING_EACH] = [4096, 256];
+
+export const normalizeStatus = (status: Status): Status => normalize(structShape('meta.v1.Status'), status);
+
+/** Header values are bytes, so anything beyond ASCII goes as UTF-8. */
+const warningHeader = (text: string): string =>
+  Buffer.from(`299 - "${text.replace(/["\\]/g, '\\$&')}"`).toString('latin1');
+
+function warningHeaders(warnings: string[]): string[] {
+  const sendable = warnings.filter((text) => !/\p{Cc}/u.test(text));
+  if (sendable.join('').length <= WARNINGS_TOTAL) return sendable.map(warningHeader);
+  let total = 0;
+  const withinTotal = (text: string): boolean => {
+    total += text.length;
+    return total - text.length < WARNINGS_TOTAL;
+  };
+  return sendable
+    .map((text) => text.slice(0, WARNING_EACH))
+    .filter(withinTotal)
+    .map(warningHeader);
+}
+
+/** The answer to one request. */
+export class Reply {
+  readonly exchange: Exchange;
+  readonly query: Query;
+  #warnings: Set<string> | undefined;
+
+  constructor(exchange: Exchange, query: Query) {
+    this.exchange = exchange;
+    this.query = query;
+  }
+
+  readonly warn = (text: string): void => {
+    this.#warnings = (this.#warnings ?? new Set<string>()).add(text);
+  };
+
+  /** What the client accepts, of the formats and of the other kinds that `allows` permits. */
+  negotiate(allows: Parameters<typeof negotiate>[1] = () => false): Representation | undefined {
+    const { accept, 'user-agent': agent = '' } = this.exchange.headers;
+    const representation = negotiate(accept, allows);
+    const asked = this.query.text('pretty');
+    const pretty = asked ? /^(1|t|true)$/i.test(asked) : /^(curl|Wget|Mozilla\/5\.0)/.test(agent);
+    return representation && pretty ? { ...representation, pretty } : representation;
+  }
+
+  headers(contentType: string): OutgoingHttpHeaders {
+    const auditId = this.exchange.headers['audit-id'] || randomUUID();
+    const headers: OutgoingHttpHeaders = {
+      'audit-id': auditId,
+      'cache-control': 'no-cache, private',
+      'content-type': contentType,
+    };
+    if (this.#warnings) Object.assign(headers, { warning: warningHeaders([...this.#warnings]) });
+    return headers;
+  }
+
+  bytes(code: number, contentType: string, body: Buffer, extra?: OutgoingHttpHeaders): void {
+    const { exchange } = this;
+    const headers = Object.assign(this.headers(contentType), extra);
+    if (body.length <= GZIP_FROM_BYTES || !/\bgzip\b/.test(String(exchange.headers['accept-encoding']))) {
+      exchange.respond(code, headers, body);
+      return;
+    }
+    gzip(body, { level: 1, chunkSize: 256 * 1024 }, (error, packed) => {
+      if (error) exchange.respond(code, headers, body);
+      else exchange.respond(code, { vary: 'Accept-Encoding', ...headers, 'content-encoding': 'gzip' }, packed);
+    });
+  }
+
+  /** For what never changes while its `etag` stays the same. */
+  cached(contentType: string, body: Buffer, etag: string, extra: OutgoingHttpHeaders): void {
+    const fresh = this.exchange.headers['if-none-match'] === `"${etag}"`;
+    this.bytes(fresh ? 304 : 200, contentType, fresh ? Buffer.alloc(0) : body, {
+      etag: `"${etag}"`,
+      vary: 'Accept',
+      ...extra,
+    });
+  }
+
+  text(code: number, text: string): void {
+    this.bytes(code, 'text/plain; charset=utf-8', Buffer.from(text), { 'x-content-type-options': 'nosniff' });
+  }
+
+  object(code: number, object: Typed, representation: Representation): void {
+    this.bytes(code, MEDIA_TYPES[representation.format], encodeObject(object, representation));
+  }
+
+  status(code: number, status: Status): void {
+    const representation = this.negotiate() ?? { format: 'json' };
+    const retry = status.details?.retryAfterSeconds;
+    const body = encodeObject(normalizeStatus(status), representation);
+    this.bytes(code, MEDIA_TYPES[representation.format], body, retry ? { 'retry-after': String(retry) } : undefined);
+  }
+}

@@ -1,0 +1,70 @@
+import { quote } from '../api/go-format.ts';
+import type { User } from '../api/object.ts';
+import { forbidden } from '../api/status.ts';
+import type { Clock } from '../base/clock.ts';
+import type { Log } from '../base/log.ts';
+import type { Client } from '../client/client.ts';
+import type { Authenticator } from '../registry/authenticator.ts';
+import type { Action, Authorizer } from '../registry/authorizer.ts';
+import type { WriteQuery } from '../registry/options.ts';
+import type { ApiRequest, FieldValidation, Registry } from '../registry/request.ts';
+import type { Resource } from '../registry/resource.ts';
+
+/** What HTTP requests and the in-process client both go through. */
+export interface ApiServer {
+  readonly registry: Registry;
+  readonly authenticator: Authenticator;
+  readonly authorizer: Authorizer;
+  readonly clock: Clock;
+  readonly log: Log;
+  /** The server's own client, for hooks and admission. */
+  readonly loopback: Client;
+  /** Aborted when the cluster stops. */
+  readonly signal: AbortSignal;
+  isReady(): boolean;
+}
+
+export interface Caller {
+  user: User;
+  /** The field manager of writes that name none. */
+  agent: string;
+  warn(text: string): void;
+}
+
+/** Throws Forbidden. */
+export function authorize({ authorizer }: ApiServer, user: User, action: Action): void {
+  const { allowed, reason } = authorizer.authorize(user, action);
+  if (allowed) return;
+  const { verb, path, group, plural, subresource, namespace, name } = action;
+  const scope = namespace ? `in the namespace ${quote(namespace)}` : 'at the cluster scope';
+  const resource = `resource ${quote(subresource ? `${plural}/${subresource}` : plural)} in API group ${quote(group)} ${scope}`;
+  const refusal = `User ${quote(user.name)} cannot ${verb} ${plural ? resource : `path ${quote(path)}`}`;
+  // Upstream escapes this message in case a browser shows it.
+  const escaped = refusal.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  throw forbidden({ group, plural }, name, reason ? `${escaped}: ${reason}` : escaped);
+}
+
+/** The registry's view of an action that has been authorized. */
+export function requestFor(
+  server: ApiServer,
+  caller: Caller,
+  action: Action,
+  resource: Resource,
+  query: WriteQuery = {},
+): ApiRequest {
+  return {
+    registry: server.registry,
+    client: server.loopback,
+    resource,
+    subresource: action.subresource,
+    namespace: resource.namespaced ? action.namespace : '',
+    name: action.name,
+    user: caller.user,
+    now: server.clock.now(),
+    dryRun: Boolean(query.dryRun?.length),
+    fieldManager: query.fieldManager || caller.agent || 'unknown',
+    fieldValidation: (query.fieldValidation || 'Warn') as FieldValidation,
+    warn: caller.warn,
+    authorize: (verb) => authorize(server, caller.user, { ...action, verb }),
+  };
+}

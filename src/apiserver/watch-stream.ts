@@ -1,0 +1,102 @@
+import type { KubeObject, Status } from '../api/object.ts';
+import { systemClock } from '../base/clock.ts';
+import type { ApiRequest } from '../registry/request.ts';
+import { type WatchQuery, watch } from '../registry/watch.ts';
+import { Backlog } from './backlog.ts';
+import { encodeEvent, type Typed } from './encoding.ts';
+import { statusOf } from './failure.ts';
+import type { Channel } from './http/exchange.ts';
+import { MEDIA_TYPES, notAcceptable, type Representation } from './negotiation.ts';
+import { normalizeStatus, type Reply } from './reply.ts';
+import type { ApiServer } from './server.ts';
+
+const BOOKMARK_MS = 60_000;
+const LAST_BOOKMARK_LEAD_MS = 2000;
+const SHORTEST_DEFAULT_MS = 30 * 60_000;
+const BATCH_BYTES = 256 * 1024;
+
+export interface WatchStreamOptions {
+  query: WatchQuery & { timeoutSeconds?: number };
+  representation: Representation;
+  /** What each event carries, which is another kind if the client asked for one. */
+  show(object: KubeObject): Typed;
+}
+
+/** Sends a watch's events until it times out, fails, falls too far behind or loses its client. */
+export async function streamWatch(
+  server: ApiServer,
+  request: ApiRequest,
+  reply: Reply,
+  options: WatchStreamOptions,
+): Promise<void> {
+  const { query, representation, show } = options;
+  const protobuf = representation.format === 'protobuf';
+  if (representation.format === 'yaml')
+    throw notAcceptable(`${MEDIA_TYPES.json};stream=watch, ${MEDIA_TYPES.protobuf};stream=watch`);
+  const backlog = new Backlog();
+  let channel: Channel | undefined;
+  let ending: { status?: Status } | undefined;
+  let scheduled = false;
+
+  const encode = (type: string, object: Typed): Buffer => {
+    const bytes = encodeEvent(type, object, protobuf);
+    return protobuf && channel?.framed ? bytes.subarray(4) : bytes;
+  };
+  // Events of one turn go out in one write, and none is encoded until the client can take it.
+  const flush = (): void => {
+    scheduled = false;
+    if (!channel || channel.output.writableEnded || channel.output.destroyed || channel.output.writableNeedDrain)
+      return;
+    const batch: Buffer[] = [];
+    for (let size = 0; backlog.size && size < (channel.framed ? 1 : BATCH_BYTES); size += batch.at(-1)?.length ?? 0) {
+      const event = backlog.take();
+      if (event) batch.push(encode(event.type, show(event.object)));
+    }
+    if (batch.length) channel.output.write(batch.length === 1 ? batch[0] : Buffer.concat(batch));
+    if (backlog.size) schedule();
+    else if (ending?.status) channel.output.end(encode('ERROR', normalizeStatus(ending.status)));
+    else if (ending) channel.output.end();
+  };
+  const guardedFlush = (): void => {
+    try {
+      flush();
+    } catch (error) {
+      server.log.error(error, 'Could not send a watch event');
+      channel?.output.destroy();
+    }
+  };
+  const schedule = (): void => {
+    if (!scheduled) setImmediate(guardedFlush);
+    scheduled = true;
+  };
+  const end = (status?: Status): void => {
+    ending ??= { status };
+    subscription.stop();
+    schedule();
+  };
+  const subscription = watch(request, query, {
+    send(type, object) {
+      if (backlog.add({ type, object })) schedule();
+      else channel?.output.destroy();
+    },
+    fail: (error) => end(statusOf(error, server.log)),
+  });
+
+  channel = await reply.exchange.open(
+    reply.headers(protobuf ? `${MEDIA_TYPES.protobuf};stream=watch` : MEDIA_TYPES.json),
+    protobuf,
+  );
+  if (!channel || channel.output.destroyed) return subscription.stop();
+  const lifetime = query.timeoutSeconds ? query.timeoutSeconds * 1000 : SHORTEST_DEFAULT_MS * (1 + Math.random());
+  const cancels = [subscription.stop, systemClock.after(lifetime, end)];
+  if (query.allowWatchBookmarks) {
+    const periodic = setInterval(subscription.bookmark, BOOKMARK_MS);
+    cancels.push(() => clearInterval(periodic));
+    if (lifetime > LAST_BOOKMARK_LEAD_MS)
+      cancels.push(systemClock.after(lifetime - LAST_BOOKMARK_LEAD_MS, subscription.bookmark));
+  }
+  channel.output.on('drain', schedule).on('close', () => {
+    for (const cancel of cancels) cancel();
+  });
+  schedule();
+}

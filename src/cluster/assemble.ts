@@ -1,0 +1,102 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { systemClock } from '../base/clock.ts';
+import { lazy } from '../base/lazy.ts';
+import { silentLog } from '../base/log.ts';
+import type { Client } from '../client/client.ts';
+import { openDataDirectory } from '../storage/disk/data-directory.ts';
+import { LocalStore } from '../storage/local-store.ts';
+import { applyManifests } from './apply-manifests.ts';
+import { bootstrap } from './bootstrap.ts';
+import { createApiServer, HOST, privilegedClient, serveApi } from './control-plane.ts';
+import { newCredentials, parseIdentity } from './identity.ts';
+import { clearKubeconfig, kubeconfigText, writeKubeconfig } from './kubeconfig.ts';
+import type { Settings } from './settings.ts';
+
+/** A running cluster. With `await using`, it stops at the end of the block. */
+export interface Cluster extends AsyncDisposable {
+  /** The API server's address, such as `https://127.0.0.1:40123`. */
+  readonly url: string;
+  /** The text of a kubeconfig for the cluster's administrator. */
+  readonly kubeconfig: string;
+  /** A file with that text. */
+  readonly kubeconfigPath: string;
+  /** The API, in process, as the administrator. */
+  readonly client: Client;
+  /** Leaves no timer, socket or temporary file behind. It may be called more than once. */
+  stop(): Promise<void>;
+}
+
+type Defer = (cleanUp: () => unknown) => void;
+
+const DEFAULT_SERVICE_CIDRS = ['10.96.0.0/16'];
+
+async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 'stop' | typeof Symbol.asyncDispose>> {
+  const { clock = systemClock, log = silentLog, serviceCidrs = DEFAULT_SERVICE_CIDRS, apiOnly, freeze } = settings;
+  const scratch = lazy(() => {
+    const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'coracle-'));
+    defer(() => fs.rmSync(folder, { recursive: true, force: true }));
+    return folder;
+  });
+  const dataDir = settings.dataDir ?? (settings.store === 'disk' ? scratch() : undefined);
+  const kubeconfigPath = path.resolve(settings.kubeconfig ?? path.join(dataDir ?? scratch(), 'kubeconfig'));
+
+  const directory = dataDir === undefined ? undefined : await openDataDirectory(dataDir, parseIdentity, log);
+  defer(() => directory?.unlock());
+  const store = new LocalStore({ clock, journal: directory?.journal, freeze });
+  defer(() => store.close());
+
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  let ready = false;
+  const server = createApiServer({ store, serviceCidrs, clock, log, signal, isReady: () => ready });
+  const earlier = directory?.identity;
+  const { authority, admin } = earlier ?? newCredentials();
+  const listener = await serveApi(
+    server,
+    authority,
+    settings.port === undefined && earlier ? [earlier.port, 0] : [settings.port ?? 0],
+  );
+  defer(listener.close);
+  defer(() => stopping.abort());
+  await clearKubeconfig(kubeconfigPath);
+
+  const client = privilegedClient(server, 'admin', 'coracle', settings.warn);
+  // With no nodes to run, the number is kept for a later start.
+  const nodes = (apiOnly ? undefined : settings.nodes) ?? earlier?.nodes ?? 1;
+  await bootstrap(server.loopback);
+  let settled = async (): Promise<void> => {};
+  if (!apiOnly) {
+    const { retireNodes, startWorkers } = await import('./workers.ts');
+    await retireNodes(client, nodes, earlier?.nodes ?? 0);
+    const clientFor = (component: string): Client => privilegedClient(server, `system:${component}`, component);
+    const { activity } = await startWorkers({ clientFor, clock, log, signal, rootCa: authority.cert }, nodes);
+    settled = () => activity.idle();
+  }
+  await directory?.saveIdentity({ authority, admin, port: listener.port, nodes });
+  await (earlier ? undefined : settled());
+  await applyManifests(client, settings.manifests ?? [], settled);
+
+  const url = `https://${HOST}:${listener.port}`;
+  const kubeconfig = kubeconfigText(url, authority.cert, admin);
+  ready = true;
+  await writeKubeconfig(kubeconfigPath, kubeconfig);
+  return { url, kubeconfig, kubeconfigPath, client };
+}
+
+/** The only place that constructs a cluster's parts and connects them. If it fails, it leaves nothing running. */
+export async function assembleCluster(settings: Settings): Promise<Cluster> {
+  const cleanUps: (() => unknown)[] = [];
+  const stop = lazy(async () => {
+    const failures: unknown[] = [];
+    for (const cleanUp of cleanUps.reverse()) await (async () => cleanUp())().catch((error) => failures.push(error));
+    if (failures.length) throw failures[0];
+  });
+  try {
+    return { ...(await start(settings, (cleanUp) => cleanUps.push(cleanUp))), stop, [Symbol.asyncDispose]: stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

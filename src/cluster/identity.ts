@@ -1,0 +1,31 @@
+import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { createAuthority, issueClientCertificate, type KeyPair } from '../pki/certificates.ts';
+
+/** What a cluster keeps across restarts besides its objects, so that earlier kubeconfigs go on working. */
+export interface Identity {
+  authority: KeyPair;
+  admin: KeyPair;
+  port: number;
+  nodes: number;
+}
+
+export function newCredentials(): Pick<Identity, 'authority' | 'admin'> {
+  const authority = createAuthority();
+  return {
+    authority,
+    admin: issueClientCertificate(authority, { commonName: 'admin', organizations: ['system:masters'] }),
+  };
+}
+
+/** Throws if the keys or numbers are unusable. */
+export function parseIdentity(json: unknown): Identity {
+  const identity = json as Identity;
+  const signer = new X509Certificate(identity.authority.cert).publicKey;
+  for (const { cert, key } of [identity.authority, identity.admin]) {
+    const certificate = new X509Certificate(cert);
+    if (!certificate.checkPrivateKey(createPrivateKey(key)) || !certificate.verify(signer))
+      throw new Error('a key does not match');
+  }
+  if (!Number.isInteger(identity.port) || !Number.isInteger(identity.nodes)) throw new Error('a number is missing');
+  return identity;
+}

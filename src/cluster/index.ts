@@ -1,0 +1,21 @@
+// The library's entry. Whatever is exported here is a promise to users.
+import { assembleCluster, type Cluster } from './assemble.ts';
+import { readManifests } from './manifest-files.ts';
+import { type ClusterOptions, checkOptions } from './settings.ts';
+
+export { StatusError } from '../api/status.ts';
+export type { Client, ObjectOf, ResourceClient } from '../client/client.ts';
+export type { Cluster, ClusterOptions };
+
+/**
+ * Starts a Kubernetes cluster in this process, and resolves when it is ready.
+ *
+ * ```ts
+ * await using cluster = await startCluster({ nodes: 3, manifests: ['deploy/'] });
+ * const pods = await cluster.client.resource('v1', 'Pod').list();
+ * ```
+ */
+export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
+  checkOptions(options);
+  return assembleCluster({ ...options, manifests: readManifests(options.manifests ?? []) });
+}

@@ -1,0 +1,67 @@
+import type { Clock } from '../base/clock.ts';
+import type { Log } from '../base/log.ts';
+import type { Manifest } from './manifest-files.ts';
+
+/** How to start a cluster. */
+export interface ClusterOptions {
+  /** How many simulated nodes to run. The default is as many as the data directory last ran with, or else 1. */
+  nodes?: number;
+  /** Run no nodes, scheduler or controllers, as with a bare kube-apiserver. */
+  apiOnly?: boolean;
+  /** YAML or JSON files, or folders of them, to apply before the cluster counts as ready. */
+  manifests?: readonly string[];
+  /** `memory` unless `dataDir` is given. A disk store with no `dataDir` is removed when the cluster stops. */
+  store?: 'memory' | 'disk';
+  /** Where the disk store keeps the cluster. It is created if need be, and kept when the cluster stops. */
+  dataDir?: string;
+  /** The loopback port to serve on. The default is the data directory's last one if that is free, or else any. */
+  port?: number;
+  /** Where to write the kubeconfig. The default is a file in the data directory, or a temporary one. */
+  kubeconfig?: string;
+}
+
+/** The options, with what only the command line and the project's own tests may set. */
+export interface Settings extends Omit<ClusterOptions, 'manifests'> {
+  manifests?: readonly Manifest[];
+  clock?: Clock;
+  log?: Log;
+  /** Receives what HTTP clients would get as Warning headers. */
+  warn?(text: string): void;
+  serviceCidrs?: readonly string[];
+  /** Deep-freeze stored objects. */
+  freeze?: boolean;
+}
+
+const MAX_NODES = 5000;
+
+const isText = (value: unknown): boolean => typeof value === 'string' && value !== '';
+const upTo = (max: number): Rule => [
+  (value) => Number.isInteger(value) && Number(value) >= 0 && Number(value) <= max,
+  `a whole number from 0 to ${max}`,
+];
+
+type Rule = [accepts: (value: unknown) => boolean, expected: string];
+
+const RULES: Record<keyof ClusterOptions, Rule> = {
+  nodes: upTo(MAX_NODES),
+  apiOnly: [(value) => typeof value === 'boolean', 'true or false'],
+  manifests: [(value) => Array.isArray(value) && value.every(isText), 'a list of paths'],
+  store: [(value) => value === 'memory' || value === 'disk', 'disk or memory'],
+  dataDir: [isText, 'a path'],
+  port: upTo(65_535),
+  kubeconfig: [isText, 'a path'],
+};
+
+/** Throws a TypeError for an option that is unknown, malformed or at odds with another. `spell` names one for the user. */
+export function checkOptions(options: ClusterOptions, spell = (option: string): string => option): void {
+  for (const [option, value] of Object.entries(options)) {
+    if (!Object.hasOwn(RULES, option))
+      throw new TypeError(`unknown option ${option}; the options are ${Object.keys(RULES).join(', ')}`);
+    const [accepts, expected] = RULES[option as keyof ClusterOptions];
+    if (value !== undefined && !accepts(value)) throw new TypeError(`${spell(option)} must be ${expected}`);
+  }
+  if (options.apiOnly && options.nodes)
+    throw new TypeError(`${spell('apiOnly')} runs no nodes, so it cannot be used with ${spell('nodes')}`);
+  if (options.store === 'memory' && options.dataDir)
+    throw new TypeError(`the memory store keeps nothing in ${spell('dataDir')}; use the disk store`);
+}

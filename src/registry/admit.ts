@@ -1,0 +1,59 @@
+import type { KubeObject } from '../api/object.ts';
+import { isValidManagedFields } from '../merge/field-manager.ts';
+import type { AdmissionRequest, AdmissionTarget } from './admission.ts';
+import type { ApiRequest } from './request.ts';
+
+type Operation = AdmissionTarget['operation'];
+
+function admissionRequest(
+  request: ApiRequest,
+  operation: Operation,
+  object?: KubeObject,
+  oldObject?: KubeObject,
+): AdmissionRequest {
+  const { resource, subresource } = request;
+  return {
+    operation,
+    resource,
+    subresource,
+    name: request.name || (object?.metadata.name ?? ''),
+    object,
+    oldObject,
+    context: request,
+  };
+}
+
+/** Runs every step's `mutate`, and returns the draft as they left it. */
+export async function mutate<T extends KubeObject | undefined>(
+  request: ApiRequest,
+  operation: Operation,
+  draft: T,
+  old?: KubeObject,
+): Promise<T> {
+  const admission = admissionRequest(request, operation, draft, old);
+  const managedFields = draft?.metadata.managedFields;
+  for (const step of request.registry.admission)
+    if (step.mutate && step.handles(admission)) await step.mutate(admission);
+
+  const metadata = admission.object?.metadata;
+  const problem = metadata?.managedFields !== managedFields && isValidManagedFields(metadata?.managedFields);
+  if (metadata && problem) {
+    metadata.managedFields = managedFields;
+    request.warn(
+      `.metadata.managedFields was in an invalid state after admission; this could be caused by an outdated mutating admission controller; please fix your requests: ${problem}`,
+    );
+  }
+  return admission.object as T;
+}
+
+/** Runs every step's `validate`. */
+export async function approve(
+  request: ApiRequest,
+  operation: Operation,
+  object?: KubeObject,
+  old?: KubeObject,
+): Promise<void> {
+  const admission = admissionRequest(request, operation, object, old);
+  for (const step of request.registry.admission)
+    if (step.validate && step.handles(admission)) await step.validate(admission);
+}

@@ -1,0 +1,76 @@
+import type { KubeObject } from '../api/object.ts';
+import { kindShape } from '../api/schema.ts';
+import type { StructShape } from '../api/shape.ts';
+import { badRequest } from '../api/status.ts';
+import { own } from '../base/json.ts';
+import { perObject } from '../base/lazy.ts';
+import { normalize } from '../codec/normalize.ts';
+import type { ApiRequest } from './request.ts';
+import type { Resource, Subresource, Verb } from './resource.ts';
+
+/** The kind that an endpoint reads and writes. Every Resource is one. */
+export interface BodyType {
+  apiVersion: string;
+  kind: string;
+  shape: StructShape;
+  defaults?(draft: KubeObject): void;
+}
+
+type Endpoint = Pick<ApiRequest, 'resource' | 'subresource'>;
+
+export const subresourceOf = ({ resource, subresource }: Endpoint): Subresource<KubeObject> | undefined =>
+  subresource ? own(resource.subresources, subresource) : undefined;
+
+/** Undefined if the resource has no such subresource. */
+export function verbsOf(endpoint: Endpoint): readonly Verb[] | undefined {
+  if (!endpoint.subresource) return endpoint.resource.verbs;
+  const subresource = subresourceOf(endpoint);
+  if (subresource?.type === 'action') return ['create'];
+  return subresource && ((subresource.type !== 'view' && subresource.verbs) || ['get', 'patch', 'update']);
+}
+
+const foreignType = perObject((subresource: Omit<BodyType, 'shape'>): BodyType => {
+  const { apiVersion, kind, defaults } = subresource;
+  const shape = kindShape(apiVersion, kind);
+  if (!shape) throw new Error(`the schema has no kind ${kind} in ${apiVersion}`);
+  return { apiVersion, kind, shape, defaults };
+});
+
+export function bodyTypeOf(endpoint: Endpoint): BodyType {
+  const subresource = subresourceOf(endpoint);
+  return subresource?.type === 'view' || subresource?.type === 'action' ? foreignType(subresource) : endpoint.resource;
+}
+
+/** A normalized deep copy that names its type. */
+export function draftOf({ apiVersion, kind, shape }: BodyType, value: object): KubeObject {
+  const typed = value as KubeObject;
+  return normalize(
+    shape,
+    typed.kind === kind && typed.apiVersion === apiVersion ? value : { ...value, kind, apiVersion },
+  );
+}
+
+/** Uses up `draft`, and returns a new one with the kind's defaults. */
+export function withDefaults(type: BodyType, draft: KubeObject): KubeObject {
+  if (!type.defaults) return draft;
+  type.defaults(draft);
+  return draftOf(type, draft);
+}
+
+/** What a kind's object is before anything has been written to it. */
+export const zeroObject = perObject((type: BodyType) => draftOf(type, {}));
+
+export function placeInNamespace({ metadata }: KubeObject, { namespaced }: Resource, namespace: string): void {
+  if (namespaced && metadata.namespace && metadata.namespace !== namespace) {
+    throw badRequest('the namespace of the provided object does not match the namespace sent on the request');
+  }
+  if (namespaced) metadata.namespace = namespace;
+  else delete metadata.namespace;
+}
+
+export function requireName({ metadata: { name } }: KubeObject, expected: string): void {
+  if (name === expected) return;
+  if (!name)
+    throw badRequest(`the name of the object (${expected} based on URL) was undeterminable: name must be provided`);
+  throw badRequest(`the name of the object (${name}) does not match the name on the URL (${expected})`);
+}

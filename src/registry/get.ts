@@ -1,0 +1,17 @@
+import type { KubeObject } from '../api/object.ts';
+import { subresourceOf } from './endpoint.ts';
+import { computedObjects } from './list.ts';
+import type { ApiRequest } from './request.ts';
+import { parseRevision, untilRevision } from './revisions.ts';
+import { loadStored, serve } from './stored.ts';
+import { readView } from './update.ts';
+
+export async function find(request: ApiRequest, resourceVersion?: string): Promise<KubeObject | undefined> {
+  const { resource, registry, name } = request;
+  if (resource.computed) return (await computedObjects(request)).find(({ metadata }) => metadata.name === name);
+  if (resourceVersion) await untilRevision(registry.store, parseRevision(resourceVersion));
+  const stored = await loadStored(request);
+  if (!stored) return undefined;
+  const [object, subresource] = [await serve(resource, stored), subresourceOf(request)];
+  return subresource?.type === 'view' ? readView(request, subresource, object) : object;
+}

@@ -1,0 +1,88 @@
+import { type KubeObject, keyOf, type List, type ListMeta } from '../api/object.ts';
+import { badRequest, expired, type StatusError } from '../api/status.ts';
+import { Compacted, type Range, type Snapshot } from '../storage/store.ts';
+import { formatCursor, parseCursor } from './continue-token.ts';
+import { draftOf } from './endpoint.ts';
+import type { ApiRequest } from './request.ts';
+import { parseRevision, untilRevision } from './revisions.ts';
+import { type Selection, type Selectors, selectionOf } from './selection.ts';
+import { serveAll } from './stored.ts';
+
+export interface ListQuery extends Selectors {
+  resourceVersion?: string;
+  resourceVersionMatch?: string;
+  limit?: number;
+  continue?: string;
+}
+
+export async function computedObjects(request: ApiRequest): Promise<KubeObject[]> {
+  const objects = (await request.resource.computed?.list?.(request)) ?? [];
+  return objects.map((object) => draftOf(request.resource, object));
+}
+
+const prefixOf = ({ namespace }: ApiRequest): string => (namespace ? `${namespace}/` : '');
+
+/** The objects that the selection could match, in the request's version. */
+export async function snapshotOf(request: ApiRequest, { name }: Selection, range: Range = {}): Promise<Snapshot> {
+  const { resource, registry, namespace } = request;
+  // The keys that begin with a name are far fewer than those of its namespace.
+  const prefix = `${prefixOf(request)}${name && (namespace || !resource.namespaced) ? name : ''}`;
+  const { revision, objects } = await registry.store.list(resource.collection, { ...range, prefix });
+  return { revision, objects: await serveAll(resource, objects) };
+}
+
+function snapshotGone(token: string | undefined): StatusError {
+  if (!token) return expired('The resourceVersion for the provided list is too old.');
+  const error = expired(
+    'The provided continue parameter is too old to display a consistent list result. You can start a new list without the continue parameter, or use the continue token in this response to retrieve the remainder of the results. Continuing with the provided token results in an inconsistent list - objects that were created, modified, or deleted between the time the first chunk was returned and now may show up in the list.',
+  );
+  error.status.metadata.continue = formatCursor({ ...parseCursor(token), revision: -1 });
+  return error;
+}
+
+async function rangeOf(request: ApiRequest, query: ListQuery): Promise<Range> {
+  const wanted = parseRevision(query.resourceVersion, (message) => badRequest(`invalid resource version: ${message}`));
+  const cursor = query.continue ? parseCursor(query.continue) : undefined;
+  if (cursor && wanted) throw badRequest('specifying resource version is not allowed when using continue');
+  await untilRevision(request.registry.store, cursor?.revision ?? wanted);
+  if (cursor)
+    return {
+      after: `${prefixOf(request)}${cursor.after}`,
+      revision: cursor.revision > 0 ? cursor.revision : undefined,
+    };
+  const exact = query.resourceVersionMatch ? query.resourceVersionMatch === 'Exact' : (query.limit ?? 0) > 0;
+  return { revision: exact && wanted ? wanted : undefined };
+}
+
+export async function list(request: ApiRequest, query: ListQuery): Promise<List<KubeObject>> {
+  const { resource } = request;
+  const selection = selectionOf(request, query);
+  const answer = (metadata: ListMeta, items: KubeObject[]): List<KubeObject> => ({
+    kind: resource.listKind,
+    apiVersion: resource.apiVersion,
+    metadata,
+    items,
+  });
+  if (resource.computed) return answer({}, (await computedObjects(request)).filter(selection.matches));
+
+  const { revision, objects } = await snapshotOf(request, selection, await rangeOf(request, query)).catch((error) => {
+    throw error instanceof Compacted ? snapshotGone(query.continue) : error;
+  });
+  // Upstream answers "any version" from its cache, which does not page.
+  const paged = (query.limit ?? 0) > 0 && (query.resourceVersion !== '0' || query.continue);
+  const limit = paged ? (query.limit ?? 0) : Infinity;
+  const items: KubeObject[] = [];
+  let read = 0;
+  for (; read < objects.length && items.length < limit; read++) {
+    const object = objects[read] as KubeObject;
+    if (!selection.filtered || selection.matches(object)) items.push(object);
+  }
+
+  const metadata: ListMeta = { resourceVersion: String(revision) };
+  const last = items.at(-1);
+  if (last && read < objects.length && !selection.name) {
+    metadata.continue = formatCursor({ revision, after: keyOf(last.metadata).slice(prefixOf(request).length) });
+    if (!selection.filtered) metadata.remainingItemCount = objects.length - read;
+  }
+  return answer(metadata, items);
+}

@@ -1,0 +1,24 @@
+import type { Store } from '../storage/store.ts';
+import type { AdmissionStep } from './admission.ts';
+import type { Catalog } from './catalog.ts';
+import type { RequestContext, Resource } from './resource.ts';
+
+/** The parts of one cluster that every operation works with. */
+export interface Registry {
+  readonly store: Store;
+  readonly catalog: Catalog;
+  readonly admission: readonly AdmissionStep[];
+}
+
+export type FieldValidation = 'Ignore' | 'Warn' | 'Strict';
+
+/** An authorized request to a resource, from HTTP or from the in-process client. */
+export interface ApiRequest extends RequestContext {
+  readonly registry: Registry;
+  readonly resource: Resource;
+  /** Empty for the resource itself. */
+  readonly subresource: string;
+  readonly fieldValidation: FieldValidation;
+  /** Throws Forbidden unless the user may also do this to the object. */
+  authorize(verb: string): void;
+}

@@ -1,0 +1,192 @@
+import { quote } from '../api/go-format.ts';
+import { type KubeObject, splitApiVersion } from '../api/object.ts';
+import { conflict, invalid, notFound, type StatusError, unclassified } from '../api/status.ts';
+import { Check } from '../api/validation/check.ts';
+import { pathSegment } from '../api/validation/formats.ts';
+import { validateCommonMetadata, validateMetadataUpdate } from '../api/validation/metadata.ts';
+import { toParentOwnership, toScaleOwnership } from '../merge/scale-ownership.ts';
+import { approve, mutate } from './admit.ts';
+import { clearSystemMetadata, insert } from './create.ts';
+import { remove } from './delete.ts';
+import { bodyTypeOf, draftOf, placeInNamespace, requireName, subresourceOf } from './endpoint.ts';
+import { recordOwnership } from './ownership.ts';
+import type { ApiRequest } from './request.ts';
+import { reserving } from './reservation.ts';
+import type { UpdateStrategy, ViewSubresource } from './resource.ts';
+import { loadStored, save, serve, storageKey } from './stored.ts';
+
+export interface Written {
+  object: KubeObject;
+  created: boolean;
+}
+
+/** What a PUT and each type of patch differ in. */
+export interface Edit {
+  /** The new draft, with defaults and managedFields. It is asked again after a lost race. */
+  draftFrom(live: KubeObject | undefined): Promise<KubeObject>;
+  mayCreate: boolean;
+  /** The object must have this uid. */
+  uid?: string;
+}
+
+export const MODIFIED = 'the object has been modified; please apply your changes to the latest version and try again';
+
+export function preconditionFailed(request: ApiRequest, field: string, wanted: string, actual = ''): StatusError {
+  const detail = `Precondition failed: ${field} in precondition: ${wanted}, ${field} in object meta: ${actual}`;
+  const where = `Code: 4, Key: ${storageKey(request)}, ResourceVersion: 0`;
+  return conflict(
+    request.resource,
+    request.name,
+    `StorageError: invalid object, ${where}, AdditionalErrorMsg: ${detail}`,
+  );
+}
+
+function checkVersion({ resource, name }: ApiRequest, { metadata }: KubeObject, old: KubeObject): void {
+  const given = metadata.resourceVersion || '0';
+  if (!/^\d+$/.test(given)) throw unclassified(`strconv.ParseUint: parsing ${quote(given)}: invalid syntax`);
+  if (Number(given) === 0 && resource.requiresResourceVersion) {
+    const at = new Check();
+    at.field('metadata.resourceVersion').invalid(0, 'must be specified for an update');
+    throw invalid({ group: resource.group, kind: resource.plural }, name, at.causes);
+  }
+  if (Number(given) !== 0 && Number(given) !== Number(old.metadata.resourceVersion))
+    throw conflict(resource, name, MODIFIED);
+  metadata.resourceVersion = old.metadata.resourceVersion;
+}
+
+async function prepareAndValidate(request: ApiRequest, draft: KubeObject, old: KubeObject): Promise<KubeObject> {
+  const { resource } = request;
+  const subresource = subresourceOf(request);
+  const strategy: UpdateStrategy<KubeObject> = subresource?.type === 'stored' ? subresource : resource;
+  draft.metadata.generation = old.metadata.generation;
+  strategy.prepareUpdate?.(draft, old, request);
+  const { uid, creationTimestamp, deletionTimestamp = draft.metadata.deletionTimestamp } = old.metadata;
+  const deletionGracePeriodSeconds =
+    draft.metadata.deletionGracePeriodSeconds ?? old.metadata.deletionGracePeriodSeconds;
+  const kept = { uid: draft.metadata.uid || uid, creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds };
+  draft.metadata = { ...draft.metadata, ...kept };
+
+  const object = draftOf(resource, draft);
+  const at = new Check();
+  validateCommonMetadata(object.metadata, at, pathSegment, resource.namespaced);
+  validateMetadataUpdate(object.metadata, old.metadata, at);
+  await strategy.validateUpdate(object, old, at, request);
+  if (at.causes.length) throw invalid(resource, request.name, at.causes);
+  for (const warning of strategy.warnings?.(object, old) ?? []) request.warn(warning);
+  return object;
+}
+
+function isReleased({ resource }: ApiRequest, object: KubeObject, { metadata: old }: KubeObject): boolean {
+  const due = Boolean(old.deletionTimestamp) && !old.deletionGracePeriodSeconds;
+  return due && !object.metadata.finalizers?.length && !resource.holdsDeletion?.(object);
+}
+
+/** The steps of an update that follow mutating admission. Resolves to undefined after a lost race. */
+function replace(
+  request: ApiRequest,
+  draft: KubeObject,
+  old: KubeObject,
+  stored: KubeObject,
+): Promise<KubeObject | undefined> {
+  checkVersion(request, draft, old);
+  return reserving(request, draft, old, async () => {
+    const object = await prepareAndValidate(request, draft, old);
+    const view = viewOf(request);
+    await approve(
+      request,
+      'UPDATE',
+      view ? readView(request, view, object) : object,
+      view ? readView(request, view, old) : old,
+    );
+    if (isReleased(request, object, old)) return { result: (await remove(request, stored)) && object, changed: false };
+    const saved = await save(request, object, stored);
+    return {
+      result: saved && (await serve(request.resource, saved)),
+      changed: saved !== undefined && saved !== stored,
+    };
+  });
+}
+
+function viewOf(request: ApiRequest): ViewSubresource<KubeObject> | undefined {
+  const subresource = subresourceOf(request);
+  return subresource?.type === 'view' ? subresource : undefined;
+}
+
+export const readView = (request: ApiRequest, view: ViewSubresource<KubeObject>, parent: KubeObject): KubeObject =>
+  draftOf(bodyTypeOf(request), view.read(parent));
+
+/** Makes the edit to the view, and returns the draft of the parent that follows from it. */
+async function editThroughView(
+  request: ApiRequest,
+  view: ViewSubresource<KubeObject>,
+  old: KubeObject,
+  edit: Edit,
+): Promise<KubeObject> {
+  const { resource, name } = request;
+  const live = readView(request, view, old);
+  live.metadata.managedFields = toScaleOwnership(old.metadata.managedFields, view.replicasPath);
+  const edited = draftOf(bodyTypeOf(request), await mutate(request, 'UPDATE', await edit.draftFrom(live), live));
+  const { uid, resourceVersion, managedFields } = edited.metadata;
+  if (uid && uid !== old.metadata.uid) {
+    const detail = `Precondition failed: UID in precondition: ${uid}, UID in object meta: ${old.metadata.uid}`;
+    throw conflict({ group: resource.group, plural: `${resource.plural}/${request.subresource}` }, name, detail);
+  }
+  const at = new Check();
+  view.validate(edited, at);
+  if (at.causes.length)
+    throw invalid({ group: splitApiVersion(view.apiVersion).group, kind: view.kind }, name, at.causes);
+
+  const draft = draftOf(resource, old);
+  view.write(edited, draft);
+  draft.metadata.resourceVersion = resourceVersion || old.metadata.resourceVersion;
+  draft.metadata.managedFields = toParentOwnership(
+    managedFields,
+    old.metadata.managedFields,
+    view.replicasPath,
+    resource.apiVersion,
+  );
+  return draft;
+}
+
+/** The one loop behind PUT and every patch: load, edit, admit, check, and compare and swap. */
+export async function write(request: ApiRequest, edit: Edit): Promise<Written> {
+  const { resource, name } = request;
+  const view = viewOf(request);
+  for (;;) {
+    const stored = await loadStored(request);
+    if (edit.uid && !view && edit.uid !== stored?.metadata.uid)
+      throw preconditionFailed(request, 'UID', edit.uid, stored?.metadata.uid);
+    if (stored) {
+      const old = await serve(resource, stored);
+      const draft = view
+        ? await editThroughView(request, view, old, edit)
+        : await mutate(request, 'UPDATE', await edit.draftFrom(old), old);
+      const object = await replace(request, draft, old, stored);
+      if (object) return { object: view ? readView(request, view, object) : object, created: false };
+    } else {
+      if (!edit.mayCreate || request.subresource) throw notFound(resource, name);
+      request.authorize('create');
+      const draft = await edit.draftFrom(undefined);
+      clearSystemMetadata(draft);
+      const object = await insert(request, await mutate(request, 'CREATE', draft));
+      if (object) return { object, created: true };
+    }
+  }
+}
+
+/** A PUT. `body` is a draft of the endpoint's kind, which this uses up. */
+export function update(request: ApiRequest, body: KubeObject): Promise<Written> {
+  const type = bodyTypeOf(request);
+  placeInNamespace(body, request.resource, request.namespace);
+  requireName(body, request.name);
+  type.defaults?.(body);
+  return write(request, {
+    mayCreate: request.resource.createOnUpdate === true,
+    uid: body.metadata.uid,
+    async draftFrom(live) {
+      const draft = draftOf(type, body);
+      await recordOwnership(request, live, draft);
+      return draft;
+    },
+  });
+}

@@ -1,0 +1,101 @@
+import type { KubeObject, WatchEvent } from '../api/object.ts';
+import { expired } from '../api/status.ts';
+import { perObject } from '../base/lazy.ts';
+import { atRevision, type Change, Compacted } from '../storage/store.ts';
+import { draftOf } from './endpoint.ts';
+import { snapshotOf } from './list.ts';
+import type { ApiRequest } from './request.ts';
+import { parseRevision, untilRevision } from './revisions.ts';
+import { type Selectors, selectionOf } from './selection.ts';
+import { serve } from './stored.ts';
+
+export interface WatchQuery extends Selectors {
+  resourceVersion?: string;
+  sendInitialEvents?: boolean;
+  allowWatchBookmarks?: boolean;
+}
+
+export interface WatchSink {
+  send(type: WatchEvent<KubeObject>['type'], object: KubeObject): void;
+  /** Nothing is sent after this. */
+  fail(error: unknown): void;
+}
+
+export interface Watch {
+  /** Tells the sink the revision up to which it has seen everything. */
+  bookmark(): void;
+  stop(): void;
+}
+
+/** An object that leaves a watch is shown as it last matched, at the revision of its leaving. All watchers share it. */
+const departed = perObject(({ previous, revision }: Change) => atRevision(previous as KubeObject, revision));
+
+/** Throws if the query is malformed. Anything that goes wrong after that reaches the sink, as upstream's ERROR events do. */
+export function watch(request: ApiRequest, query: WatchQuery, sink: WatchSink): Watch {
+  const { resource } = request;
+  const { store } = request.registry;
+  const selection = selectionOf(request, query);
+  let from = parseRevision(query.resourceVersion);
+  let unsubscribe: (() => void) | undefined;
+  let stopped = false;
+  /** Conversion is asynchronous, so events that need it wait their turn here. */
+  let converting = Promise.resolve();
+
+  const stop = (): void => {
+    stopped = true;
+    unsubscribe?.();
+  };
+  const send: WatchSink['send'] = (type, object) => stopped || sink.send(type, object);
+  const fail = (error: unknown): void => {
+    if (stopped) return;
+    stop();
+    sink.fail(error instanceof Compacted ? expired(`too old resource version: ${from} (${error.oldest})`) : error);
+  };
+  const sendBookmark = (revision: number, annotations?: Record<string, string>): void =>
+    send('BOOKMARK', draftOf(resource, { metadata: { resourceVersion: String(revision), annotations } }));
+
+  /** Sends the event for an object that matches now. Returns whether one is due for an object that no longer does. */
+  const sendPresent = (object: KubeObject | undefined, previous: KubeObject | undefined): boolean => {
+    const matched = previous !== undefined && selection.matches(previous);
+    if (!object || !selection.matches(object)) return matched;
+    send(matched ? 'MODIFIED' : 'ADDED', object);
+    return false;
+  };
+  const direct = (change: Change): void => {
+    if (sendPresent(change.object, change.previous)) send('DELETED', departed(change));
+  };
+  const converted = async (change: Change): Promise<void> => {
+    const [object, previous] = [
+      change.object && (await serve(resource, change.object)),
+      change.previous && (await serve(resource, change.previous)),
+    ];
+    if (sendPresent(object, previous)) send('DELETED', await serve(resource, departed(change)));
+  };
+  const inTurn = (step: () => void | Promise<void>): void => {
+    converting = converting.then(step).catch(fail);
+  };
+
+  const start = async (): Promise<void> => {
+    if (query.sendInitialEvents ?? from === 0) {
+      if (from) await untilRevision(store, from);
+      const { revision, objects } = await snapshotOf(request, selection);
+      for (const object of objects) if (selection.matches(object)) send('ADDED', object);
+      if (query.sendInitialEvents && query.allowWatchBookmarks)
+        sendBookmark(revision, { 'k8s.io/initial-events-end': 'true' });
+      from = revision;
+    }
+    from ||= store.revision;
+    const listener = resource.convert ? (change: Change) => inTurn(() => converted(change)) : direct;
+    unsubscribe = store.watch(resource.collection, from, listener, selection.bucket);
+    if (stopped) unsubscribe();
+  };
+  start().catch(fail);
+
+  const bookmark = (): void => {
+    const { revision } = store;
+    if (!unsubscribe || revision < from) return;
+    if (resource.convert) inTurn(() => sendBookmark(revision));
+    else sendBookmark(revision);
+  };
+  return { bookmark, stop };
+}
