@@ -12,6 +12,7 @@ import { Mismatch } from '../codec/scalars.ts';
 import { strictProblems } from '../codec/strict.ts';
 import { parseYaml } from '../codec/yaml.ts';
 import type { BodyType } from '../registry/endpoint.ts';
+import { keepOwnershipReset } from '../registry/ownership.ts';
 import type { ApiRequest } from '../registry/request.ts';
 
 export type Format = 'json' | 'yaml' | 'protobuf';
@@ -93,6 +94,7 @@ function toDraft(
   } catch (error) {
     throw error instanceof DecodeError ? cannotHandle(found, type, error.message) : error;
   }
+  keepOwnershipReset(document.value, draft);
   if (fieldValidation === 'Ignore') return draft;
   const [repeated = [], problems] = [document.repeatedKeys, suspect ? strictProblems(document, type.shape) : []];
   if (fieldValidation === 'Strict' && repeated.length + problems.length) {

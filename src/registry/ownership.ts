@@ -26,6 +26,11 @@ export function writerOf(request: ApiRequest): Writer {
   };
 }
 
+/** An empty list of managedFields clears them, but normalizing drops it. `[{}]` means the same, and survives. */
+export function keepOwnershipReset(sent: unknown, draft: KubeObject): void {
+  if ((sent as Partial<KubeObject> | null)?.metadata?.managedFields?.length === 0) draft.metadata.managedFields = [{}];
+}
+
 /** Gives the request's manager the fields in which `draft` differs from `live`. */
 export async function recordOwnership(
   request: ApiRequest,

@@ -20,7 +20,7 @@ import {
   withDefaults,
   zeroObject,
 } from './endpoint.ts';
-import { recordOwnership, writerOf } from './ownership.ts';
+import { keepOwnershipReset, recordOwnership, writerOf } from './ownership.ts';
 import type { ApiRequest } from './request.ts';
 import { type Written, write } from './update.ts';
 
@@ -43,6 +43,7 @@ function decodeResult(request: ApiRequest, type: BodyType, patched: unknown, dup
   } catch (error) {
     throw error instanceof DecodeError ? invalidResult(patched, error.message) : error;
   }
+  keepOwnershipReset(patched, draft);
   if (problems.length && request.fieldValidation === 'Strict')
     throw invalidResult(patched, `strict decoding error: ${problems.join(', ')}`);
   if (request.fieldValidation === 'Warn') for (const problem of problems) request.warn(problem);
@@ -95,7 +96,7 @@ export function apply(request: ApiRequest, configuration: JsonObject, force: boo
     mayCreate: true,
     async draftFrom(live) {
       const merged = await applyConfiguration(live ?? zeroObject(type), configuration, writerOf(request), force);
-      const draft = withDefaults(type, decodeApplied(type, merged));
+      const draft = withDefaults(type, decodeApplied(type, merged, configuration));
       if (!live && draft.metadata.uid) {
         const why = `uid mismatch: the provided object specified UID ${draft.metadata.uid}, and no existing object was found`;
         throw conflict(request.resource, request.name, why);
@@ -105,14 +106,24 @@ export function apply(request: ApiRequest, configuration: JsonObject, force: boo
   });
 }
 
-function decodeApplied(type: BodyType, merged: KubeObject): KubeObject {
+/** An applied object is converted field by field, not decoded from JSON, and the complaints differ. */
+const asConversionFailure = (message: string): string =>
+  message
+    .replace(/^illegal base64/, 'error decoding from json: $&')
+    .replace(
+      /^json: cannot unmarshal number \S+ into Go struct field \S+ of type (int\d+)$/,
+      'cannot convert float64 to $1',
+    )
+    .replace(/ Go struct field \S+ /, ' Go value ');
+
+function decodeApplied(type: BodyType, merged: KubeObject, { metadata }: Partial<KubeObject>): KubeObject {
   try {
     return draftOf(type, merged);
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;
-    const subject = `${merged.metadata?.namespace ?? ''}/${merged.metadata?.name ?? ''}; ${type.apiVersion.includes('/') ? '' : '/'}${type.apiVersion}, Kind=${type.kind}`;
+    const subject = `${metadata?.namespace ?? ''}/${metadata?.name ?? ''}; ${type.apiVersion.includes('/') ? '' : '/'}${type.apiVersion}, Kind=${type.kind}`;
     throw unclassified(
-      `failed to convert to unversioned (${subject}): unable to convert unstructured object to ${subject.split('; ')[1]}: ${error.message}`,
+      `failed to convert new object (${subject}) to proper version: unable to convert unstructured object to ${subject.split('; ')[1]}: ${asConversionFailure(error.message)}`,
     );
   }
 }
