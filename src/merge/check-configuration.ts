@@ -25,6 +25,7 @@ function checkScalar(value: unknown, { type }: ScalarShape): Problems {
     case 'double':
       if (typeof value === 'number' || typeof value === 'bigint') return NONE;
       return [`: expected numeric (int or float), got ${goType(value)}`];
+    case 'intOrString':
     case 'raw':
     case 'json':
     case 'fieldsV1':

@@ -17,7 +17,6 @@ compare('a configuration must fit the schema', async (api) => {
     ...[1, 'a', []].map((strategy) => ({ spec: { strategy } })),
     ...['a', {}, [1], [1, 2]].map((args) => withContainer({ args })),
     ...[[], {}].map((cpu) => withContainer({ resources: { limits: { cpu } } })),
-    ...[[], {}].map((maxSurge) => ({ spec: { strategy: { rollingUpdate: { maxSurge } } } })),
     ...[[null], ['a'], [{}], [{ name: 1 }], [{ name: 'a' }, { name: 'a' }]].map((env) => withContainer({ env })),
     withContainer({ ports: [{ containerPort: 80 }, { containerPort: 80, protocol: 'TCP' }] }),
     withContainer({ ports: [{ containerPort: 80, other: 1 }] }),
@@ -26,6 +25,18 @@ compare('a configuration must fit the schema', async (api) => {
     { metadata: { namespace: api.ns, creationTimestamp: {} } },
   ])
     await web.apply('m', fields, '?dryRun=All');
+});
+
+compare('a value that fits the schema may still not decode', async (api) => {
+  const web = subject(api, 'apps/v1', 'Deployment', 'web', ({ spec }) => spec.replicas);
+  for (const fields of [
+    ...[[], {}, true].map((maxSurge) => ({ spec: { strategy: { rollingUpdate: { maxSurge } } } })),
+    { spec: { replicas: 1.5 } },
+    ...['a', true].map((cpu) => withContainer({ resources: { limits: { cpu } } })),
+    ...['a', 1].map((creationTimestamp) => ({ metadata: { namespace: api.ns, creationTimestamp } })),
+  ])
+    await web.apply('m', fields, '?dryRun=All');
+  await subject(api, 'v1', 'ConfigMap', 'a').apply('m', { binaryData: { a: '!' } });
 });
 
 compare('a configuration names its own kind and carries no managedFields', async (api) => {

@@ -148,3 +148,18 @@ compare('the object, its status and its scale have separate managers', async (ap
     await web.show();
   }
 });
+
+compare('a subresource of a Pod owns only what it can change', async (api) => {
+  const pod = subject(api, 'v1', 'Pod', 'a', ({ metadata }) => metadata.managedFields);
+  const container = (cpu, image = 'a') => ({ name: 'a', image, resources: { requests: { cpu } } });
+  const metadata = { labels: { a: 'b' } };
+  await pod.apply('one', { spec: { automountServiceAccountToken: false, containers: [container('1')] } });
+  await pod.apply('two', { metadata, spec: { containers: [container('2', 'b')] } }, '/resize');
+  await pod.apply('two', { metadata, spec: { containers: [container('2', 'b')] } }, `/resize${FORCE}`);
+  await pod.patch('three', 'strategic', { metadata, spec: { containers: [container('3', 'c')] } }, '/resize');
+  await pod.apply(
+    'four',
+    { metadata, spec: { ephemeralContainers: [{ name: 'e', image: 'e' }] } },
+    '/ephemeralcontainers',
+  );
+});

@@ -26,7 +26,7 @@ compare('JSON patch operations on keys', (api) =>
         { op, path: '/data/c', value: null },
       ]),
       ...['move', 'copy'].flatMap((op) =>
-        ['/data/a', '/data/c', '/data', '', undefined].map((from) => ({ op, from, path: '/data/b' })),
+        ['/data/a', '/data/c', '', undefined].map((from) => ({ op, from, path: '/data/b' })),
       ),
       { op: 'add', path: '/data/constructor', value: 'x' },
       { op: 'add', path: '/data/__proto__', value: 'x' },
@@ -37,6 +37,7 @@ compare('JSON patch operations on keys', (api) =>
       { op: 'add', path: '', value: { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a' } } },
       { op: 'replace', path: '', value: { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a' } } },
       { op: 'replace', path: '', value: '1' },
+      { op: 'move', from: '/data', path: '/data/b' },
       { op: 'Add', path: '/data/c', value: '1' },
       {},
     ].map((operation) => [operation]),
