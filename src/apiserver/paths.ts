@@ -57,6 +57,6 @@ export async function servePath(server: ApiServer, reply: Reply, path: string): 
   if (root === 'version' && !rest.length) return json(VERSION);
   if (root === 'api' && serveDiscovery(catalog.all, reply, '', rest[0])) return;
   if (root === 'apis' && serveDiscovery(catalog.all, reply, rest[0], rest[1])) return;
-  if (root === 'openapi' && (await (await import('./openapi/serve.ts')).serveOpenApi(catalog.all, reply, rest))) return;
+  if (root === 'openapi' && (await import('./openapi/serve.ts')).serveOpenApi(catalog.all, reply, rest)) return;
   unknownPath(server, reply, path);
 }

@@ -1,6 +1,91 @@
+import { createHash } from 'node:crypto';
+import { stringify } from '../../base/json.ts';
+import { lazy, perObject } from '../../base/lazy.ts';
 import type { Resource } from '../../registry/resource.ts';
+import { groupsOf, type ServedVersion } from '../discovery/groups.ts';
+import { parseAccept } from '../negotiation.ts';
 import type { Reply } from '../reply.ts';
+import { encodeSwagger } from './gnostic.ts';
+import type { Document } from './model.ts';
+import { pathsOf } from './paths.ts';
+import { Schemas, sortedByKey } from './schemas.ts';
+import { toSwagger } from './swagger.ts';
 
-export async function serveOpenApi(_all: readonly Resource[], _reply: Reply, _path: string[]): Promise<boolean> {
-  return false;
+const JSON_TYPE = 'application/json';
+const SWAGGER_PROTOBUF = 'application/com.github.proto-openapi.spec.v2.v1.0+protobuf';
+
+interface Published {
+  body: Buffer;
+  hash: string;
+}
+
+const publish = (body: Buffer): Published => ({
+  body,
+  hash: createHash('sha512').update(body).digest('hex').toUpperCase(),
+});
+const publishJson = (document: object): Published => publish(Buffer.from(stringify(document)));
+
+function documentOf(version: ServedVersion): Document {
+  const schemas = new Schemas();
+  const paths = sortedByKey(pathsOf(version, schemas));
+  const securitySchemes = { BearerToken: { type: 'apiKey', name: 'authorization', in: 'header' } };
+  return {
+    openapi: '3.0.0',
+    info: { title: 'Kubernetes', version: '1.34' },
+    paths,
+    components: { schemas: schemas.all, securitySchemes },
+  };
+}
+
+/** Each document is made on first use, and again only after the catalog has changed. */
+const libraryOf = perObject((all: readonly Resource[]) => {
+  const versions = groupsOf(all).flatMap((group) =>
+    group.versions.map((version) => ({ path: `${group.name ? 'apis' : 'api'}/${version.apiVersion}`, version })),
+  );
+  const swagger = (): object => toSwagger(versions.map(({ version }) => documentOf(version)));
+  return {
+    v3: new Map(versions.map(({ path, version }) => [path, lazy(() => publishJson(documentOf(version)))])),
+    v2: {
+      [JSON_TYPE]: lazy(() => publishJson(swagger())),
+      [SWAGGER_PROTOBUF]: lazy(() => publish(encodeSwagger(swagger()))),
+    },
+  };
+});
+
+function choose<T extends string>(reply: Reply, types: T[]): T | undefined {
+  // Older clients spell the protobuf type with an @, which is not legal in a Content-Type.
+  const offers = parseAccept(reply.exchange.headers.accept).map(({ type }) =>
+    type.endsWith('/*') ? JSON_TYPE : type.replace('@', '.'),
+  );
+  const chosen = offers.find((offer): offer is T => types.includes(offer as T));
+  if (!chosen) reply.text(406, `only the following media types are accepted: ${types.join(', ')}\n`);
+  return chosen;
+}
+
+/** `path` is what follows `/openapi`. Returns false if there is no such document. */
+export function serveOpenApi(all: readonly Resource[], reply: Reply, [version, ...rest]: string[]): boolean {
+  const { v2, v3 } = libraryOf(all);
+  if (version === 'v2' && !rest.length) {
+    const type = choose(reply, [JSON_TYPE, SWAGGER_PROTOBUF] as const as (keyof typeof v2)[]);
+    if (type) reply.cached(type, v2[type]().body, v2[type]().hash, {});
+    return true;
+  }
+  if (version === 'v3' && !rest.length) {
+    const paths = sortedByKey(
+      [...v3].map(([path, document]) => [path, { serverRelativeURL: `/openapi/v3/${path}?hash=${document().hash}` }]),
+    );
+    reply.bytes(200, JSON_TYPE, Buffer.from(stringify({ paths })));
+    return true;
+  }
+  const document = version === 'v3' ? v3.get(rest.join('/'))?.() : undefined;
+  if (document && choose(reply, [JSON_TYPE])) {
+    const permanent = reply.query.text('hash') === document.hash;
+    reply.cached(
+      JSON_TYPE,
+      document.body,
+      document.hash,
+      permanent ? { 'cache-control': 'public, immutable, max-age=31536000' } : {},
+    );
+  }
+  return document !== undefined;
 }

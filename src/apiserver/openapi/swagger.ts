@@ -1,0 +1,58 @@
+// OpenAPI 2, which says the same as the version 3 documents in an older shape.
+import { type Document, METHODS, type Operation, type Parameter, type PathItem, type Schema } from './model.ts';
+import { sortedByKey } from './schemas.ts';
+
+const mapValues = <T, U>(record: Record<string, T>, convert: (value: T) => U): Record<string, U> =>
+  Object.fromEntries(Object.entries(record).map(([key, value]) => [key, convert(value)]));
+
+/** It has no defaults and no unions, and its references may have siblings. */
+function schemaV2({ default: _, allOf, oneOf, ...schema }: Schema): Schema {
+  const { properties, items, additionalProperties } = schema;
+  return {
+    ...schema,
+    $ref: (schema.$ref ?? allOf?.[0]?.$ref)?.replace('#/components/schemas/', '#/definitions/'),
+    type: oneOf ? 'string' : schema.type,
+    properties: properties && mapValues(properties, schemaV2),
+    items: items && schemaV2(items),
+    additionalProperties: additionalProperties && schemaV2(additionalProperties),
+  };
+}
+
+const parameterV2 = ({ schema, ...parameter }: Parameter): object => ({ ...schema, ...parameter });
+
+function operationV2({ requestBody, parameters = [], responses, ...operation }: Operation): object {
+  const schemaOf = (content: Record<string, { schema: Schema }> = {}): Schema | undefined =>
+    Object.values(content).map(({ schema }) => schemaV2(schema))[0];
+  const body = requestBody
+    ? [{ name: 'body', in: 'body', required: requestBody.required, schema: schemaOf(requestBody.content) }]
+    : [];
+  const all = [...body, ...parameters.map(parameterV2)];
+  return {
+    consumes: requestBody ? Object.keys(requestBody.content) : ['*/*'],
+    produces: Object.keys(responses[200]?.content ?? {}),
+    schemes: ['https'],
+    ...operation,
+    parameters: all.length ? all : undefined,
+    responses: mapValues(responses, ({ description, content }) => ({ description, schema: schemaOf(content) })),
+  };
+}
+
+function pathV2(item: PathItem): object {
+  const operations = METHODS.map((method) => [method, item[method] && operationV2(item[method])]);
+  return { ...Object.fromEntries(operations), parameters: item.parameters?.map(parameterV2) };
+}
+
+export function toSwagger(documents: readonly Document[]): object {
+  const [first] = documents;
+  return {
+    swagger: '2.0',
+    info: first?.info,
+    paths: mapValues(sortedByKey(documents.flatMap(({ paths }) => Object.entries(paths))), pathV2),
+    definitions: mapValues(
+      sortedByKey(documents.flatMap(({ components }) => Object.entries(components.schemas))),
+      schemaV2,
+    ),
+    securityDefinitions: first?.components.securitySchemes,
+    security: [{ BearerToken: [] }],
+  };
+}

@@ -1,0 +1,82 @@
+import { once } from 'node:events';
+import os from 'node:os';
+import path from 'node:path';
+import type { Command } from 'commander';
+import { textLog } from '../base/log.ts';
+import { assembleCluster } from '../cluster/assemble.ts';
+import { readManifests } from '../cluster/manifest-files.ts';
+import { type ClusterOptions, checkOptions } from '../cluster/settings.ts';
+import { complain, say, shellWord } from './output.ts';
+import { podSummary } from './pod-summary.ts';
+
+type Flags = Omit<ClusterOptions, 'manifests'> & { filename?: string[] };
+
+const wholeNumber = (text: string): number => (/^\d+$/.test(text) ? Number(text) : Number.NaN);
+const flagOf = (option: string): string =>
+  option === 'manifests' ? '-f' : `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+
+function defaultDataDir(): string {
+  return path.join(process.env.XDG_STATE_HOME || path.join(os.homedir(), '.local', 'state'), 'coracle', 'default');
+}
+
+/** Aborts on the first request to end. A second one ends the process at once. */
+function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.on(name, () => (controller.signal.aborted ? process.exit(130) : controller.abort()));
+  }
+  return controller.signal;
+}
+
+async function up({ filename = [], ...flags }: Flags): Promise<void> {
+  checkOptions({ ...flags, manifests: filename }, flagOf);
+  const manifests = readManifests(filename);
+  const dataDir = flags.store === 'memory' ? undefined : (flags.dataDir ?? defaultDataDir());
+  const interrupted = interruption();
+  const log = textLog((line) => process.stderr.write(line));
+  const cluster = await assembleCluster({
+    ...flags,
+    dataDir,
+    manifests,
+    log,
+    warn: (text) => complain(`warning: ${text}`),
+  });
+  try {
+    const kept = dataDir ? `Its data is in ${path.resolve(dataDir)}.` : 'It is kept in memory only.';
+    say(`Cluster ready in ${process.uptime().toFixed(2)} s at ${cluster.url}`, kept, '');
+    const pods = manifests.length && !flags.apiOnly ? await podSummary(cluster.client, interrupted) : [];
+    say(
+      ...pods,
+      'Connect from another terminal:',
+      `  export KUBECONFIG=${shellWord(cluster.kubeconfigPath)}`,
+      '  kubectl get pods',
+      '',
+      'Press Ctrl-C to stop.',
+    );
+    if (!interrupted.aborted) await once(interrupted, 'abort');
+  } finally {
+    await cluster.stop();
+  }
+}
+
+export function defineUp(program: Command): void {
+  program
+    .command('up')
+    .description('start a cluster, and run it until interrupted')
+    .option(
+      '-f, --filename <manifest>',
+      'apply a file or folder, or - for standard input (repeatable)',
+      (file, earlier: string[] = []) => [...earlier, file],
+    )
+    .option('--data-dir <dir>', 'where the disk store keeps the cluster (default: ~/.local/state/coracle/default)')
+    .option('--kubeconfig <file>', 'where to write the kubeconfig (default: in the data directory)')
+    .option(
+      '--port <number>',
+      'the loopback port to serve on (default: the last one used, or any free one)',
+      wholeNumber,
+    )
+    .option('--store <kind>', 'disk or memory (default: disk)')
+    .option('--nodes <count>', 'how many simulated nodes to run (default: as many as last time, or 1)', wholeNumber)
+    .option('--api-only', 'run no nodes, scheduler or controllers')
+    .action(up);
+}

@@ -1,0 +1,79 @@
+// Makes dist/: the command and the library, each as one file, with type declarations and licence notices.
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { brotliCompressSync, constants } from 'node:zlib';
+import { type BuildOptions, build, type Plugin } from 'esbuild';
+import { DESCRIPTION_SOURCES, readDescriptions } from './descriptions.ts';
+
+/** V8 reads JSON from a string several times faster than it reads the same as an object literal. */
+const jsonAsText: Plugin = {
+  name: 'json-as-text',
+  setup(bundler) {
+    bundler.onLoad({ filter: /schema\.json$/ }, ({ path: file }) => {
+      const text = JSON.stringify(JSON.parse(fs.readFileSync(file, 'utf8')));
+      return { contents: `export default JSON.parse(${JSON.stringify(text)})`, loader: 'js' };
+    });
+  },
+};
+
+function notices(packages: Iterable<string>): string {
+  const sections = [...new Set(packages)].sort().map((name) => {
+    const folder = path.join('node_modules', name);
+    const { version, license } = JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'));
+    const file = fs.readdirSync(folder).find((each) => /^licen[sc]e/i.test(each));
+    return `${name} ${version} (${license})\n\n${file ? fs.readFileSync(path.join(folder, file), 'utf8') : ''}`;
+  });
+  const preface =
+    'This build includes parts of the packages below. The descriptions of API kinds and fields in it are by The Kubernetes\nAuthors, under the Apache License 2.0.\n';
+  return [preface, ...sections].join(`\n${'-'.repeat(80)}\n`);
+}
+
+const descriptions = brotliCompressSync(JSON.stringify(readDescriptions()), {
+  params: { [constants.BROTLI_PARAM_QUALITY]: 9 },
+});
+const common: BuildOptions = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20.20',
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  legalComments: 'none',
+  metafile: true,
+  // Optional native accelerators of ws.
+  external: ['bufferutil', 'utf-8-validate'],
+  define: { CORACLE_DESCRIPTIONS: JSON.stringify(descriptions.toString('base64')) },
+  plugins: [jsonAsText],
+};
+
+const [, , outDir = 'dist'] = process.argv;
+const command = path.join(outDir, 'coracle.cjs');
+const requireShim =
+  "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);";
+fs.rmSync(path.join(outDir, 'types'), { recursive: true, force: true });
+const results = await Promise.all([
+  // CommonJS starts sooner than a module does.
+  build({
+    ...common,
+    entryPoints: ['src/cli/main.ts'],
+    outfile: command,
+    format: 'cjs',
+    banner: { js: "#!/usr/bin/env node\n'use strict';" },
+  }),
+  build({
+    ...common,
+    entryPoints: ['src/cluster/index.ts'],
+    outfile: path.join(outDir, 'index.js'),
+    format: 'esm',
+    banner: { js: requireShim },
+  }),
+]);
+fs.chmodSync(command, 0o755);
+
+const inputs = results.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {}));
+const bundled = inputs.flatMap((input) => /node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(input)?.[1] ?? []);
+fs.writeFileSync(path.join(outDir, 'THIRD-PARTY-NOTICES.txt'), notices([...bundled, ...DESCRIPTION_SOURCES]));
+
+const declarations = ['-p', 'tools/build/tsconfig.types.json', '--outDir', path.join(outDir, 'types')];
+execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', ...declarations], { stdio: 'inherit' });
