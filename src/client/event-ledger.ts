@@ -36,6 +36,8 @@ interface History {
 /** Decides which Event an occurrence belongs to: repeats are counted, similar ones combined and floods dropped. */
 export class EventLedger {
   readonly #histories = new RecentMap<History>(REMEMBERED_SUBJECTS);
+  /** The clock has only milliseconds. Below that, this keeps two processes from choosing the same name. */
+  readonly #nanos = BigInt(Math.floor(Math.random() * 900_000));
   #lastStamp = 0n;
 
   /** Undefined if the occurrence is not to be written. It is still counted in the next one that is. */
@@ -64,7 +66,7 @@ export class EventLedger {
 
   /** The subject's name and the time in nanoseconds, so that the Events of one object sort in the order they began. */
   #name({ name = '' }: ObjectReference, now: number): string {
-    const stamp = BigInt(Math.floor(now)) * 1_000_000n;
+    const stamp = BigInt(Math.floor(now)) * 1_000_000n + this.#nanos;
     this.#lastStamp = stamp > this.#lastStamp ? stamp : this.#lastStamp + 1n;
     const prefix = name.length > 236 ? name.slice(0, 236).replace(/[-.]$/, '0') : name;
     return `${prefix}.${this.#lastStamp.toString(16)}`;
