@@ -1,6 +1,7 @@
 import type { KubeObject } from '../api/object.ts';
 import { isValidManagedFields } from '../merge/field-manager.ts';
 import type { AdmissionRequest, AdmissionTarget } from './admission.ts';
+import { dropRepeatedOwners } from './owner-references.ts';
 import type { ApiRequest } from './request.ts';
 
 type Operation = AdmissionTarget['operation'];
@@ -43,6 +44,7 @@ export async function mutate<T extends KubeObject | undefined>(
       `.metadata.managedFields was in an invalid state after admission; this could be caused by an outdated mutating admission controller; please fix your requests: ${problem}`,
     );
   }
+  if (admission.object) dropRepeatedOwners(request, admission.object, true);
   return admission.object as T;
 }
 

@@ -7,6 +7,7 @@ import { pathSegment } from '../api/validation/formats.ts';
 import { validateCommonMetadata } from '../api/validation/metadata.ts';
 import { approve, mutate } from './admit.ts';
 import { bodyTypeOf, draftOf, placeInNamespace, subresourceOf, withDefaults } from './endpoint.ts';
+import { dropRepeatedOwners } from './owner-references.ts';
 import { recordOwnership } from './ownership.ts';
 import { parentOf } from './parent.ts';
 import type { ApiRequest } from './request.ts';
@@ -81,6 +82,7 @@ export async function create(request: ApiRequest, body: KubeObject): Promise<Kub
   placeInNamespace(draft, resource, request.namespace);
   // Actions carry a uid as a precondition.
   if (!subresource) clearSystemMetadata(draft);
+  dropRepeatedOwners(request, draft);
   if (!subresource) await recordOwnership(request, undefined, draft);
   const admitted = await mutate(request, 'CREATE', draft);
   if (!subresource && !resource.computed) return store(request, admitted);

@@ -9,6 +9,7 @@ import { approve, mutate } from './admit.ts';
 import { clearSystemMetadata, insert } from './create.ts';
 import { remove } from './delete.ts';
 import { bodyTypeOf, draftOf, placeInNamespace, requireName, subresourceOf } from './endpoint.ts';
+import { dropRepeatedOwners } from './owner-references.ts';
 import { recordOwnership } from './ownership.ts';
 import type { ApiRequest } from './request.ts';
 import { reserving } from './reservation.ts';
@@ -180,6 +181,7 @@ export function update(request: ApiRequest, body: KubeObject): Promise<Written> 
   placeInNamespace(body, request.resource, request.namespace);
   requireName(body, request.name);
   type.defaults?.(body);
+  dropRepeatedOwners(request, body);
   return write(request, {
     mayCreate: request.resource.createOnUpdate === true,
     uid: body.metadata.uid,

@@ -50,7 +50,7 @@ function validateOwners(owners: OwnerReference[] | undefined, at: Check): void {
     if (parts.length > 2 || !parts.at(-1))
       at.field('apiVersion').invalid(owner.apiVersion, 'version must not be empty');
     for (const field of ['kind', 'name', 'uid'] as const) {
-      if (!owner[field]) at.field(field).invalid('', `${field} must not be empty`);
+      if (!owner[field]) at.field(field).invalid('', 'must not be empty');
     }
     if (owner.kind === 'Event' && /^\/?v1$/.test(owner.apiVersion)) {
       at.invalid(owner, '/v1, Kind=Event is disallowed from being an owner');
