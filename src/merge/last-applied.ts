@@ -25,6 +25,8 @@ function lastApplied(live: KubeObject): JsonObject {
 export function appliedClientSide(live: KubeObject, apiVersion: string, shape: StructShape): FieldSet | undefined {
   const config = lastApplied(live);
   if (config.apiVersion !== apiVersion || !config.kind || checkConfiguration(config, shape)) return undefined;
+  // Upstream gives up on an object that has list items with the same key.
+  if (checkConfiguration({ ...live }, shape)) return undefined;
   const { changed, removed } = compareValues(config, live, shape) ?? {};
   return difference(difference(setOfValue(config, shape), changed), removed);
 }

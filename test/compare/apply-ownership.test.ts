@@ -163,3 +163,11 @@ compare('a subresource of a Pod owns only what it can change', async (api) => {
     '/ephemeralcontainers',
   );
 });
+
+compare('kubectl takes nothing over from an object with duplicate keys', async (api) => {
+  const web = containerField(api, 'image');
+  const last = { apiVersion: 'apps/v1', kind: 'Deployment', ...deployment() };
+  const metadata = { annotations: { [LAST_APPLIED]: JSON.stringify(last) } };
+  await web.seed('one', { metadata, ...withContainer({ env: [{ name: 'a' }, { name: 'a' }] }) });
+  await web.apply('kubectl', onlyContainer({ image: 'b' }));
+});

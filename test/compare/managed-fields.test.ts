@@ -109,3 +109,14 @@ compare('a write that would change only a time is not made', async (api) => {
   await web.apply('one', config);
   await web.update('one', ({ metadata }) => Object.assign(metadata.managedFields[0], { time: '2020-01-01T00:00:00Z' }));
 });
+
+compare('a repeated owner reference is dropped, and an incomplete one refused', async (api) => {
+  const owner = { apiVersion: 'v1', kind: 'Node', name: 'a', uid: 'u' };
+  const other = { ...owner, uid: 'v' };
+  const path = api.path('v1', 'configmaps', 'a');
+  const owned = (...ownerReferences) => ({ metadata: { name: 'a', ownerReferences } });
+  await api.post(api.path('v1', 'configmaps'), owned(owner, owner, { ...owner, name: 'b' }));
+  await api.put(path, owned(other, owner, other, owner, other));
+  await api.patch(path, 'merge', owned(owner, owner));
+  await api.patch(path, 'merge', owned({}));
+});
