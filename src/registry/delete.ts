@@ -98,8 +98,14 @@ async function untilSettled(request: ApiRequest, options: DeleteOptions, admitte
 export const deleteUnadmitted = (request: ApiRequest, options: DeleteOptions): Promise<Deleted> =>
   untilSettled(request, options, false);
 
+function warnOfDefault(request: ApiRequest, { propagationPolicy, orphanDependents }: DeleteOptions): void {
+  const warning = request.resource.defaultPropagationWarning;
+  if (warning && propagationPolicy === undefined && orphanDependents === undefined) request.warn(warning);
+}
+
 export async function deleteObject(request: ApiRequest, options: DeleteOptions): Promise<Deleted> {
   await mutate(request, 'DELETE', undefined);
+  warnOfDefault(request, options);
   return untilSettled(request, options, true);
 }
 
@@ -114,6 +120,7 @@ export async function deleteCollection(
 ): Promise<List<KubeObject>> {
   const listed = await list(request, query);
   await mutate(request, 'DELETE', undefined);
+  warnOfDefault(request, options);
   const deleteOne = ({ metadata: { name = '', namespace = '' } }: KubeObject): Promise<unknown> =>
     untilSettled({ ...request, name, namespace }, options, true).catch((error) => {
       if (!hasReason(error, 'NotFound')) throw error;

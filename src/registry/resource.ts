@@ -172,6 +172,8 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
   holdsDeletion?(object: T): boolean;
   /** What becomes of dependents when a delete does not say. `Unsupported` never adds the collector's finalizers. */
   defaultPropagation?: 'Orphan' | 'Unsupported';
+  /** The warning for a delete that leaves that to the default. */
+  defaultPropagationWarning?: string;
   /** A delete answers with the object, not with a Status. */
   returnsDeletedObject?: boolean;
   /** Runs once the object is really gone. */

@@ -3,7 +3,7 @@ import { type KubeObject, splitApiVersion } from '../api/object.ts';
 import { conflict, invalid, notFound, type StatusError, unclassified } from '../api/status.ts';
 import { Check } from '../api/validation/check.ts';
 import { pathSegment } from '../api/validation/formats.ts';
-import { validateCommonMetadata, validateMetadataUpdate } from '../api/validation/metadata.ts';
+import { validateCommonMetadata, validateCommonMetadataUpdate } from '../api/validation/metadata.ts';
 import { toParentOwnership, toScaleOwnership } from '../merge/scale-ownership.ts';
 import { approve, mutate } from './admit.ts';
 import { clearSystemMetadata, insert } from './create.ts';
@@ -70,7 +70,7 @@ async function prepareAndValidate(request: ApiRequest, draft: KubeObject, old: K
   const object = draftOf(resource, draft);
   const at = new Check();
   validateCommonMetadata(object.metadata, at, pathSegment, resource.namespaced);
-  validateMetadataUpdate(object.metadata, old.metadata, at);
+  validateCommonMetadataUpdate(object.metadata, old.metadata, at);
   await strategy.validateUpdate(object, old, at, request);
   if (at.causes.length) throw invalid(resource, request.name, at.causes);
   for (const warning of strategy.warnings?.(object, old) ?? []) request.warn(warning);

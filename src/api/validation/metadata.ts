@@ -120,7 +120,7 @@ export function validateMetadata(metadata: ObjectMeta, root: Check, name: Format
 }
 
 /** The rules for changes to every kind's metadata. */
-export function validateMetadataUpdate(metadata: ObjectMeta, old: ObjectMeta, root: Check): void {
+export function validateCommonMetadataUpdate(metadata: ObjectMeta, old: ObjectMeta, root: Check): void {
   const at = root.field('metadata');
   const added = old.deletionTimestamp ? metadata.finalizers?.filter((each) => !old.finalizers?.includes(each)) : [];
   if (added?.length) {
@@ -142,4 +142,10 @@ export function validateMetadataUpdate(metadata: ObjectMeta, old: ObjectMeta, ro
   validateAnnotations(metadata.annotations, at.field('annotations'));
   validateOwners(metadata.ownerReferences, at.field('ownerReferences'));
   validateManagedFields(metadata.managedFields, at.field('managedFields'));
+}
+
+/** What most built-in kinds ask of changes to metadata: the common rules, and finalizers with a domain. */
+export function validateMetadataUpdate(metadata: ObjectMeta, old: ObjectMeta, root: Check): void {
+  validateCommonMetadataUpdate(metadata, old, root);
+  root.field('metadata.finalizers').each(metadata.finalizers, validateFinalizerDomain);
 }
