@@ -1,6 +1,7 @@
 import type { Container, Pod, PodSpec, ServiceAccount, Volume } from '../api/generated/core-v1.ts';
 import { quote } from '../api/go-format.ts';
 import { generateName } from '../api/object.ts';
+import { pathSegment } from '../api/validation/formats.ts';
 import { type AdmissionRequest, type AdmissionStep, refuse } from '../registry/admission.ts';
 import { isWriteTo } from './targets.ts';
 
@@ -39,12 +40,13 @@ function mountToken(spec: PodSpec): void {
 
 async function accountOf(request: AdmissionRequest<Pod>, name: string): Promise<ServiceAccount> {
   const { client, namespace } = request.context;
-  const account = await client.resource('v1', 'ServiceAccount').find({ namespace, name });
+  const malformed = pathSegment(name).join(' ');
+  const account = malformed ? undefined : await client.resource('v1', 'ServiceAccount').find({ namespace, name });
   if (account) return account;
-  throw refuse(
-    request,
-    `error looking up service account ${namespace}/${name}: serviceaccount ${quote(name)} not found`,
-  );
+  const why = malformed
+    ? `invalid resource name ${quote(name)}: [${malformed}]`
+    : `serviceaccount ${quote(name)} not found`;
+  throw refuse(request, `error looking up service account ${namespace}/${name}: ${why}`);
 }
 
 /** Each secret that containers read, with the start of the sentence that refuses it. */

@@ -36,7 +36,7 @@ export function scaleSubresource<T extends Scalable>(selectorOf: (parent: T) => 
     },
     replicasPath: ['spec', 'replicas'],
     columns: [
-      nameColumn,
+      { ...nameColumn, format: '' },
       { name: 'Desired', type: 'integer', cell: ({ spec }) => spec.replicas ?? 0 },
       { name: 'Available', type: 'integer', cell: ({ status }) => status.replicas },
       ageColumn,

@@ -94,16 +94,24 @@ export function specAndStatus<T extends Workload>(
   };
 }
 
+/** A status subresource, but for its validation. */
+export const statusOnly = {
+  type: 'stored',
+  resetFields: [['spec']],
+  prepareUpdate(draft: Workload, old: Workload): void {
+    draft.spec = old.spec;
+  },
+} as const;
+
 /** `validate` gets the position of the status. */
 export function statusSubresource<T extends Workload>(
   validate: (object: T, old: T, at: Check) => void,
   prepare?: (draft: T, old: T) => void,
 ): StoredSubresource<T> {
   return {
-    type: 'stored',
-    resetFields: [['spec']],
+    ...statusOnly,
     prepareUpdate(draft, old) {
-      draft.spec = old.spec;
+      statusOnly.prepareUpdate(draft, old);
       prepare?.(draft, old);
     },
     validateUpdate(object, old, at) {

@@ -25,8 +25,8 @@ export function validateConditions(conditions: readonly Condition[] | null | und
     if (observedGeneration < 0) {
       at.field('observedGeneration').invalid(observedGeneration, 'must be greater than or equal to zero');
     }
-    if (!lastTransitionTime) at.field('lastTransitionTime').required('must be set');
-    at.field('reason').present(reason, reasonFormat, 'must be set');
+    if (!lastTransitionTime) at.field('lastTransitionTime').required();
+    at.field('reason').present(reason, reasonFormat);
     if (byteLength(reason) > 1024) at.field('reason').tooLong(1024);
     if (byteLength(message) > 32_768) at.field('message').tooLong(32_768);
   });

@@ -34,7 +34,7 @@ export const controllerRevisions = defineResource<ControllerRevision>({
   columns: [
     nameColumn,
     { name: 'Controller', cell: controllerOf },
-    { name: 'Revision', type: 'integer', cell: ({ revision }) => revision },
+    { name: 'Revision', cell: ({ revision }) => revision },
     ageColumn,
   ],
 });

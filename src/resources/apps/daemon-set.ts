@@ -1,6 +1,8 @@
 import type { DaemonSet, DaemonSetStatus, DaemonSetUpdateStrategy } from '../../api/generated/apps-v1.ts';
+import { quote } from '../../api/go-format.ts';
 import { goValue } from '../../api/go-value.ts';
 import { formatSelector } from '../../api/label-selector.ts';
+import { badRequest } from '../../api/status.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateLabelSelector, validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
@@ -103,6 +105,11 @@ export const daemonSets = defineResource<DaemonSet>({
     }
     draft.spec.revisionHistoryLimit ??= 10;
     defaultPodTemplate(template);
+    const given = draft.metadata.annotations?.[TEMPLATE_GENERATION] ?? '0';
+    if (!/^[-+]?\d+$/.test(given)) {
+      const why = `strconv.ParseInt: parsing ${quote(given)}: invalid syntax`;
+      throw badRequest(`DaemonSet in version "v1" cannot be handled as a DaemonSet: ${why}`);
+    }
     setTemplateGeneration(draft, templateGeneration(draft));
   },
   ...hooks,

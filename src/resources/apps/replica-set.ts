@@ -59,9 +59,9 @@ export const replicaSets = defineResource<ReplicaSet>({
     validateMetadata(replicaSet.metadata, at, dnsSubdomain, true);
     validateSpec(replicaSet, at.field('spec'));
   },
-  validateUpdate(replicaSet, old, at, context) {
+  validateUpdate(replicaSet, old, at) {
     const { metadata, spec } = replicaSet;
-    this.validate(replicaSet, at, context);
+
     validateMetadataUpdate(metadata, old.metadata, at);
     validateSpec(replicaSet, at.field('spec'));
     at.field('spec.selector').immutable(spec.selector, old.spec.selector, shownSelector(spec.selector));

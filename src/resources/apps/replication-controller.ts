@@ -67,7 +67,8 @@ export const replicationControllers = defineResource<ReplicationController>({
   },
   warnings: (controller, old) => [
     ...(old ? [] : hostnameWarnings(controller)),
-    ...templateWarnings(controller, old, controller.spec.template),
+    // On an update, upstream warns about the template that is being replaced.
+    ...templateWarnings(controller, old, (old ?? controller).spec.template),
   ],
   defaultPropagation: 'Orphan',
   columns: [

@@ -10,7 +10,7 @@ import { ageColumn, nameColumn } from '../columns.ts';
 import { validateAtMost, validateCollisionCount, validateCounts } from '../counts.ts';
 import { sameMeaning } from '../generation.ts';
 import { defaultPodTemplate } from '../pod/defaults.ts';
-import { validatePodTemplate } from '../pod/template.ts';
+import { validatePodTemplate, validateTemplateMetadata } from '../pod/template.ts';
 import { scaleSubresource } from '../scale.ts';
 import { claimSpecWarnings, defaultClaimSpec, validateClaimSpec } from '../volumes/claim-spec.ts';
 import {
@@ -93,6 +93,7 @@ function validateSpec(spec: StatefulSetSpec, at: Check, isNew: boolean): void {
   if (isUsableSelector(selector)) {
     validateTemplateLabels(selector, template, at.field('template'));
     validatePodTemplate(withClaimVolumes(spec), at.field('template'));
+    validateTemplateMetadata(template, at.field('template'));
   } else at.field('selector').invalid(shownSelector(selector), '');
   validateLongRunning(template, at.field('template'), 'StatefulSet');
 }

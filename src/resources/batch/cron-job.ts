@@ -16,7 +16,7 @@ import {
   selectorColumn,
   shownSelector,
   specAndStatus,
-  statusSubresource,
+  statusOnly,
   templateWarnings,
 } from '../workload.ts';
 import { defaultFailurePolicy, scaleWarnings, validateJobSpec } from './job-spec.ts';
@@ -38,7 +38,8 @@ function validateTimeZone(zone: string, at: Check): void {
   if (!zone) at.invalid(zone, 'timeZone must be nil or non-empty string');
   else if (zone.toLowerCase() === 'local') {
     at.invalid(zone, 'timeZone must be an explicit time zone as defined in https://www.iana.org/time-zones');
-  } else if (!isTimeZone(zone)) at.invalid(zone, `unknown time zone ${zone}`);
+  }
+  if (zone && zone !== 'Local' && !isTimeZone(zone)) at.invalid(zone, `unknown time zone ${zone}`);
 }
 
 function validateSpec(spec: CronJobSpec, at: Check): void {
@@ -104,5 +105,5 @@ export const cronJobs = defineResource<CronJob>({
     ...containerColumns(templateOf),
     selectorColumn(({ spec }) => spec.jobTemplate.spec.selector),
   ],
-  subresources: { status: statusSubresource<CronJob>(() => {}) },
+  subresources: { status: { ...statusOnly, validateUpdate() {} } },
 });

@@ -11,6 +11,9 @@ import { parseIndexes } from './indexes.ts';
 const MAX_RULES = 20;
 const ACTIONS = ['Count', 'FailIndex', 'FailJob', 'Ignore'];
 
+export const invalidWithoutValue = (at: Check, why: string): void =>
+  at.report('FieldValueInvalid', 'Invalid value', why);
+
 function validateChoice(value: string, choices: string[], at: Check): void {
   if (at.present(value, undefined, `valid values: [${choices.map((choice) => `"${choice}"`).join(' ')}]`))
     at.oneOf(value, choices);
@@ -60,8 +63,9 @@ function validateFailureRule(
     validateChoice(status, ['False', 'True', 'Unknown'], pattern.field('status'));
   });
   if (onExitCodes && onPodConditions)
-    at.invalid({}, 'specifying both OnExitCodes and OnPodConditions is not supported');
-  if (!onExitCodes && !onPodConditions) at.invalid({}, 'specifying one of OnExitCodes and OnPodConditions is required');
+    invalidWithoutValue(at, 'specifying both OnExitCodes and OnPodConditions is not supported');
+  if (!onExitCodes && !onPodConditions)
+    invalidWithoutValue(at, 'specifying one of OnExitCodes and OnPodConditions is required');
 }
 
 function validateSuccessPolicy({ successPolicy, completions = 0 }: JobSpec, list: Check): void {

@@ -8,6 +8,8 @@ import { isConditionTrue } from '../../rules/conditions.ts';
 import { validateCounts } from '../counts.ts';
 import { firstCommonIndex, parseIndexes } from './indexes.ts';
 
+import { invalidWithoutValue } from './job-policies.ts';
+
 const MET = 'SuccessCriteriaMet';
 
 export const hasCondition = ({ status }: Job, type: string): boolean => isConditionTrue(status.conditions, type);
@@ -75,6 +77,16 @@ function validateFinished({ job, old, at, changed }: Change): void {
 
 function validateIndexes({ job: { spec, status }, at, changed }: Change): void {
   const [{ completedIndexes, failedIndexes }, { completions }] = [status, spec];
+  for (const field of ['completedIndexes', 'failedIndexes'] as const) {
+    if (
+      completions === undefined ||
+      !changed(field) ||
+      (field === 'failedIndexes' && spec.backoffLimitPerIndex === undefined)
+    )
+      continue;
+    const parsed = parseIndexes(status[field] ?? '', completions);
+    if (typeof parsed === 'string') at.field(field).invalid(status[field], `error parsing ${field}: ${parsed}`);
+  }
   if (changed('completedIndexes') && completedIndexes && spec.completionMode !== 'Indexed') {
     at.field('completedIndexes').invalid(
       completedIndexes,
@@ -87,13 +99,7 @@ function validateIndexes({ job: { spec, status }, at, changed }: Change): void {
       'cannot set non-null failedIndexes when backoffLimitPerIndex is null',
     );
   }
-  if (completions === undefined) return;
-  for (const field of ['completedIndexes', 'failedIndexes'] as const) {
-    if (!changed(field) || (field === 'failedIndexes' && spec.backoffLimitPerIndex === undefined)) continue;
-    const parsed = parseIndexes(status[field] ?? '', completions);
-    if (typeof parsed === 'string') at.field(field).invalid(status[field], `error parsing ${field}: ${parsed}`);
-  }
-  if (!changed('completedIndexes', 'failedIndexes')) return;
+  if (completions === undefined || !changed('completedIndexes', 'failedIndexes')) return;
   const common = firstCommonIndex(completedIndexes ?? '', failedIndexes ?? '', completions);
   if (common !== undefined) {
     at.field('failedIndexes').invalid(failedIndexes, `failedIndexes and completedIndexes overlap at index: ${common}`);
@@ -154,7 +160,7 @@ export function validateJobStatus(job: Job, old: Job, at: Check): void {
     has: (type) => hasCondition(job, type),
     flipped: (...types) => types.some((type) => hasCondition(job, type) !== hasCondition(old, type)),
     changed: (...fields) => fields.some((field) => !deepEqual(job.status[field], old.status[field])),
-    refuseConditions: (why) => at.field('conditions').invalid({}, why),
+    refuseConditions: (why) => invalidWithoutValue(at.field('conditions'), why),
   };
   validateCounts(job.status, at, ['active', 'succeeded', 'failed', 'ready', 'terminating']);
   validateUncounted(job.status, at);

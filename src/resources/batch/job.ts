@@ -39,8 +39,8 @@ function defaults({ metadata, spec }: Job): void {
   if (spec.parallelism === undefined) spec.completions ??= 1;
   spec.parallelism ??= 1;
   spec.backoffLimit ??= spec.backoffLimitPerIndex === undefined ? 6 : 2 ** 31 - 1;
-  // The two share one map, so a Job without labels of its own also gets those that are generated for its template.
-  metadata.labels ??= spec.template.metadata.labels;
+  // A new Job waits until its template has the generated labels too.
+  if (metadata.uid) metadata.labels ??= spec.template.metadata.labels;
   spec.completionMode ??= 'NonIndexed';
   spec.suspend ??= false;
   spec.podReplacementPolicy ??= spec.podFailurePolicy ? 'Failed' : 'TerminatingOrFailed';
@@ -51,16 +51,19 @@ function defaults({ metadata, spec }: Job): void {
 
 function generateSelector(draft: Job): void {
   const { metadata, spec } = draft;
-  const shared = metadata.labels && metadata.labels === spec.template.metadata.labels;
+
   spec.template.metadata.labels = { ...identityLabels(draft), ...spec.template.metadata.labels };
-  if (shared) metadata.labels = { ...spec.template.metadata.labels };
+
   spec.selector = { ...spec.selector, matchLabels: { [UID_LABEL]: metadata.uid ?? '', ...spec.selector?.matchLabels } };
 }
 
-function validateGeneratedSelector(job: Job, at: Check): void {
+function validateGeneratedSelector(job: Job, at: Check, old: Job | undefined): void {
   const { selector, template, manualSelector } = job.spec;
   if (manualSelector || !selector) return;
-  const [expected, { labels }] = [identityLabels(job), template.metadata];
+  const { labels } = template.metadata;
+  // A Job that was made without the prefixed labels cannot be given them later.
+  const prefixed = !old || old.spec.template.metadata.labels?.[UID_LABEL] !== undefined;
+  const expected = Object.fromEntries(Object.entries(identityLabels(job)).slice(0, prefixed ? 4 : 2));
   for (const [key, value] of Object.entries(expected)) {
     const entry = at.field('template.metadata.labels').item(key);
     if (labels?.[key] === undefined) entry.required(`must be '${value}'`);
@@ -78,15 +81,18 @@ function validateSpec(spec: JobSpec, at: Check): void {
   if (isUsableSelector(spec.selector)) validateTemplateLabels(spec.selector, spec.template, at.field('template'));
 }
 
-function validate(job: Job, at: Check): void {
+function validateJob(job: Job, at: Check, old?: Job): void {
   const { metadata, spec } = job;
   validateMetadata(metadata, at, dnsSubdomain, true);
-  validateGeneratedSelector(job, at.field('spec'));
+  validateGeneratedSelector(job, at.field('spec'), old);
   validateSpec(spec, at.field('spec'));
   if (spec.completionMode !== 'Indexed' || !spec.completions || spec.completions < 0) return;
-  const hostname = `${metadata.name}-${spec.completions - 1}`;
+  const hostname = `${metadata.name ?? ''}-${spec.completions - 1}`;
   if (dnsLabel(hostname).length) {
-    at.field('metadata.name').invalid(metadata.name, `will not able to create pod with invalid DNS label: ${hostname}`);
+    at.field('metadata.name').invalid(
+      metadata.name ?? '',
+      `will not able to create pod with invalid DNS label: ${hostname}`,
+    );
   }
 }
 
@@ -150,12 +156,15 @@ export const jobs = defineResource<Job>({
   defaults,
   ...hooks,
   prepareCreate(draft, context) {
-    if (!draft.spec.manualSelector) generateSelector(draft);
+    const { metadata, spec } = draft;
+    const inherits = !metadata.labels && spec.template.metadata.labels;
+    if (!spec.manualSelector) generateSelector(draft);
+    if (inherits) metadata.labels = spec.template.metadata.labels;
     hooks.prepareCreate(draft, context);
   },
-  validate,
+  validate: (job, at) => validateJob(job, at),
   validateUpdate(job, old, at) {
-    validate(job, at);
+    validateJob(job, at, old);
     validateMetadataUpdate(job.metadata, old.metadata, at);
     validateSpec(job.spec, at.field('spec'));
     validateSpecChanges(job, old, at.field('spec'));
@@ -166,6 +175,8 @@ export const jobs = defineResource<Job>({
     yield* templateWarnings(job, old, job.spec.template);
   },
   defaultPropagation: 'Orphan',
+  defaultPropagationWarning:
+    'child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning',
   columns: [
     nameColumn,
     { name: 'Status', cell: statusLabel },

@@ -117,17 +117,23 @@ export function validateProfilesAgree({ metadata: { annotations }, spec }: PodTe
   });
 }
 
-/** Copies a new pod's AppArmor annotations into the fields that replaced them. */
-export function copyAppArmorAnnotations({ metadata: { annotations }, spec }: PodTemplateSpec): void {
-  if (!annotations || spec.os?.name === 'windows') return;
-  for (const container of allContainers(spec)) {
-    const profile = appArmorProfileOf(own(annotations, `${APP_ARMOR}${container.name}`) ?? '');
+export const appArmorWarning = (root: string, container: string): string =>
+  `${root}metadata.annotations[${APP_ARMOR}${container}]: deprecated since v1.30; use the "appArmorProfile" field instead`;
+
+/** Copies a new pod's AppArmor annotations into the fields that replaced them, and returns the warnings. */
+export function copyAppArmorAnnotations({ metadata: { annotations }, spec }: PodTemplateSpec): string[] {
+  if (!annotations || spec.os?.name === 'windows') return [];
+  return allContainers(spec).flatMap((container) => {
+    const annotation = own(annotations, `${APP_ARMOR}${container.name}`);
+    if (annotation === undefined || container.securityContext?.appArmorProfile) return [];
+    const profile = appArmorProfileOf(annotation);
     const name = profile?.localhostProfile;
-    const usable = profile && (name === undefined || (name && name === name.trim() && name.length < 4096));
-    if (!usable || container.securityContext?.appArmorProfile) continue;
-    if (deepEqual(profile, spec.securityContext?.appArmorProfile)) continue;
-    container.securityContext = { ...container.securityContext, appArmorProfile: profile };
-  }
+    if (profile && (name === undefined || (name && name === name.trim() && name.length < 4096))) {
+      if (deepEqual(profile, spec.securityContext?.appArmorProfile)) return [];
+      container.securityContext = { ...container.securityContext, appArmorProfile: profile };
+    }
+    return appArmorWarning('', container.name);
+  });
 }
 
 export function validateAnnotationChanges(annotations: Annotations = {}, old: Annotations = {}, at: Check): void {

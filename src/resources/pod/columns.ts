@@ -48,11 +48,8 @@ const summarize = perObject((pod: Pod): Summary => {
     counted = [...reached.filter(({ name }) => sidecars.has(name)), ...mains];
     ready += running;
     label = mains.map(stateLabel).find(Boolean) ?? label;
-    if (label === 'Completed') {
-      const failed = mains.find(({ state }) => !state.waiting?.reason && state.terminated?.exitCode);
-      if (running && holds(pod, 'Ready')) label = 'Running';
-      else if (failed) label = stateLabel(failed) ?? label;
-      else if (running) label = 'NotReady';
+    if (label === 'Completed' && running) {
+      label = holds(pod, 'Ready') ? 'Running' : 'NotReady';
     }
   }
   if (metadata.deletionTimestamp && status.reason === 'NodeLost') label = 'Unknown';

@@ -10,7 +10,7 @@ import { validateSecurityContext } from './security-context.ts';
 import type { Volumes } from './volumes.ts';
 
 const NOT_EPHEMERAL = 'cannot be set for an Ephemeral Container';
-const NOT_FOR_EPHEMERAL = ['ports', 'resources', 'resizePolicy', 'restartPolicy', ...PROBES, 'lifecycle'] as const;
+const NOT_FOR_EPHEMERAL = ['ports', 'resources', 'resizePolicy', ...PROBES, 'lifecycle'] as const;
 
 function validatePorts(ports: ContainerPort[], list: Check): void {
   const names = new Set<string>();
@@ -93,15 +93,13 @@ export function validateContainers(spec: PodSpec, parent: Check, volumes: Volume
     validateContainer(container, at, spec, volumes);
     at.field('name').unique(container.name, names);
     validateHooksAndProbes(container, at, spec.terminationGracePeriodSeconds);
-    if (container.restartPolicy !== undefined)
-      at.field('restartPolicy').forbidden('may not be set for non-init containers');
   });
   validateHostPorts(spec.containers ?? [], list);
 
   const initList = parent.field('initContainers');
   initList.each(spec.initContainers, (container, at) => {
     validateContainer(container, at, spec, volumes);
-    if (container.restartPolicy !== undefined) at.field('restartPolicy').oneOf(container.restartPolicy, ['Always']);
+
     if (container.name || names.has('')) at.field('name').unique(container.name, names);
     // They run one at a time, so each has the host's ports to itself.
     validateHostPorts([container], initList);

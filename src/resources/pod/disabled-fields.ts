@@ -22,7 +22,12 @@ function dropImageVolumes(spec: PodSpec): void {
 /** Writes only where there is something to drop, so the spec may share parts with a stored one. */
 export function dropDisabledSpecFields(spec: PodSpec): void {
   if (spec.hostnameOverride !== undefined) spec.hostnameOverride = undefined;
-  allContainers(spec).forEach(dropFromContainer);
+  for (const container of allContainers(spec)) {
+    dropFromContainer(container);
+    const { restartPolicy } = container;
+    const isSidecar = restartPolicy === 'Always' && spec.initContainers?.includes(container);
+    if (restartPolicy !== undefined && !isSidecar) container.restartPolicy = undefined;
+  }
   if (spec.volumes?.some(({ image }) => image)) dropImageVolumes(spec);
   for (const { projected } of spec.volumes ?? []) {
     for (const source of projected?.sources ?? []) {

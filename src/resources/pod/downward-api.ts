@@ -42,7 +42,7 @@ export function validateFieldRef({ apiVersion, fieldPath }: ObjectFieldSelector,
     if (KNOWN_FIELDS.includes(field)) pathAt.oneOf(field, allowed);
     else refuse(`field label not supported: ${fieldPath}`);
   } else if (map === 'metadata.labels') at.format(key, qualifiedName);
-  else if (map === 'metadata.annotations') at.format(key, (name) => qualifiedName(name.toLowerCase()));
+  else if (map === 'metadata.annotations') at.format(key.toLowerCase(), qualifiedName);
   else refuse(`field label does not support subscript: ${fieldPath}`);
 }
 

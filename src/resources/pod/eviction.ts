@@ -18,6 +18,9 @@ function tooManyDisruptions({ metadata }: PodDisruptionBudget, why: string, retr
   return new StatusError(429, 'TooManyRequests', message, { causes, retryAfterSeconds });
 }
 
+const stillProcessing = (budget: PodDisruptionBudget): StatusError =>
+  tooManyDisruptions(budget, 'is still being processed by the server.', 10);
+
 function checkBudget(budget: PodDisruptionBudget): void {
   const {
     observedGeneration = 0,
@@ -27,7 +30,7 @@ function checkBudget(budget: PodDisruptionBudget): void {
     currentHealthy,
   } = budget.status;
   const { generation = 0, name = '' } = budget.metadata;
-  if (observedGeneration < generation) throw tooManyDisruptions(budget, 'is still being processed by the server.', 10);
+  if (observedGeneration < generation) throw stillProcessing(budget);
   if (Object.keys(disruptedPods).length > MAX_DISRUPTED) {
     const why = 'DisruptedPods map too big - too many evictions not confirmed by PDB controller';
     throw forbidden({ group: 'policy', plural: 'poddisruptionbudget' }, name, why);
@@ -64,48 +67,64 @@ function isFree(pod: Pod, { spec, status: { currentHealthy, desiredHealthy } }: 
   return spec.unhealthyPodEvictionPolicy === 'AlwaysAllow' || (desiredHealthy > 0 && currentHealthy >= desiredHealthy);
 }
 
-async function chargeBudget(
-  pod: Pod,
-  { client, namespace, name, now }: RequestContext,
-  dryRun: boolean,
-): Promise<void> {
-  if (!isPodActive(pod) || pod.status.phase === 'Pending') return;
-  const budgets = client.resource('policy/v1', 'PodDisruptionBudget');
-  const { items } = await budgets.list({ namespace });
+async function budgetOf(pod: Pod, { client, namespace }: RequestContext): Promise<PodDisruptionBudget | undefined> {
+  if (!isPodActive(pod) || pod.status.phase === 'Pending') return undefined;
+  const { items } = await client.resource('policy/v1', 'PodDisruptionBudget').list({ namespace });
   const [budget, another] = items.filter(({ spec }) => matchesSelector(spec.selector, pod.metadata.labels));
-  if (another) {
-    throw unclassified(
-      'This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.',
-    );
-  }
-  if (!budget || isFree(pod, budget)) return;
-  checkBudget(budget);
-  if (!dryRun) await budgets.update(spend(budget, name, now), { subresource: 'status' });
+  if (!another) return budget;
+  throw unclassified(
+    'This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.',
+  );
 }
 
-async function evict(parent: Parent<Pod>, options: DeleteOptions, context: RequestContext): Promise<void> {
-  const dryRun = Boolean(options.dryRun);
-  for (let attempt = 1, charged = false; !charged; attempt++) {
-    try {
-      await chargeBudget(await parent.get(), context, dryRun);
-      charged = true;
-    } catch (error) {
-      if (attempt === ATTEMPTS || !hasReason(error, 'Conflict')) throw error;
-    }
+/** Returns false if another writer changed the budget first and there are attempts left. */
+async function charge(
+  budget: PodDisruptionBudget,
+  { client, name, now }: RequestContext,
+  attempt: number,
+): Promise<boolean> {
+  try {
+    await client
+      .resource('policy/v1', 'PodDisruptionBudget')
+      .update(spend(budget, name, now), { subresource: 'status' });
+    return true;
+  } catch (error) {
+    if (attempt === ATTEMPTS || !hasReason(error, 'Conflict')) throw error;
+    return false;
   }
+}
+
+async function markAndDelete(parent: Parent<Pod>, options: DeleteOptions, now: number): Promise<void> {
   // A dry run first, so that a delete which is going to be refused leaves no mark on the pod.
-  await parent.delete({ ...options, dryRun: options.dryRun ?? ['All'] });
-  if (dryRun) return;
+  await parent.delete({ ...options, dryRun: ['All'] });
+  if (options.dryRun) return;
   const target = {
     type: 'DisruptionTarget',
     status: 'True',
     reason: 'EvictionByEvictionAPI',
     message: 'Eviction API: evicting',
   };
-  const { metadata } = await parent.modify(({ status }) => setCondition(status, target, context.now));
+  const { metadata } = await parent.modify(({ status }) => setCondition(status, target, now));
   const { preconditions } = options;
   const current = preconditions?.resourceVersion && { ...preconditions, resourceVersion: metadata.resourceVersion };
   await parent.delete({ ...options, preconditions: current || preconditions });
+}
+
+async function evict(parent: Parent<Pod>, options: DeleteOptions, context: RequestContext, attempt = 1): Promise<void> {
+  const pod = await parent.get();
+  const budget = await budgetOf(pod, context);
+  if (budget && !isFree(pod, budget)) {
+    checkBudget(budget);
+    if (!options.dryRun && !(await charge(budget, context, attempt)))
+      return evict(parent, options, context, attempt + 1);
+  } else if (budget && !options.preconditions?.resourceVersion) {
+    // It is free only for as long as it stays as it was read.
+    const preconditions = { ...options.preconditions, resourceVersion: pod.metadata.resourceVersion };
+    return markAndDelete(parent, { ...options, preconditions }, context.now).catch((error: unknown) => {
+      throw hasReason(error, 'Conflict') ? stillProcessing(budget) : error;
+    });
+  }
+  return markAndDelete(parent, options, context.now);
 }
 
 export const eviction: ActionSubresource<Pod, Eviction> = {

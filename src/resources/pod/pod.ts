@@ -33,17 +33,21 @@ export const pods = defineResource<Pod>({
   categories: ['all'],
   namespaced: true,
   defaults: defaultPod,
-  prepareCreate(draft, { now }) {
+  prepareCreate(draft, context) {
     const { metadata, spec } = draft;
     metadata.generation = 1;
     draft.status = { phase: 'Pending', qosClass: qosClass(spec) };
     dropDisabledSpecFields(spec);
     if (spec.schedulingGates) {
       const message = 'Scheduling is blocked due to non-empty scheduling gates';
-      setCondition(draft.status, { type: 'PodScheduled', status: 'False', reason: 'SchedulingGated', message }, now);
+      setCondition(
+        draft.status,
+        { type: 'PodScheduled', status: 'False', reason: 'SchedulingGated', message },
+        context.now,
+      );
     }
     mergeLabelKeys(spec, metadata.labels);
-    copyAppArmorAnnotations(draft);
+    for (const warning of copyAppArmorAnnotations(draft)) context.warn(warning);
   },
   prepareUpdate(draft, old) {
     draft.status = old.status;

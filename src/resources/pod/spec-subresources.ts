@@ -1,5 +1,5 @@
 // The two subresources that change a part of the spec which an ordinary update may not.
-import type { Container, Pod, ResourceRequirements } from '../../api/generated/core-v1.ts';
+import type { Container, Pod } from '../../api/generated/core-v1.ts';
 import { goDiff } from '../../api/go-diff.ts';
 import { quote } from '../../api/go-format.ts';
 import type { Check } from '../../api/validation/check.ts';
@@ -8,6 +8,7 @@ import { clone, own } from '../../base/json.ts';
 import type { StoredSubresource } from '../../registry/resource.ts';
 import { qosClass } from '../../rules/qos.ts';
 import { raiseGeneration, sameMeaning } from '../generation.ts';
+import type { ResourceList } from '../resource-lists.ts';
 import { MIRROR } from './annotations.ts';
 import { dropDisabledSpecFields } from './disabled-fields.ts';
 import { sameSpec, validateAnnotationUpdate } from './update.ts';
@@ -29,7 +30,7 @@ function keepOnly(draft: Pod, old: Pod, changes: Partial<Pod['spec']>): void {
 
 export const ephemeralContainers: StoredSubresource<Pod> = {
   type: 'stored',
-  onlyFields: [['spec', 'ephemeralContainers']],
+
   prepareUpdate(draft, old) {
     keepOnly(draft, old, { ephemeralContainers: draft.spec.ephemeralContainers });
   },
@@ -40,7 +41,7 @@ export const ephemeralContainers: StoredSubresource<Pod> = {
     validateAnnotationUpdate(pod, old, root);
     if (isMirror(old)) {
       root.causes.length = faults;
-      return root.field('').forbidden('static pods do not support ephemeral containers');
+      return root.item('').forbidden('static pods do not support ephemeral containers');
     }
     const at = root.field('spec.ephemeralContainers');
     for (const before of old.spec.ephemeralContainers ?? []) {
@@ -74,35 +75,36 @@ function validateNothingRemoved(containers: Container[], old: Container[], list:
   });
 }
 
-function withoutCpuAndMemory({ limits, requests, claims }: ResourceRequirements): ResourceRequirements {
-  const rest = ({ cpu: _cpu, memory: _memory, ...others }: Record<string, string> = {}) => others;
-  return { limits: rest(limits), requests: rest(requests), claims };
-}
-
+/** As upstream, this overlooks a list that was absent before, and finds fault with any container that has claims. */
 function changesMore(container: Container, old: Container | undefined, resizable: boolean): boolean {
-  const fixed = (each: Container | undefined) =>
-    each && resizable ? { ...each, resources: withoutCpuAndMemory(each.resources), resizePolicy: undefined } : each;
-  return !sameMeaning('core.v1.Container', fixed(container), fixed(old));
+  const undone = (list: 'limits' | 'requests'): ResourceList | undefined => {
+    const { cpu: _cpu, memory: _memory, ...others } = container.resources[list] ?? {};
+    const before = old?.resources[list];
+    const kept = Object.entries(before ?? {}).filter(([name]) => name === 'cpu' || name === 'memory');
+    return before && { ...others, ...Object.fromEntries(kept) };
+  };
+  const resources = resizable ? { limits: undone('limits'), requests: undone('requests') } : container.resources;
+  return !sameMeaning('core.v1.Container', { ...container, resources }, old);
 }
 
 function validateResize(pod: Pod, old: Pod, root: Check): void {
   const [faults, at] = [root.causes.length, root.field('spec')];
-  const refuseOutright = (where: Check, why: string): void => {
+  const refuseOutright = (why: string): void => {
     root.causes.length = faults;
-    where.forbidden(why);
+    root.item('').forbidden(why);
   };
   validateMetadataUpdate(pod.metadata, old.metadata, root);
   validatePod(pod, root);
   if (old.spec.resources) {
-    refuseOutright(root, 'pods with pod-level resources cannot be resized');
+    refuseOutright('pods with pod-level resources cannot be resized');
     return;
   }
   if (isMirror(old)) {
-    refuseOutright(root, 'static pods cannot be resized');
+    refuseOutright('static pods cannot be resized');
     return;
   }
   if (old.spec.os?.name === 'windows') {
-    refuseOutright(root, 'windows pods cannot be resized');
+    refuseOutright('windows pods cannot be resized');
     return;
   }
   if (old.status.qosClass !== qosClass(pod.spec)) {
@@ -142,9 +144,7 @@ function validateResize(pod: Pod, old: Pod, root: Check): void {
 
 export const resize: StoredSubresource<Pod> = {
   type: 'stored',
-  onlyFields: ['containers', 'initContainers'].flatMap((list) =>
-    ['resources', 'resizePolicy'].map((field) => ['spec', list, '*', field]),
-  ),
+
   prepareUpdate(draft, old) {
     const { containers, initContainers } = draft.spec;
     keepOnly(draft, old, {

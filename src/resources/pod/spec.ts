@@ -1,9 +1,11 @@
 import type { PodSpec } from '../../api/generated/core-v1.ts';
+import type { ObjectMeta } from '../../api/object.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsLabel, dnsSubdomain, qualifiedName } from '../../api/validation/formats.ts';
 import { validateLabels } from '../../api/validation/metadata.ts';
 import { validatePreemptionPolicy } from '../scheduling/priority-class.ts';
 import { validateAffinity, validateSpread } from './affinity.ts';
+import { MIRROR } from './annotations.ts';
 import { validateContainers } from './containers.ts';
 import { validateDnsConfig, validateHostAlias } from './dns.ts';
 import { validateHostNetwork, validateHostProcess, validateHostUsers, validateOs } from './host.ts';
@@ -24,13 +26,15 @@ function validateGates({ readinessGates, schedulingGates }: PodSpec, at: Check):
   });
 }
 
-/** `podName` is absent for the spec of a template. */
-export function validatePodSpec(spec: PodSpec, at: Check, podName?: string): void {
-  const volumes = validateVolumes(spec.volumes, at.field('volumes'), podName);
-  if (spec.resourceClaims) validateResourceClaims(spec.resourceClaims, at.field('resourceClaims'));
+/** `pod` is absent for the spec of a template. */
+export function validatePodSpec(spec: PodSpec, at: Check, pod?: ObjectMeta): void {
+  const volumes = validateVolumes(spec.volumes, at.field('volumes'), pod?.name);
+  if (spec.resourceClaims && pod?.annotations?.[MIRROR] !== undefined) {
+    at.root.item('').forbidden('static pods do not support resource claims');
+  } else if (spec.resourceClaims) validateResourceClaims(spec.resourceClaims, at.field('resourceClaims'));
   validateContainers(spec, at, volumes);
   validatePodResources(spec, at.field('resources'));
-  validateHostNetwork(spec, at, podName !== undefined);
+  validateHostNetwork(spec, at, pod !== undefined);
   at.field('restartPolicy').oneOf(spec.restartPolicy, ['Always', 'OnFailure', 'Never']);
   at.field('dnsPolicy').oneOf(spec.dnsPolicy, ['ClusterFirstWithHostNet', 'ClusterFirst', 'Default', 'None']);
   validateLabels(spec.nodeSelector, at.field('nodeSelector'));

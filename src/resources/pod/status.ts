@@ -41,14 +41,19 @@ function validateClaimStatuses({ spec, status }: Pod, list: Check): void {
 
 function validateAddresses(status: PodStatus, field: 'podIPs' | 'hostIPs', parent: Check): void {
   const [addresses, list] = [status[field] ?? [], parent.field(field)];
-  const faults = list.causes.length;
+
   const first = addresses[0]?.ip;
   if (field === 'hostIPs' && first !== undefined && first !== (status.hostIP ?? '')) {
     list.item(0).field('ip').invalid(first, 'must be equal to `hostIP`');
   }
   list.each(addresses, ({ ip }, at) => at.format(ip, legacyIp));
-  if (addresses.length < 2 || list.causes.length > faults) return;
-  if (addresses.length > 2 || new Set(addresses.map(({ ip }) => parseIp(ip)?.family)).size < 2) {
+  if (addresses.length < 2) return;
+  const malformed = addresses.findIndex(({ ip }) => !parseIp(ip));
+  if (malformed >= 0) {
+    const cause = `invalid IP[${malformed}]: ${addresses[malformed]?.ip}`;
+    list.report('InternalError', 'Internal error', `failed to check for dual stack with error:${cause}`);
+  }
+  if (malformed >= 0 || addresses.length > 2 || new Set(addresses.map(({ ip }) => parseIp(ip)?.family)).size < 2) {
     list.invalid(goValue('core.v1.PodIP', addresses), 'may specify no more than one IP for each IP family');
   }
 }

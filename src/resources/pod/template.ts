@@ -4,11 +4,15 @@ import { validateAnnotations, validateLabels } from '../../api/validation/metada
 import { validatePodAnnotations, validateProfilesAgree } from './annotations.ts';
 import { validatePodSpec } from './spec.ts';
 
-export function validatePodTemplate(template: PodTemplateSpec, at: Check): void {
-  const { metadata, spec } = template;
+export function validateTemplateMetadata({ metadata, spec }: PodTemplateSpec, at: Check): void {
   validateLabels(metadata.labels, at.field('labels'));
   validateAnnotations(metadata.annotations, at.field('annotations'));
   validatePodAnnotations(metadata.annotations, spec, at.field('annotations'));
+}
+
+export function validatePodTemplate(template: PodTemplateSpec, at: Check): void {
+  const { spec } = template;
+  validateTemplateMetadata(template, at);
   validatePodSpec(spec, at.field('spec'));
   validateProfilesAgree(template, at.field('spec'));
   if (spec.ephemeralContainers) {

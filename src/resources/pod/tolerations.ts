@@ -1,5 +1,5 @@
 import type { Toleration } from '../../api/generated/core-v1.ts';
-import { goValue } from '../../api/go-value.ts';
+
 import type { Check } from '../../api/validation/check.ts';
 import { labelValue, qualifiedName } from '../../api/validation/formats.ts';
 
@@ -17,8 +17,7 @@ export function validateToleration(toleration: Toleration, at: Check): void {
     at.field('effect').invalid(effect, "effect must be 'NoExecute' when `tolerationSeconds` is set");
   }
   if (operator === 'Exists') {
-    if (value)
-      operatorAt.invalid(goValue('core.v1.Toleration', toleration), "value must be empty when `operator` is 'Exists'");
+    if (value) operatorAt.invalid(value, "value must be empty when `operator` is 'Exists'");
   } else if (operator && operator !== 'Equal') operatorAt.notSupported(operator, ['Equal', 'Exists']);
   else if (labelValue(value).length) operatorAt.invalid(value, labelValue(value).join(';'));
   if (effect) at.field('effect').oneOf(effect, ['NoSchedule', 'PreferNoSchedule', 'NoExecute']);

@@ -9,6 +9,7 @@ import { sameMeaning } from '../generation.ts';
 import { REQUIRED } from './affinity.ts';
 import { validateAnnotationChanges, validatePodAnnotations } from './annotations.ts';
 import { validateImageSpaces } from './containers.ts';
+
 import { validateToleration } from './tolerations.ts';
 import { validatePod } from './validate.ts';
 
@@ -56,8 +57,8 @@ function validateTolerationChanges({ tolerations = [] }: PodSpec, old: PodSpec, 
   const kept = (old.tolerations ?? []).every((before) =>
     tolerations.some((after) => deepEqual({ ...before, tolerationSeconds: after.tolerationSeconds }, after)),
   );
-  if (!kept) at.forbidden('existing toleration can not be modified except its tolerationSeconds');
-  at.each(tolerations, validateToleration);
+  if (kept) at.each(tolerations, validateToleration);
+  else at.forbidden('existing toleration can not be modified except its tolerationSeconds');
 }
 
 function onlyGrew(term: NodeSelectorTerm, old: NodeSelectorTerm | undefined): boolean {

@@ -11,7 +11,7 @@ export function validatePod({ metadata, spec }: Pod, root: Check): void {
   const at = root.field('spec');
   validateMetadata(metadata, root, dnsSubdomain, true);
   validatePodAnnotations(metadata.annotations, spec, root.field('metadata.annotations'));
-  validatePodSpec(spec, at, metadata.name ?? '');
+  validatePodSpec(spec, at, metadata);
   if (!spec.serviceAccountName) {
     at.field('volumes').each(spec.volumes, ({ projected }, volume) => {
       volume.field('projected.sources').each(projected?.sources, ({ serviceAccountToken }, source) => {
@@ -28,9 +28,7 @@ export function validateNewPod(pod: Pod, root: Check): void {
   const { ephemeralContainers, nodeName, schedulingGates } = pod.spec;
   validatePod(pod, root);
   if (ephemeralContainers) {
-    root
-      .field('spec.ephemeralContainers')
-      .forbidden('cannot be set on create; use the ephemeralcontainers updates instead');
+    root.field('spec.ephemeralContainers').forbidden('cannot be set on create');
   }
   if (nodeName && schedulingGates) {
     root.field('spec.nodeName').forbidden('cannot be set until all schedulingGates have been cleared');

@@ -62,7 +62,9 @@ const SOURCES: SourceRules<VolumeSource> = {
   projected: validateProjected,
   csi({ driver, nodePublishSecretRef }, at) {
     validateCsiDriverName(driver, at.field('driver'));
-    if (nodePublishSecretRef) at.field('nodePublishSecretRef.name').present(nodePublishSecretRef.name, dnsSubdomain);
+    if (nodePublishSecretRef && at.field('nodePublishSecretRef.name').present(nodePublishSecretRef.name)) {
+      at.field('name').format(nodePublishSecretRef.name, dnsSubdomain);
+    }
   },
   ephemeral({ volumeClaimTemplate }, at) {
     if (volumeClaimTemplate) validateClaimTemplate(volumeClaimTemplate, at.field('volumeClaimTemplate'));
@@ -80,7 +82,7 @@ function validateSource(volume: Volume, at: Check, podName: string | undefined):
   rule(volume[first], at.field(SOURCE_PATHS[first] ?? first));
   const { name, iscsi } = volume;
   if (iscsi?.initiatorName !== undefined && byteLength(`${name}:${iscsi.targetPortal}`) > 64) {
-    const limit = 'must be under 64 characters when iscsi.initiatorName is specified.';
+    const limit = 'must be under 64 characters if iscsi.initiatorName is specified.';
     at.field('name').invalid(name, `Total length of <volume name>:<iscsi.targetPortal> ${limit}`);
   }
   if (first === 'ephemeral' && podName && name) {

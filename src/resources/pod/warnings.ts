@@ -7,7 +7,7 @@ import { deepEqual, own } from '../../base/json.ts';
 import { fractionalBytesWarning } from '../resource-lists.ts';
 import { claimSpecWarnings } from '../volumes/claim-spec.ts';
 import { POD_AFFINITIES, PREFERRED, REQUIRED } from './affinity.ts';
-import { APP_ARMOR, appArmorProfileOf, CONTAINER_SECCOMP, POD_SECCOMP } from './annotations.ts';
+import { APP_ARMOR, appArmorProfileOf, appArmorWarning, CONTAINER_SECCOMP, POD_SECCOMP } from './annotations.ts';
 import { CONTAINER_LISTS } from './containers.ts';
 import { overlappingPathWarnings, portWarnings } from './overlap-warnings.ts';
 
@@ -77,7 +77,8 @@ function* nodeLabelWarnings(
 
 function* volumeWarnings({ volumes = [] }: PodSpec, path: string): Iterable<string> {
   for (const [index, volume] of volumes.entries()) {
-    for (const [kind, advice] of OLD_SOURCES) if (volume[kind]) yield `${path}.volumes[${index}].${kind}: ${advice}`;
+    for (const [kind, advice] of OLD_SOURCES)
+      if (volume[kind]) yield `${path}.volumes[${index}].${kind === 'storageos' ? 'storageOS' : kind}: ${advice}`;
     const claim = volume.ephemeral?.volumeClaimTemplate?.spec;
     if (claim) yield* claimSpecWarnings(claim, `${path}.volumes[${index}].ephemeral.volumeClaimTemplate.spec`);
   }
@@ -94,22 +95,23 @@ function repeats<T>(items: readonly T[] = [], keyOf: (item: T) => string): [numb
 function* listWarnings({ hostAliases, imagePullSecrets = [] }: PodSpec, path: string): Iterable<string> {
   for (const [index, ip] of repeats(hostAliases, ({ ip }) => ip))
     yield `${path}.hostAliases[${index}].ip: duplicate ip ${quote(ip)}`;
-  const repeated = new Map(repeats(imagePullSecrets, ({ name = '' }) => name));
-  for (const [index, { name = '' }] of imagePullSecrets.entries()) {
-    const at = `${path}.imagePullSecrets[${index}].name`;
-    if (!name) yield `${at}: invalid empty name ""`;
-    if (repeated.has(index)) yield `${at}: duplicate name ${quote(name)}`;
+  for (const [index, name] of repeats(imagePullSecrets, ({ name = '' }) => name)) {
+    yield `${path}.imagePullSecrets[${index}].name: duplicate name ${quote(name)}`;
+  }
+  for (const [index, { name }] of imagePullSecrets.entries()) {
+    if (!name) yield `${path}.imagePullSecrets[${index}].name: invalid empty name ""`;
   }
 }
 
+/** A variable may be defined again in order to extend its earlier value. */
 function* envWarnings({ env = [] }: Container, path: string): Iterable<string> {
   if (env.length < 2) return;
-  const unused = new Set<string>();
+  const defined = new Set<string>();
   for (const [index, { name, value = '' }] of env.entries()) {
-    if (unused.has(name) && !value.includes(`$(${name})`)) {
+    if (defined.has(name) && (value === `$(${name})` || !value.includes(`$(${name})`))) {
       yield `${path}.env[${index}]: hides previous definition of ${quote(name)}, ${DROPPED}`;
     }
-    unused.add(name);
+    defined.add(name);
   }
 }
 
@@ -129,8 +131,8 @@ function* containerWarnings({ metadata, spec }: PodTemplateSpec, root: string): 
       // A pod's annotations are reported where they are copied into its fields.
       const appArmor = own(annotations, `${APP_ARMOR}${name}`);
       const profile = securityContext?.appArmorProfile ?? spec.securityContext?.appArmorProfile;
-      if (appArmor !== undefined && (!profile || !deepEqual(profile, appArmorProfileOf(appArmor)))) {
-        yield `${about(`${APP_ARMOR}${name}`)}: deprecated since v1.30; use the "appArmorProfile" field instead`;
+      if (root && appArmor !== undefined && (!profile || !deepEqual(profile, appArmorProfileOf(appArmor)))) {
+        yield appArmorWarning(root, name);
       }
       for (const resource of ['memory', 'ephemeral-storage']) {
         for (const amounts of ['limits', 'requests'] as const) {

@@ -6,7 +6,7 @@ import { validateLabelSelector } from '../../api/validation/metadata.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
 import { validateAmount, validateAtMostWhole, validateCounts } from '../counts.ts';
-import { specAndStatus } from '../workload.ts';
+import { specAndStatus, statusOnly } from '../workload.ts';
 
 const SPEC = 'policy.v1.PodDisruptionBudgetSpec';
 const EMPTY_STATUS = { disruptionsAllowed: 0, currentHealthy: 0, desiredHealthy: 0, expectedPods: 0 };
@@ -45,11 +45,7 @@ export const disruptionBudgets = defineResource<PodDisruptionBudget>({
   ],
   subresources: {
     status: {
-      type: 'stored',
-      resetFields: [['spec']],
-      prepareUpdate(draft, old) {
-        draft.spec = old.spec;
-      },
+      ...statusOnly,
       validateUpdate({ status }, _old, root) {
         const at = root.field('status');
         validateConditions(status.conditions, at.field('conditions'));

@@ -44,7 +44,7 @@ export function defaultSharedSources({ hostPath, iscsi, rbd, azureDisk, scaleIO 
 }
 
 export function validateCsiDriverName(name: string, at: Check): void {
-  if (!at.present(name)) return;
+  at.present(name);
   if (byteLength(name) > 63) at.tooLong(63);
   for (const problem of dnsSubdomain(name.toLowerCase())) at.invalid(name, problem);
 }
