@@ -3,6 +3,9 @@ import type { ContainerPort, PodSpec, Volume, VolumeProjection } from '../../api
 import { quote } from '../../api/go-format.ts';
 import { CONTAINER_LISTS } from './containers.ts';
 
+/** Every pair is compared, so each item is held against only this many before it. */
+const MAX_COMPARED = 200;
+
 interface File {
   path: string;
   /** Empty where the volume has only one source. */
@@ -23,7 +26,7 @@ function* overlaps(files: File[], earlier: File[] = []): Iterable<string> {
       if (file.path && overlap(file.path, other.path))
         yield `overlapping paths: ${describe(file)} with ${describe(other)}`;
     }
-    earlier.push(file);
+    if (earlier.length < MAX_COMPARED) earlier.push(file);
   }
 }
 
@@ -77,7 +80,7 @@ export function* portWarnings(spec: PodSpec, path: string): Iterable<string> {
         yield `${at}: dangerously ambiguous port definition with ${other.at}`;
       }
     }
-    byNumber.set(`${containerPort}/${protocol}`, [...others, { port, at }]);
+    if (others.length < MAX_COMPARED) byNumber.set(`${containerPort}/${protocol}`, [...others, { port, at }]);
     if (!name) continue;
     const first = byName.get(name);
     if (!first) byName.set(name, at);

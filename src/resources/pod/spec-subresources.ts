@@ -55,12 +55,12 @@ export const ephemeralContainers: StoredSubresource<Pod> = {
   },
 };
 
-/** Lists that differ in length or order are left as sent, for validation to refuse. */
+/** A list in another order is left as sent, for validation to refuse. */
 function resized(containers: Container[], old: Container[]): Container[] {
-  return containers.map((container, index) => {
-    const before = old[index];
-    if (before?.name !== container.name) return container;
-    return { ...clone(before), resources: container.resources, resizePolicy: container.resizePolicy };
+  if (containers.some(({ name }, index) => name !== old[index]?.name)) return containers;
+  return old.map((before, index) => {
+    const { resources, resizePolicy } = containers[index] ?? before;
+    return { ...clone(before), resources, resizePolicy };
   });
 }
 
@@ -147,6 +147,12 @@ export const resize: StoredSubresource<Pod> = {
 
   prepareUpdate(draft, old) {
     const { containers, initContainers } = draft.spec;
+    // Validation refuses any other number of containers.
+    if (
+      containers?.length !== old.spec.containers?.length ||
+      initContainers?.length !== old.spec.initContainers?.length
+    )
+      return;
     keepOnly(draft, old, {
       containers: resized(containers ?? [], old.spec.containers ?? []),
       initContainers: initContainers && resized(initContainers, old.spec.initContainers ?? []),
