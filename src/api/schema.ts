@@ -1,6 +1,7 @@
 import { own } from '../base/json.ts';
 import { lazy } from '../base/lazy.ts';
 import generated from './generated/schema.json' with { type: 'json' };
+import { quote } from './go-format.ts';
 import type { FieldFacts, FieldRow, MessageRow, SchemaTable } from './schema-table.ts';
 import type { Field, ScalarShape, Shape, StructShape } from './shape.ts';
 
@@ -30,6 +31,10 @@ export function kindShape(apiVersion: string, kind: string): StructShape | undef
   const id = home && [`${home}.${kind}`, `meta.v1.${kind}`].find((each) => own(schemaTable.messages, each));
   return id ? structShape(id) : undefined;
 }
+
+/** How upstream words a kind that it does not know. */
+export const notRegistered = (kind: string, apiVersion: string, scheme = 'pkg/api/legacyscheme/scheme.go:30'): string =>
+  `no kind ${quote(kind)} is registered for version ${quote(apiVersion)} in scheme "${scheme}"`;
 
 // Fields are resolved on first use, which keeps start-up short and lets messages refer to themselves.
 function newStruct(id: string, row: MessageRow, atomic: boolean): StructShape {

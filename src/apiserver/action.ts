@@ -1,4 +1,6 @@
+import { parseFieldQuery } from '../api/field-query.ts';
 import { badRequest } from '../api/status.ts';
+import { pathSegment } from '../api/validation/formats.ts';
 import type { Action } from '../registry/authorizer.ts';
 import type { Query } from './query.ts';
 
@@ -57,4 +59,17 @@ export function routeOf(method: string, rawPath: string, query: Query): Route {
     action.verb = legacyWatch || query.boolean('watch') ? 'watch' : 'list';
   if (action.verb === 'delete' && !name) action.verb = 'deletecollection';
   return { action, scoped, hasRest: rest.length > 0 };
+}
+
+/** A list or watch whose field selector allows one name is authorized as if it had named that object. */
+export function narrowed(action: Action, query: Query): Action {
+  const selector = (action.verb === 'list' || action.verb === 'watch') && !action.name && query.text('fieldSelector');
+  if (!selector) return action;
+  try {
+    const name = parseFieldQuery(selector).find(({ field, equal }) => equal && field === 'metadata.name')?.value;
+    return name && !pathSegment(name).length ? { ...action, name } : action;
+  } catch {
+    // The handler refuses the selector, once the user is known to be allowed to hear that.
+    return action;
+  }
 }

@@ -1,7 +1,8 @@
+import type { DeleteOptions } from '../api/generated/meta-v1.ts';
 import { quote } from '../api/go-format.ts';
 import { type KubeObject, splitApiVersion } from '../api/object.ts';
-import { kindShape } from '../api/schema.ts';
-import { badRequest, type StatusError } from '../api/status.ts';
+import { kindShape, notRegistered, structShape } from '../api/schema.ts';
+import { badRequest, type StatusError, unclassified } from '../api/status.ts';
 import { messageOf } from '../base/log.ts';
 import { DecodeError } from '../codec/decode-error.ts';
 import { parseJson } from '../codec/json.ts';
@@ -59,14 +60,11 @@ function cannotHandle(found: TypeMeta, type: BodyType, why: string): StatusError
 
 function checkType(found: TypeMeta, type: BodyType): void {
   const { kind, apiVersion } = found;
-  // Options belong to every group, and upstream still takes an Eviction of v1beta1.
-  const anyVersion = type.shape.id.startsWith('meta.') || (kind === 'Eviction' && apiVersion === 'policy/v1beta1');
-  if (kind === type.kind && (apiVersion === type.apiVersion || anyVersion)) return;
-  if (!kindShape(apiVersion, kind)) {
-    const scheme = 'in scheme "pkg/api/legacyscheme/scheme.go:30"';
-    throw cannotHandle(found, type, `no kind ${quote(kind)} is registered for version ${quote(apiVersion)} ${scheme}`);
-  }
-  if (kind === type.kind && splitApiVersion(apiVersion).group === splitApiVersion(type.apiVersion).group) {
+  const olderEviction = kind === 'Eviction' && apiVersion === 'policy/v1beta1';
+  if (kind === type.kind && (apiVersion === type.apiVersion || olderEviction)) return;
+  if (!kindShape(apiVersion, kind)) throw cannotHandle(found, type, notRegistered(kind, apiVersion));
+  // Kinds that moved between groups still convert, and are refused only afterwards.
+  if (kind === type.kind) {
     throw badRequest(
       `the API version in the data (${apiVersion}) does not match the expected API version (${type.apiVersion})`,
     );
@@ -146,5 +144,20 @@ export function decodeBody(body: Buffer, format: Format, type: BodyType, strictn
     throw badRequest(
       `the object provided is unrecognized (must be of type ${type.kind}): ${error.message} (${summarize(body)})`,
     );
+  }
+}
+
+/** Upstream reads these apart from other bodies, and does not classify what goes wrong. */
+export function decodeDeleteOptions(body: Buffer, format: Format): DeleteOptions {
+  const shape = structShape('meta.v1.DeleteOptions');
+  try {
+    const envelope = format === 'protobuf' ? unwrapMessage(body) : undefined;
+    const value = envelope ?? parseText(body, format).value;
+    const { kind, apiVersion } = typeMetaOf(value, { apiVersion: 'meta.k8s.io/v1', kind: 'DeleteOptions' });
+    if (kind !== 'DeleteOptions')
+      throw new DecodeError(notRegistered(kind, apiVersion, 'pkg/apis/meta/internalversion/scheme/register.go:27'));
+    return normalize(shape, envelope ? decodeMessage(shape, envelope.bare) : value);
+  } catch (error) {
+    throw error instanceof DecodeError ? unclassified(error.message) : error;
   }
 }

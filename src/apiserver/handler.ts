@@ -5,7 +5,7 @@ import { parseDuration } from '../api/time.ts';
 import { pathSegment } from '../api/validation/formats.ts';
 import { subresourceOf, verbsOf } from '../registry/endpoint.ts';
 import type { Verb } from '../registry/resource.ts';
-import { type Route, routeOf } from './action.ts';
+import { narrowed, type Route, routeOf } from './action.ts';
 import { statusOf } from './failure.ts';
 import type { Exchange } from './http/exchange.ts';
 import { methodNotAllowed, servePath, unknownPath } from './paths.ts';
@@ -88,7 +88,7 @@ export async function handleExchange(server: ApiServer, exchange: Exchange): Pro
     const user = server.authenticator.authenticate(peer, headers.authorization);
     if (headers['impersonate-user'])
       throw new StatusError(501, 'NotImplemented', 'Coracle does not support impersonation');
-    authorize(server, user, action);
+    authorize(server, user, narrowed(action, query));
     if (action.plural)
       await serveResource(server, reply, { user, agent: agentOf(headers['user-agent']), warn: reply.warn }, route);
     else await servePath(server, reply, action.path);

@@ -1,6 +1,5 @@
 import type { DeleteOptions } from '../api/generated/meta-v1.ts';
 import type { Status } from '../api/object.ts';
-import { structShape } from '../api/schema.ts';
 import { notFound } from '../api/status.ts';
 import { create } from '../registry/create.ts';
 import { deleteCollection, deleteObject } from '../registry/delete.ts';
@@ -17,7 +16,7 @@ import {
 import type { ApiRequest } from '../registry/request.ts';
 import type { Verb } from '../registry/resource.ts';
 import { update } from '../registry/update.ts';
-import { decodeBody } from './decode-body.ts';
+import { decodeBody, decodeDeleteOptions } from './decode-body.ts';
 import { readBody } from './http/exchange.ts';
 import { bodyFormat } from './negotiation.ts';
 import { patchTypeOf, patchWithBody } from './patch-body.ts';
@@ -48,11 +47,10 @@ async function beginWrite(call: Call, operation: 'Create' | 'Update') {
 }
 
 /** The URL's options count only when there is no body. */
-async function deleteOptions({ exchange, query, warn }: Reply): Promise<DeleteOptions> {
+async function deleteOptions({ exchange, query }: Reply): Promise<DeleteOptions> {
   const body = await readBody(exchange);
-  const type = { apiVersion: 'v1', kind: 'DeleteOptions', shape: structShape('meta.v1.DeleteOptions') };
   const options = body.length
-    ? decodeBody(body, bodyFormat(exchange.headers['content-type']), type, { fieldValidation: 'Ignore', warn })
+    ? decodeDeleteOptions(body, bodyFormat(exchange.headers['content-type']))
     : query.forDelete();
   checkDeleteOptions(options);
   return options;

@@ -30,7 +30,7 @@ export class SteppedClock implements Clock {
   }
 
   /** Fires timers in order, and awaits `settle` at each moment so that the timers it leads to fire in their turn. */
-  async advance(ms: number, settle: () => Promise<void>): Promise<void> {
+  async advance(ms: number, settle = async (): Promise<void> => {}): Promise<void> {
     const end = this.#now + ms;
     do {
       await settle();

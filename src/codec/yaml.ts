@@ -4,6 +4,7 @@ import {
   dump,
   EVENT_ID,
   type Event,
+  floatCoreTag,
   getScalarValue,
   NOT_RESOLVED,
   parseEvents,
@@ -181,6 +182,8 @@ export function parseYaml(source: string): YamlDocument[] {
 
 const outputSchema = lazy(() =>
   DUMP_SCHEMA.withTags(
+    // The library's own test for floats also takes a lone dot, which is a key in every managedFields entry.
+    floatCoreTag,
     // Claims every string that kubectl would read as something else, so that it is quoted.
     defineScalarTag('tag:yaml.org,2002:int', {
       implicit: true,

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { deepFreeze } from '../base/json.ts';
-import { difference, intersection, onlySubtrees, pathsOf, readFieldSet, setOfPaths, union } from './field-set.ts';
+import { difference, intersection, pathsOf, readFieldSet, setOfPaths, union } from './field-set.ts';
 
 const paths = fc.array(fc.array(fc.constantFrom('a', 'b', 'c'), { minLength: 1, maxLength: 3 }), { maxLength: 8 });
 const among = (list) => (path) => list.some((each) => each.join() === path.join());
@@ -25,11 +25,4 @@ test('elements are ordered by kind, then by value', () => {
   const ordered = ['f:a', 'f:b', 'k:{"n":80}', 'k:{"n":443}', 'k:{"n":"a"}', 'k:{"n":"a b"}', 'v:"a"', 'i:2', 'i:10'];
   const set = readFieldSet(Object.fromEntries(ordered.toReversed().map((element) => [element, {}])));
   expect(Object.keys(set)).toEqual(ordered);
-});
-
-test('a star keeps a field of every item', () => {
-  const set = { 'f:list': { 'k:{"n":1}': { '.': {}, 'f:a': { 'f:x': {} }, 'f:b': {} } }, 'f:other': {} };
-  expect(onlySubtrees(set, setOfPaths([['list', '*', 'a']]))).toEqual({
-    'f:list': { 'k:{"n":1}': { '.': {}, 'f:a': { 'f:x': {} } } },
-  });
 });

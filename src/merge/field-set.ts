@@ -86,13 +86,6 @@ export function withoutSubtrees(set: FieldSet | undefined, roots: FieldSet | und
   return mapChildren(set, isMember(set), (child, element) => withoutSubtrees(child, roots[element]));
 }
 
-/** Keeps the members of `roots`, what leads to them and what is below them. A field named `*` matches any element. */
-export function onlySubtrees(set: FieldSet | undefined, roots: FieldSet | undefined): FieldSet | undefined {
-  if (!set || !roots) return undefined;
-  if (isMember(roots)) return set;
-  return mapChildren(set, isMember(set), (child, element) => onlySubtrees(child, roots[element] ?? roots['f:*']));
-}
-
 /** Every path as its elements. A node's own members come before anything deeper. */
 export function pathsOf(set: FieldSet | undefined): string[][] {
   const elements = Object.keys(set ?? LEAF).filter((element) => element !== '.');

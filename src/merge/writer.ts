@@ -3,15 +3,13 @@ import type { KubeObject } from '../api/object.ts';
 import type { StructShape } from '../api/shape.ts';
 import { formatTime } from '../api/time.ts';
 import { perObject } from '../base/lazy.ts';
-import { type FieldPaths, type FieldSet, onlySubtrees, setOfPaths, withoutSubtrees } from './field-set.ts';
+import { type FieldPaths, type FieldSet, setOfPaths, withoutSubtrees } from './field-set.ts';
 
 /** One version of the endpoint that is being written to. */
 export interface Version {
   shape: StructShape;
   /** Nobody comes to own these through this endpoint. */
   resetFields?: FieldPaths;
-  /** Only these can be owned through this endpoint. `*` stands for every item of a list. */
-  onlyFields?: FieldPaths;
 }
 
 /** Who is writing, and through what. */
@@ -41,7 +39,6 @@ export function entryFor({ manager, apiVersion, subresource, now }: Writer, oper
 const rootsOf = perObject(setOfPaths);
 
 /** The part of a set that the endpoint can change. */
-export function writable(set: FieldSet | undefined, { resetFields, onlyFields }: Version): FieldSet | undefined {
-  const allowed = onlyFields ? onlySubtrees(set, rootsOf(onlyFields)) : set;
-  return resetFields ? withoutSubtrees(allowed, rootsOf(resetFields)) : allowed;
+export function writable(set: FieldSet | undefined, { resetFields }: Version): FieldSet | undefined {
+  return resetFields ? withoutSubtrees(set, rootsOf(resetFields)) : set;
 }

@@ -1,4 +1,3 @@
-import { quote } from '../api/go-format.ts';
 import { badRequest } from '../api/status.ts';
 import { isObject } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
@@ -33,7 +32,7 @@ export function parseCursor(token: string): Cursor {
     refuse(messageOf(error));
   }
   const { v = '', rv, start } = isObject(content) ? content : ({} as Record<string, unknown>);
-  if (v !== VERSION) refuse(`server does not recognize this encoded version ${quote(String(v))}`);
+  if (v !== VERSION) refuse(`server does not recognize this encoded version ${String(v)}`);
   if (typeof rv !== 'number' || !rv) refuse(`incorrect encoded start resourceVersion (version ${VERSION})`);
   if (typeof start !== 'string' || !start) refuse(`encoded start key empty (version ${VERSION})`);
   return { revision: rv, after: start.endsWith('\0') ? start.slice(0, -1) : start };

@@ -19,8 +19,8 @@ export function writerOf(request: ApiRequest): Writer {
         apiVersion === resource.apiVersion ? resource : registry.catalog.byKind(apiVersion, resource.kind);
       if (sibling?.collection !== resource.collection) return undefined;
       const part = subresourceOf({ resource: sibling, subresource });
-      const { resetFields, onlyFields } = part?.type === 'stored' ? part : sibling;
-      return { shape: sibling.shape, resetFields, onlyFields };
+      const { resetFields } = part?.type === 'stored' ? part : sibling;
+      return { shape: sibling.shape, resetFields };
     },
     convert: (object, apiVersion) => convertOne(resource, object, apiVersion),
   };

@@ -1,5 +1,6 @@
 import { goJson } from '../api/go-format.ts';
 import type { KubeObject } from '../api/object.ts';
+import { notRegistered } from '../api/schema.ts';
 import { badRequest, conflict, invalid, type StatusError, unclassified } from '../api/status.ts';
 import { Check } from '../api/validation/check.ts';
 import { isObject, type JsonObject } from '../base/json.ts';
@@ -49,10 +50,7 @@ function decodeResult(request: ApiRequest, type: BodyType, patched: unknown, dup
   if (request.fieldValidation === 'Warn') for (const problem of problems) request.warn(problem);
   if (draft.kind === type.kind && draft.apiVersion === type.apiVersion) return draft;
   if (draft.kind && draft.apiVersion && request.resource === type) {
-    throw invalidResult(
-      patched,
-      `no kind "${draft.kind}" is registered for version "${draft.apiVersion}" in scheme "pkg/api/legacyscheme/scheme.go:30"`,
-    );
+    throw invalidResult(patched, notRegistered(draft.kind, draft.apiVersion));
   }
   return draftOf(type, draft);
 }

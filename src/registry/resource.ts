@@ -40,8 +40,6 @@ export interface UpdateStrategy<T> {
   warnings?(object: T, old: T | undefined): Iterable<string>;
   /** The fields that `prepareUpdate` restores. No manager comes to own them through this endpoint. */
   resetFields?: FieldPaths;
-  /** The opposite: only these fields can be owned through this endpoint. `*` stands for every item of a list. */
-  onlyFields?: FieldPaths;
 }
 
 /** A part of the object that is written on its own, such as `status`. */

@@ -155,6 +155,7 @@ export async function write(request: ApiRequest, edit: Edit): Promise<Written> {
   const view = viewOf(request);
   for (;;) {
     const stored = await loadStored(request);
+    if (!stored && (!edit.mayCreate || request.subresource)) throw notFound(resource, name);
     if (edit.uid && !view && edit.uid !== stored?.metadata.uid)
       throw preconditionFailed(request, 'UID', edit.uid, stored?.metadata.uid);
     if (stored) {
@@ -165,7 +166,6 @@ export async function write(request: ApiRequest, edit: Edit): Promise<Written> {
       const object = await replace(request, draft, old, stored);
       if (object) return { object: view ? readView(request, view, object) : object, created: false };
     } else {
-      if (!edit.mayCreate || request.subresource) throw notFound(resource, name);
       request.authorize('create');
       const draft = await edit.draftFrom(undefined);
       clearSystemMetadata(draft);

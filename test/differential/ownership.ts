@@ -1,30 +1,9 @@
 // Random sequences of writes by several managers. The same seed gives the same sequences.
 
+import { dice } from './dice.ts';
+
 const MANAGERS = ['one', 'two', 'three', 'kubectl'];
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
-
-function dice(seed) {
-  let state = Math.imul(seed + 1, 0x9e3779b1) || 1;
-  const next = () => {
-    state ^= state << 13;
-    state ^= state >>> 17;
-    state ^= state << 5;
-    return (state >>> 0) / 2 ** 32;
-  };
-  const chance = (probability) => next() < probability;
-  const pick = (...choices) => choices[Math.floor(next() * choices.length)];
-  const some = (items) =>
-    [...items]
-      .filter(() => chance(0.5))
-      .map((item) => [next(), item])
-      .sort((a, b) => a[0] - b[0])
-      .map(([, item]) => item);
-  /** Usually absent, and now and then null. */
-  const maybe = (value, probability = 0.35) => (chance(probability) ? (chance(0.06) ? null : value) : undefined);
-  const map = (keys = 'abc') =>
-    Object.fromEntries(some(keys).map((key) => [key, chance(0.05) ? null : pick('1', '2')]));
-  return { chance, pick, some, maybe, map };
-}
 
 const metadata = ({ maybe, map, some, pick }) => ({
   labels: maybe(map()),

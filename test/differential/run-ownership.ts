@@ -1,10 +1,11 @@
-// Usage: npx tsx test/differential/run-ownership.ts [SEED] [COUNT]
+// Usage: npm run test:ownership -- [SEED] [COUNT]
 // Sends random sequences to a live upstream and to Coracle, and prints the first difference of each.
 import { assembleCluster } from '../../src/cluster/assemble.ts';
 import { connect } from '../../tools/upstream/connection.ts';
 import { startUpstream } from '../../tools/upstream/start.ts';
 import { scrubber } from '../harness/scrub.ts';
 import { openSession } from '../harness/session.ts';
+import { differences } from './differences.ts';
 import { ownershipSequences, perform } from './ownership.ts';
 
 const [seed = 1, count = 100] = process.argv.slice(2).map(Number);
@@ -29,15 +30,6 @@ function settle({ status, body }, { subresource }) {
       .join(' '),
     reason: body.reason,
   });
-}
-
-function* differences(upstream, coracle, path = '') {
-  if (typeof upstream === 'object' && typeof coracle === 'object' && upstream && coracle) {
-    for (const key of new Set([...Object.keys(upstream), ...Object.keys(coracle)]))
-      yield* differences(upstream[key], coracle[key], `${path}/${key}`);
-  } else if (upstream !== coracle) {
-    yield `${path}: upstream ${JSON.stringify(upstream)}, Coracle ${JSON.stringify(coracle)}`;
-  }
 }
 
 async function firstDifference(apis, sequence, tally) {

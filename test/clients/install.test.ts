@@ -1,0 +1,44 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { launchCoracle } from '../../tools/launch.ts';
+import { upstreamMode } from '../harness/compare.ts';
+import { scratchFolder, succeed } from '../harness/programs.ts';
+
+// It must also end by itself, which shows that a stopped cluster leaves nothing running.
+const PROGRAM = `
+import { startCluster } from 'coracle';
+const cluster = await startCluster({ nodes: 2, store: 'disk' });
+const nodes = await cluster.client.resource('v1', 'Node').list();
+const names: (string | undefined)[] = nodes.items.map((node) => node.metadata.name);
+// @ts-expect-error: objects are typed
+nodes.items[0]?.spec.containers;
+console.log(names.join());
+await cluster.stop();
+`;
+
+async function packed() {
+  const folder = scratchFolder();
+  await succeed('npm', ['pack', '--ignore-scripts', '--pack-destination', folder]);
+  return path.join(folder, fs.readdirSync(folder)[0]);
+}
+
+describe.runIf(upstreamMode)('installed in another project', { timeout: 300_000 }, () => {
+  test.each([
+    ['from npm pack', packed],
+    ['from a git URL', () => `git+file://${process.cwd()}`],
+  ])('%s, the command and the library run', async (_, source) => {
+    const cwd = scratchFolder();
+    const bin = (name) => path.resolve('node_modules/.bin', name);
+    fs.writeFileSync(path.join(cwd, 'package.json'), '{ "type": "module" }');
+    await succeed('npm', ['install', await source()], { cwd });
+
+    const cluster = await launchCoracle([], path.join(cwd, 'node_modules/.bin/coracle'));
+    onTestFinished(() => cluster.stop());
+    await expect.poll(cluster.output).toContain('Cluster ready');
+
+    fs.writeFileSync(path.join(cwd, 'program.ts'), PROGRAM);
+    await succeed(bin('tsc'), ['--strict', '--module', 'nodenext', '--target', 'esnext', 'program.ts'], { cwd });
+    expect(await succeed(process.execPath, ['program.js'], { cwd, timeout: 20_000 })).toBe('node-1,node-2\n');
+  });
+});
