@@ -105,8 +105,8 @@ export function* mutationsOf(shape, object, vocabulary, path = [], parentField =
 
 export function mutate(object, { path, value }) {
   const copy = structuredClone(object);
-  const parent = path.slice(0, -1).reduce((node, step) => {
-    node[step] ??= {};
+  const parent = path.slice(0, -1).reduce((node, step, index) => {
+    node[step] ??= typeof path[index + 1] === 'number' ? [] : {};
     return node[step];
   }, copy);
   if (value === undefined && Array.isArray(parent)) parent.splice(path.at(-1), 1);

@@ -62,8 +62,8 @@ export class Subject {
     await this.#both((api) => api.patch(this.item, 'merge', { metadata: { finalizers: null } }));
   }
 
-  /** Both servers' answers to a dry run of one case, or nothing if protobuf cannot carry it. */
-  attempt(each, protobuf) {
+  /** Both servers' answers to a dry run of one case. */
+  async attempt(each, protobuf) {
     const { apiVersion, kind, shape } = this.resource;
     const { operation } = each;
     return this.#both((api, side) => {
