@@ -1,6 +1,8 @@
 // Upstream's messages print the JSON of its internal Go types, which have no JSON tags and a few differences of layout.
+
 import { type JsonObject, own, setOwn } from '../base/json.ts';
 import { structShape } from './schema.ts';
+import { sentEmpty } from './sent-empty.ts';
 import type { Field, Shape, StructShape } from './shape.ts';
 
 /** Fields that the internal type declares elsewhere, each with the field that it follows there. */
@@ -38,7 +40,7 @@ function convertStruct(shape: StructShape, value: JsonObject): JsonObject {
   const tagged = shape.id.startsWith('meta.');
   const result: JsonObject = {};
   for (const field of internalOrder(shape)) {
-    const member = value[field.name];
+    const member = value[field.name] ?? (tagged ? undefined : sentEmpty(value, field.name));
     if (tagged) {
       if (member !== undefined) result[field.name] = convert(field.shape, member);
     } else if (field.facts.goName === 'ObjectMeta') Object.assign(result, convert(field.shape, member));

@@ -35,6 +35,8 @@ export interface StructShape {
   atomic: boolean;
   /** The shape of keys that are not among the fields, where a custom resource keeps such keys. */
   additional?: Shape;
+  /** Part of a custom resource: it has no Go type, so values are kept as they were sent, and there is no protobuf. */
+  unstructured?: true;
 }
 
 export interface ListShape {

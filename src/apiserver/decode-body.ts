@@ -7,13 +7,12 @@ import { messageOf } from '../base/log.ts';
 import { DecodeError } from '../codec/decode-error.ts';
 import { parseJson } from '../codec/json.ts';
 import { type Document, isPlainObject } from '../codec/json-parser.ts';
-import { normalize } from '../codec/normalize.ts';
+import { normalize, normalizeDraft } from '../codec/normalize.ts';
 import { decodeMessage, unwrapMessage } from '../codec/protobuf/decode.ts';
 import { Mismatch } from '../codec/scalars.ts';
 import { strictProblems } from '../codec/strict.ts';
 import { parseYaml } from '../codec/yaml.ts';
 import type { BodyType } from '../registry/endpoint.ts';
-import { keepOwnershipReset } from '../registry/ownership.ts';
 import type { ApiRequest } from '../registry/request.ts';
 
 export type Format = 'json' | 'yaml' | 'protobuf';
@@ -82,7 +81,7 @@ function toDraft(
   let suspect = Boolean(document.duplicates);
   let draft: KubeObject;
   try {
-    draft = normalize(
+    draft = normalizeDraft(
       type.shape,
       { ...(document.value as object), kind: type.kind, apiVersion: type.apiVersion },
       () => {
@@ -92,7 +91,6 @@ function toDraft(
   } catch (error) {
     throw error instanceof DecodeError ? cannotHandle(found, type, error.message) : error;
   }
-  keepOwnershipReset(document.value, draft);
   if (fieldValidation === 'Ignore') return draft;
   const [repeated = [], problems] = [document.repeatedKeys, suspect ? strictProblems(document, type.shape) : []];
   if (fieldValidation === 'Strict' && repeated.length + problems.length) {

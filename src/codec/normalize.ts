@@ -1,8 +1,10 @@
+import { type Noted, SENT_EMPTY } from '../api/sent-empty.ts';
 import type { Field, ListShape, MapShape, Shape, StructShape } from '../api/shape.ts';
 import { type JsonObject, setOwn } from '../base/json.ts';
 import { lazy, perObject } from '../base/lazy.ts';
 import { DecodeError } from './decode-error.ts';
 import { isPlainObject } from './json-parser.ts';
+import { type Pruning, prune } from './prune.ts';
 import { Mismatch, SCALARS } from './scalars.ts';
 import { unionOf } from './unions.ts';
 
@@ -13,6 +15,7 @@ const NOTHING: JsonObject = Object.freeze({});
 
 /** Raised whenever a struct drops a key, so that the search for its path is only made when there is one. */
 let droppedKeys = 0;
+let notingEmpties = false;
 
 function goName(shape: Shape): string {
   if (shape.type === 'struct') return shape.id.slice(shape.id.indexOf('.') + 1);
@@ -80,7 +83,8 @@ function structReader(shape: StructShape): Reader {
   const read = (value: unknown): JsonObject => {
     const input = value ?? NOTHING;
     if (!isPlainObject(input)) throw new Mismatch(input, goName(shape));
-    const output: JsonObject = {};
+    const output: JsonObject & Noted = {};
+    if (notingEmpties && SENT_EMPTY in input) output[SENT_EMPTY] = (input as Noted)[SENT_EMPTY];
     let unread = 0;
     for (const _ in input) unread++;
     for (const slot of slotsOf()) {
@@ -93,6 +97,9 @@ function structReader(shape: StructShape): Reader {
       try {
         const result = slot.read(given);
         if (result || !(slot.omitFalsy || (result === null && slot.absent === 'omit'))) output[slot.name] = result;
+        if (result === null && notingEmpties && typeof given === 'object' && given !== null) {
+          output[SENT_EMPTY] = { ...output[SENT_EMPTY], [slot.name]: given };
+        }
       } catch (error) {
         throw locate(error, shape, slot.field);
       }
@@ -104,8 +111,18 @@ function structReader(shape: StructShape): Reader {
   return union ? (value) => union.fromFields(read(union.toFields(value))) : read;
 }
 
+const PRUNING: Pruning = { typed: (shape, value) => readerOf(shape)(value), dropped: () => droppedKeys++ };
+
+function customReader(shape: StructShape): Reader {
+  return (value) => {
+    if (!isPlainObject(value)) throw new Mismatch(value, 'map[string]interface {}');
+    if (value.metadata != null && !isPlainObject(value.metadata)) throw new Mismatch(value.metadata, 'v1.ObjectMeta');
+    return prune(shape, value.metadata ? value : { ...value, metadata: {} }, PRUNING);
+  };
+}
+
 const readerOf: (shape: Shape) => Reader = perObject((shape: Shape): Reader => {
-  if (shape.type === 'struct') return structReader(shape);
+  if (shape.type === 'struct') return shape.unstructured ? customReader(shape) : structReader(shape);
   if (shape.type === 'list') return listReader(shape);
   if (shape.type === 'map') return mapReader(shape);
   const { read, zero } = SCALARS[shape.type];
@@ -125,5 +142,15 @@ export function normalize<T>(shape: Shape, value: unknown, onDropped?: () => voi
     return result;
   } catch (error) {
     throw error instanceof Mismatch ? new DecodeError(error.explain()) : error;
+  }
+}
+
+/** As `normalize`, for an object that is still to be validated: it notes which lists and maps were sent empty. */
+export function normalizeDraft<T>(shape: Shape, value: unknown, onDropped?: () => void): T {
+  notingEmpties = true;
+  try {
+    return normalize(shape, value, onDropped);
+  } finally {
+    notingEmpties = false;
   }
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { generateName, type KubeObject, type Status } from '../api/object.ts';
+import { showEmpties } from '../api/sent-empty.ts';
 import { alreadyExists, invalid, StatusError, unclassified } from '../api/status.ts';
 import { formatTime } from '../api/time.ts';
 import { Check } from '../api/validation/check.ts';
@@ -39,7 +40,7 @@ export function insert(request: ApiRequest, draft: KubeObject): Promise<KubeObje
     const at = new Check();
     await resource.validate(object, at, request);
     if (!at.causes.length) validateCommonMetadata(object.metadata, at, pathSegment, resource.namespaced);
-    if (at.causes.length) throw invalid(resource, object.metadata.name ?? '', at.causes);
+    if (at.causes.length) throw invalid(resource, object.metadata.name ?? '', showEmpties(at.causes, object));
     for (const warning of resource.warnings?.(object, undefined) ?? []) request.warn(warning);
     await approve(request, 'CREATE', object);
 

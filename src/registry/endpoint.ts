@@ -4,7 +4,7 @@ import type { StructShape } from '../api/shape.ts';
 import { badRequest } from '../api/status.ts';
 import { own } from '../base/json.ts';
 import { perObject } from '../base/lazy.ts';
-import { normalize } from '../codec/normalize.ts';
+import { normalizeDraft } from '../codec/normalize.ts';
 import type { ApiRequest } from './request.ts';
 import type { Resource, Subresource, Verb } from './resource.ts';
 
@@ -44,7 +44,7 @@ export function bodyTypeOf(endpoint: Endpoint): BodyType {
 /** A normalized deep copy that names its type. */
 export function draftOf({ apiVersion, kind, shape }: BodyType, value: object): KubeObject {
   const typed = value as KubeObject;
-  return normalize(
+  return normalizeDraft(
     shape,
     typed.kind === kind && typed.apiVersion === apiVersion ? value : { ...value, kind, apiVersion },
   );

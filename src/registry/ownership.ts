@@ -1,4 +1,5 @@
 import type { KubeObject } from '../api/object.ts';
+import { sentEmpty } from '../api/sent-empty.ts';
 import { trackUpdate, type Writer } from '../merge/field-manager.ts';
 import { bodyTypeOf, subresourceOf, zeroObject } from './endpoint.ts';
 import type { ApiRequest } from './request.ts';
@@ -26,16 +27,13 @@ export function writerOf(request: ApiRequest): Writer {
   };
 }
 
-/** An empty list of managedFields clears them, but normalizing drops it. `[{}]` means the same, and survives. */
-export function keepOwnershipReset(sent: unknown, draft: KubeObject): void {
-  if ((sent as Partial<KubeObject> | null)?.metadata?.managedFields?.length === 0) draft.metadata.managedFields = [{}];
-}
-
 /** Gives the request's manager the fields in which `draft` differs from `live`. */
 export async function recordOwnership(
   request: ApiRequest,
   live: KubeObject | undefined,
   draft: KubeObject,
 ): Promise<void> {
+  // An empty list clears the managers, as a list of one empty entry does.
+  if (sentEmpty(draft.metadata, 'managedFields')) draft.metadata.managedFields ??= [{}];
   draft.metadata.managedFields = await trackUpdate(live ?? zeroObject(bodyTypeOf(request)), draft, writerOf(request));
 }

@@ -6,7 +6,7 @@ import { Check } from '../api/validation/check.ts';
 import { isObject, type JsonObject } from '../base/json.ts';
 import { DecodeError } from '../codec/decode-error.ts';
 import type { Document } from '../codec/json-parser.ts';
-import { normalize } from '../codec/normalize.ts';
+import { normalizeDraft } from '../codec/normalize.ts';
 import { strictProblems } from '../codec/strict.ts';
 import { applyConfiguration } from '../merge/field-manager.ts';
 import { applyJsonPatch } from '../merge/json-patch.ts';
@@ -21,7 +21,7 @@ import {
   withDefaults,
   zeroObject,
 } from './endpoint.ts';
-import { keepOwnershipReset, recordOwnership, writerOf } from './ownership.ts';
+import { recordOwnership, writerOf } from './ownership.ts';
 import type { ApiRequest } from './request.ts';
 import { type Written, write } from './update.ts';
 
@@ -38,13 +38,12 @@ function decodeResult(request: ApiRequest, type: BodyType, patched: unknown, dup
   let problems = duplicates;
   let draft: KubeObject;
   try {
-    draft = normalize(type.shape, patched, () => {
+    draft = normalizeDraft(type.shape, patched, () => {
       problems = [...duplicates, ...strictProblems({ value: patched }, type.shape)];
     });
   } catch (error) {
     throw error instanceof DecodeError ? invalidResult(patched, error.message) : error;
   }
-  keepOwnershipReset(patched, draft);
   if (problems.length && request.fieldValidation === 'Strict')
     throw invalidResult(patched, `strict decoding error: ${problems.join(', ')}`);
   if (request.fieldValidation === 'Warn') for (const problem of problems) request.warn(problem);

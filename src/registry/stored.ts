@@ -3,9 +3,9 @@ import { type KubeObject, keyOf } from '../api/object.ts';
 import { notFound } from '../api/status.ts';
 import { share } from '../base/json.ts';
 import { perObject } from '../base/lazy.ts';
+import { normalize } from '../codec/normalize.ts';
 import { ignoreTimestampOnlyChanges } from '../merge/field-manager.ts';
 import { revisionOf } from '../storage/store.ts';
-import { withDefaults } from './endpoint.ts';
 import type { ApiRequest } from './request.ts';
 import type { Resource } from './resource.ts';
 
@@ -55,7 +55,8 @@ export async function save(
 ): Promise<KubeObject | undefined> {
   const { resource, registry } = request;
   // Upstream applies defaults whenever it reads from storage, so they also reach what admission has added.
-  let object = await convertOne(resource, withDefaults(resource, draft), resource.storageVersion);
+  resource.defaults?.(draft);
+  let object = await convertOne(resource, normalize(resource.shape, draft), resource.storageVersion);
   if (previous) object = ignoreTimestampOnlyChanges(share(previous, object), previous);
   if (object === previous) return previous;
 

@@ -1,5 +1,6 @@
 import { quote } from '../api/go-format.ts';
 import { type KubeObject, splitApiVersion } from '../api/object.ts';
+import { showEmpties } from '../api/sent-empty.ts';
 import { conflict, invalid, notFound, type StatusError, unclassified } from '../api/status.ts';
 import { Check } from '../api/validation/check.ts';
 import { pathSegment } from '../api/validation/formats.ts';
@@ -72,7 +73,7 @@ async function prepareAndValidate(request: ApiRequest, draft: KubeObject, old: K
   validateCommonMetadata(object.metadata, at, pathSegment, resource.namespaced);
   validateCommonMetadataUpdate(object.metadata, old.metadata, at);
   await strategy.validateUpdate(object, old, at, request);
-  if (at.causes.length) throw invalid(resource, request.name, at.causes);
+  if (at.causes.length) throw invalid(resource, request.name, showEmpties(at.causes, object));
   for (const warning of strategy.warnings?.(object, old) ?? []) request.warn(warning);
   return object;
 }

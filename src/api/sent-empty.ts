@@ -1,0 +1,30 @@
+// Go tells an empty list or map from a missing one until the object is stored, and its messages show which it had.
+// Normalized objects have no empty ones, so a draft notes them beside its fields, where only this file looks.
+import { isObject, own } from '../base/json.ts';
+import type { StatusCause } from './generated/meta-v1.ts';
+
+export const SENT_EMPTY = Symbol('sent empty');
+
+export interface Noted {
+  /** `[]` or `{}`, by field name. */
+  [SENT_EMPTY]?: Record<string, unknown>;
+}
+
+/** `[]` or `{}` if the request gave that for a field which is now absent. */
+export const sentEmpty = (struct: object | undefined, field: string): unknown =>
+  own((struct as Noted | undefined)?.[SENT_EMPTY], field);
+
+function emptyAt(object: unknown, path: string): unknown {
+  const steps = path.split(/[.[\]]+/);
+  const parent = steps.slice(0, -1).reduce((node, step) => own(node as Record<string, unknown>, step), object);
+  return isObject(parent) ? sentEmpty(parent, steps.at(-1) ?? '') : undefined;
+}
+
+/** Corrects the causes that show `null` for a field which was sent empty. */
+export function showEmpties(causes: StatusCause[], object: unknown): StatusCause[] {
+  const shownAsNull = 'Invalid value: null';
+  return causes.map((cause) => {
+    const empty = cause.message?.startsWith(shownAsNull) && emptyAt(object, cause.field ?? '');
+    return empty ? { ...cause, message: cause.message?.replace('null', JSON.stringify(empty)) } : cause;
+  });
+}
