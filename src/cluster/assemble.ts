@@ -65,7 +65,7 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const client = privilegedClient(server, 'admin', 'coracle', settings.warn);
   // With no nodes to run, the number is kept for a later start.
   const nodes = (apiOnly ? undefined : settings.nodes) ?? earlier?.nodes ?? 1;
-  await bootstrap(server.loopback);
+  await bootstrap(server.loopback, { serviceCidrs, port: listener.port, now: clock.now() });
   let settled = async (): Promise<void> => {};
   if (!apiOnly) {
     const { retireNodes, startWorkers } = await import('./workers.ts');

@@ -13,12 +13,15 @@ import { namespaces } from './core/namespace.ts';
 import { secrets } from './core/secret.ts';
 import { serviceAccounts } from './core/service-account.ts';
 import { coreEvents } from './events/core-event.ts';
+import { ipAddresses } from './networking/ip-address.ts';
+import { serviceCidrs } from './networking/service-cidr.ts';
 import { nodes } from './node/node.ts';
 import { bindings } from './pod/binding.ts';
 import { pods } from './pod/pod.ts';
 import { podTemplates } from './pod/pod-template.ts';
 import { disruptionBudgets } from './policy/disruption-budget.ts';
 import { priorityClasses } from './scheduling/priority-class.ts';
+import { services } from './service/service.ts';
 
 export interface ResourceSettings {
   /** The ranges that Services get their addresses from: one, or one of each family. */
@@ -26,7 +29,7 @@ export interface ResourceSettings {
 }
 
 /** The built-in resources of one cluster. Any that keeps state is made anew by each call. */
-export function builtInResources(_settings: ResourceSettings): Resource[] {
+export function builtInResources(settings: ResourceSettings): Resource[] {
   return [
     configMaps,
     namespaces,
@@ -48,6 +51,9 @@ export function builtInResources(_settings: ResourceSettings): Resource[] {
     nodes,
     secrets,
     serviceAccounts,
+    services(settings.serviceCidrs),
+    ipAddresses,
+    serviceCidrs,
     // Keep one resource on each line.
   ];
 }

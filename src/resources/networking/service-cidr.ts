@@ -1,0 +1,48 @@
+import type { ServiceCIDR } from '../../api/generated/networking-v1.ts';
+import { parseCidr } from '../../api/ip.ts';
+import type { Check } from '../../api/validation/check.ts';
+import { dnsSubdomain } from '../../api/validation/formats.ts';
+import { strictCidr } from '../../api/validation/ip.ts';
+import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
+import { defineResource } from '../../registry/resource.ts';
+import { ageColumn, nameColumn } from '../columns.ts';
+import { statusSubresource } from '../workload.ts';
+
+function validateRanges(cidrs: string[] | undefined, at: Check): void {
+  if (!cidrs) at.required('at least one CIDR required');
+  else if (cidrs.length > 2) at.invalid({ CIDRs: cidrs }, 'may only hold up to 2 values');
+  else {
+    at.each(cidrs, (range, item) => item.format(range, strictCidr));
+    const families = new Set(cidrs.flatMap((range) => parseCidr(range)?.ip.family ?? []));
+    if (cidrs.length === 2 && families.size < 2)
+      at.invalid(
+        { CIDRs: cidrs },
+        'may specify no more than one IP for each IP family, i.e 192.168.0.0/24 and 2001:db8::/64',
+      );
+  }
+}
+
+export const serviceCidrs = defineResource<ServiceCIDR>({
+  group: 'networking.k8s.io',
+  version: 'v1',
+  kind: 'ServiceCIDR',
+  plural: 'servicecidrs',
+  namespaced: false,
+  resetFields: [['status']],
+  validate({ metadata, spec }, at) {
+    validateMetadata(metadata, at, dnsSubdomain, false);
+    validateRanges(spec.cidrs, at.field('spec.cidrs'));
+  },
+  validateUpdate(object, old, at, context) {
+    this.validate(object, at, context);
+    validateMetadataUpdate(object.metadata, old.metadata, at);
+    const [cidrs, earlier = [], list] = [object.spec.cidrs, old.spec.cidrs, at.field('spec.cidrs')];
+    // The one change allowed is to gain a range of the other family.
+    const grows = cidrs?.length === 2 && earlier.length === 1;
+    if (!grows && cidrs?.length !== earlier.length) list.immutable(cidrs, earlier);
+    else list.each(earlier, (range, item, index) => item.immutable(cidrs?.[index], range));
+    if (grows) validateRanges(cidrs, list);
+  },
+  columns: [nameColumn, { name: 'CIDRs', cell: ({ spec }) => spec.cidrs?.join(',') }, ageColumn],
+  subresources: { status: statusSubresource(() => {}) },
+});

@@ -1,0 +1,16 @@
+import { randomBytes } from 'node:crypto';
+
+/**
+ * Every position in a range of `size`, in the order to try them. The first `reserved` come last, so that values which
+ * users choose from the bottom of the range seldom collide with those that the server chooses.
+ */
+export function* allocationOrder(size: bigint, reserved: bigint): Iterable<bigint> {
+  const random = randomBytes(8).readBigUInt64BE();
+  const lower = reserved < size ? reserved : 0n;
+  for (const [first, count] of [
+    [lower, size - lower],
+    [0n, lower],
+  ] as const) {
+    for (let step = 0n; step < count; step++) yield first + ((random + step) % count);
+  }
+}

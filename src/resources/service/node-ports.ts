@@ -1,0 +1,101 @@
+import type { Service, ServiceSpec } from '../../api/generated/core-v1.ts';
+import { internalError, unclassified } from '../../api/status.ts';
+import { allocationOrder } from './bands.ts';
+import { requireValid } from './refusal.ts';
+import { getsNodePorts, hasHealthCheck, mayHaveNodePorts, nodePortsOf } from './traits.ts';
+
+const [FIRST, LAST, RESERVED] = [30_000, 32_767, 86];
+
+/** The uid of the Service that holds each node port. */
+export type PortHolders = Map<number, string | undefined>;
+
+export const heldPorts = (spec: ServiceSpec): number[] => nodePortsOf(spec).concat(spec.healthCheckNodePort || []);
+
+/** Takes node ports for one write. Nothing here waits, so concurrent writes never choose the same port. */
+export class PortClaim {
+  readonly taken = new Set<number>();
+  readonly #holders: PortHolders;
+  readonly #draft: Service;
+  readonly #uid: string | undefined;
+  readonly #rehearsal: boolean;
+
+  constructor(holders: PortHolders, draft: Service, uid: string | undefined, rehearsal: boolean) {
+    this.#holders = holders;
+    this.#draft = draft;
+    this.#uid = uid;
+    this.#rehearsal = rehearsal;
+  }
+
+  fill(old: ServiceSpec | undefined): void {
+    const { spec } = this.#draft;
+    if (mayHaveNodePorts(spec)) {
+      if (old) this.#fillChanged(old);
+      else this.#fillNew();
+    }
+    if (!hasHealthCheck(spec) || (old && hasHealthCheck(old))) return;
+    const wanted = spec.healthCheckNodePort;
+    const obstacle = wanted && this.#take(wanted);
+    if (obstacle) throw internalError(`failed to allocate requested HealthCheck NodePort ${wanted}: ${obstacle}`);
+    spec.healthCheckNodePort ||= this.#takeAny('HealthCheck NodePort 0');
+  }
+
+  /** In a new Service, the protocols of one port number share a node port unless they ask for their own. */
+  #fillNew(): void {
+    const { spec } = this.#draft;
+    const shared = new Map<number, number>();
+    for (const [index, port] of (spec.ports ?? []).entries()) {
+      if (!port.nodePort && !getsNodePorts(spec)) continue;
+      const sibling = shared.get(port.port);
+      port.nodePort ||= sibling ?? spec.ports?.find((other) => other.port === port.port && other.nodePort)?.nodePort;
+      if (!port.nodePort) port.nodePort = this.#takeAny('nodePort');
+      else if (port.nodePort !== sibling) this.#takeExactly(port.nodePort, index);
+      shared.set(port.port, sibling ?? port.nodePort);
+    }
+  }
+
+  #fillChanged(old: ServiceSpec): void {
+    const { spec } = this.#draft;
+    const held = new Set(nodePortsOf(old));
+    const seen = new Set<string>();
+    for (const [index, port] of (spec.ports ?? []).entries()) {
+      if (!port.nodePort && !getsNodePorts(spec)) continue;
+      if (!port.nodePort) port.nodePort = this.#takeAny('nodePort');
+      else if (!held.has(port.nodePort)) {
+        this.#takeExactly(port.nodePort, index);
+        held.add(port.nodePort);
+      }
+      const key = `{${port.protocol} ${port.nodePort}}`;
+      if (seen.has(key)) throw unclassified(`duplicate nodePort: ${key}`);
+      seen.add(key);
+    }
+  }
+
+  /** Returns what is in the way, if anything. Upstream's dry runs do not check the range. */
+  #take(port: number): string | undefined {
+    if (!this.#rehearsal && (port < FIRST || port > LAST))
+      return `provided port is not in the valid range. The range of valid ports is ${FIRST}-${LAST}`;
+    if (this.#holders.has(port) || this.taken.has(port)) return 'provided port is already allocated';
+    this.taken.add(port);
+    if (!this.#rehearsal) this.#holders.set(port, this.#uid);
+    return undefined;
+  }
+
+  #takeExactly(port: number, index: number): void {
+    const obstacle = this.#take(port);
+    if (obstacle)
+      requireValid(this.#draft, (at) => at.field('ports').item(index).field('nodePort').invalid(port, obstacle));
+  }
+
+  #takeAny(purpose: string): number {
+    if (this.#rehearsal) {
+      // Upstream's dry runs count on from the last port taken, or from just beyond the range.
+      let port = ([...this.taken].at(-1) ?? LAST + 1) + 1;
+      while (this.#take(port)) port++;
+      return port;
+    }
+    for (const offset of allocationOrder(BigInt(LAST - FIRST + 1), BigInt(RESERVED))) {
+      if (!this.#take(FIRST + Number(offset))) return FIRST + Number(offset);
+    }
+    throw internalError(`failed to allocate a ${purpose}: range is full`);
+  }
+}

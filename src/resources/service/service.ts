@@ -1,0 +1,118 @@
+import type { Service } from '../../api/generated/core-v1.ts';
+import type { Check } from '../../api/validation/check.ts';
+import { dns1035Label } from '../../api/validation/formats.ts';
+import { cidrWarnings, ipWarnings, legacyIp } from '../../api/validation/ip.ts';
+import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
+import { defineResource, type Resource } from '../../registry/resource.ts';
+import { balancerWarnings, validateBalancerHostname } from '../load-balancer.ts';
+import { statusSubresource } from '../workload.ts';
+import { allocation } from './allocation.ts';
+import { dropUnneeded } from './carry-over.ts';
+import { serviceColumns } from './columns.ts';
+import { hasClusterIp, isBalanced, isExposed, isHeadless } from './traits.ts';
+import { TOPOLOGY_HINTS, TOPOLOGY_MODE, validateService, validateSpecChange } from './validation.ts';
+
+const DEFAULT_AFFINITY_SECONDS = 10_800;
+
+function defaults({ spec, status }: Service): void {
+  spec.type ||= 'ClusterIP';
+  spec.sessionAffinity ||= 'None';
+  if (spec.sessionAffinity === 'None') spec.sessionAffinityConfig = undefined;
+  if (spec.sessionAffinity === 'ClientIP' && spec.sessionAffinityConfig?.clientIP?.timeoutSeconds === undefined)
+    spec.sessionAffinityConfig = { clientIP: { timeoutSeconds: DEFAULT_AFFINITY_SECONDS } };
+  for (const port of spec.ports ?? []) {
+    port.protocol ||= 'TCP';
+    port.targetPort ||= port.port;
+  }
+  if (isExposed(spec)) spec.externalTrafficPolicy ||= 'Cluster';
+  if (hasClusterIp(spec)) spec.internalTrafficPolicy ??= 'Cluster';
+  if (!isBalanced(spec)) return;
+  spec.allocateLoadBalancerNodePorts ??= true;
+  for (const ingress of status.loadBalancer.ingress ?? []) if (ingress.ip) ingress.ipMode ??= 'VIP';
+}
+
+/** Upstream accepts a valid policy on an ExternalName, and never shows it again. */
+function dropInternalPolicy({ spec }: Service): void {
+  if (!hasClusterIp(spec) && /^(Cluster|Local)$/.test(spec.internalTrafficPolicy ?? ''))
+    spec.internalTrafficPolicy = undefined;
+}
+
+function* warnings({ metadata, spec }: Service): Iterable<string> {
+  const { clusterIPs = [], externalIPs = [], loadBalancerIP = '', loadBalancerSourceRanges = [] } = spec;
+  if (metadata.annotations?.[TOPOLOGY_HINTS] !== undefined)
+    yield `annotation ${TOPOLOGY_HINTS} is deprecated, please use ${TOPOLOGY_MODE} instead`;
+  for (const [index, address] of clusterIPs.entries()) yield* ipWarnings(`spec.clusterIPs[${index}]`, address);
+  if (isHeadless(spec)) {
+    if (loadBalancerIP) yield 'spec.loadBalancerIP is ignored for headless services';
+    if (externalIPs.length) yield 'spec.externalIPs is ignored for headless services';
+    if (spec.sessionAffinity !== 'None') yield 'spec.SessionAffinity is ignored for headless services';
+  }
+  for (const [index, address] of externalIPs.entries()) yield* ipWarnings(`spec.externalIPs[${index}]`, address);
+  yield* ipWarnings('spec.loadBalancerIP', loadBalancerIP);
+  for (const [index, range] of loadBalancerSourceRanges.entries())
+    yield* cidrWarnings(`spec.loadBalancerSourceRanges[${index}]`, range);
+  if (!hasClusterIp(spec) && externalIPs.length) yield 'spec.externalIPs is ignored when spec.type is "ExternalName"';
+  if (hasClusterIp(spec) && spec.externalName)
+    yield 'spec.externalName is ignored when spec.type is not "ExternalName"';
+}
+
+function validateStatus({ spec, status: { loadBalancer } }: Service, _old: Service, status: Check): void {
+  const list = status.field('loadBalancer.ingress');
+  if (loadBalancer.ingress && !isBalanced(spec)) {
+    list.forbidden("may only be used when `spec.type` is 'LoadBalancer'");
+    return;
+  }
+  list.each(loadBalancer.ingress, ({ ip, ipMode, hostname }, at) => {
+    if (ip) {
+      at.field('ip').format(ip, legacyIp);
+      at.field('ipMode').oneOf(ipMode, ['Proxy', 'VIP']);
+    } else if (ipMode !== undefined) at.field('ipMode').forbidden('may not be specified when `ip` is not set');
+    validateBalancerHostname(hostname, at.field('hostname'));
+  });
+}
+
+export const services = (serviceCidrs: readonly string[]): Resource<Service> =>
+  defineResource<Service>({
+    group: '',
+    version: 'v1',
+    kind: 'Service',
+    plural: 'services',
+    collection: 'services/specs',
+    shortNames: ['svc'],
+    categories: ['all'],
+    namespaced: true,
+    createOnUpdate: true,
+    returnsDeletedObject: true,
+    defaults,
+    ...allocation(serviceCidrs),
+    prepareCreate(draft) {
+      draft.status = { loadBalancer: {} };
+      dropInternalPolicy(draft);
+    },
+    prepareUpdate(draft, old) {
+      draft.status = old.status;
+      dropUnneeded(draft, old);
+      dropInternalPolicy(draft);
+    },
+    resetFields: [['status']],
+    validate(service, at) {
+      validateMetadata(service.metadata, at, dns1035Label, true);
+      validateService(service, at);
+    },
+    validateUpdate(service, old, at) {
+      validateMetadataUpdate(service.metadata, old.metadata, at);
+      validateSpecChange(service.spec, old.spec, at.field('spec'));
+      validateService(service, at);
+    },
+    warnings,
+    columns: serviceColumns,
+    selectableFields: {
+      'spec.clusterIP': ({ spec }) => spec.clusterIP ?? '',
+      'spec.type': ({ spec }) => spec.type ?? '',
+    },
+    unknownFieldMessage: (field) => `field label not supported: ${field}`,
+    subresources: {
+      proxy: { type: 'stream', kind: 'ServiceProxyOptions', verbs: ['create', 'delete', 'get', 'patch', 'update'] },
+      status: { ...statusSubresource(validateStatus), warnings: balancerWarnings },
+    },
+  });
