@@ -1,0 +1,68 @@
+// Timestamps and durations are both counts of nanoseconds.
+import { DURATION, TIMESTAMP } from '../types.ts';
+import { checkedInt, fail, MAX_INT, MIN_INT, Opaque } from '../values.ts';
+
+export const MILLISECOND = 1_000_000n;
+export const SECOND = 1000n * MILLISECOND;
+export const MINUTE = 60n * SECOND;
+export const HOUR = 60n * MINUTE;
+const UNITS: Record<string, bigint> = {
+  ns: 1n,
+  us: 1000n,
+  µs: 1000n,
+  μs: 1000n,
+  ms: MILLISECOND,
+  s: SECOND,
+  m: MINUTE,
+  h: HOUR,
+};
+const YEAR_1 = -62_135_596_800n * SECOND;
+const YEAR_10000 = 253_402_300_800n * SECOND;
+
+export type Nanos = Opaque<bigint>;
+
+export const duration = (nanos: bigint): Nanos => new Opaque(DURATION.name, checkedInt(nanos));
+
+export const timestamp = (nanos: bigint): Nanos =>
+  nanos < YEAR_1 || nanos >= YEAR_10000 ? fail('timestamp overflow') : new Opaque(TIMESTAMP.name, nanos);
+
+export const floorDivide = (value: bigint, by: bigint): bigint => value / by - (value % by < 0n ? 1n : 0n);
+
+/** Go's syntax, such as `1h30m`. */
+export function parseDuration(text: string): bigint | undefined {
+  const body = text.replace(/^[-+]/, '');
+  if (body === '0') return 0n;
+  const part = /(?=\.?\d)(\d{0,40})(?:\.(\d{0,18})\d*)?(ns|us|µs|μs|ms|s|m|h)/y;
+  let total = 0n;
+  do {
+    const [, whole = '', fraction = '', unit] = part.exec(body) ?? [];
+    if (!unit) return undefined;
+    total += (BigInt(whole + fraction) * (UNITS[unit] ?? 0n)) / 10n ** BigInt(fraction.length);
+  } while (part.lastIndex < body.length);
+  if (text.startsWith('-')) total = -total;
+  return total < MIN_INT || total > MAX_INT ? undefined : total;
+}
+
+const RFC_3339 = /^(\d{4}-\d\d-\d\d)T(\d\d?)(:\d\d:\d\d)(?:[.,](\d+))?(?:Z|([-+])(\d\d):(\d\d))$/;
+
+export function parseTimestamp(text: string): bigint | undefined {
+  const [, date, hour = '', rest, fraction = '', sign, hours = '0', minutes = '0'] = RFC_3339.exec(text) ?? [];
+  const local = `${date}T${hour.padStart(2, '0')}${rest}`;
+  const ms = date ? Date.parse(`${local}Z`) : Number.NaN;
+  if (Number.isNaN(ms) || !new Date(ms).toISOString().startsWith(local)) return undefined;
+  if (Number(hours) > 24 || Number(minutes) > 60) return undefined;
+  const offset = (BigInt(hours) * HOUR + BigInt(minutes) * MINUTE) * (sign === '-' ? -1n : 1n);
+  const nanos = BigInt(ms) * MILLISECOND + BigInt(fraction.slice(0, 9).padEnd(9, '0')) - offset;
+  return nanos < YEAR_1 || nanos >= YEAR_10000 ? undefined : nanos;
+}
+
+const fractionText = (nanos: bigint): string => `.${String(nanos).padStart(9, '0')}`.replace(/\.?0*$/, '');
+
+export function formatTimestamp(nanos: bigint): string {
+  const seconds = floorDivide(nanos, SECOND);
+  return `${new Date(Number(seconds) * 1000).toISOString().slice(0, -5)}${fractionText(nanos - seconds * SECOND)}Z`;
+}
+
+export function formatSeconds(nanos: bigint): string {
+  return nanos < 0n ? `-${formatSeconds(-nanos)}` : `${nanos / SECOND}${fractionText(nanos % SECOND)}s`;
+}
