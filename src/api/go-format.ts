@@ -38,3 +38,9 @@ export function aggregate(messages: readonly string[]): string {
   const distinct = [...new Set(messages)];
   return distinct.length === 1 ? (distinct[0] ?? '') : `[${distinct.join(', ')}]`;
 }
+
+/** `%v` of a float64. */
+export function goFloat(value: number): string {
+  const plain = value === 0 || (Math.abs(value) >= 1e-4 && Math.abs(value) < 1e6);
+  return plain ? String(value) : value.toExponential().replace(/e([-+])(\d)$/, 'e$10$2');
+}

@@ -4,6 +4,7 @@ import { type JsonObject, own, setOwn } from '../base/json.ts';
 import { structShape } from './schema.ts';
 import { sentEmpty } from './sent-empty.ts';
 import type { Field, Shape, StructShape } from './shape.ts';
+import { unionOf } from './unions.ts';
 
 /** Fields that the internal type declares elsewhere, each with the field that it follows there. */
 const MOVED: Record<string, Record<string, string>> = {
@@ -11,6 +12,8 @@ const MOVED: Record<string, Record<string, string>> = {
   'core.v1.PodSecurityContext': { fsGroupChangePolicy: 'fsGroup' },
   'core.v1.Volume': { quobyte: 'rbd' },
   'core.v1.PersistentVolumeSource': { quobyte: 'rbd', flexVolume: 'iscsi' },
+  'core.v1.PersistentVolumeSpec': { quobyte: 'rbd', flexVolume: 'iscsi' },
+  'apiextensions.v1.JSONSchemaProps': { nullable: 'type', additionalProperties: 'properties' },
   'batch.v1.JobSpec': { activeDeadlineSeconds: 'successPolicy' },
 };
 
@@ -57,7 +60,8 @@ function moveHostFields(shape: StructShape, spec: JsonObject): JsonObject {
 }
 
 function convert(shape: Shape, value: unknown): unknown {
-  if (shape.type === 'struct') return convertStruct(shape, (value ?? {}) as JsonObject);
+  if (shape.type === 'struct')
+    return convertStruct(shape, unionOf(shape)?.toFields(value) ?? ((value ?? {}) as JsonObject));
   if (value == null) return ZEROS[shape.type] ?? null;
   if (shape.type === 'list') return (value as unknown[]).map((item) => convert(shape.items, item));
   if (shape.type !== 'map') return value;

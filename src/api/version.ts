@@ -1,2 +1,12 @@
 /** The upstream release whose behaviour this is. */
 export const KUBERNETES_VERSION = 'v1.34.3';
+
+/** Stable before beta before alpha, higher numbers first, and names of any other form last. */
+export function compareVersions(a: string, b: string): number {
+  const rank = (version: string): number[] => {
+    const [, major, stage, minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(version) ?? [];
+    return major ? [stage === 'alpha' ? 1 : stage ? 2 : 3, Number(major), Number(minor)] : [0, 0, 0];
+  };
+  const [left, right] = [rank(a), rank(b)];
+  return right.map((each, index) => each - (left[index] ?? 0)).find(Boolean) ?? Number(a > b) - Number(a < b);
+}

@@ -2,7 +2,8 @@ import type { DeleteOptions } from '../api/generated/meta-v1.ts';
 import { quote } from '../api/go-format.ts';
 import { type KubeObject, splitApiVersion } from '../api/object.ts';
 import { kindShape, notRegistered, structShape } from '../api/schema.ts';
-import { badRequest, type StatusError, unclassified } from '../api/status.ts';
+import { badRequest, invalid, type StatusError, unclassified } from '../api/status.ts';
+import { Check } from '../api/validation/check.ts';
 import { messageOf } from '../base/log.ts';
 import { DecodeError } from '../codec/decode-error.ts';
 import { parseJson } from '../codec/json.ts';
@@ -57,17 +58,30 @@ function cannotHandle(found: TypeMeta, type: BodyType, why: string): StatusError
   return badRequest(`${found.kind} in version ${quote(version)} cannot be handled as a ${type.kind}: ${why}`);
 }
 
-function checkType(found: TypeMeta, type: BodyType): void {
+const wrongVersion = (found: TypeMeta, type: BodyType): StatusError =>
+  badRequest(
+    `the API version in the data (${found.apiVersion}) does not match the expected API version (${type.apiVersion})`,
+  );
+
+function checkCustomType(found: TypeMeta, type: BodyType, value: unknown): void {
+  if (found.apiVersion !== type.apiVersion) throw wrongVersion(found, type);
+  const at = new Check();
+  if (found.kind !== type.kind) at.field('kind').invalid(found.kind, `must be ${type.kind}`);
+  const subject = { group: splitApiVersion(type.apiVersion).group, kind: found.kind };
+  if (at.causes.length) throw invalid(subject, String((value as Partial<KubeObject>).metadata?.name ?? ''), at.causes);
+}
+
+function checkType(found: TypeMeta, type: BodyType, value: unknown): void {
+  if (type.shape.unstructured) {
+    checkCustomType(found, type, value);
+    return;
+  }
   const { kind, apiVersion } = found;
   const olderEviction = kind === 'Eviction' && apiVersion === 'policy/v1beta1';
   if (kind === type.kind && (apiVersion === type.apiVersion || olderEviction)) return;
   if (!kindShape(apiVersion, kind)) throw cannotHandle(found, type, notRegistered(kind, apiVersion));
   // Kinds that moved between groups still convert, and are refused only afterwards.
-  if (kind === type.kind) {
-    throw badRequest(
-      `the API version in the data (${apiVersion}) does not match the expected API version (${type.apiVersion})`,
-    );
-  }
+  if (kind === type.kind) throw wrongVersion(found, type);
   const [from, to] = [`${splitApiVersion(apiVersion).version}.${kind}`, `${type.shape.id.split('.')[0]}.${type.kind}`];
   throw cannotHandle(found, type, `converting (${from}) to (${to}): unknown conversion`);
 }
@@ -109,7 +123,7 @@ export function decodeValue(value: unknown, type: BodyType, strictness: Strictne
   } catch (error) {
     throw badRequest(`the object provided is unrecognized (must be of type ${type.kind}): ${messageOf(error)}`);
   }
-  checkType(found, type);
+  checkType(found, type, value);
   return toDraft({ value }, found, type, strictness);
 }
 
@@ -133,8 +147,12 @@ export function decodeBody(body: Buffer, format: Format, type: BodyType, strictn
   try {
     const envelope = format === 'protobuf' ? unwrapMessage(body) : undefined;
     const parsed = envelope ? { value: envelope } : parseText(body, format);
-    found = typeMetaOf(parsed.value, type);
-    checkType(found, type);
+    found = typeMetaOf(parsed.value, type.shape.unstructured ? { apiVersion: '', kind: '' } : type);
+    if (!found.kind)
+      throw badRequest(
+        `the object provided is unrecognized (must be of type ${type.kind}): Object 'Kind' is missing in '${body}' (${summarize(body)})`,
+      );
+    checkType(found, type, parsed.value);
     return toDraft(envelope ? { value: decodeMessage(type.shape, envelope.bare) } : parsed, found, type, strictness);
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;

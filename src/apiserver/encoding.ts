@@ -66,7 +66,25 @@ function joinJson({ items, ...head }: List<KubeObject>): Buffer {
   return body.subarray(0, at + body.write(']}\n', at));
 }
 
-export function encodeList(list: List<KubeObject>, representation: Representation): Buffer {
+/** The items of a custom resource's list keep their type, and its metadata always has a `continue`. */
+function encodeCustomList(
+  { apiVersion, items, kind, metadata: given }: List<KubeObject>,
+  representation: Representation,
+): Buffer {
+  const metadata = { continue: '', ...given };
+  if (representation.format !== 'json' || representation.pretty)
+    return encodeObject({ apiVersion, items, kind, metadata } as Typed, representation);
+  const comma = Buffer.of(COMMA);
+  const joined = items.flatMap((item) => [comma, jsonOf(item).subarray(0, -1)]).slice(1);
+  const [opening, closing] = [
+    `{"apiVersion":"${apiVersion}","items":[`,
+    `],${stringify({ kind, metadata }).slice(1)}\n`,
+  ];
+  return Buffer.concat([Buffer.from(opening), ...joined, Buffer.from(closing)]);
+}
+
+export function encodeList(list: List<KubeObject>, representation: Representation, custom: boolean): Buffer {
+  if (custom) return encodeCustomList(list, representation);
   const { apiVersion = '', kind = '', metadata, items } = list;
   if (representation.format === 'protobuf') {
     return wrapMessage(

@@ -1,6 +1,6 @@
 import { quote } from '../api/go-format.ts';
 import { apiVersionOf } from '../api/object.ts';
-import { badRequest, methodNotSupported, noSuchPath, StatusError, timeout } from '../api/status.ts';
+import { badRequest, methodNotSupported, noSuchPath, notFound, StatusError, timeout } from '../api/status.ts';
 import { parseDuration } from '../api/time.ts';
 import { pathSegment } from '../api/validation/formats.ts';
 import { subresourceOf, verbsOf } from '../registry/endpoint.ts';
@@ -41,6 +41,7 @@ function serveResource(
   const verbs = verbsOf({ resource, subresource });
   const streams = subresourceOf({ resource, subresource })?.type === 'stream';
   const misplaced = resource.namespaced ? !scoped && name : scoped;
+  if (!verbs && resource.custom) throw notFound(resource, name);
   if (!verbs || misplaced || (hasRest && !streams)) throw noSuchPath();
   const acrossNamespaces = resource.namespaced && !scoped && verb !== 'list' && verb !== 'watch';
   if (verb === 'watch' && !name && !verbs.includes(verb) && verbs.includes('list'))

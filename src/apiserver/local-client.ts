@@ -13,11 +13,14 @@ import { list } from '../registry/list.ts';
 import { checkDeleteOptions, checkWriteOptions } from '../registry/options.ts';
 import { apply, patch } from '../registry/patch.ts';
 import type { ApiRequest } from '../registry/request.ts';
-import type { Verb } from '../registry/resource.ts';
+import type { Resource, Verb } from '../registry/resource.ts';
 import { update } from '../registry/update.ts';
 import { decodeValue } from './decode-body.ts';
 import { localWatch } from './local-watch.ts';
 import { type ApiServer, authorize, type Caller, requestFor } from './server.ts';
+
+/** The API server's own user, which alone can reach the versions of a CRD that are not served. */
+export const LOOPBACK_USER = 'system:apiserver';
 
 type Body = { metadata?: ObjectRef };
 
@@ -30,7 +33,7 @@ function resourceClient(
   const open = (verb: Verb, { name = '', namespace = '' }: ObjectRef, options: WriteOptions = {}): ApiRequest => {
     if (server.signal.aborted) throw new StatusError(503, 'ServiceUnavailable', 'the cluster has stopped');
     const resource = server.registry.catalog.byKind(apiVersion, kind);
-    if (!resource)
+    if (!resource || (resource.custom?.served === false && caller.user.name !== LOOPBACK_USER))
       throw new StatusError(404, 'NotFound', `no matches for kind ${quote(kind)} in version ${quote(apiVersion)}`);
     const { group, version, plural, namespaced } = resource;
     const { subresource = '', fieldManager, dryRun } = options;
@@ -114,9 +117,12 @@ export function localClient(server: ApiServer, caller: Caller): Client {
       return clients.get(key) as never;
     },
     async discover() {
-      const stored = server.registry.catalog.all.filter(
-        (each) => !each.computed && each.apiVersion === each.storageVersion,
-      );
+      const byCollection = new Map<string, Resource>();
+      for (const each of server.registry.catalog.all) {
+        if (!each.computed && (each.apiVersion === each.storageVersion || !byCollection.has(each.collection)))
+          byCollection.set(each.collection, each);
+      }
+      const stored = [...byCollection.values()];
       return stored.map(({ apiVersion, kind, plural, namespaced, verbs }) => ({
         apiVersion,
         kind,

@@ -26,6 +26,7 @@ export async function* localWatch(
       else finish();
     },
     fail: finish,
+    end: finish,
   });
   const abort = (): void => finish();
   for (const signal of signals) signal.addEventListener('abort', abort);

@@ -47,13 +47,14 @@ const JSON_ONLY: Representation = { format: 'json' };
 export function negotiate(
   accept: string | undefined,
   allows: (as: NonNullable<Representation['as']>, format: Format) => boolean,
+  textOnly = false,
 ): Representation | undefined {
   if (!accept || accept === MEDIA_TYPES.json) return JSON_ONLY;
   for (const { type, parameters } of parseAccept(accept)) {
     const format = type === '*/*' || type === 'application/*' ? 'json' : own(FORMATS, type);
     const { as: kind = '', g = '', v = '', stream, pretty } = parameters;
     const as = kind || g || v ? { kind, apiVersion: `${g}/${v}` } : undefined;
-    if (format && (!stream || stream === 'watch') && (!as || allows(as, format)))
+    if (format && (!stream || stream === 'watch') && (as ? allows(as, format) : !textOnly || format !== 'protobuf'))
       return { format, as, pretty: pretty === '1' };
   }
   return undefined;
@@ -69,8 +70,11 @@ export const unsupportedMediaType = (types = ALL_TYPES): StatusError =>
     `the body of the request was in an unknown format - accepted media types include: ${types}`,
   );
 
-export function bodyFormat(contentType: string | undefined): Format {
+export const TEXT_TYPES = `${MEDIA_TYPES.json}, ${MEDIA_TYPES.yaml}`;
+
+/** Custom resources have no protobuf. */
+export function bodyFormat(contentType: string | undefined, textOnly = false): Format {
   const format = contentType ? own(FORMATS, mediaTypeOf(contentType)) : 'json';
-  if (!format) throw unsupportedMediaType();
+  if (!format || (textOnly && format === 'protobuf')) throw unsupportedMediaType(textOnly ? TEXT_TYPES : ALL_TYPES);
   return format;
 }

@@ -6,20 +6,26 @@ import type { Document } from '../codec/json-parser.ts';
 import { Mismatch } from '../codec/scalars.ts';
 import { apply, type PatchType, patch } from '../registry/patch.ts';
 import type { ApiRequest } from '../registry/request.ts';
+import type { Resource } from '../registry/resource.ts';
 import type { Written } from '../registry/update.ts';
 import { parseYamlBody } from './decode-body.ts';
 import { mediaTypeOf, unsupportedMediaType } from './negotiation.ts';
 
-export const PATCH_TYPES: Record<string, PatchType | 'apply'> = {
+const PATCH_TYPES: Record<string, PatchType | 'apply'> = {
   'application/json-patch+json': 'json',
   'application/merge-patch+json': 'merge',
   'application/strategic-merge-patch+json': 'strategic',
   'application/apply-patch+yaml': 'apply',
 };
 
-export function patchTypeOf(contentType: string | undefined): PatchType | 'apply' {
+/** Strategic merge needs the tags that only built-in kinds have. */
+export const patchMediaTypes = ({ custom }: Resource): string[] =>
+  Object.keys(PATCH_TYPES).filter((name) => !custom || PATCH_TYPES[name] !== 'strategic');
+
+export function patchTypeOf(contentType: string | undefined, resource: Resource): PatchType | 'apply' {
   const type = own(PATCH_TYPES, mediaTypeOf(contentType));
-  if (!type) throw unsupportedMediaType(Object.keys(PATCH_TYPES).join(', '));
+  if (!type || (resource.custom && type === 'strategic'))
+    throw unsupportedMediaType(patchMediaTypes(resource).join(', '));
   return type;
 }
 

@@ -26,10 +26,10 @@ const FIXED_PATHS = ['/api', '/apis', '/healthz', '/livez', '/openapi/v2', '/ope
 export const methodNotAllowed = (): StatusError =>
   new StatusError(405, 'MethodNotAllowed', 'the server does not allow this method on the requested resource', {});
 
-/** Upstream answers with a Status only below a group that it serves. */
+/** Upstream answers with a Status only below a built-in group. */
 export function unknownPath({ registry }: ApiServer, reply: Reply, path: string): void {
   const [, root, group] = path.split('/');
-  if (root === 'api' || (root === 'apis' && groupsOf(registry.catalog.all).some(({ name }) => name === group)))
+  if (root === 'api' || (root === 'apis' && registry.catalog.all.some((each) => each.group === group && !each.custom)))
     throw noSuchPath();
   reply.text(404, '404 page not found\n');
 }

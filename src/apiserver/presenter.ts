@@ -5,7 +5,7 @@ import type { Clock } from '../base/clock.ts';
 import { bodyTypeOf } from '../registry/endpoint.ts';
 import type { ApiRequest } from '../registry/request.ts';
 import { encodeList, type Typed } from './encoding.ts';
-import { MEDIA_TYPES, notAcceptable, type Representation } from './negotiation.ts';
+import { MEDIA_TYPES, notAcceptable, type Representation, TEXT_TYPES } from './negotiation.ts';
 import type { Reply } from './reply.ts';
 import { metadataOnly, tableOf } from './table.ts';
 
@@ -22,10 +22,12 @@ export class Presenter {
 
   /** Throws if nothing that the client accepts can be given, so make it before doing the work. */
   constructor(reply: Reply, request: ApiRequest, clock: Clock) {
+    const textOnly = bodyTypeOf(request).shape.unstructured;
     const representation = reply.negotiate(
       ({ kind, apiVersion }) => OTHER_KINDS.includes(kind) && META_VERSIONS.includes(apiVersion),
+      textOnly,
     );
-    if (!representation) throw notAcceptable();
+    if (!representation) throw notAcceptable(textOnly && TEXT_TYPES);
     this.representation = representation;
     this.#reply = reply;
     this.#request = request;
@@ -61,7 +63,11 @@ export class Presenter {
         representation,
       );
     } else {
-      this.#reply.bytes(200, MEDIA_TYPES[format], encodeList(list, representation));
+      this.#reply.bytes(
+        200,
+        MEDIA_TYPES[format],
+        encodeList(list, representation, Boolean(this.#request.resource.custom)),
+      );
     }
   }
 

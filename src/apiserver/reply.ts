@@ -49,9 +49,9 @@ export class Reply {
   };
 
   /** What the client accepts, of the formats and of the other kinds that `allows` permits. */
-  negotiate(allows: Parameters<typeof negotiate>[1] = () => false): Representation | undefined {
+  negotiate(allows: Parameters<typeof negotiate>[1] = () => false, textOnly = false): Representation | undefined {
     const { accept, 'user-agent': agent = '' } = this.exchange.headers;
-    const representation = negotiate(accept, allows);
+    const representation = negotiate(accept, allows, textOnly);
     const asked = this.query.text('pretty');
     const pretty = asked ? /^(1|t|true)$/i.test(asked) : /^(curl|Wget|Mozilla\/5\.0)/.test(agent);
     return representation && pretty ? { ...representation, pretty } : representation;

@@ -52,6 +52,7 @@ export function requestFor(
   resource: Resource,
   query: WriteQuery = {},
 ): ApiRequest {
+  if (resource.custom?.deprecation) caller.warn(resource.custom.deprecation);
   return {
     registry: server.registry,
     client: server.loopback,

@@ -39,7 +39,7 @@ function begin(call: Call, query?: WriteQuery): [ApiRequest, Presenter] {
 
 async function beginWrite(call: Call, operation: 'Create' | 'Update') {
   const { exchange, query } = call.reply;
-  const format = bodyFormat(exchange.headers['content-type']);
+  const format = bodyFormat(exchange.headers['content-type'], bodyTypeOf(call.request()).shape.unstructured);
   const [bytes, options] = [await readBody(exchange), query.forWrite()];
   checkWriteOptions(operation, options);
   const [request, presenter] = begin(call, options);
@@ -88,7 +88,7 @@ export const VERB_HANDLERS: Record<Verb, (call: Call) => Promise<void>> = {
   },
   async patch(call) {
     const { exchange, query } = call.reply;
-    const type = patchTypeOf(exchange.headers['content-type']);
+    const type = patchTypeOf(exchange.headers['content-type'], call.request().resource);
     const [body, options] = [await readBody(exchange), query.forWrite()];
     checkWriteOptions(type === 'apply' ? 'Apply' : 'Patch', options);
     const [request, presenter] = begin(call, options);

@@ -79,6 +79,7 @@ export async function streamWatch(
       if (backlog.add({ type, object })) schedule();
       else channel?.output.destroy();
     },
+    end,
     fail: (error) => end(statusOf(error, server.log)),
   });
 

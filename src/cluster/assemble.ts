@@ -66,6 +66,9 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   // With no nodes to run, the number is kept for a later start.
   const nodes = (apiOnly ? undefined : settings.nodes) ?? earlier?.nodes ?? 1;
   await bootstrap(server.loopback, { serviceCidrs, port: listener.port, now: clock.now() });
+  await Promise.all(
+    server.registry.catalog.all.map((resource) => resource.start?.({ client: server.loopback, now: clock.now() })),
+  );
   let settled = async (): Promise<void> => {};
   if (!apiOnly) {
     const { retireNodes, startWorkers } = await import('./workers.ts');

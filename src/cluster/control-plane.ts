@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { admissionSteps } from '../admission/index.ts';
 import { handleExchange } from '../apiserver/handler.ts';
 import { type Listener, listen } from '../apiserver/http/listener.ts';
-import { localClient } from '../apiserver/local-client.ts';
+import { LOOPBACK_USER, localClient } from '../apiserver/local-client.ts';
 import type { ApiServer } from '../apiserver/server.ts';
 import { certificateAuthenticator } from '../auth/authenticator.ts';
 import { groupAuthorizer } from '../auth/authorizer.ts';
@@ -42,8 +42,12 @@ export function privilegedClient(
 export function createApiServer({ store, serviceCidrs, ...parts }: Parts): ApiServer {
   // Every in-process watch listens for the end.
   setMaxListeners(0, parts.signal);
-  const registry = { store, catalog: new Catalog(builtInResources({ serviceCidrs })), admission: admissionSteps() };
-  const loopback = lazy(() => privilegedClient(server, 'system:apiserver', 'kube-apiserver'));
+  const registry = {
+    store,
+    catalog: new Catalog((catalog) => builtInResources({ serviceCidrs, catalog })),
+    admission: admissionSteps(),
+  };
+  const loopback = lazy(() => privilegedClient(server, LOOPBACK_USER, 'kube-apiserver'));
   const server: ApiServer = {
     ...parts,
     registry,

@@ -1,12 +1,12 @@
 import { type Noted, SENT_EMPTY } from '../api/sent-empty.ts';
 import type { Field, ListShape, MapShape, Shape, StructShape } from '../api/shape.ts';
+import { unionOf } from '../api/unions.ts';
 import { type JsonObject, setOwn } from '../base/json.ts';
 import { lazy, perObject } from '../base/lazy.ts';
 import { DecodeError } from './decode-error.ts';
 import { isPlainObject } from './json-parser.ts';
 import { type Pruning, prune } from './prune.ts';
 import { Mismatch, SCALARS } from './scalars.ts';
-import { unionOf } from './unions.ts';
 
 /** Takes anything, null and undefined included, and returns a fresh value in canonical form. */
 type Reader = (value: unknown) => unknown;

@@ -1,9 +1,15 @@
 import { quote } from '../api/go-format.ts';
 import type { Shape } from '../api/shape.ts';
+import { unionOf } from '../api/unions.ts';
 import { type Document, isPlainObject } from './json-parser.ts';
-import { unionOf } from './unions.ts';
+import { memberShape } from './prune.ts';
 
 const MAX_PROBLEMS = 100;
+
+function pass(problem: string): number {
+  if (problem.startsWith('duplicate')) return 0;
+  return problem.includes('"metadata.') ? 1 : problem.includes('.metadata.') ? 3 : 2;
+}
 
 /** The unknown and duplicate fields of a document, in its order. Without a shape, only the duplicates. */
 export function strictProblems({ value, duplicates }: Document, shape?: Shape): string[] {
@@ -20,12 +26,7 @@ export function strictProblems({ value, duplicates }: Document, shape?: Shape): 
       if (problems.length >= MAX_PROBLEMS) return;
       if (node[key] === undefined) continue;
       const at = path ? `${path}.${key}` : key;
-      const child =
-        type?.type === 'struct'
-          ? (type.byName.get(key)?.shape ?? type.additional)
-          : type?.type === 'map'
-            ? type.values
-            : undefined;
+      const child = type && memberShape(type, key);
       if (type && !child) {
         problems.push(`unknown field ${quote(at)}`);
         continue;
@@ -35,5 +36,7 @@ export function strictProblems({ value, duplicates }: Document, shape?: Shape): 
     }
   };
   visit(value, shape, '');
-  return problems;
+  if (shape?.type !== 'struct' || !shape.unstructured) return problems;
+  // Upstream checks a custom resource in passes: duplicates, its metadata, its schema, and embedded metadata.
+  return problems.sort().sort((a, b) => pass(a) - pass(b));
 }

@@ -1,30 +1,48 @@
 import type { Resource } from './resource.ts';
 
+const keysOf = ({ apiVersion, plural, kind }: Resource): [string, string] => [
+  `${apiVersion} ${plural}`,
+  `${apiVersion} ${kind}`,
+];
+
 /** The resources that a cluster serves. */
 export class Catalog {
   readonly #byPlural = new Map<string, Resource>();
   readonly #byKind = new Map<string, Resource>();
-  #all: readonly Resource[] = [];
+  #all: readonly Resource[] | undefined;
 
-  constructor(resources: readonly Resource[]) {
-    for (const resource of resources) this.add(resource);
+  constructor(resources: (catalog: Catalog) => readonly Resource[]) {
+    for (const resource of resources(this)) this.add(resource);
   }
 
-  /** A new array whenever the catalog changes, so it can key a cache. */
+  /** What is served. It is a new array whenever the catalog changes, so it can key a cache. */
   get all(): readonly Resource[] {
+    this.#all ??= [...this.#byPlural.values()];
     return this.#all;
   }
 
+  /** A built-in resource keeps its names, whatever a CRD asks for. */
   add(resource: Resource): void {
-    this.#byPlural.set(`${resource.apiVersion} ${resource.plural}`, resource);
-    this.#byKind.set(`${resource.apiVersion} ${resource.kind}`, resource);
-    this.#all = [...this.#byPlural.values()];
+    const [plural, kind] = keysOf(resource);
+    if (this.#byPlural.has(plural) || this.#byKind.has(kind)) return;
+    if (resource.custom?.served !== false) this.#byPlural.set(plural, resource);
+    this.#byKind.set(kind, resource);
+    this.#all = undefined;
+  }
+
+  remove(resource: Resource): void {
+    const [plural, kind] = keysOf(resource);
+    if (this.#byKind.get(kind) !== resource) return;
+    this.#byPlural.delete(plural);
+    this.#byKind.delete(kind);
+    this.#all = undefined;
   }
 
   byPlural(apiVersion: string, plural: string): Resource | undefined {
     return this.#byPlural.get(`${apiVersion} ${plural}`);
   }
 
+  /** Also finds the versions of a CRD that are not served. */
   byKind(apiVersion: string, kind: string): Resource | undefined {
     return this.#byKind.get(`${apiVersion} ${kind}`);
   }

@@ -13,7 +13,7 @@ import { recordOwnership } from './ownership.ts';
 import { parentOf } from './parent.ts';
 import type { ApiRequest } from './request.ts';
 import { reserving } from './reservation.ts';
-import { loadStored, save, serve } from './stored.ts';
+import { loadStored, save, serve, storedKind } from './stored.ts';
 
 const NAME_ATTEMPTS = 8;
 
@@ -40,7 +40,8 @@ export function insert(request: ApiRequest, draft: KubeObject): Promise<KubeObje
     const at = new Check();
     await resource.validate(object, at, request);
     if (!at.causes.length) validateCommonMetadata(object.metadata, at, pathSegment, resource.namespaced);
-    if (at.causes.length) throw invalid(resource, object.metadata.name ?? '', showEmpties(at.causes, object));
+    if (at.causes.length)
+      throw invalid(storedKind(resource), object.metadata.name ?? '', showEmpties(at.causes, object));
     for (const warning of resource.warnings?.(object, undefined) ?? []) request.warn(warning);
     await approve(request, 'CREATE', object);
 

@@ -13,5 +13,7 @@ export async function find(request: ApiRequest, resourceVersion?: string): Promi
   const stored = await loadStored(request);
   if (!stored) return undefined;
   const [object, subresource] = [await serve(resource, stored), subresourceOf(request)];
-  return subresource?.type === 'view' ? readView(request, subresource, object) : object;
+  if (subresource?.type !== 'view') return object;
+  subresource.checkReadable?.(object);
+  return readView(request, subresource, object);
 }

@@ -1,7 +1,7 @@
 import { goJson } from '../api/go-format.ts';
 import type { KubeObject } from '../api/object.ts';
 import { notRegistered } from '../api/schema.ts';
-import { badRequest, conflict, invalid, type StatusError, unclassified } from '../api/status.ts';
+import { badRequest, conflict, invalid, StatusError, unclassified } from '../api/status.ts';
 import { Check } from '../api/validation/check.ts';
 import { isObject, type JsonObject } from '../base/json.ts';
 import { DecodeError } from '../codec/decode-error.ts';
@@ -72,6 +72,8 @@ function place(request: ApiRequest, draft: KubeObject): KubeObject {
 
 export function patch(request: ApiRequest, type: PatchType, document: Document): Promise<Written> {
   const bodyType = bodyTypeOf(request);
+  if (type === 'strategic' && request.resource.custom)
+    throw new StatusError(415, 'UnsupportedMediaType', 'custom resources take no strategic merge patch');
   const duplicates = document.duplicates
     ? strictProblems(document).map((each) => (type === 'json' ? `json patch ${each}` : each))
     : [];

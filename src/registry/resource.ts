@@ -1,3 +1,4 @@
+import type { JSONSchemaProps } from '../api/generated/apiextensions-v1.ts';
 import type { DeleteOptions, TableRowCondition } from '../api/generated/meta-v1.ts';
 import { apiVersionOf, type KubeObject, type Status, type User } from '../api/object.ts';
 import { kindShape } from '../api/schema.ts';
@@ -55,6 +56,8 @@ export interface ViewSubresource<T, View extends KubeObject = KubeObject> {
   apiVersion: string;
   kind: string;
   read(parent: T): View;
+  /** Throws if a GET may not see the view, although it may be written. */
+  checkReadable?(parent: T): void;
   validate(view: View, at: Check): void;
   /** The parent then goes through its own `prepareUpdate` and `validateUpdate`. */
   write(view: View, parentDraft: T): void;
@@ -124,6 +127,19 @@ export interface Computed<T> {
   list?(context: RequestContext): Promise<T[]>;
 }
 
+/** What sets a custom resource apart from a built-in one. */
+export interface Custom<T> {
+  schema: JSONSchemaProps;
+  /** A version that is not served still takes part in storage, conversion and ownership. */
+  served: boolean;
+  /** The warning for every request. */
+  deprecation: string | undefined;
+  /** Aborted when the CRD changes or goes, which ends watches. */
+  retired: AbortSignal;
+  /** A stored object as today's schema prunes and defaults it: the same object if that changes nothing. */
+  conform(stored: T): T;
+}
+
 /** One resource in one version: all that the registry and the API server know about a kind. */
 export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrategy<T> {
   group: string;
@@ -148,6 +164,9 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
   /** How long an object is kept after its last write. */
   ttlSeconds?: number;
   computed?: Computed<T>;
+  custom?: Custom<T>;
+  /** Runs once, before the cluster is ready. */
+  start?(context: Pick<RequestContext, 'client' | 'now'>): Promise<void>;
 
   /** Must be idempotent: it runs after decoding, after a patch, and again before storing. */
   defaults?(draft: T): void;
@@ -157,6 +176,8 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
   prepareCreate?(draft: T, context: RequestContext): void;
   /** Includes the kind's rules for metadata. */
   validate(object: T, at: Check, context: RequestContext): void | Promise<void>;
+  /** Runs after every write that is not a dry run, and before its answer. */
+  afterSave?(stored: T, context: RequestContext): Promise<void>;
   /** A PUT to a missing object creates it. */
   createOnUpdate?: boolean;
   /** An update must name a resourceVersion. */

@@ -1,5 +1,5 @@
 // Objects cross here between the version that a request uses and the version that the store holds.
-import { type KubeObject, keyOf } from '../api/object.ts';
+import { type KubeObject, keyOf, splitApiVersion } from '../api/object.ts';
 import { notFound } from '../api/status.ts';
 import { share } from '../base/json.ts';
 import { perObject } from '../base/lazy.ts';
@@ -22,16 +22,24 @@ const conversionsFor = perObject((_: Resource) => new WeakMap<KubeObject, KubeOb
 export async function serveAll(resource: Resource, stored: KubeObject[]): Promise<KubeObject[]> {
   if (!resource.convert) return stored;
   const known = conversionsFor(resource);
-  const missing = stored.filter((object) => object.apiVersion !== resource.apiVersion && !known.has(object));
-  const converted = missing.length ? await resource.convert(missing, resource.apiVersion) : [];
-  for (const [index, object] of missing.entries()) known.set(object, converted[index] as KubeObject);
+  const unknown = stored.filter(
+    (object) => !known.has(object) && (resource.custom || object.apiVersion !== resource.apiVersion),
+  );
+  const current = unknown.map((object) => resource.custom?.conform(object) ?? object);
+  const foreign = current.filter(({ apiVersion }) => apiVersion !== resource.apiVersion);
+  const converted = (foreign.length ? await resource.convert(foreign, resource.apiVersion) : []).values();
+  for (const [index, object] of current.entries()) {
+    known.set(
+      unknown[index] as KubeObject,
+      object.apiVersion === resource.apiVersion ? object : (converted.next().value as KubeObject),
+    );
+  }
   return stored.map((object) => known.get(object) ?? object);
 }
 
 export function serve(resource: Resource, stored: KubeObject): KubeObject | Promise<KubeObject> {
-  return stored.apiVersion === resource.apiVersion
-    ? stored
-    : serveAll(resource, [stored]).then(([served]) => served as KubeObject);
+  if (stored.apiVersion === resource.apiVersion && !resource.custom) return stored;
+  return conversionsFor(resource).get(stored) ?? serveAll(resource, [stored]).then(([served]) => served as KubeObject);
 }
 
 export function loadStored(location: Location): Promise<KubeObject | undefined> {
@@ -58,15 +66,22 @@ export async function save(
   resource.defaults?.(draft);
   let object = await convertOne(resource, normalize(resource.shape, draft), resource.storageVersion);
   if (previous) object = ignoreTimestampOnlyChanges(share(previous, object), previous);
-  if (object === previous) return previous;
 
   const key = keyOf(object.metadata);
   if (request.dryRun) return previous || !(await registry.store.get(resource.collection, key)) ? object : undefined;
-  return registry.store.put(resource.collection, key, object, {
-    expected: revisionOf(previous),
-    ttlSeconds: resource.ttlSeconds,
-  });
+  const options = { expected: revisionOf(previous), ttlSeconds: resource.ttlSeconds };
+  const stored = object === previous ? previous : await registry.store.put(resource.collection, key, object, options);
+  // What has just been written conforms to the schema already.
+  if (stored?.apiVersion === resource.apiVersion && resource.custom) conversionsFor(resource).set(stored, stored);
+  if (stored && resource.afterSave) await resource.afterSave(stored, request);
+  return stored;
 }
+
+/** What a refusal calls an object: an Event is always of the core group. */
+export const storedKind = ({ kind, storageVersion }: Resource): { group: string; kind: string } => ({
+  group: splitApiVersion(storageVersion).group,
+  kind,
+});
 
 /** The key that upstream's storage errors name. */
 export const storageKey = (location: Location): string =>

@@ -15,7 +15,7 @@ import { recordOwnership } from './ownership.ts';
 import type { ApiRequest } from './request.ts';
 import { reserving } from './reservation.ts';
 import type { UpdateStrategy, ViewSubresource } from './resource.ts';
-import { loadStored, save, serve, storageKey } from './stored.ts';
+import { loadStored, save, serve, storageKey, storedKind } from './stored.ts';
 
 export interface Written {
   object: KubeObject;
@@ -73,7 +73,7 @@ async function prepareAndValidate(request: ApiRequest, draft: KubeObject, old: K
   validateCommonMetadata(object.metadata, at, pathSegment, resource.namespaced);
   validateCommonMetadataUpdate(object.metadata, old.metadata, at);
   await strategy.validateUpdate(object, old, at, request);
-  if (at.causes.length) throw invalid(resource, request.name, showEmpties(at.causes, object));
+  if (at.causes.length) throw invalid(storedKind(resource), request.name, showEmpties(at.causes, object));
   for (const warning of strategy.warnings?.(object, old) ?? []) request.warn(warning);
   return object;
 }

@@ -19,6 +19,8 @@ export interface WatchSink {
   send(type: WatchEvent<KubeObject>['type'], object: KubeObject): void;
   /** Nothing is sent after this. */
   fail(error: unknown): void;
+  /** The watch is over through no fault, and the client should begin another. */
+  end(): void;
 }
 
 export interface Watch {
@@ -44,7 +46,15 @@ export function watch(request: ApiRequest, query: WatchQuery, sink: WatchSink): 
   const stop = (): void => {
     stopped = true;
     unsubscribe?.();
+    resource.custom?.retired.removeEventListener('abort', retire);
   };
+  const retire = (): void =>
+    inTurn(() => {
+      if (stopped) return;
+      stop();
+      sink.end();
+    });
+  resource.custom?.retired.addEventListener('abort', retire);
   const send: WatchSink['send'] = (type, object) => stopped || sink.send(type, object);
   const fail = (error: unknown): void => {
     if (stopped) return;

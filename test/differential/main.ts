@@ -45,6 +45,7 @@ function draw(cases, count) {
 
 const tally = new Map();
 const shown = new Set();
+let unanswered = 0;
 
 function judge(subject, label, lines) {
   const name = `${subject.resource.apiVersion} ${subject.resource.kind}`;
@@ -63,14 +64,15 @@ async function tryAll(subject, cases) {
   const work = async () => {
     for (let each = queue.shift(); each; each = queue.shift()) {
       const label = `${each.operation} ${each.path.join('.')} = ${JSON.stringify(each.value)}`;
-      const attempt = (protobuf) =>
-        subject.attempt(each, protobuf).then(
-          (answers) => disagreements(answers, flags.ordered),
-          (error) => [`no answer: ${error.message}`],
-        );
-      const inJson = await attempt(false);
-      if (inJson.length || !subject.resource.shape.declared.length) judge(subject, label, inJson);
-      else judge(subject, `${label} (protobuf)`, await attempt(true));
+      const inJson = await subject.attempt(each, false);
+      // Some malformed objects crash upstream's handler, which leaves nothing to compare with.
+      if (inJson[0].status === 0) {
+        unanswered++;
+        continue;
+      }
+      const lines = disagreements(inJson, flags.ordered);
+      if (lines.length || subject.resource.custom) judge(subject, label, lines);
+      else judge(subject, `${label} (protobuf)`, disagreements(await subject.attempt(each, true), flags.ordered));
     }
   };
   await Promise.all([work(), work(), work(), work()]);
@@ -80,7 +82,7 @@ const servers = [await startUpstream(), await assembleCluster({ apiOnly: true, s
 const connections = servers.map(({ kubeconfig }) => connect(kubeconfig));
 try {
   const apis = connections.map((connection) => openSession(connection, '').api.quiet);
-  const catalog = new Catalog(builtInResources({ serviceCidrs }));
+  const catalog = new Catalog((catalog) => builtInResources({ serviceCidrs, catalog }));
   const subjects = (await readSamples()).map(
     (sample, index) => new Subject(sample, catalog.byKind(sample.apiVersion, sample.kind), apis, `sample-${index}`),
   );
@@ -116,6 +118,7 @@ try {
   console.log(
     `Seed ${seed}: ${total - differing} of ${total} cases agree (${(100 * agreement).toFixed(2)}%), over ${tally.size} kinds, drawn from ${all.length}.`,
   );
+  if (unanswered) console.log(`Upstream gave no answer to ${unanswered} more.`);
   process.exitCode = agreement >= REQUIRED_AGREEMENT ? 0 : 1;
 } finally {
   for (const connection of connections) connection.close();

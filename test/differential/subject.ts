@@ -72,7 +72,9 @@ export class Subject {
       const body = protobuf ? wrapMessage(apiVersion, kind, encodeMessage(shape, normalize(shape, object))) : object;
       const target =
         operation === 'create' ? this.collection : operation === 'update' ? this.item : `${this.item}/${operation}`;
-      return api.send(operation === 'create' ? 'POST' : 'PUT', `${target}?dryRun=All`, body, protobuf ? PROTOBUF : {});
+      return api
+        .send(operation === 'create' ? 'POST' : 'PUT', `${target}?dryRun=All`, body, protobuf ? PROTOBUF : {})
+        .catch((error) => ({ status: 0, warnings: [], body: { message: error.message } }));
     });
   }
 

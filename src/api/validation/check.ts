@@ -1,11 +1,12 @@
 import { deepEqual } from '../../base/json.ts';
 import type { StatusCause } from '../generated/meta-v1.ts';
-import { goJson, quote } from '../go-format.ts';
+import { goFloat, goJson, quote } from '../go-format.ts';
 
 /** Says what is wrong with a string: nothing if it is well formed. */
 export type Format = (value: string) => readonly string[];
 
 function show(value: unknown): string {
+  if (typeof value === 'number' && !Number.isSafeInteger(value)) return goFloat(value);
   return typeof value === 'string' ? quote(value) : goJson(value);
 }
 

@@ -14,7 +14,8 @@ interface SubresourceEntry {
 }
 
 function subresourcesOf(resource: Resource): SubresourceEntry[] {
-  const entries = Object.entries(resource.subresources ?? {}).sort(([a], [b]) => byText(a, b));
+  const entries = Object.entries(resource.subresources ?? {});
+  if (!resource.custom) entries.sort(([a], [b]) => byText(a, b));
   return entries.map(([name, subresource]) => {
     const foreign = 'apiVersion' in subresource && subresource.apiVersion !== resource.apiVersion;
     const type = {
@@ -72,16 +73,19 @@ export function groupSummary({ name, versions }: ServedGroup): Input<APIGroup> {
   return { name, versions: entries, preferredVersion: entries[0] };
 }
 
+/** Upstream names the group and version of a kind only for custom resources. */
+const homeOf = ({ custom, group, version }: Resource) => custom && { group, version };
+
 export function aggregatedGroup({ name, versions }: ServedGroup): Input<APIGroupDiscovery> {
   const describe = (resource: Resource) => ({
     resource: resource.plural,
-    responseKind: { kind: resource.kind },
+    responseKind: { ...homeOf(resource), kind: resource.kind },
     scope: resource.namespaced ? 'Namespaced' : 'Cluster',
     singularResource: resource.singular,
     ...namesOf(resource),
     subresources: subresourcesOf(resource).map(({ name: subresource, verbs, type }) => ({
       subresource,
-      responseKind: type,
+      responseKind: { ...homeOf(resource), ...type },
       verbs,
     })),
   });

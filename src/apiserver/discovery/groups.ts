@@ -1,3 +1,4 @@
+import { compareVersions } from '../../api/version.ts';
 import { perObject } from '../../base/lazy.ts';
 import type { Resource } from '../../registry/resource.ts';
 
@@ -46,21 +47,11 @@ function byGroupOrder(a: string, b: string): number {
   return rank(a) - rank(b) || byText(a, b);
 }
 
-/** Stable before beta before alpha, higher numbers first, and names of any other form last. */
-function byVersionPriority(a: string, b: string): number {
-  const rank = (version: string): number[] => {
-    const [, major, stage, minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(version) ?? [];
-    return major ? [stage === 'alpha' ? 1 : stage ? 2 : 3, Number(major), Number(minor)] : [0, 0, 0];
-  };
-  const [left, right] = [rank(a), rank(b)];
-  return right.map((each, index) => each - (left[index] ?? 0)).find(Boolean) ?? byText(a, b);
-}
-
 /** A catalog's resources by group and version. */
 export const groupsOf = perObject((all: readonly Resource[]): ServedGroup[] =>
   [...new Set(all.map(({ group }) => group))].sort(byGroupOrder).map((name) => {
     const members = all.filter(({ group }) => group === name).sort((a, b) => byText(a.plural, b.plural));
-    const versions = [...new Set(members.map(({ version }) => version))].sort(byVersionPriority).map((version) => {
+    const versions = [...new Set(members.map(({ version }) => version))].sort(compareVersions).map((version) => {
       const resources = members.filter((resource) => resource.version === version);
       return { version, apiVersion: resources[0]?.apiVersion ?? version, resources };
     });

@@ -65,7 +65,11 @@ const schema: Encoder = message(
     description: [4, text],
     required: [19, repeated(text)],
     enum: [20, repeated(any)],
-    additionalProperties: [21, inside(1, nestedSchema)],
+    additionalProperties: [
+      21,
+      (writer, number, value) =>
+        (typeof value === 'boolean' ? inside(2, flag) : inside(1, nestedSchema))(writer, number, value),
+    ],
     type: [22, inside(1, text)],
     items: [23, inside(1, nestedSchema)],
     properties: [25, inside(1, named(nestedSchema))],

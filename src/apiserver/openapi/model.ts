@@ -9,10 +9,13 @@ export interface Schema {
   enum?: readonly unknown[];
   uniqueItems?: boolean;
   properties?: Record<string, Schema>;
-  additionalProperties?: Schema;
+  additionalProperties?: Schema | boolean;
   items?: Schema;
   allOf?: Schema[];
   oneOf?: Schema[];
+  anyOf?: Schema[];
+  not?: Schema;
+  nullable?: boolean;
   [extension: `x-${string}`]: unknown;
 }
 

@@ -1,12 +1,12 @@
 import { splitApiVersion } from '../../api/object.ts';
-import { kindShape, structShape } from '../../api/schema.ts';
+import { structShape } from '../../api/schema.ts';
 import type { Field } from '../../api/shape.ts';
 import { type BodyType, bodyTypeOf, verbsOf } from '../../registry/endpoint.ts';
 import type { Resource, StreamSubresource } from '../../registry/resource.ts';
 import type { ServedVersion } from '../discovery/groups.ts';
 import { byText } from '../discovery/groups.ts';
 import { MEDIA_TYPES } from '../negotiation.ts';
-import { PATCH_TYPES } from '../patch-body.ts';
+import { patchMediaTypes } from '../patch-body.ts';
 import {
   type Content,
   METHODS,
@@ -22,6 +22,8 @@ const FORMATS = Object.values(MEDIA_TYPES);
 const STREAMING_FORMATS = [...FORMATS, `${MEDIA_TYPES.json};stream=watch`, `${MEDIA_TYPES.protobuf};stream=watch`];
 const REASONS: Record<number, string> = { 200: 'OK', 201: 'Created', 202: 'Accepted' };
 
+const formatsOf = ({ custom }: Resource): string[] =>
+  FORMATS.filter((type) => !custom || type !== MEDIA_TYPES.protobuf);
 const capital = (text: string): string => text.replace(/^./, (first) => first.toUpperCase());
 const content = (types: string[], schema: Schema): Content =>
   Object.fromEntries(types.map((type) => [type, { schema }]));
@@ -106,8 +108,11 @@ export function pathsOf({ apiVersion, version, resources }: ServedVersion, schem
 
   function addObject(resource: Resource, subresource: string, path: string, name: string): void {
     const [type, verbs = []] = [bodyTypeOf({ resource, subresource }), verbsOf({ resource, subresource })];
-    const schema = schemas.message(type.shape.id);
-    const [answer, body] = [content(FORMATS, schema), { content: content(['*/*'], schema), required: true as const }];
+    const schema = type === resource ? schemas.resource(resource) : schemas.message(type.shape.id);
+    const [answer, body] = [
+      content(formatsOf(resource), schema),
+      { content: content(['*/*'], schema), required: true as const },
+    ];
     const item = subresource ? `${path}/{name}/${subresource}` : `${path}/{name}`;
     if (verbs.includes('get'))
       add(item, 'get', { id: ['read', name], action: 'get', type, parameters: [parameter('pretty')], answer });
@@ -133,7 +138,7 @@ export function pathsOf({ apiVersion, version, resources }: ServedVersion, schem
         answer,
       });
     if (verbs.includes('patch')) {
-      const patch = { content: content(Object.keys(PATCH_TYPES), schemas.patch()), required: true as const };
+      const patch = { content: content(patchMediaTypes(resource), schemas.patch()), required: true as const };
       add(item, 'patch', {
         id: ['patch', name],
         action: 'patch',
@@ -177,14 +182,14 @@ export function pathsOf({ apiVersion, version, resources }: ServedVersion, schem
 
   function addLists(resource: Resource, path: string, name: string, suffix: string): void {
     const common = { type: resource, parameters: options('List') };
-    const list = schemas.message(kindShape(apiVersion, resource.listKind)?.id ?? '');
+    const list = schemas.resource(resource, true);
     add(path, 'get', {
       ...common,
       id: ['list', `${name}${suffix}`],
       action: 'list',
-      answer: content(STREAMING_FORMATS, list),
+      answer: content(resource.custom ? formatsOf(resource) : STREAMING_FORMATS, list),
     });
-    if (!resource.verbs.includes('watch')) return;
+    if (!resource.verbs.includes('watch') || resource.custom) return;
     const answer = content(STREAMING_FORMATS, schemas.message('meta.v1.WatchEvent'));
     add(`/watch${path}`, 'get', { ...common, id: ['watch', `${name}List${suffix}`], action: 'watchlist', answer });
     if (!suffix) add(`/watch${path}/{name}`, 'get', { ...common, id: ['watch', name], action: 'watch', answer });

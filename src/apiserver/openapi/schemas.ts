@@ -1,7 +1,9 @@
 import { splitApiVersion } from '../../api/object.ts';
-import { schemaTable, structShape } from '../../api/schema.ts';
+import { kindShape, schemaTable, structShape } from '../../api/schema.ts';
 import type { Field, ScalarShape, Shape, StructShape } from '../../api/shape.ts';
-import { unionOf } from '../../codec/unions.ts';
+import { unionOf } from '../../api/unions.ts';
+import type { Resource } from '../../registry/resource.ts';
+import { customName, listSchema, publishedSchema } from './custom-schemas.ts';
 import { describe } from './descriptions.ts';
 import type { Schema } from './model.ts';
 
@@ -81,6 +83,19 @@ export class Schemas {
         ...extensions,
       };
     });
+  }
+
+  /** Of a resource's objects, or of its lists. */
+  resource(resource: Resource, list = false): Schema {
+    const { custom, apiVersion, group, version } = resource;
+    const kind = list ? resource.listKind : resource.kind;
+    if (!custom) return this.message(kindShape(apiVersion, kind)?.id ?? '');
+    return this.#refer(customName(resource, kind), () => ({
+      ...(list
+        ? listSchema(resource, this.resource(resource), this.message('meta.v1.ListMeta'))
+        : publishedSchema(custom.schema, this.message('meta.v1.ObjectMeta'))),
+      [GVK]: [{ group, kind, version }],
+    }));
   }
 
   patch(): Schema {

@@ -1,4 +1,5 @@
 // OpenAPI 2, which says the same as the version 3 documents in an older shape.
+import { loosened } from './custom-schemas.ts';
 import { type Document, METHODS, type Operation, type Parameter, type PathItem, type Schema } from './model.ts';
 import { sortedByKey } from './schemas.ts';
 
@@ -6,15 +7,17 @@ const mapValues = <T, U>(record: Record<string, T>, convert: (value: T) => U): R
   Object.fromEntries(Object.entries(record).map(([key, value]) => [key, convert(value)]));
 
 /** It has no defaults and no unions, and its references may have siblings. */
-function schemaV2({ default: _, allOf, oneOf, ...schema }: Schema): Schema {
+function schemaV2(original: Schema): Schema {
+  const { default: _, allOf, oneOf, ...schema } = loosened(original);
   const { properties, items, additionalProperties } = schema;
   return {
     ...schema,
     $ref: (schema.$ref ?? allOf?.[0]?.$ref)?.replace('#/components/schemas/', '#/definitions/'),
-    type: oneOf ? 'string' : schema.type,
+    type: schema.type ?? (oneOf?.every(({ type }) => type) ? 'string' : undefined),
     properties: properties && mapValues(properties, schemaV2),
     items: items && schemaV2(items),
-    additionalProperties: additionalProperties && schemaV2(additionalProperties),
+    additionalProperties:
+      typeof additionalProperties === 'object' ? schemaV2(additionalProperties) : additionalProperties,
   };
 }
 

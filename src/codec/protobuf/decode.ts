@@ -1,11 +1,11 @@
 import type { Field, ScalarShape, Shape, StructShape } from '../../api/shape.ts';
 import { formatDuration } from '../../api/time.ts';
+import { unionOf } from '../../api/unions.ts';
 import { type JsonObject, setOwn } from '../../base/json.ts';
 import { perObject } from '../../base/lazy.ts';
 import { DecodeError, MAX_DEPTH } from '../decode-error.ts';
 import { parseJson } from '../json.ts';
 import { formatInstant } from '../times.ts';
-import { unionOf } from '../unions.ts';
 import { isWrappedList, MAGIC } from './layout.ts';
 import { DELIMITED, FIXED64, Reader, VARINT } from './wire.ts';
 

@@ -1,9 +1,9 @@
 import { goJson } from '../../api/go-format.ts';
 import type { Field, ScalarShape, Shape, StructShape } from '../../api/shape.ts';
 import { parseDuration } from '../../api/time.ts';
+import { unionOf } from '../../api/unions.ts';
 import type { JsonObject } from '../../base/json.ts';
 import { lazy, perObject } from '../../base/lazy.ts';
-import { unionOf } from '../unions.ts';
 import { isWrappedList, MAGIC } from './layout.ts';
 import { Writer } from './wire.ts';
 

@@ -60,12 +60,15 @@ function validateStrategy(strategy: StatefulSetUpdateStrategy, at: Check): void 
   }
 }
 
-/** The template as pods get it, with a volume for each claim. */
+/** The template as pods get it: with a volume for each claim, and without the names that the controller overwrites. */
 function withClaimVolumes({ template, volumeClaimTemplates = [] }: StatefulSetSpec): PodTemplateSpec {
   const names = new Set(volumeClaimTemplates.map(({ metadata }) => metadata.name ?? ''));
   const claims = [...names].map((name) => ({ name, persistentVolumeClaim: { claimName: name } }));
   const others = template.spec.volumes?.filter(({ name }) => !names.has(name)) ?? [];
-  return { ...template, spec: { ...template.spec, volumes: [...claims, ...others] } };
+  return {
+    ...template,
+    spec: { ...template.spec, hostname: undefined, subdomain: undefined, volumes: [...claims, ...others] },
+  };
 }
 
 /** What cannot change is checked only when the set is new. */

@@ -1,5 +1,5 @@
-import type { StructShape } from '../api/shape.ts';
 import { isObject, type JsonObject } from '../base/json.ts';
+import type { StructShape } from './shape.ts';
 
 /** A Go struct that JSON shows as whichever one of its fields is set. */
 interface Union {

@@ -1,0 +1,135 @@
+import { setMaxListeners } from 'node:events';
+import type { CustomResourceDefinition, CustomResourceDefinitionNames } from '../../api/generated/apiextensions-v1.ts';
+import { hasReason } from '../../api/status.ts';
+import { deepEqual } from '../../base/json.ts';
+import type { Client } from '../../client/client.ts';
+import type { Catalog } from '../../registry/catalog.ts';
+import type { Resource } from '../../registry/resource.ts';
+import { customResources } from '../custom/resource.ts';
+import { CLEANUP, isTrue, planStatus } from './conditions.ts';
+
+interface Entry {
+  definition: CustomResourceDefinition;
+  /** Its accepted names. They are noted before they are stored, so that two CRDs cannot both take one. */
+  claimed: CustomResourceDefinitionNames;
+  installed?: { resources: Resource[]; retire: AbortController };
+}
+
+interface Context {
+  client: Client;
+  now: number;
+}
+
+const definitionsOf = (client: Client) => client.resource('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
+
+/** The objects of a CRD, in the version that needs no conversion. */
+function objectsOf(entry: Entry | undefined, client: Client) {
+  const resource = entry?.installed?.resources.find(({ apiVersion, storageVersion }) => apiVersion === storageVersion);
+  return resource && client.resource(resource.apiVersion, resource.kind);
+}
+
+/** Whoever got there first goes on from the newer state. */
+function ignoreRace(error: unknown): void {
+  if (!hasReason(error, 'Conflict', 'NotFound')) throw error;
+}
+
+/** Keeps the catalog and each CRD's status in line with the CRDs, as part of each write to one. */
+export class Installer {
+  readonly #catalog: Catalog;
+  readonly #entries = new Map<string | undefined, Entry>();
+
+  constructor(catalog: Catalog) {
+    this.#catalog = catalog;
+  }
+
+  /** Notes the stored state, and serves it if it is established. */
+  install(definition: CustomResourceDefinition): Entry {
+    const { name } = definition.metadata;
+    const earlier = this.#entries.get(name);
+    const entry: Entry = { definition, claimed: definition.status.acceptedNames, installed: earlier?.installed };
+    this.#entries.set(name, entry);
+    const unchanged =
+      deepEqual(earlier?.definition.spec, definition.spec) &&
+      deepEqual(earlier?.definition.status.acceptedNames, entry.claimed);
+    if ((entry.installed && unchanged) || !isTrue(definition, 'Established')) return entry;
+
+    this.#uninstall(entry);
+    const retire = new AbortController();
+    // Each watch listens.
+    setMaxListeners(0, retire.signal);
+    const isTerminating = (): boolean => Boolean(this.#entries.get(name)?.definition.metadata.deletionTimestamp);
+    const afterDelete = async ({ client }: Context): Promise<void> =>
+      isTerminating() ? this.#finish(name, client) : undefined;
+    entry.installed = {
+      resources: customResources(definition, { retired: retire.signal, isTerminating, afterDelete }),
+      retire,
+    };
+    for (const resource of entry.installed.resources) this.#catalog.add(resource);
+    return entry;
+  }
+
+  async written(definition: CustomResourceDefinition, context: Context): Promise<void> {
+    const before = this.#entries.get(definition.metadata.name)?.definition.status.acceptedNames;
+    const entry = this.install(definition);
+    if (definition.metadata.deletionTimestamp) return this.#cleanUp(entry, context.client);
+    await this.#updateStatus(entry, context);
+    if (before?.plural && !deepEqual(before, definition.status.acceptedNames))
+      await this.#offerNames(definition, context);
+  }
+
+  async deleted(definition: CustomResourceDefinition, context: Context): Promise<void> {
+    const entry = this.#entries.get(definition.metadata.name);
+    if (entry) this.#uninstall(entry);
+    this.#entries.delete(definition.metadata.name);
+    await this.#offerNames(definition, context);
+  }
+
+  #uninstall({ installed }: Entry): void {
+    for (const resource of installed?.resources ?? []) this.#catalog.remove(resource);
+    installed?.retire.abort();
+  }
+
+  #othersInGroup({ metadata, spec }: CustomResourceDefinition): Entry[] {
+    return [...this.#entries.values()].filter(
+      ({ definition }) => definition.spec.group === spec.group && definition.metadata.name !== metadata.name,
+    );
+  }
+
+  async #updateStatus(entry: Entry, { client, now }: Context): Promise<void> {
+    const { definition } = entry;
+    const status = planStatus(
+      definition,
+      this.#othersInGroup(definition).map(({ claimed }) => claimed),
+      now,
+    );
+    entry.claimed = status.acceptedNames;
+    if (deepEqual(status, definition.status)) return;
+    await definitionsOf(client)
+      .update({ ...definition, status }, { subresource: 'status' })
+      .catch(ignoreRace);
+  }
+
+  /** Names that a CRD has given up may be what another is waiting for. */
+  async #offerNames(definition: CustomResourceDefinition, context: Context): Promise<void> {
+    for (const other of this.#othersInGroup(definition))
+      if (!isTrue(other.definition, 'NamesAccepted')) await this.#updateStatus(other, context);
+  }
+
+  async #cleanUp(entry: Entry, client: Client): Promise<void> {
+    const { name, finalizers } = entry.definition.metadata;
+    if (!finalizers?.includes(CLEANUP)) return;
+    const objects = objectsOf(entry, client);
+    const remaining = (await objects?.list())?.items ?? [];
+    await Promise.all(remaining.map(({ metadata }) => objects?.delete(metadata).catch(ignoreRace)));
+    await this.#finish(name, client);
+  }
+
+  /** Lets a terminating CRD go once it has no objects. */
+  async #finish(name: string | undefined, client: Client): Promise<void> {
+    const left = await objectsOf(this.#entries.get(name), client)?.list({ limit: 1 }).catch(ignoreRace);
+    const { finalizers, resourceVersion } = this.#entries.get(name)?.definition.metadata ?? {};
+    if (left?.items.length || !finalizers?.includes(CLEANUP)) return;
+    const metadata = { resourceVersion, finalizers: finalizers.filter((each) => each !== CLEANUP) };
+    await definitionsOf(client).patch({ name }, { metadata }).catch(ignoreRace);
+  }
+}

@@ -1,0 +1,121 @@
+import { goJson } from '../../api/go-format.ts';
+import { goValue } from '../../api/go-value.ts';
+import { structShape } from '../../api/schema.ts';
+import type { Check } from '../../api/validation/check.ts';
+import { messageOf } from '../../base/log.ts';
+import { normalize } from '../../codec/normalize.ts';
+import { prune } from '../../codec/prune.ts';
+import { validateEmbedded } from '../custom/embedded.ts';
+import { anywhere, childrenOf, hasRules, itemsOf, type Schema } from '../custom/schema.ts';
+import { valueShape } from '../custom/shape.ts';
+import { validateValue } from '../custom/value-validation.ts';
+import { UNSUPPORTED, validateKeywords } from './keywords.ts';
+import { validateStructural } from './structural.ts';
+
+/** The status is validated on its own, so nothing at the root may tie it to the rest. Each is upstream's Go name. */
+const ROOT_KEYWORDS =
+  'Description Type Format Title Maximum ExclusiveMaximum Minimum ExclusiveMinimum MaxLength MinLength Pattern MaxItems MinItems UniqueItems MultipleOf Required Items Properties ExternalDocs Example XPreserveUnknownFields XValidations';
+
+function validateRootForStatus(root: Schema, at: Check): void {
+  const allowed = ROOT_KEYWORDS.toLowerCase().split(' ');
+  const when = 'at the root of the schema if the status subresource is enabled';
+  if (root.type && root.type !== 'object')
+    at.field('type').invalid(root.type, `only "object" is allowed as the type ${when}`);
+  else if (
+    Object.keys(root).some(
+      (keyword) => !allowed.includes(keyword.replace('-kubernetes', '').replaceAll('-', '').toLowerCase()),
+    )
+  ) {
+    at.invalid(goValue('apiextensions.v1.JSONSchemaProps', root), `only [${ROOT_KEYWORDS}] fields are allowed ${when}`);
+  }
+}
+
+interface Default {
+  schema: Schema;
+  at: Check;
+  /** The keys that lead to it from the metadata of a resource, if it is in there. */
+  inMetadata?: string[];
+}
+
+function* defaultsIn(schema: Schema, at: Check, inMetadata?: string[]): Iterable<Default> {
+  if (schema.default !== undefined) yield { schema, at: at.field('default'), inMetadata };
+  const items = itemsOf(schema);
+  if (items) yield* defaultsIn(items, at.field('items'), inMetadata && [...inMetadata, '']);
+  for (const name in schema.properties) {
+    const begins = name === 'metadata' && schema['x-kubernetes-embedded-resource'] ? [] : undefined;
+    yield* defaultsIn(
+      schema.properties[name] as Schema,
+      at.field('properties').item(name),
+      inMetadata ? [...inMetadata, name] : begins,
+    );
+  }
+}
+
+function metadataProblem(value: unknown, keys: string[]): string | undefined {
+  const metadata = keys.reduceRight((inner, key) => (key ? { [key]: inner } : [inner]), value);
+  try {
+    normalize(structShape('meta.v1.ObjectMeta'), metadata);
+    return undefined;
+  } catch (error) {
+    return `must result in valid metadata: metadata: Invalid value: ${goJson(metadata)}: ${messageOf(error)}`;
+  }
+}
+
+function isPruned(schema: Schema): boolean {
+  let dropped = false;
+  const pruning = {
+    typed: (_: unknown, value: unknown) => value,
+    dropped: () => {
+      dropped = true;
+    },
+  };
+  prune(valueShape(schema), schema.default, pruning);
+  return !dropped;
+}
+
+async function validateDefaults(root: Schema, top: Check): Promise<void> {
+  for (const { schema, at, inMetadata } of defaultsIn({ ...root, 'x-kubernetes-embedded-resource': true }, top)) {
+    const before = at.causes.length;
+    if (!inMetadata && !isPruned(schema)) at.invalid(schema.default, 'must not have unknown fields');
+    const problem = inMetadata && metadataProblem(schema.default, inMetadata);
+    if (problem) at.invalid(schema.default, problem);
+    validateEmbedded(schema, schema.default, at);
+    if (at.causes.length === before) validateValue(schema, schema.default, undefined, at);
+    const hasRule = anywhere(schema, (node) => node['x-kubernetes-validations']?.some(({ rule }) => rule.trim()));
+    if (at.causes.length > before || !hasRule) continue;
+    (await import('../../cel/schema-rules.ts')).partRuleValidator(schema)?.(schema.default, schema.default, at);
+  }
+}
+
+const usesUnsupported = (node: Schema): boolean =>
+  UNSUPPORTED.some((keyword) => node[keyword] !== undefined) ||
+  Array.isArray(node.items) ||
+  node['x-kubernetes-preserve-unknown-fields'] === false;
+
+/** Whether a schema uses something that keeps it from being read as a structural one at all. */
+function isUnreadable(schema: Schema, test: (node: Schema) => unknown): boolean {
+  const { anyOf = [], allOf = [], oneOf = [], not } = schema;
+  return (
+    Boolean(test(schema)) ||
+    [...childrenOf(schema), ...anyOf, ...allOf, ...oneOf, ...(not ? [not] : [])].some((child) =>
+      isUnreadable(child, test),
+    )
+  );
+}
+
+/** `at` is the position of `openAPIV3Schema`. */
+export async function validateSchema(root: Schema, at: Check, hasStatus: boolean): Promise<void> {
+  const before = at.causes.length;
+  if (hasStatus) validateRootForStatus(root, at);
+  if (root.nullable) at.field('nullable').forbidden('nullable cannot be true at the root');
+  const namesDialect = isUnreadable(root, (node) => node.$schema);
+  if (!namesDialect && !isUnreadable(root, usesUnsupported)) {
+    const beforeStructure = at.causes.length;
+    validateStructural(root, at);
+    if (at.causes.length === beforeStructure) await validateDefaults(root, at);
+  }
+  validateKeywords(root, at);
+  if (at.causes.length > before) return;
+  if (namesDialect) at.invalid('', "OpenAPIV3Schema 'schema' is not supported");
+  else if (hasRules(root)) (await import('../../cel/schema-rules.ts')).checkRules(root, at);
+}

@@ -1,0 +1,152 @@
+import type {
+  CustomResourceDefinition,
+  CustomResourceDefinitionVersion,
+} from '../../api/generated/apiextensions-v1.ts';
+import { quote } from '../../api/go-format.ts';
+import type { Unstructured } from '../../api/object.ts';
+import { forbidden, unclassified } from '../../api/status.ts';
+import { compareVersions } from '../../api/version.ts';
+import { deepEqual, share } from '../../base/json.ts';
+import { normalize } from '../../codec/normalize.ts';
+import type { RequestContext, Resource, StoredSubresource, Verb } from '../../registry/resource.ts';
+import { printerColumns } from './columns.ts';
+import { convertCustom } from './conversion.ts';
+import { applyDefaults } from './defaulting.ts';
+import { customScale } from './scale.ts';
+import { valueAt } from './schema.ts';
+import { resourceShape } from './shape.ts';
+import { type Validators, validatorsFor } from './validation.ts';
+
+/** What the resources of one CRD need from whoever installs them. */
+export interface Installation {
+  /** Aborted when the CRD changes or goes. */
+  retired: AbortSignal;
+  isTerminating(): boolean;
+  afterDelete(context: RequestContext): Promise<void>;
+}
+
+const VERBS: readonly Verb[] = ['delete', 'deletecollection', 'get', 'list', 'patch', 'create', 'update', 'watch'];
+const PLAIN_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion'];
+
+function* finalizerWarnings({ metadata }: Unstructured, old: Unstructured | undefined): Iterable<string> {
+  for (const finalizer of [...new Set(metadata.finalizers)].sort()) {
+    if (
+      finalizer.includes('/') ||
+      PLAIN_FINALIZERS.includes(finalizer) ||
+      old?.metadata.finalizers?.includes(finalizer)
+    )
+      continue;
+    const advice = `prefer a domain-qualified finalizer name ${finalizer.includes('.') ? 'including a path (/) ' : ''}`;
+    yield `metadata.finalizers: ${quote(finalizer)}: ${advice}to avoid accidental conflicts with other finalizer writers`;
+  }
+}
+
+function deprecationOf(
+  { spec }: CustomResourceDefinition,
+  version: CustomResourceDefinitionVersion,
+): string | undefined {
+  if (!version.deprecated) return undefined;
+  const newer = (spec.versions ?? []).filter(
+    ({ name, served, deprecated }) => served && !deprecated && compareVersions(name, version.name) < 0,
+  );
+  const [best] = newer.map(({ name }) => name).sort(compareVersions);
+  const label = (name: string): string => `${spec.group}/${name} ${spec.names.kind}`;
+  return version.deprecationWarning ?? `${label(version.name)} is deprecated${best ? `; use ${label(best)}` : ''}`;
+}
+
+const statusSubresource = (validators: Validators): StoredSubresource<Unstructured> => ({
+  type: 'stored',
+  resetFields: [['metadata'], ['spec']],
+  prepareUpdate(draft, old) {
+    const { status, metadata } = draft;
+    for (const key in draft) delete draft[key];
+    Object.assign(draft, old, { status, metadata: { ...old.metadata, managedFields: metadata.managedFields } });
+  },
+  validateUpdate: validators.status,
+});
+
+/** One Resource for each version of an established CRD. */
+export function customResources(definition: CustomResourceDefinition, installation: Installation): Resource[] {
+  const { group, scope } = definition.spec;
+  const versions = definition.spec.versions ?? [];
+  const { plural, singular = '', kind, listKind = '', shortNames, categories } = definition.status.acceptedNames;
+  const namespaced = scope === 'Namespaced';
+
+  /** As a version's schema has it now, which may not be how it was when the object was written. */
+  function conform(object: Unstructured): Unstructured {
+    const resource = resources.find(({ apiVersion }) => apiVersion === object.apiVersion);
+    if (!resource) throw unclassified(`request to convert CR from an invalid group/version: ${object.apiVersion}`);
+    const draft = normalize<Unstructured>(resource.shape, object);
+    resource.defaults?.(draft);
+    return share(object, draft);
+  }
+
+  function resourceFor(version: CustomResourceDefinitionVersion): Resource<Unstructured> {
+    const schema = version.schema?.openAPIV3Schema ?? {};
+    const { status, scale } = version.subresources ?? {};
+    const validators = validatorsFor(schema, namespaced, scale);
+    const readers = version.selectableFields?.map(({ jsonPath }) => [
+      jsonPath.slice(1),
+      (object: Unstructured) => String(valueAt(object, jsonPath) ?? ''),
+    ]);
+    return {
+      ...{
+        group,
+        version: version.name,
+        apiVersion: `${group}/${version.name}`,
+        kind,
+        listKind,
+        plural,
+        singular,
+        shortNames,
+        categories,
+        namespaced,
+      },
+      verbs: VERBS,
+      shape: resourceShape(schema, `${group}.${version.name}.${kind}`),
+      collection: `${group}/${plural}`,
+      storageVersion: `${group}/${versions.find(({ storage }) => storage)?.name}`,
+      custom: {
+        schema,
+        served: version.served,
+        deprecation: deprecationOf(definition, version),
+        retired: installation.retired,
+        conform,
+      },
+      convert: async (objects, apiVersion) =>
+        (await convertCustom(definition, objects, apiVersion)).map((object) => conform(object as Unstructured)),
+      defaults: (draft) => applyDefaults(schema, draft),
+      prepareCreate(draft) {
+        if (installation.isTerminating())
+          throw forbidden(
+            this,
+            draft.metadata.name ?? '',
+            'create not allowed while custom resource definition is terminating',
+          );
+        if (status) draft.status = undefined;
+        draft.metadata.generation = 1;
+      },
+      prepareUpdate(draft, old) {
+        if (status) draft.status = old.status;
+        if (!deepEqual({ ...draft, metadata: null }, { ...old, metadata: null }))
+          draft.metadata.generation = Number(old.metadata.generation) + 1;
+      },
+      resetFields: status && [['status']],
+      validate: (object, at, context) => validators.whole(object, undefined, at, context),
+      validateUpdate: validators.whole,
+      warnings: finalizerWarnings,
+      requiresResourceVersion: true,
+      afterDelete: (_, context) => installation.afterDelete(context),
+      columns: printerColumns(version.additionalPrinterColumns),
+      selectableFields: Object.fromEntries(readers ?? []),
+      unknownFieldMessage: (field) => `field label not supported: ${field}`,
+      subresources: {
+        ...(status && { status: statusSubresource(validators) }),
+        ...(scale && { scale: customScale(scale) }),
+      },
+    };
+  }
+
+  const resources = versions.map(resourceFor);
+  return resources;
+}

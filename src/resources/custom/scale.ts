@@ -1,0 +1,81 @@
+import type { CustomResourceSubresourceScale } from '../../api/generated/apiextensions-v1.ts';
+import type { Scale } from '../../api/generated/autoscaling-v1.ts';
+import { quote } from '../../api/go-format.ts';
+import type { KubeObject } from '../../api/object.ts';
+import { internalError } from '../../api/status.ts';
+import type { Check } from '../../api/validation/check.ts';
+import { isObject, type JsonObject, own, setOwn } from '../../base/json.ts';
+import type { Column, ViewSubresource } from '../../registry/resource.ts';
+import { scaleSubresource } from '../scale.ts';
+import { valueAt } from './schema.ts';
+
+const COLUMN_TYPES: Record<string, Partial<Column<Scale>>> = { Name: { format: 'name' }, Age: { type: 'date' } };
+const MAX_INT32 = 2 ** 31 - 1;
+
+function wrongType(path: string, value: unknown, expected: string): string {
+  const type =
+    typeof value === 'number'
+      ? Number.isInteger(value)
+        ? 'int64'
+        : 'float64'
+      : typeof value === 'boolean'
+        ? 'bool'
+        : typeof value;
+  return `${path} accessor error: ${value} is of the type ${type}, expected ${expected}`;
+}
+
+/** Checks the fields that the scale is read from, in the spec or in the status. */
+export function validateScaleFields(
+  paths: CustomResourceSubresourceScale,
+  object: unknown,
+  part: 'spec' | 'status',
+  root: Check,
+): void {
+  const path = part === 'spec' ? paths.specReplicasPath : paths.statusReplicasPath;
+  const [replicas, at] = [valueAt(object, path) ?? 0, root.field(path)];
+  if (typeof replicas !== 'bigint' && !Number.isInteger(replicas)) at.invalid(0, wrongType(path, replicas, 'int64'));
+  else if ((replicas as number) < 0) at.invalid(replicas, 'should be a non-negative integer');
+  else if ((replicas as number) > MAX_INT32) at.invalid(replicas, `should be less than or equal to ${MAX_INT32}`);
+
+  const { labelSelectorPath } = paths;
+  const selector = part === 'status' && labelSelectorPath ? (valueAt(object, labelSelectorPath) ?? '') : '';
+  if (labelSelectorPath && typeof selector !== 'string')
+    root.field(labelSelectorPath).invalid('', wrongType(labelSelectorPath, selector, 'string'));
+}
+
+export function customScale({
+  specReplicasPath,
+  statusReplicasPath,
+  labelSelectorPath,
+}: CustomResourceSubresourceScale): ViewSubresource<KubeObject, Scale> {
+  const replicasPath = specReplicasPath.split('.').slice(1);
+  const builtIn = scaleSubresource<Scale>(({ status }) => status.selector ?? '');
+  return {
+    ...builtIn,
+    replicasPath,
+    columns: builtIn.columns.map((column) => ({ ...column, ...COLUMN_TYPES[column.name] })),
+    read(parent) {
+      const count = (path: string): number => Number(valueAt(parent, path) ?? 0);
+      const selector = labelSelectorPath && (valueAt(parent, labelSelectorPath) as string | undefined);
+      return builtIn.read({
+        metadata: parent.metadata,
+        spec: { replicas: count(specReplicasPath) },
+        status: { replicas: count(statusReplicasPath), selector },
+      });
+    },
+    checkReadable(parent) {
+      if (valueAt(parent, specReplicasPath) === undefined)
+        throw internalError(`the spec replicas field ${quote(specReplicasPath)} does not exist`);
+    },
+    // The parent's own validation covers it.
+    validate() {},
+    write({ spec }, parent) {
+      let holder = parent as unknown as JsonObject;
+      for (const key of replicasPath.slice(0, -1)) {
+        if (!isObject(own(holder, key))) setOwn(holder, key, {});
+        holder = holder[key] as JsonObject;
+      }
+      setOwn(holder, replicasPath.at(-1) ?? '', spec.replicas ?? 0);
+    },
+  };
+}
