@@ -52,7 +52,8 @@ export function requestFor(
   resource: Resource,
   query: WriteQuery = {},
 ): ApiRequest {
-  if (resource.custom?.deprecation) caller.warn(resource.custom.deprecation);
+  const { deprecation } = resource.custom ?? resource;
+  if (deprecation) caller.warn(deprecation);
   return {
     registry: server.registry,
     client: server.loopback,

@@ -6,8 +6,16 @@ import { namespaceController } from './namespace/controller.ts';
 import { rootCaPublisher, serviceAccountController } from './namespace-defaults.ts';
 import { nodeLifecycleController } from './node-lifecycle.ts';
 import { replicaSetController } from './replica-set/controller.ts';
+import {
+  attributesProtectionController,
+  claimProtectionController,
+  volumeProtectionController,
+} from './storage-protection.ts';
 
 const CONTROLLERS: readonly Controller[] = [
+  attributesProtectionController,
+  claimProtectionController,
+  volumeProtectionController,
   deploymentController,
   garbageCollector,
   namespaceController,

@@ -164,6 +164,8 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
   /** How long an object is kept after its last write. */
   ttlSeconds?: number;
   computed?: Computed<T>;
+  /** A built-in kind's warning for every request. */
+  deprecation?: string;
   custom?: Custom<T>;
   /** Runs once, before the cluster is ready. */
   start?(context: Pick<RequestContext, 'client' | 'now'>): Promise<void>;

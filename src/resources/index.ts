@@ -12,8 +12,13 @@ import { configMaps } from './core/config-map.ts';
 import { namespaces } from './core/namespace.ts';
 import { secrets } from './core/secret.ts';
 import { serviceAccounts } from './core/service-account.ts';
+import { endpointSlices } from './discovery/endpoint-slice.ts';
+import { endpoints } from './discovery/endpoints.ts';
 import { coreEvents } from './events/core-event.ts';
+import { ingresses } from './networking/ingress.ts';
+import { ingressClasses } from './networking/ingress-class.ts';
 import { ipAddresses } from './networking/ip-address.ts';
+import { networkPolicies } from './networking/network-policy.ts';
 import { serviceCidrs } from './networking/service-cidr.ts';
 import { nodes } from './node/node.ts';
 import { bindings } from './pod/binding.ts';
@@ -22,6 +27,14 @@ import { podTemplates } from './pod/pod-template.ts';
 import { disruptionBudgets } from './policy/disruption-budget.ts';
 import { priorityClasses } from './scheduling/priority-class.ts';
 import { services } from './service/service.ts';
+import { csiDrivers } from './storage/csi-driver.ts';
+import { csiNodes } from './storage/csi-node.ts';
+import { csiStorageCapacities } from './storage/csi-storage-capacity.ts';
+import { storageClasses } from './storage/storage-class.ts';
+import { volumeAttachments } from './storage/volume-attachment.ts';
+import { volumeAttributesClasses } from './storage/volume-attributes-class.ts';
+import { persistentVolumes } from './volumes/persistent-volume.ts';
+import { persistentVolumeClaims } from './volumes/persistent-volume-claim.ts';
 
 export interface ResourceSettings {
   /** The ranges that Services get their addresses from: one, or one of each family. */
@@ -54,6 +67,19 @@ export function builtInResources(settings: ResourceSettings): Resource[] {
     services(settings.serviceCidrs),
     ipAddresses,
     serviceCidrs,
+    endpoints,
+    endpointSlices,
+    ingresses,
+    ingressClasses,
+    networkPolicies,
+    persistentVolumes,
+    persistentVolumeClaims,
+    storageClasses,
+    csiDrivers,
+    csiNodes,
+    csiStorageCapacities,
+    volumeAttachments,
+    volumeAttributesClasses,
     // Keep one resource on each line.
   ];
 }

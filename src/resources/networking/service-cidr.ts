@@ -10,15 +10,12 @@ import { statusSubresource } from '../workload.ts';
 
 function validateRanges(cidrs: string[] | undefined, at: Check): void {
   if (!cidrs) at.required('at least one CIDR required');
-  else if (cidrs.length > 2) at.invalid({ CIDRs: cidrs }, 'may only hold up to 2 values');
+  else if (cidrs.length > 2) at.invalid(cidrs, 'may only hold up to 2 values');
   else {
     at.each(cidrs, (range, item) => item.format(range, strictCidr));
-    const families = new Set(cidrs.flatMap((range) => parseCidr(range)?.ip.family ?? []));
-    if (cidrs.length === 2 && families.size < 2)
-      at.invalid(
-        { CIDRs: cidrs },
-        'may specify no more than one IP for each IP family, i.e 192.168.0.0/24 and 2001:db8::/64',
-      );
+    const [first, second] = cidrs.map((range) => parseCidr(range)?.ip.family);
+    if (first && first === second)
+      at.invalid(cidrs, 'may specify no more than one IP for each IP family, i.e 192.168.0.0/24 and 2001:db8::/64');
   }
 }
 
@@ -28,13 +25,11 @@ export const serviceCidrs = defineResource<ServiceCIDR>({
   kind: 'ServiceCIDR',
   plural: 'servicecidrs',
   namespaced: false,
-  resetFields: [['status']],
   validate({ metadata, spec }, at) {
     validateMetadata(metadata, at, dnsSubdomain, false);
     validateRanges(spec.cidrs, at.field('spec.cidrs'));
   },
-  validateUpdate(object, old, at, context) {
-    this.validate(object, at, context);
+  validateUpdate(object, old, at) {
     validateMetadataUpdate(object.metadata, old.metadata, at);
     const [cidrs, earlier = [], list] = [object.spec.cidrs, old.spec.cidrs, at.field('spec.cidrs')];
     // The one change allowed is to gain a range of the other family.
@@ -44,5 +39,5 @@ export const serviceCidrs = defineResource<ServiceCIDR>({
     if (grows) validateRanges(cidrs, list);
   },
   columns: [nameColumn, { name: 'CIDRs', cell: ({ spec }) => spec.cidrs?.join(',') }, ageColumn],
-  subresources: { status: statusSubresource(() => {}) },
+  subresources: { status: { ...statusSubresource(() => {}), resetFields: [] } },
 });

@@ -25,7 +25,7 @@ const OLD_ANNOTATIONS = {
   'security.alpha.kubernetes.io/sysctls': 'non-functional in v1.11+; use the "sysctls" field instead',
   'security.alpha.kubernetes.io/unsafe-sysctls': 'non-functional in v1.11+; use the "sysctls" field instead',
 };
-const OLD_SOURCES: [keyof VolumeSource, string][] = [
+export const OLD_SOURCES: [keyof VolumeSource, string][] = [
   ['photonPersistentDisk', 'deprecated in v1.11, non-functional in v1.16+'],
   ['gitRepo', 'deprecated in v1.11, and disabled by default in v1.33+'],
   ['scaleIO', 'deprecated in v1.16, non-functional in v1.22+'],
@@ -40,7 +40,7 @@ const SECCOMP_ANNOTATION = 'non-functional in v1.27+; use the "seccompProfile" f
 const NULL_SELECTOR = 'a null labelSelector results in matching no pod';
 const DROPPED = 'which may be dropped when using apply';
 
-function* oldLabelWarning(path: string, key: string): Iterable<string> {
+export function* oldLabelWarning(path: string, key: string): Iterable<string> {
   const advice = own(OLD_NODE_LABELS, key);
   if (advice) yield `${path}: ${key} is ${advice}`;
 }

@@ -65,6 +65,12 @@ function validateAffinity({ sessionAffinity, sessionAffinityConfig }: ServiceSpe
   }
 }
 
+function validateBalancerClass(spec: ServiceSpec, at: Check): void {
+  if (spec.loadBalancerClass === undefined) return;
+  if (isBalanced(spec)) at.format(spec.loadBalancerClass, qualifiedName);
+  else at.forbidden(ONLY_BALANCED);
+}
+
 function validateBalancer({ metadata, spec }: Service, at: Check): void {
   const annotated = metadata.annotations?.[SOURCE_RANGES]?.trim();
   if (spec.loadBalancerSourceRanges) {
@@ -76,11 +82,9 @@ function validateBalancer({ metadata, spec }: Service, at: Check): void {
     if (!isBalanced(spec)) annotation.forbidden(ONLY_BALANCED);
     if (annotated) for (const range of annotated.split(',')) annotation.format(range.trim(), legacyCidr);
   }
-  if (!isBalanced(spec)) {
-    for (const field of ['allocateLoadBalancerNodePorts', 'loadBalancerClass'] as const)
-      if (spec[field] !== undefined) at.field(field).forbidden(ONLY_BALANCED);
-  } else if (spec.loadBalancerClass !== undefined)
-    at.field('loadBalancerClass').format(spec.loadBalancerClass, qualifiedName);
+  if (!isBalanced(spec) && spec.allocateLoadBalancerNodePorts !== undefined)
+    at.field('allocateLoadBalancerNodePorts').forbidden(ONLY_BALANCED);
+  validateBalancerClass(spec, at.field('loadBalancerClass'));
 }
 
 function validateTraffic(spec: ServiceSpec, at: Check): void {
@@ -124,6 +128,7 @@ export function validateSpecChange(spec: ServiceSpec, old: ServiceSpec, at: Chec
   validateAddressingUpdate(spec, old, at);
   if (isBalanced(spec) && isBalanced(old) && spec.loadBalancerClass !== old.loadBalancerClass)
     at.field('loadBalancerClass').invalid(spec.loadBalancerClass, 'may not change once set');
+  validateBalancerClass(spec, at.field('loadBalancerClass'));
   if (hasHealthCheck(spec) && hasHealthCheck(old) && spec.healthCheckNodePort !== old.healthCheckNodePort)
     at.field('healthCheckNodePort').forbidden('field is immutable');
 }

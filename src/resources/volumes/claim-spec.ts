@@ -20,19 +20,23 @@ export function validateAccessModes(modes: readonly string[], at: Check): void {
   }
 }
 
-function validateDataSource({ name, kind, apiGroup, namespace }: TypedObjectReference, at: Check): void {
+function validateDataSource(
+  { name, kind, apiGroup, namespace }: TypedObjectReference,
+  at: Check,
+  checksGroup: boolean,
+): void {
   at.field('name').present(name);
   at.field('kind').present(kind);
-  if (apiGroup) at.field('apiGroup').format(apiGroup, dnsSubdomain);
-  else if (kind !== 'PersistentVolumeClaim') {
+  if (apiGroup && checksGroup) at.field('apiGroup').format(apiGroup, dnsSubdomain);
+  if (!apiGroup && kind !== 'PersistentVolumeClaim') {
     at.invalid(kind, "must be 'PersistentVolumeClaim' when referencing the default apiGroup");
   }
   if (namespace) at.field('namespace').format(namespace, dnsLabel);
 }
 
 function validateDataSources({ dataSource: local, dataSourceRef: any }: PersistentVolumeClaimSpec, at: Check): void {
-  if (local) validateDataSource(local, at.field('dataSource'));
-  if (any) validateDataSource(any, at.field('dataSourceRef'));
+  if (local) validateDataSource(local, at.field('dataSource'), true);
+  if (any) validateDataSource(any, at.field('dataSourceRef'), false);
   if (!local || !any) return;
   // Upstream passes a field path as the value here, which prints as an empty object.
   if (any.namespace) at.invalid({}, 'may not be specified when dataSourceRef.namespace is specified');

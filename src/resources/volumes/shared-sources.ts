@@ -60,10 +60,20 @@ const ISCSI_NAMES: Record<string, (name: string) => boolean> = {
   naa: (name) => /^naa.[A-Za-z0-9]{32}$/.test(name),
 };
 
-function validateIscsiName(name: string, at: Check): void {
+function validateIscsiName(name: string, at: Check, unknownForm: string): void {
   const test = /^(iqn|eui|naa)/.test(name) ? ISCSI_NAMES[name.slice(0, 3)] : undefined;
-  if (!test) at.invalid(name, 'must be valid format starting with iqn, eui, or naa');
+  if (!test) at.invalid(name, unknownForm);
   else if (!test(name)) at.invalid(name, 'must be valid format');
+}
+
+/** `unknownForm` is the complaint about a name that is of none of the three forms. */
+export function validateIscsi(source: core.ISCSIVolumeSource, at: Check, unknownForm: string): void {
+  const { targetPortal, iqn, lun, chapAuthDiscovery, chapAuthSession, secretRef, initiatorName } = source;
+  at.field('targetPortal').present(targetPortal);
+  if (at.field('iqn').present(iqn)) validateIscsiName(iqn, at.field('iqn'), unknownForm);
+  at.field('lun').between(lun, 0, 255);
+  if ((chapAuthDiscovery || chapAuthSession) && !secretRef) at.field('secretRef').required();
+  if (initiatorName !== undefined) validateIscsiName(initiatorName, at.field('initiatorname'), unknownForm);
 }
 
 /** Upstream's name for a source in field paths, where that is not its JSON name. */
@@ -92,13 +102,7 @@ export const SHARED_SOURCES = {
     at.field('path').present(path);
     if (!path.startsWith('/')) at.field('path').invalid(path, 'must be an absolute path');
   },
-  iscsi({ targetPortal, iqn, lun, chapAuthDiscovery, chapAuthSession, secretRef, initiatorName }, at) {
-    at.field('targetPortal').present(targetPortal);
-    if (at.field('iqn').present(iqn)) validateIscsiName(iqn, at.field('iqn'));
-    at.field('lun').between(lun, 0, 255);
-    if ((chapAuthDiscovery || chapAuthSession) && !secretRef) at.field('secretRef').required();
-    if (initiatorName !== undefined) validateIscsiName(initiatorName, at.field('initiatorname'));
-  },
+  iscsi: (source, at) => validateIscsi(source, at, 'must be valid format starting with iqn, eui, or naa'),
   glusterfs: requires('endpoints', 'path'),
   flocker({ datasetName, datasetUUID }, at) {
     if (!datasetName && !datasetUUID) at.required('one of datasetName and datasetUUID is required');
