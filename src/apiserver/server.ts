@@ -52,8 +52,7 @@ export function requestFor(
   resource: Resource,
   query: WriteQuery = {},
 ): ApiRequest {
-  const { deprecation } = resource.custom ?? resource;
-  if (deprecation) caller.warn(deprecation);
+  if (resource.deprecation) caller.warn(resource.deprecation);
   return {
     registry: server.registry,
     client: server.loopback,

@@ -2,7 +2,7 @@ import { quote } from '../api/go-format.ts';
 import type { Shape } from '../api/shape.ts';
 import { unionOf } from '../api/unions.ts';
 import { type Document, isPlainObject } from './json-parser.ts';
-import { memberShape } from './prune.ts';
+import { itemShape, memberShape } from './prune.ts';
 
 const MAX_PROBLEMS = 100;
 
@@ -14,12 +14,18 @@ function pass(problem: string): number {
 /** The unknown and duplicate fields of a document, in its order. Without a shape, only the duplicates. */
 export function strictProblems({ value, duplicates }: Document, shape?: Shape): string[] {
   const problems: string[] = [];
+  const custom = shape?.type === 'struct' && shape.unstructured;
   const visit = (node: unknown, type: Shape | undefined, path: string): void => {
-    // Types that decode themselves are not checked.
-    if (type && (type.type === 'struct' ? unionOf(type) : type.type !== 'list' && type.type !== 'map')) return;
+    // Types that decode themselves are not checked. In a custom resource, a value of the wrong type is pruned too.
+    const opaque =
+      type?.type === 'struct'
+        ? unionOf(type)
+        : custom
+          ? type?.type === 'json'
+          : type && type.type !== 'list' && type.type !== 'map';
+    if (opaque) return;
     if (Array.isArray(node)) {
-      for (const [index, item] of node.entries())
-        visit(item, type?.type === 'list' ? type.items : undefined, `${path}[${index}]`);
+      for (const [index, item] of node.entries()) visit(item, type && itemShape(type), `${path}[${index}]`);
     }
     if (!isPlainObject(node)) return;
     for (const key in node) {
@@ -36,7 +42,7 @@ export function strictProblems({ value, duplicates }: Document, shape?: Shape): 
     }
   };
   visit(value, shape, '');
-  if (shape?.type !== 'struct' || !shape.unstructured) return problems;
+  if (!custom) return problems;
   // Upstream checks a custom resource in passes: duplicates, its metadata, its schema, and embedded metadata.
   return problems.sort().sort((a, b) => pass(a) - pass(b));
 }

@@ -132,8 +132,6 @@ export interface Custom<T> {
   schema: JSONSchemaProps;
   /** A version that is not served still takes part in storage, conversion and ownership. */
   served: boolean;
-  /** The warning for every request. */
-  deprecation: string | undefined;
   /** Aborted when the CRD changes or goes, which ends watches. */
   retired: AbortSignal;
   /** A stored object as today's schema prunes and defaults it: the same object if that changes nothing. */

@@ -1,7 +1,7 @@
 // Changes one thing at a time in valid objects of every kind, sends each to a live upstream and to Coracle, in JSON
 // and in protobuf, and prints one example of each kind of difference.
-//   npm run test:differential -- [--seed N] [--count N] [--kinds Pod,Job] [--operations create,status] [--ordered]
-// Without --count it tries every case. The objects are in samples/.
+//   npm run test:differential -- [--seed N] [--count N] [--kinds Pod,Job] [--operations create,status] [--ordered] [--custom]
+// Without --count it tries every case. The objects are in samples/, or with --custom the corpus's custom resources.
 import fs from 'node:fs';
 import { parseArgs } from 'node:util';
 import { assembleCluster } from '../../src/cluster/assemble.ts';
@@ -10,6 +10,7 @@ import { builtInResources } from '../../src/resources/index.ts';
 import { connect } from '../../tools/upstream/connection.ts';
 import { startUpstream } from '../../tools/upstream/start.ts';
 import { openSession } from '../harness/session.ts';
+import { installCorpus } from './custom-samples.ts';
 import { dice } from './dice.ts';
 import { vocabularyOf } from './mutations.ts';
 import { Subject } from './subject.ts';
@@ -19,7 +20,14 @@ const REQUIRED_AGREEMENT = 0.995;
 const serviceCidrs = ['127.96.0.0/16'];
 const text = { type: 'string' };
 const { values: flags } = parseArgs({
-  options: { seed: text, count: text, kinds: text, operations: text, ordered: { type: 'boolean' } },
+  options: {
+    seed: text,
+    count: text,
+    kinds: text,
+    operations: text,
+    ordered: { type: 'boolean' },
+    custom: { type: 'boolean' },
+  },
 });
 const seed = Number(flags.seed ?? Date.now() % 1_000_000);
 const chosen = (list, value) => !list || list.split(',').includes(value);
@@ -27,9 +35,7 @@ const chosen = (list, value) => !list || list.split(',').includes(value);
 async function readSamples() {
   const folder = new URL('samples/', import.meta.url);
   const modules = await Promise.all(fs.readdirSync(folder).map((name) => import(new URL(name, folder).href)));
-  return modules
-    .flatMap(({ samples }) => JSON.parse(JSON.stringify(samples)))
-    .filter(({ kind }) => chosen(flags.kinds, kind));
+  return modules.flatMap(({ samples }) => JSON.parse(JSON.stringify(samples)));
 }
 
 /** Each kind gets a share of `count` that grows with the square root of its cases, so that Pods do not crowd out the rest. */
@@ -83,9 +89,12 @@ const connections = servers.map(({ kubeconfig }) => connect(kubeconfig));
 try {
   const apis = connections.map((connection) => openSession(connection, '').api.quiet);
   const catalog = new Catalog((catalog) => builtInResources({ serviceCidrs, catalog }));
-  const subjects = (await readSamples()).map(
-    (sample, index) => new Subject(sample, catalog.byKind(sample.apiVersion, sample.kind), apis, `sample-${index}`),
-  );
+  const samples = flags.custom ? await installCorpus(apis, catalog) : await readSamples();
+  const subjects = samples
+    .filter(({ kind }) => chosen(flags.kinds, kind))
+    .map(
+      (sample, index) => new Subject(sample, catalog.byKind(sample.apiVersion, sample.kind), apis, `sample-${index}`),
+    );
   const vocabulary = vocabularyOf(subjects.map(({ resource, sample }) => [resource.shape, sample]));
   const all = subjects.flatMap((subject) => subject.cases(vocabulary).map((each) => ({ subject, ...each })));
   const cases = draw(

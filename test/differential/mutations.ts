@@ -34,7 +34,7 @@ const SIMPLEST = {
 const MAP_KEYS = ['x', 'a b', 'k8s.io/a'];
 const RESOURCE_NAMES = ['x', 'cpu', 'memory', 'storage', 'a b', 'a.io/c', 'requests.a/b', 'hugepages-1Gi', 'pods'];
 /** The rest of the metadata is the server's, and is compared elsewhere. */
-const METADATA = ['name', 'generateName', 'labels', 'annotations', 'finalizers'];
+const METADATA = ['name', 'labels', 'annotations', 'finalizers'];
 
 /** A small value of a shape, with its required fields. */
 function simplest(shape, depth = 0) {

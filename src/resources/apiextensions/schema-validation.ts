@@ -75,12 +75,13 @@ function isPruned(schema: Schema): boolean {
 
 async function validateDefaults(root: Schema, top: Check): Promise<void> {
   for (const { schema, at, inMetadata } of defaultsIn({ ...root, 'x-kubernetes-embedded-resource': true }, top)) {
-    const before = at.causes.length;
     if (!inMetadata && !isPruned(schema)) at.invalid(schema.default, 'must not have unknown fields');
+    const before = at.causes.length;
     const problem = inMetadata && metadataProblem(schema.default, inMetadata);
     if (problem) at.invalid(schema.default, problem);
     validateEmbedded(schema, schema.default, at);
-    if (at.causes.length === before) validateValue(schema, schema.default, undefined, at);
+    if (at.causes.length === before)
+      validateValue({ ...schema, 'x-kubernetes-int-or-string': false }, schema.default, undefined, at);
     const hasRule = anywhere(schema, (node) => node['x-kubernetes-validations']?.some(({ rule }) => rule.trim()));
     if (at.causes.length > before || !hasRule) continue;
     (await import('../../cel/schema-rules.ts')).partRuleValidator(schema)?.(schema.default, schema.default, at);
