@@ -7,13 +7,13 @@ import { Check } from '../api/validation/check.ts';
 import { pathSegment } from '../api/validation/formats.ts';
 import { validateCommonMetadata } from '../api/validation/metadata.ts';
 import { approve, mutate } from './admit.ts';
-import { bodyTypeOf, draftOf, placeInNamespace, subresourceOf, withDefaults } from './endpoint.ts';
+import { bodyTypeOf, draftOf, placeInNamespace, storedKind, subresourceOf, withDefaults } from './endpoint.ts';
 import { dropRepeatedOwners } from './owner-references.ts';
 import { recordOwnership } from './ownership.ts';
 import { parentOf } from './parent.ts';
 import type { ApiRequest } from './request.ts';
 import { reserving } from './reservation.ts';
-import { loadStored, save, serve, storedKind } from './stored.ts';
+import { loadStored, save, serve } from './stored.ts';
 
 const NAME_ATTEMPTS = 8;
 

@@ -1,4 +1,4 @@
-import type { KubeObject } from '../api/object.ts';
+import { type KubeObject, splitApiVersion } from '../api/object.ts';
 import { kindShape } from '../api/schema.ts';
 import type { StructShape } from '../api/shape.ts';
 import { badRequest } from '../api/status.ts';
@@ -74,3 +74,9 @@ export function requireName({ metadata: { name } }: KubeObject, expected: string
     throw badRequest(`the name of the object (${expected} based on URL) was undeterminable: name must be provided`);
   throw badRequest(`the name of the object (${name}) does not match the name on the URL (${expected})`);
 }
+
+/** What a refusal calls an object: an Event is always of the core group. */
+export const storedKind = ({ kind, storageVersion }: Resource): { group: string; kind: string } => ({
+  group: splitApiVersion(storageVersion).group,
+  kind,
+});

@@ -9,13 +9,13 @@ import { toParentOwnership, toScaleOwnership } from '../merge/scale-ownership.ts
 import { approve, mutate } from './admit.ts';
 import { clearSystemMetadata, insert } from './create.ts';
 import { remove } from './delete.ts';
-import { bodyTypeOf, draftOf, placeInNamespace, requireName, subresourceOf } from './endpoint.ts';
+import { bodyTypeOf, draftOf, placeInNamespace, requireName, storedKind, subresourceOf } from './endpoint.ts';
 import { dropRepeatedOwners } from './owner-references.ts';
 import { recordOwnership } from './ownership.ts';
 import type { ApiRequest } from './request.ts';
 import { reserving } from './reservation.ts';
 import type { UpdateStrategy, ViewSubresource } from './resource.ts';
-import { loadStored, save, serve, storageKey, storedKind } from './stored.ts';
+import { loadStored, save, serve, storageKey } from './stored.ts';
 
 export interface Written {
   object: KubeObject;
