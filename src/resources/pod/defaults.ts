@@ -6,6 +6,7 @@ import type {
   PodSpec,
   Volume,
 } from '../../api/generated/core-v1.ts';
+import { containerTotals } from '../../rules/pod-totals.ts';
 import { canOvercommit, isHugePages, roundResources } from '../resource-lists.ts';
 import { defaultClaimSpec } from '../volumes/claim-spec.ts';
 import { defaultSharedSources } from '../volumes/shared-sources.ts';
@@ -13,7 +14,6 @@ import { CONTAINER_LISTS } from './containers.ts';
 import { defaultPullPolicy } from './image.ts';
 import { HOOKS, PROBES } from './probes.ts';
 import { isPodLevelResource } from './resources.ts';
-import { containerTotals } from './totals.ts';
 
 const RETIRED_ANNOTATIONS = ['alpha', 'beta'].flatMap((stage) =>
   ['init-containers', 'init-container-statuses'].map((name) => `pod.${stage}.kubernetes.io/${name}`),

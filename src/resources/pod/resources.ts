@@ -4,6 +4,7 @@ import { compareQuantities, wholeValue } from '../../api/quantity.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsLabel, dnsSubdomain } from '../../api/validation/formats.ts';
 import { own } from '../../base/json.ts';
+import { containerTotals } from '../../rules/pod-totals.ts';
 import {
   canOvercommit,
   isExtendedResource,
@@ -13,13 +14,12 @@ import {
   validateResourceName,
   validateResourceQuantity,
 } from '../resource-lists.ts';
-import { containerTotals } from './totals.ts';
 
 type NameRule = (name: string, at: Check) => void;
 
 export const isPodLevelResource = (name: string): boolean => name === 'cpu' || name === 'memory' || isHugePages(name);
 
-const containerResourceName: NameRule = (name, at) => {
+export const containerResourceName: NameRule = (name, at) => {
   validateResourceName(name, at);
   if (!name.includes('/')) {
     if (!isPodLevelResource(name) && name !== 'ephemeral-storage')

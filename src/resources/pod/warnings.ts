@@ -45,13 +45,17 @@ export function* oldLabelWarning(path: string, key: string): Iterable<string> {
   if (advice) yield `${path}: ${key} is ${advice}`;
 }
 
+export function* nodeSelectorWarnings(nodeSelector: PodSpec['nodeSelector'], path: string): Iterable<string> {
+  for (const key in nodeSelector) {
+    if (own(OLD_NODE_LABELS, key)) yield `${path}.nodeSelector[${key}]: ${OLD_NODE_LABELS[key]}`;
+  }
+}
+
 function* nodeLabelWarnings(
   { nodeSelector, affinity, topologySpreadConstraints = [] }: PodSpec,
   path: string,
 ): Iterable<string> {
-  for (const key in nodeSelector) {
-    if (own(OLD_NODE_LABELS, key)) yield `${path}.nodeSelector[${key}]: ${OLD_NODE_LABELS[key]}`;
-  }
+  yield* nodeSelectorWarnings(nodeSelector, path);
   const { [REQUIRED]: required, [PREFERRED]: preferred = [] } = affinity?.nodeAffinity ?? {};
   const terms = [
     ...(required?.nodeSelectorTerms ?? []).map(

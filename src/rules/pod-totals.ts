@@ -1,5 +1,5 @@
-import type { PodSpec } from '../../api/generated/core-v1.ts';
-import { addQuantities, compareQuantities } from '../../api/quantity.ts';
+import type { PodSpec } from '../api/generated/core-v1.ts';
+import { addQuantities, compareQuantities } from '../api/quantity.ts';
 
 type Amounts = Map<string, string>;
 
