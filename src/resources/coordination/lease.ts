@@ -1,7 +1,7 @@
 import type { Lease } from '../../api/generated/coordination-v1.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsSubdomain } from '../../api/validation/formats.ts';
-import { validateCommonMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
+import { validateCommonMetadata, validateCommonMetadataUpdate } from '../../api/validation/metadata.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
 
@@ -33,7 +33,7 @@ export const leases = defineResource<Lease>({
     validateSpec(lease, at);
   },
   validateUpdate(lease, old, at) {
-    validateMetadataUpdate(lease.metadata, old.metadata, at);
+    validateCommonMetadataUpdate(lease.metadata, old.metadata, at);
     validateSpec(lease, at);
   },
   columns: [nameColumn, { name: 'Holder', cell: ({ spec }) => spec.holderIdentity }, ageColumn],

@@ -64,7 +64,10 @@ export const nodes = defineResource<Node>({
   },
   resetFields: [['status']],
   validate: validateNode,
-  validateUpdate: validateNodeUpdate,
+  validateUpdate(node, old, at) {
+    validateNode(node, at);
+    validateNodeUpdate(node, old, at);
+  },
   warnings,
   columns: [
     nameColumn,

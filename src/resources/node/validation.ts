@@ -1,4 +1,5 @@
 import type { Node, NodeConfigSource, Taint } from '../../api/generated/core-v1.ts';
+import type { OwnerReference } from '../../api/generated/meta-v1.ts';
 import { goValue } from '../../api/go-value.ts';
 import { parseCidr } from '../../api/ip.ts';
 import type { Check } from '../../api/validation/check.ts';
@@ -6,8 +7,11 @@ import { configKey, dnsLabel, dnsSubdomain, labelValue, qualifiedName } from '..
 import { legacyCidr } from '../../api/validation/ip.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { deepEqual } from '../../base/json.ts';
+import { listOf, memberOf, readAnnotation } from '../annotation-json.ts';
 import { validateResourceQuantity } from '../resource-lists.ts';
 
+const TAINTS = 'scheduler.alpha.kubernetes.io/taints';
+const AVOID_PODS = 'scheduler.alpha.kubernetes.io/preferAvoidPods';
 const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
 
 function validateTaints(taints: Taint[] | undefined, list: Check): void {
@@ -39,14 +43,41 @@ function validatePodCidrs(cidrs: string[], list: Check): void {
     list.invalid(cidrs, 'may specify no more than one CIDR for each IP family');
 }
 
-export function validateNode({ metadata, spec, status }: Node, at: Check): void {
-  validateMetadata(metadata, at, dnsSubdomain, false);
-  // Upstream reports taints under the metadata.
-  validateTaints(spec.taints, at.field('metadata.taints'));
+function validateResources(status: Node['status'], at: Check): void {
   for (const list of ['capacity', 'allocatable'] as const) {
     for (const [name, quantity] of Object.entries(status[list] ?? {}))
       validateResourceQuantity(name, quantity, at.field(`status.${list}.${name}`));
   }
+}
+
+function validateNodeAnnotations(annotations: Record<string, string> | undefined, at: Check): void {
+  const { [TAINTS]: taints, [AVOID_PODS]: avoided } = annotations ?? {};
+  if (taints) {
+    const { value, problem } = readAnnotation<Taint[]>(taints, listOf('core.v1.Taint'));
+    if (problem) at.invalid(TAINTS, problem);
+    validateTaints(value ?? undefined, at.field(TAINTS));
+  }
+  if (!avoided) return;
+  const controllersOf = (parsed: unknown): unknown => {
+    const entries = memberOf(parsed, 'preferAvoidPods');
+    if (!Array.isArray(entries)) return entries;
+    return entries.map((entry) => memberOf(memberOf(entry, 'podSignature'), 'podController'));
+  };
+  const { value, problem } = readAnnotation<OwnerReference[]>(avoided, listOf('meta.v1.OwnerReference'), controllersOf);
+  if (problem) at.field('AvoidPods').invalid(AVOID_PODS, problem);
+  at.field(AVOID_PODS).each(value, ({ kind, controller }, item) => {
+    if (!kind && !controller) item.field('PodSignature').required();
+    else if (!controller)
+      item.field('PodSignature.PodController.Controller').invalid(false, 'must point to a controller');
+  });
+}
+
+export function validateNode({ metadata, spec, status }: Node, at: Check): void {
+  validateMetadata(metadata, at, dnsSubdomain, false);
+  validateNodeAnnotations(metadata.annotations, at.field('metadata.annotations'));
+  // Upstream reports taints under the metadata.
+  validateTaints(spec.taints, at.field('metadata.taints'));
+  validateResources(status, at);
   const swap = status.nodeInfo.swap?.capacity;
   if (swap !== undefined && swap <= 0)
     at.field('status.nodeSwapStatus.capacity').invalid(swap, 'must be greater than 0');
@@ -71,8 +102,9 @@ function validateConfigSource(source: NodeConfigSource | undefined, at: Check, p
 
 export function validateNodeUpdate(node: Node, old: Node, at: Check): void {
   const { spec, status } = node;
-  validateNode(node, at);
   validateMetadataUpdate(node.metadata, old.metadata, at);
+  validateNodeAnnotations(node.metadata.annotations, at.field('metadata.annotations'));
+  validateResources(status, at);
   const addresses = new Set<string>();
   at.field('status.addresses').each(status.addresses, (address, item) => {
     if (addresses.has(`${address.type} ${address.address}`)) item.duplicate(goValue('core.v1.NodeAddress', address));
