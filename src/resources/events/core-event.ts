@@ -13,7 +13,7 @@ function validateLength(value: string | undefined, at: Check, max: number, requi
 }
 
 /** The rules that hold in both of the APIs for Events. */
-export function validateEvent(event: Event, at: Check): void {
+export function validateEvent(event: Event, at: Check, controllerField = 'reportingComponent'): void {
   const { namespace = '' } = event.metadata;
   const involved = event.involvedObject.namespace ?? '';
   const misplaced = event.eventTime
@@ -21,7 +21,7 @@ export function validateEvent(event: Event, at: Check): void {
     : namespace !== (involved || 'default');
   if (misplaced) at.field('involvedObject.namespace').invalid(involved, 'does not match event.namespace');
   if (event.eventTime) {
-    const controller = at.field(event.apiVersion === 'v1' ? 'reportingComponent' : 'reportingController');
+    const controller = at.field(controllerField);
     controller.present(event.reportingComponent);
     controller.format(event.reportingComponent, qualifiedName);
     for (const field of ['reportingInstance', 'action', 'reason'] as const)
@@ -43,10 +43,18 @@ function sourceOf({ source, reportingComponent, reportingInstance }: Event): str
   return `${source.component || reportingComponent}${instance ? `, ${instance}` : ''}`;
 }
 
-const INVOLVED_FIELDS = ['kind', 'namespace', 'name', 'uid', 'apiVersion', 'resourceVersion', 'fieldPath'] as const;
+export const INVOLVED_FIELDS = [
+  'kind',
+  'namespace',
+  'name',
+  'uid',
+  'apiVersion',
+  'resourceVersion',
+  'fieldPath',
+] as const;
 
-export const coreEvents = defineResource<Event>({
-  group: '',
+/** What the two APIs have in common. */
+export const EVENTS = {
   version: 'v1',
   kind: 'Event',
   plural: 'events',
@@ -56,7 +64,13 @@ export const coreEvents = defineResource<Event>({
   ttlSeconds: 3600,
   createOnUpdate: true,
   defaultPropagation: 'Unsupported',
-  validate: validateEvent,
+  unknownFieldMessage: (field: string) => `field label not supported: ${field}`,
+} as const;
+
+export const coreEvents = defineResource<Event>({
+  ...EVENTS,
+  group: '',
+  validate: (event, at) => validateEvent(event, at),
   validateUpdate: (event, _old, at) => validateEvent(event, at),
   columns: [
     { name: 'Last Seen', cell: lastSeen },
@@ -85,5 +99,4 @@ export const coreEvents = defineResource<Event>({
     source: ({ source, reportingComponent }) => source.component || reportingComponent,
     type: ({ type }) => type ?? '',
   },
-  unknownFieldMessage: (field) => `field label not supported: ${field}`,
 });

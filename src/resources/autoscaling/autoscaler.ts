@@ -1,0 +1,86 @@
+import type { HorizontalPodAutoscaler as V1 } from '../../api/generated/autoscaling-v1.ts';
+import type { HorizontalPodAutoscaler as V2 } from '../../api/generated/autoscaling-v2.ts';
+import type { KubeObject } from '../../api/object.ts';
+import { dnsSubdomain } from '../../api/validation/formats.ts';
+import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
+import { defineResource, type Resource } from '../../registry/resource.ts';
+import { validateCounts } from '../counts.ts';
+import { columns } from './columns.ts';
+import { convertAutoscalers, toV1, toV2 } from './conversion.ts';
+import { applyDefaults } from './defaults.ts';
+import { validateSpec } from './validation.ts';
+
+/** Configurable tolerance is behind a feature gate that is off. */
+function dropGatedFields({ spec: { behavior } }: V2): void {
+  for (const rules of [behavior?.scaleUp, behavior?.scaleDown]) if (rules) rules.tolerance = undefined;
+}
+
+/** The rules are those of version 2, which `read` and `write` lead to and from. */
+function autoscalerResource<T extends KubeObject>(
+  version: string,
+  read: (object: T) => V2,
+  write: (object: V2) => T,
+  defaults: (draft: V2) => void,
+): Resource<T> {
+  const edit = (draft: T, change: (view: V2) => void): void => {
+    const view = read(draft);
+    change(view);
+    Object.assign(draft, write(view));
+  };
+  return defineResource<T>({
+    group: 'autoscaling',
+    version,
+    kind: 'HorizontalPodAutoscaler',
+    plural: 'horizontalpodautoscalers',
+    shortNames: ['hpa'],
+    categories: ['all'],
+    namespaced: true,
+    storageVersion: 'autoscaling/v2',
+    convert: convertAutoscalers,
+    defaults: (draft) => edit(draft, defaults),
+    prepareCreate: (draft) =>
+      edit(draft, (view) => {
+        view.status = { desiredReplicas: 0, currentMetrics: null };
+        dropGatedFields(view);
+      }),
+    prepareUpdate: (draft, old) =>
+      edit(draft, (view) => {
+        view.status = read(old).status;
+        dropGatedFields(view);
+      }),
+    resetFields: [['status']],
+    validate(object, at) {
+      const { metadata, spec } = read(object);
+      validateMetadata(metadata, at, dnsSubdomain, true);
+      validateSpec(spec, at.field('spec'));
+    },
+    validateUpdate(object, old, at) {
+      const { metadata, spec } = read(object);
+      validateMetadataUpdate(metadata, old.metadata, at);
+      validateSpec(spec, at.field('spec'), read(old).spec);
+    },
+    columns: columns.map((column) => ({ ...column, cell: (object, now) => column.cell(read(object), now) })),
+    subresources: {
+      status: {
+        type: 'stored',
+        resetFields: [['spec']],
+        prepareUpdate: (draft, old) =>
+          edit(draft, (view) => {
+            view.spec = read(old).spec;
+          }),
+        validateUpdate(object, old, at) {
+          validateMetadataUpdate(object.metadata, old.metadata, at);
+          validateCounts(read(object).status, at.field('status'), ['currentReplicas', 'desiredReplicas']);
+        },
+      },
+    },
+  });
+}
+
+const itself = (object: V2): V2 => object;
+
+export const autoscalers = autoscalerResource('v2', itself, itself, applyDefaults);
+
+export const autoscalersV1 = autoscalerResource<V1>('v1', toV2, toV1, ({ spec }) => {
+  spec.minReplicas ??= 1;
+});
