@@ -39,6 +39,8 @@ export function scrubber() {
   const scrubField = (key, value, parent) => {
     if (key === 'resourceVersion' && /^[1-9]\d*$/.test(value))
       return parent.uid ? alias('version', value) : '<version>';
+    // Coracle's administrator has a certificate, and upstream's a token.
+    if (key === 'extra' && Object.keys(value ?? {}).join() === 'authentication.kubernetes.io/credential-id') return;
     if (key === 'continue' && value) return '<token>';
     if (/^(nodePort|healthCheckNodePort)$/.test(key) && value >= 30086 && value <= 32767) return alias('port', value);
     // Their order depends on which second each write fell in.

@@ -1,0 +1,97 @@
+// PKCS #10 certificate requests.
+import { constants, createPublicKey, type KeyObject, verify } from 'node:crypto';
+import { objectId } from './der.ts';
+import { type Element, expectTag, membersOf, readElement, readPem } from './der-reader.ts';
+
+export interface SigningRequest {
+  organizations: string[];
+  /** Throws, with Go's message, unless the request is signed by its own key. */
+  checkSignature(): void;
+}
+
+const ORGANIZATION = '2.5.4.10';
+const PSS = '1.2.840.113549.1.1.10';
+const DIGESTS = {
+  '2.16.840.1.101.3.4.2.1': 'sha256',
+  '2.16.840.1.101.3.4.2.2': 'sha384',
+  '2.16.840.1.101.3.4.2.3': 'sha512',
+};
+/** The type of key and the digest of each signature algorithm. */
+const ALGORITHMS: Record<string, readonly [string, string | null]> = {
+  '1.2.840.113549.1.1.4': ['rsa', 'md5'],
+  '1.2.840.113549.1.1.5': ['rsa', 'sha1'],
+  '1.2.840.113549.1.1.11': ['rsa', 'sha256'],
+  '1.2.840.113549.1.1.12': ['rsa', 'sha384'],
+  '1.2.840.113549.1.1.13': ['rsa', 'sha512'],
+  '1.2.840.10045.4.1': ['ec', 'sha1'],
+  '1.2.840.10045.4.3.2': ['ec', 'sha256'],
+  '1.2.840.10045.4.3.3': ['ec', 'sha384'],
+  '1.2.840.10045.4.3.4': ['ec', 'sha512'],
+  '1.3.101.112': ['ed25519', null],
+};
+const CURVES = ['secp224r1', 'prime256v1', 'secp384r1', 'secp521r1'];
+const FAILURES: Record<string, string> = {
+  rsa: 'crypto/rsa: verification error',
+  ec: 'x509: ECDSA verification failure',
+  ed25519: 'x509: Ed25519 verification failure',
+};
+
+const isId = (element: Element | undefined, dotted: string): boolean =>
+  element?.whole.equals(objectId(dotted)) === true;
+
+const lookUp = <T>(table: Record<string, T>, id: Element | undefined): T | undefined =>
+  Object.entries(table).find(([dotted]) => isId(id, dotted))?.[1];
+
+function algorithmOf([id, parameters]: Element[]): { type?: string; digest?: string | null; padding?: number } {
+  if (!isId(id, PSS)) {
+    const [type, digest] = lookUp(ALGORITHMS, id) ?? [];
+    return { type, digest };
+  }
+  const [hash] = membersOf(parameters);
+  const digest = hash?.tag === 0xa0 ? lookUp(DIGESTS, membersOf(readElement(hash.content))[0]) : undefined;
+  return { type: digest && 'rsa', digest, padding: constants.RSA_PKCS1_PSS_PADDING };
+}
+
+/** A BMPString is UTF-16, and every other type of string is read as UTF-8. */
+const textOf = ({ tag, content }: Element): string =>
+  tag === 0x1e ? Buffer.from(content).swap16().toString('utf16le') : content.toString();
+
+function publicKeyOf(info: Element | undefined): KeyObject {
+  const { whole } = expectTag(info, 0x30);
+  try {
+    return createPublicKey({ key: whole, format: 'der', type: 'spki' });
+  } catch {
+    throw new Error('x509: invalid public key');
+  }
+}
+
+/** Throws if the first PEM block is not a request. */
+export function parseSigningRequest(pem: string): SigningRequest {
+  const [block] = readPem(pem);
+  if (block?.label !== 'CERTIFICATE REQUEST') throw new Error('PEM block type must be CERTIFICATE REQUEST');
+  const outer = readElement(block.der);
+  const [body, algorithm, signature] = membersOf(outer);
+  const [, subject, keyInfo] = membersOf(body);
+  const { type, digest, padding } = algorithmOf(membersOf(algorithm));
+  const signed = expectTag(signature, 0x03).content.subarray(1);
+  if (outer.whole.length < block.der.length) throw new Error('asn1: syntax error: trailing data');
+  const key = publicKeyOf(keyInfo);
+  if (key.asymmetricKeyType === 'ec' && !CURVES.includes(key.asymmetricKeyDetails?.namedCurve ?? ''))
+    throw new Error('x509: unsupported elliptic curve');
+  const attributes = membersOf(subject).flatMap((names) => membersOf(names, 0x31).map((pair) => membersOf(pair)));
+  return {
+    organizations: attributes.flatMap(([id, value]) => (value && isId(id, ORGANIZATION) ? [textOf(value)] : [])),
+    checkSignature() {
+      if (!type) throw new Error('x509: cannot verify signature: algorithm unimplemented');
+      if (digest === 'md5') throw new Error('x509: cannot verify signature: insecure algorithm MD5-RSA');
+      const { modulusLength: size = Infinity } = key.asymmetricKeyDetails ?? {};
+      const verified =
+        type === key.asymmetricKeyType && verify(digest, expectTag(body, 0x30).whole, { key, padding }, signed);
+      if (size < 1024)
+        throw new Error(
+          `crypto/rsa: ${size}-bit keys are insecure (see https://go.dev/pkg/crypto/rsa#hdr-Minimum_key_size)`,
+        );
+      if (!verified) throw new Error(FAILURES[type]);
+    },
+  };
+}

@@ -1,0 +1,64 @@
+import type { CertificateSigningRequest as Csr } from '../../api/generated/certificates-v1.ts';
+import { formatTime, humanDuration } from '../../api/time.ts';
+import { defineResource, type StoredSubresource } from '../../registry/resource.ts';
+import { ageColumn, nameColumn, orNone } from '../columns.ts';
+import { conditionsOfType, validateRequest, validateRequestUpdate } from './validation.ts';
+
+function stampConditions({ status }: Csr, old: Csr, now: number): void {
+  for (const condition of status.conditions ?? []) {
+    const before = conditionsOfType(old, condition.type).find((each) => each.status === condition.status);
+    condition.lastUpdateTime ??= formatTime(now);
+    condition.lastTransitionTime ??= before?.lastTransitionTime ?? formatTime(now);
+  }
+}
+
+const statusWriter = (name: 'status' | 'approval'): StoredSubresource<Csr> => ({
+  type: 'stored',
+  resetFields: [['spec'], ['status', name === 'status' ? 'conditions' : 'certificate']],
+  prepareUpdate(draft, old, { now }) {
+    draft.spec = old.spec;
+    stampConditions(draft, old, now);
+    if (name === 'approval') draft.status.certificate = old.status.certificate;
+  },
+  validateUpdate: (csr, old, at) => validateRequestUpdate(csr, old, at, name),
+});
+
+function summarize(csr: Csr): string {
+  const has = (type: string): boolean => conditionsOfType(csr, type).length > 0;
+  const decision = ['Denied', 'Approved'].find(has) ?? 'Pending';
+  return `${decision}${has('Failed') ? ',Failed' : ''}${csr.status.certificate ? ',Issued' : ''}`;
+}
+
+export const signingRequests = defineResource<Csr>({
+  group: 'certificates.k8s.io',
+  version: 'v1',
+  kind: 'CertificateSigningRequest',
+  plural: 'certificatesigningrequests',
+  shortNames: ['csr'],
+  namespaced: false,
+  prepareCreate(draft, { user: { name, uid, groups, extra } }) {
+    draft.spec = { ...draft.spec, username: name, uid, groups: [...groups], extra };
+    draft.status = {};
+  },
+  prepareUpdate(draft, old) {
+    draft.spec = old.spec;
+    draft.status = old.status;
+  },
+  resetFields: [['spec'], ['status']],
+  validate: validateRequest,
+  validateUpdate: (csr, old, at) => validateRequestUpdate(csr, old, at),
+  columns: [
+    nameColumn,
+    ageColumn,
+    { name: 'SignerName', cell: ({ spec }) => orNone(spec.signerName) },
+    { name: 'Requestor', cell: ({ spec }) => spec.username },
+    {
+      name: 'RequestedDuration',
+      cell: ({ spec }) => (spec.expirationSeconds ? humanDuration(spec.expirationSeconds * 1000) : '<none>'),
+    },
+    { name: 'Condition', cell: summarize },
+  ],
+  selectableFields: { 'spec.signerName': ({ spec }) => spec.signerName },
+  unknownFieldMessage: (field) => `field label not supported: ${field}`,
+  subresources: { approval: statusWriter('approval'), status: statusWriter('status') },
+});
