@@ -56,6 +56,8 @@ export function requestFor(
   return {
     registry: server.registry,
     client: server.loopback,
+    authorizer: server.authorizer,
+    query,
     resource,
     subresource: action.subresource,
     namespace: resource.namespaced ? action.namespace : '',

@@ -20,13 +20,17 @@ function accepts({ params }: Overload, args: readonly Value[]): boolean {
 }
 
 /** The functions that upstream looks up on their first argument, which fail without naming the types. */
-const OF_RECEIVER = /^(?:[^a-z]|size$|matches$)/;
+const OF_RECEIVER = /^(?:[^a-z]|(?:size|matches|contains|startsWith|endsWith)$)/;
 
 function mismatch(name: string, args: readonly Value[]): never {
   if (!OF_RECEIVER.test(name)) fail(`no such overload: ${name}(${args.map(typeNameOf).join(', ')})`);
   const first = args[0] as Value;
   const known = overloadsOf(name)?.some(({ params }) => isOfType(first, params[0] as Type));
-  return fail(known || typeof first === 'string' || name === '!_' ? 'no such overload' : `no such overload: ${name}`);
+  return fail(
+    known || typeof first === 'string' || /^(?:!_|contains|.*With)$/.test(name)
+      ? 'no such overload'
+      : `no such overload: ${name}`,
+  );
 }
 
 /** Calls whichever of the overloads fits the arguments, and charges for it. */

@@ -1,6 +1,7 @@
 import type { Checked } from './checker.ts';
 import { type Extent, type Operand, UNBOUNDED } from './overload.ts';
-import { ACCUMULATOR, type Call, type Expr, type Loop, type Select } from './syntax/tree.ts';
+import { RESERVED } from './syntax/parser.ts';
+import type { Call, Expr, Loop, Select } from './syntax/tree.ts';
 import { DURATION, heldBy, TIMESTAMP, type Type } from './types.ts';
 import { sizeOf } from './values.ts';
 
@@ -87,7 +88,11 @@ class Estimator {
     if (mode !== 'value') return { cost: holder.cost + (mode === 'test' ? 0 : 1) };
     const type = this.checked.typeOf(operand);
     const cost = holder.cost + (type.field || type.name === 'map' ? 1 : 0);
-    return { cost, origin: this.#follow(holder, (declared) => declared.field?.(field)) };
+    // Upstream finds no size for a reserved word that is written unescaped.
+    return {
+      cost,
+      origin: this.#follow(holder, (declared) => (RESERVED.includes(field) ? undefined : declared.field?.(field))),
+    };
   }
 
   #operand(expr: Expr, { extent, origin }: Facts): Operand {
@@ -95,7 +100,7 @@ class Estimator {
     return {
       ...(extent ?? UNKNOWN),
       type: this.checked.typeOf(expr),
-      bounded: Boolean(extent),
+
       maxItem: item ? (item.maxSize ?? 0) : UNBOUNDED,
       literal: expr.kind === 'literal' ? expr.value : undefined,
     };
@@ -137,7 +142,7 @@ class Estimator {
     };
     const value = { cost: 0, extent: range.contents?.[1], origin: this.#follow(range, itemOf) };
     const variables = overList && loop.variables.length === 1 ? [value] : [key, value];
-    const depth = this.#locals.push([loop.accumulator, loop.accumulator === ACCUMULATOR ? initial : { ...initial }]);
+    const depth = this.#locals.push([loop.accumulator, initial]);
     for (const [index, name] of loop.variables.entries()) this.#locals.push([name, variables[index] as Facts]);
     const [condition, step] = [this.facts(loop.condition), this.facts(loop.step)];
     this.#locals.length = depth;

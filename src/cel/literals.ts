@@ -1,15 +1,37 @@
 import type { Checked } from './checker.ts';
+import { checkVerb, expand } from './library/interpolate.ts';
 import { compileRegex } from './library/regex.ts';
 import { parseDuration, parseTimestamp } from './library/time-text.ts';
 import type { Problem } from './syntax/problems.ts';
-import { childrenOf, type Entry, type Expr } from './syntax/tree.ts';
-import { formatType, heldBy, sameType } from './types.ts';
+import { type Call, childrenOf, type Entry, type Expr } from './syntax/tree.ts';
+import { formatType, heldBy, isOpen, sameType } from './types.ts';
+import { Failure } from './values.ts';
 
 const WELL_FORMED = new Map<string, (text: string) => boolean>([
   ['duration', (text) => parseDuration(text) !== undefined],
   ['timestamp', (text) => parseTimestamp(text) !== undefined],
   ['matches', (text) => typeof compileRegex(text) !== 'string'],
 ]);
+
+function templateProblems({ at, target, args: [list] }: Call, typeOf: Checked['typeOf']): Problem[] {
+  if (target?.kind !== 'literal' || typeof target.value !== 'string' || list?.kind !== 'list') return [];
+  const { entries } = list;
+  let culprit = at;
+  try {
+    const [, used] = expand(target.value, entries.length, (index, verb) => {
+      const { value } = entries[index] as Entry;
+      culprit = value.at;
+      if (!isOpen(typeOf(value))) checkVerb(verb, typeOf(value).name);
+      culprit = at;
+      return '';
+    });
+    if (used === entries.length) return [];
+    return [{ at, message: `too many arguments supplied to string.format (expected ${used}, got ${entries.length})` }];
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    return [{ at: culprit, message: error.message }];
+  }
+}
 
 /** Literals that are bound to fail, and lists and maps whose items differ in type. */
 export function literalProblems({ root, typeOf }: Checked): Problem[] {
@@ -26,6 +48,7 @@ export function literalProblems({ root, typeOf }: Checked): Problem[] {
   const visit = (expr: Expr, mayMix: boolean): void => {
     if (expr.kind === 'call') {
       const [arg] = expr.args;
+      if (expr.name === 'format') problems.push(...templateProblems(expr, typeOf));
       if (
         arg?.kind === 'literal' &&
         typeof arg.value === 'string' &&

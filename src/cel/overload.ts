@@ -11,8 +11,6 @@ export interface Extent {
 /** An argument as the estimate sees it. */
 export interface Operand extends Extent {
   type: Type;
-  /** Whether the extent is known at all. */
-  bounded: boolean;
   /** The longest that an item of it can be. */
   maxItem: number;
   literal: Value | undefined;

@@ -41,6 +41,11 @@ export function logical(decisive: boolean, left: Step, right: Step): Step {
   };
 }
 
+const goName = (value: Value): string =>
+  typeNameOf(value)
+    .replace(/_type$/, '')
+    .replace(/^./, (first) => first.toUpperCase());
+
 type LoopParts = Record<'range' | 'initial' | 'condition' | 'step' | 'result', Step>;
 
 /** The accumulator is kept in `slot`, and the one or two variables after it. */
@@ -50,7 +55,7 @@ export function loopStep({ range, initial, condition, step, result }: LoopParts,
     const source = range(frame);
     const map = source instanceof Mapping ? source : undefined;
     const items = map?.keys() ?? source;
-    if (!isList(items)) return fail(`got '${typeNameOf(source)}', expected iterable type`);
+    if (!isList(items)) return fail(`got 'types.${goName(source)}', expected iterable type`);
     if (map) meter.work(items.length);
     locals[slot] = attempt(initial, frame);
     for (let index = 0; index < items.length; index++) {

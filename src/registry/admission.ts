@@ -1,5 +1,8 @@
+import type { DeleteOptions } from '../api/generated/meta-v1.ts';
 import type { KubeObject } from '../api/object.ts';
 import { forbidden, type StatusError } from '../api/status.ts';
+import type { WriteQuery } from './options.ts';
+import type { Registry } from './request.ts';
 import type { RequestContext, Resource } from './resource.ts';
 
 /** What a write is about. */
@@ -18,6 +21,9 @@ export interface AdmissionRequest<T extends KubeObject = KubeObject> extends Adm
   /** Shared: never modify it. Absent on CREATE. */
   readonly oldObject: T | undefined;
   readonly context: RequestContext;
+  /** The request's CreateOptions, UpdateOptions or DeleteOptions, among other things. */
+  readonly options: WriteQuery | DeleteOptions;
+  readonly registry: Registry;
 }
 
 /** One admission plugin. Every step's `mutate` runs before validation, and every step's `validate` after it. */

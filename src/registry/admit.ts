@@ -21,6 +21,8 @@ function admissionRequest(
     object,
     oldObject,
     context: request,
+    options: request.query,
+    registry: request.registry,
   };
 }
 

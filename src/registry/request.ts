@@ -1,6 +1,7 @@
 import type { Store } from '../storage/store.ts';
 import type { AdmissionStep } from './admission.ts';
 import type { Catalog } from './catalog.ts';
+import type { WriteQuery } from './options.ts';
 import type { RequestContext, Resource } from './resource.ts';
 
 /** The parts of one cluster that every operation works with. */
@@ -19,6 +20,8 @@ export interface ApiRequest extends RequestContext {
   /** Empty for the resource itself. */
   readonly subresource: string;
   readonly fieldValidation: FieldValidation;
+  /** The options as they were sent. */
+  readonly query: WriteQuery;
   /** Throws Forbidden unless the user may also do this to the object. */
   authorize(verb: string): void;
 }

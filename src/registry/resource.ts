@@ -5,6 +5,7 @@ import { kindShape } from '../api/schema.ts';
 import type { StructShape } from '../api/shape.ts';
 import type { Check } from '../api/validation/check.ts';
 import type { Client } from '../client/client.ts';
+import type { Authorizer } from './authorizer.ts';
 
 export type Verb = 'create' | 'delete' | 'deletecollection' | 'get' | 'list' | 'patch' | 'update' | 'watch';
 
@@ -20,6 +21,7 @@ export interface RequestContext {
   readonly now: number;
   /** The API server's own client, which may do anything. */
   readonly client: Client;
+  readonly authorizer: Authorizer;
   /** Adds a Warning header. */
   warn(text: string): void;
 }

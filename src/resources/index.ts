@@ -1,30 +1,49 @@
+import type { Catalog } from '../registry/catalog.ts';
 import type { Resource } from '../registry/resource.ts';
+import { admissionPolicyBindings } from './admissionregistration/binding.ts';
+import { admissionPolicies } from './admissionregistration/policy.ts';
+import { mutatingWebhookConfigurations, validatingWebhookConfigurations } from './admissionregistration/webhooks.ts';
+import { customResourceDefinitions } from './apiextensions/definition.ts';
 import { controllerRevisions } from './apps/controller-revision.ts';
 import { daemonSets } from './apps/daemon-set.ts';
 import { deployments } from './apps/deployment.ts';
 import { replicaSets } from './apps/replica-set.ts';
 import { replicationControllers } from './apps/replication-controller.ts';
 import { statefulSets } from './apps/stateful-set.ts';
+import { autoscalers, autoscalersV1 } from './autoscaling/autoscaler.ts';
 import { cronJobs } from './batch/cron-job.ts';
 import { jobs } from './batch/job.ts';
+import { signingRequests } from './certificates/signing-request.ts';
 import { leases } from './coordination/lease.ts';
+import { componentStatuses } from './core/component-status.ts';
 import { configMaps } from './core/config-map.ts';
 import { namespaces } from './core/namespace.ts';
 import { secrets } from './core/secret.ts';
 import { serviceAccounts } from './core/service-account.ts';
+import { resourceClaims, resourceClaimTemplates } from './devices/claims.ts';
+import { deviceClasses } from './devices/device-class.ts';
+import { resourceSlices } from './devices/resource-slice.ts';
 import { endpointSlices } from './discovery/endpoint-slice.ts';
 import { endpoints } from './discovery/endpoints.ts';
 import { coreEvents } from './events/core-event.ts';
+import { events } from './events/event.ts';
+import { flowSchemas } from './flowcontrol/flow-schema.ts';
+import { priorityLevels } from './flowcontrol/priority-level.ts';
 import { ingresses } from './networking/ingress.ts';
 import { ingressClasses } from './networking/ingress-class.ts';
 import { ipAddresses } from './networking/ip-address.ts';
 import { networkPolicies } from './networking/network-policy.ts';
 import { serviceCidrs } from './networking/service-cidr.ts';
 import { nodes } from './node/node.ts';
+import { runtimeClasses } from './node/runtime-class.ts';
 import { bindings } from './pod/binding.ts';
 import { pods } from './pod/pod.ts';
 import { podTemplates } from './pod/pod-template.ts';
 import { disruptionBudgets } from './policy/disruption-budget.ts';
+import { limitRanges } from './quota/limit-range.ts';
+import { resourceQuotas } from './quota/resource-quota.ts';
+import { clusterRoleBindings, roleBindings } from './rbac/bindings.ts';
+import { clusterRoles, roles } from './rbac/roles.ts';
 import { priorityClasses } from './scheduling/priority-class.ts';
 import { services } from './service/service.ts';
 import { csiDrivers } from './storage/csi-driver.ts';
@@ -39,6 +58,8 @@ import { persistentVolumeClaims } from './volumes/persistent-volume-claim.ts';
 export interface ResourceSettings {
   /** The ranges that Services get their addresses from: one, or one of each family. */
   serviceCidrs: readonly string[];
+  /** Where CRDs put their resources. */
+  catalog: Catalog;
 }
 
 /** The built-in resources of one cluster. Any that keeps state is made anew by each call. */
@@ -72,6 +93,21 @@ export function builtInResources(settings: ResourceSettings): Resource[] {
     ingresses,
     ingressClasses,
     networkPolicies,
+    customResourceDefinitions(settings.catalog),
+    roles,
+    clusterRoles,
+    roleBindings,
+    clusterRoleBindings,
+    limitRanges,
+    resourceQuotas,
+    componentStatuses,
+    runtimeClasses,
+    events,
+    autoscalers,
+    autoscalersV1,
+    signingRequests,
+    flowSchemas,
+    priorityLevels,
     persistentVolumes,
     persistentVolumeClaims,
     storageClasses,
@@ -80,6 +116,14 @@ export function builtInResources(settings: ResourceSettings): Resource[] {
     csiStorageCapacities,
     volumeAttachments,
     volumeAttributesClasses,
+    deviceClasses,
+    resourceClaims,
+    resourceClaimTemplates,
+    resourceSlices,
+    mutatingWebhookConfigurations,
+    validatingWebhookConfigurations,
+    admissionPolicies(settings.catalog),
+    admissionPolicyBindings(settings.catalog),
     // Keep one resource on each line.
   ];
 }

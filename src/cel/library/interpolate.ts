@@ -121,7 +121,7 @@ function decimal(value: Value, verb: string, precision: number): string {
     .slice(1)
     .padStart(2, '0')
     .replace(/\d/g, (digit) => '⁰¹²³⁴⁵⁶⁷⁸⁹'.charAt(Number(digit)));
-  return `${mantissa}\u202f×\u202f10${exponent.startsWith('-') ? '⁻' : ''}${raised}`;
+  return `${mantissa}×10${exponent.startsWith('-') ? '⁻' : ''}${raised}`;
 }
 
 const RADIXES: Record<string, number> = { d: 10, b: 2, o: 8, x: 16, X: 16 };

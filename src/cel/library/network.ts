@@ -1,7 +1,7 @@
 import { quote } from '../../api/go-format.ts';
 import { bitsOf, type Cidr, cidrContains, formatIp, type Ip, networkOf, parseCidr, parseIp } from '../../api/ip.ts';
 import { type Overload, overload, type Pricing, scanning, traversal } from '../overload.ts';
-import { Opaque, sizeOf, type Value } from '../values.ts';
+import { noOverload, Opaque, sizeOf, type Value } from '../values.ts';
 import { addressProblem } from './address-syntax.ts';
 import { orFail } from './quantities.ts';
 
@@ -64,6 +64,9 @@ function classes(): Record<string, (ip: Ip) => boolean> {
 const covers = ({ value: outer }: Opaque<Cidr>, { value: inner }: Opaque<Cidr>): boolean =>
   outer.length <= inner.length && cidrContains(outer, inner.ip);
 
+const holds = (cidr: Cidr, ip: Opaque<Ip> | string): boolean =>
+  typeof ip === 'string' ? noOverload() : cidrContains(cidr, ip.value);
+
 function containing(ofRange: boolean, parses: boolean): Pricing {
   const price = (bytes: number, text: number): number =>
     traversal(bytes * 2) + (ofRange ? traversal(bytes) + 1 : 0) + (parses ? traversal(text) : 0);
@@ -97,7 +100,7 @@ export const network = (): Overload[] => [
   ),
   overload(
     'CIDR:containsIP(string) bool',
-    (cidr: Opaque<Cidr>, text: string) => cidrContains(cidr.value, orFail(readIp(text)).value),
+    (cidr: Opaque<Cidr>, text: string) => holds(cidr.value, readIp(text)),
     containing(false, true),
   ),
   overload('CIDR:containsCIDR(CIDR) bool', covers, containing(true, false)),

@@ -1,7 +1,7 @@
 import { showKey } from '../access.ts';
 import { compare, equal, includes, STEP_WORK } from '../equality.ts';
 import type { Meter } from '../meter.ts';
-import { type Extent, type Operand, type Overload, overload, type Pricing, traversal } from '../overload.ts';
+import { type Extent, type Operand, type Overload, overload, type Pricing, traversal, UNBOUNDED } from '../overload.ts';
 import {
   type BuiltMap,
   checkedInt,
@@ -68,7 +68,7 @@ function estimateEquality(a: Operand, b: Operand): number {
   const { name } = a.type;
   if (name !== b.type.name || !/^(?:kubernetes|net)\./.test(name) || a.type.field)
     return traversal(Math.min(a.max, b.max));
-  if (name === 'kubernetes.URL') return traversal(Math.max(...[a, b].map(({ bounded, max }) => (bounded ? max : 1))));
+  if (name === 'kubernetes.URL') return b.max < UNBOUNDED ? traversal(b.max) : 1;
   return name === 'kubernetes.NamedFormat' ? traversal(64) : 1;
 }
 

@@ -32,7 +32,7 @@ function substring(text: string, from: bigint, to?: bigint): string {
 function position(method: 'indexOf' | 'lastIndexOf', text: string, part: string, from?: bigint): bigint {
   const points = codePoints(text);
   if (from !== undefined && from < 0n) fail(`index out of range: ${from}`);
-  if (from !== undefined && part && from >= points.length) return -1n;
+  if (from !== undefined && (!part || from >= points.length)) return part ? -1n : from;
   const found = text[method](part, from === undefined ? from : slice(points, 0, Number(from)).length);
   return BigInt(found < 0 ? -1 : sizeOf(text.slice(0, found)));
 }

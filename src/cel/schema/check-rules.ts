@@ -1,6 +1,7 @@
 import type { ValidationRule } from '../../api/generated/apiextensions-v1.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { trimSpace } from '../library/strings.ts';
+import { hasLineBreak } from '../messages.ts';
 import { compileRule, SELF_TYPE } from './compile-rule.ts';
 import { declaredType, limitOf, MAX_REQUEST_BYTES } from './declared-types.ts';
 import { followFieldPath } from './field-path.ts';
@@ -17,8 +18,6 @@ interface Place {
   /** The outermost list above whose items cannot be matched with their old selves. */
   uncorrelated?: Check;
 }
-
-export const hasLineBreak = (text: string): boolean => /[\n\r]/.test(text);
 
 function overBudget(what: string, cost: number, limit: number): string {
   const factor = cost / limit;

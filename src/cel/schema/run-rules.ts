@@ -1,21 +1,20 @@
 import type { ValidationRule } from '../../api/generated/apiextensions-v1.ts';
-import { byteLength, goJson, quote } from '../../api/go-format.ts';
+import { quote } from '../../api/go-format.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { deepEqual, isObject, own } from '../../base/json.ts';
 import { lazy } from '../../base/lazy.ts';
 import { trimSpace } from '../library/strings.ts';
+import { usableMessage } from '../messages.ts';
 import type { Budget } from '../meter.ts';
 import type { Outcome } from '../program.ts';
 import type { Variables } from '../steps.ts';
 import { NONE, Optional } from '../values.ts';
-import { hasLineBreak } from './check-rules.ts';
 import { type CompiledRule, compileRule, SELF_TYPE } from './compile-rule.ts';
 import { declaredType } from './declared-types.ts';
 import { followFieldPath } from './field-path.ts';
 import { hasRules, isEmbedded, itemsOf, rulesOf, type Schema, valuesOf } from './structure.ts';
 import { itemKey, typedValue } from './typed-values.ts';
 
-const LONGEST_MESSAGE = 5 * 1024;
 const NO_FURTHER = 'no further validation rules will be run';
 
 /** One object's validation. The budget goes negative to end it. */
@@ -30,12 +29,6 @@ export interface Subject {
   old: unknown;
   /** Whether the value is as it was or, if it cannot be matched with an old one, whether what holds it is. */
   unchanged(): boolean;
-}
-
-/** The text that a message expression gave, if it can be used. */
-export function usableMessage(outcome: Outcome): string | undefined {
-  const text = typeof outcome.value === 'string' ? trimSpace(outcome.value) : '';
-  return text && !hasLineBreak(text) && byteLength(text) <= LONGEST_MESSAGE ? text : undefined;
 }
 
 const nameOf = ({ message, rule }: ValidationRule): string => trimSpace(message || rule);
@@ -63,12 +56,11 @@ function messageOverrun(
   return `${NO_FURTHER} due to call cost exceeds limit for messageExpression: ${quote(messageExpression)}`;
 }
 
-function reportFailure({ reason }: ValidationRule, value: unknown, message: string, at: Check): void {
-  const shown = typeof value === 'object' ? '' : `: ${typeof value === 'string' ? quote(value) : goJson(value)}`;
+function reportFailure({ reason }: ValidationRule, type: string, message: string, at: Check): void {
   if (reason === 'FieldValueForbidden') at.forbidden(message);
   else if (reason === 'FieldValueRequired') at.required(message);
-  else if (reason === 'FieldValueDuplicate') at.report(reason, `Duplicate value${shown}`);
-  else at.report('FieldValueInvalid', `Invalid value${shown}`, message);
+  else if (reason === 'FieldValueDuplicate') at.duplicate(type);
+  else at.invalid(type, message);
 }
 
 /** A schema that has rules in or below it. */
@@ -147,7 +139,7 @@ export class RuleNode {
     const overrun = worded && messageOverrun(worded, rule, run);
     const fallback = rule.message ? nameOf(rule) : `failed rule: ${nameOf(rule)}`;
     if (overrun) position.invalid(type, overrun);
-    else reportFailure(rule, subject.value, (worded && usableMessage(worded)) ?? fallback, position);
+    else reportFailure(rule, type, (worded && usableMessage(worded)) ?? fallback, position);
     // A value that was already stored is let through, so that a stricter rule does not block unrelated updates.
     if (transition || !run.ratchets || !subject.unchanged()) return;
     const excused = at.causes.pop();

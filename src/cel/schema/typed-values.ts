@@ -25,12 +25,13 @@ class TypedObject extends JsonMapping {
     this.#names = fieldNamesOf(schema);
   }
 
-  override get(key: Value): Value | undefined {
-    return super.get(this.#names.get(key as string) ?? key);
+  override keys(): string[] {
+    return super.keys().filter((key) => this.json[key] !== null);
   }
 
-  override has(key: Value): boolean {
-    return (this.get(key) ?? null) !== null;
+  override get(key: Value): Value | undefined {
+    const name = this.#names.get(key as string) ?? key;
+    return this.json[name as string] === null ? undefined : super.get(name);
   }
 }
 

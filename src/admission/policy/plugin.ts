@@ -1,0 +1,28 @@
+import type {
+  ValidatingAdmissionPolicy,
+  ValidatingAdmissionPolicyBinding,
+} from '../../api/generated/admissionregistration-v1.ts';
+import type { AdmissionRequest, AdmissionStep } from '../../registry/admission.ts';
+import { StoredList } from '../stored-list.ts';
+
+/** No policy may lock people out of policies, or out of the reviews that the cluster's own parts depend on. */
+const EXEMPT_GROUPS = ['authentication.k8s.io', 'authorization.k8s.io'];
+const POLICIES = 'validatingadmissionpolicies';
+const BINDINGS = 'validatingadmissionpolicybindings';
+
+export function validatingAdmissionPolicy(): AdmissionStep {
+  const policies = new StoredList<ValidatingAdmissionPolicy>(POLICIES);
+  const bindings = new StoredList<ValidatingAdmissionPolicyBinding>(BINDINGS);
+  return {
+    name: 'ValidatingAdmissionPolicy',
+    handles: ({ resource: { group, collection } }) =>
+      !bindings.knownEmpty && !EXEMPT_GROUPS.includes(group) && collection !== POLICIES && collection !== BINDINGS,
+    async validate(request: AdmissionRequest) {
+      const { store } = request.registry;
+      const bound = await bindings.read(store);
+      if (!bound.length) return;
+      const { enforce } = await import('./enforce.ts');
+      await enforce(await policies.read(store), bound, request);
+    },
+  };
+}

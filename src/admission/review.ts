@@ -1,0 +1,62 @@
+// A request as policies and webhooks are shown it.
+import { type KubeObject, splitApiVersion } from '../api/object.ts';
+import { structShape } from '../api/schema.ts';
+import type { Inputs } from '../cel/admission.ts';
+import { normalizeDraft } from '../codec/normalize.ts';
+import type { AdmissionRequest } from '../registry/admission.ts';
+import { bodyTypeOf } from '../registry/endpoint.ts';
+import type { Resource } from '../registry/resource.ts';
+import { convertOne } from '../registry/stored.ts';
+import { isNamespaces } from './matching.ts';
+
+const OPTIONS = { CREATE: 'CreateOptions', UPDATE: 'UpdateOptions', DELETE: 'DeleteOptions', CONNECT: undefined };
+
+function identify(resource: Resource, subresource: string): { kind: object; resource: object } {
+  const { apiVersion, kind } = bodyTypeOf({ resource, subresource });
+  const { group, version, plural } = resource;
+  return { kind: { ...splitApiVersion(apiVersion), kind }, resource: { group, version, resource: plural } };
+}
+
+/** The `request` of an AdmissionReview, but for its uid and objects. `matched` is the resource that a rule named. */
+function describeRequest(
+  request: AdmissionRequest,
+  matched: Resource,
+): Record<string, unknown> & { namespace?: string } {
+  const { operation, resource, subresource, name, context } = request;
+  const { name: username, uid, groups, extra } = context.user;
+  const original = identify(resource, subresource);
+  const kind = OPTIONS[operation];
+  const options = { ...request.options, kind, apiVersion: 'meta.k8s.io/v1' };
+  return {
+    ...identify(matched, subresource),
+    subResource: subresource || undefined,
+    requestKind: original.kind,
+    requestResource: original.resource,
+    requestSubResource: subresource || undefined,
+    name: name || undefined,
+    namespace: (isNamespaces(resource) ? context.name : context.namespace) || undefined,
+    operation,
+    userInfo: { username, uid: uid || undefined, groups, extra },
+    dryRun: context.dryRun,
+    options: kind ? normalizeDraft(structShape(`meta.v1.${kind}`), options) : null,
+  };
+}
+
+/** What expressions see of a request that matched as `matched`. */
+export async function inputsOf(request: AdmissionRequest, matched: Resource): Promise<Inputs> {
+  const { resource, subresource, name, context } = request;
+  const type = bodyTypeOf(request);
+  const present = async (object: KubeObject | undefined): Promise<KubeObject | undefined> => {
+    const normalized =
+      object && normalizeDraft<KubeObject>(type.shape, { ...object, apiVersion: type.apiVersion, kind: type.kind });
+    return normalized && type === resource ? convertOne(resource, normalized, matched.apiVersion) : normalized;
+  };
+  const described = describeRequest(request, matched);
+  const { group, version, plural } = resource;
+  return {
+    json: { object: await present(request.object), oldObject: await present(request.oldObject), request: described },
+    user: context.user,
+    authorize: (user, action) => context.authorizer.authorize(user, action),
+    subject: { group, version, plural, subresource, namespace: described.namespace ?? '', name },
+  };
+}

@@ -1,0 +1,29 @@
+import type { MatchCondition } from '../../api/generated/admissionregistration-v1.ts';
+import type { Check } from '../../api/validation/check.ts';
+import { qualifiedName } from '../../api/validation/formats.ts';
+import type { Expression } from '../../cel/admission.ts';
+
+const MAX_CONDITIONS = 64;
+
+export function validateExpression({ source, program }: Expression, at: Check): void {
+  if (typeof program === 'string') at.invalid(source, program);
+}
+
+/** `params` says whether the conditions may read parameters. */
+export async function validateMatchConditions(
+  conditions: MatchCondition[] | undefined,
+  params: boolean,
+  list: Check,
+): Promise<void> {
+  if (!conditions?.length) return;
+  const { Scope } = await import('../../cel/admission.ts');
+  const scope = new Scope({ params });
+  const names = new Set<string>();
+  if (conditions.length > MAX_CONDITIONS) list.tooMany(conditions.length, MAX_CONDITIONS);
+  list.each(conditions, ({ name, expression }, at) => {
+    const source = expression.trim();
+    if (at.field('expression').present(source))
+      validateExpression(scope.compile(source, 'condition'), at.field('expression'));
+    if (at.field('name').present(name, qualifiedName)) at.field('name').unique(name, names);
+  });
+}

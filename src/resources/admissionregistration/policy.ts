@@ -1,0 +1,75 @@
+import type { ValidatingAdmissionPolicy as Policy } from '../../api/generated/admissionregistration-v1.ts';
+import type { Check } from '../../api/validation/check.ts';
+import { validateConditions } from '../../api/validation/conditions.ts';
+import { dnsSubdomain } from '../../api/validation/formats.ts';
+import { validateMetadata } from '../../api/validation/metadata.ts';
+import { deepEqual } from '../../base/json.ts';
+import type { Catalog } from '../../registry/catalog.ts';
+import { defineResource, type RequestContext, type Resource } from '../../registry/resource.ts';
+import { ageColumn, nameColumn } from '../columns.ts';
+import { specAndStatus } from '../workload.ts';
+import { mayReadParams, showUser } from './param-access.ts';
+import { validatePolicySpec } from './policy-spec.ts';
+import { defaultMatching, GROUP } from './rules.ts';
+
+function validateStatus({ status }: Policy, at: Check): void {
+  at.field('typeChecking.expressionWarnings').each(
+    status.typeChecking?.expressionWarnings,
+    ({ fieldRef, warning }, item) => {
+      item.field('warning').present(warning);
+      item.field('fieldRef').present(fieldRef.trim());
+    },
+  );
+  validateConditions(status.conditions, at.field('conditions'));
+}
+
+export function admissionPolicies(catalog: Catalog): Resource<Policy> {
+  const validate = async (
+    policy: Policy,
+    old: Policy | undefined,
+    at: Check,
+    context: RequestContext,
+  ): Promise<void> => {
+    const before = at.causes.length;
+    validateMetadata(policy.metadata, at, dnsSubdomain, false);
+    await validatePolicySpec(policy, at.field('spec'));
+    const { paramKind } = policy.spec;
+    if (at.causes.length > before || !paramKind || deepEqual(paramKind, old?.spec.paramKind)) return;
+    if (mayReadParams(catalog, context, paramKind, { name: '*', namespace: '*' })) return;
+    const subject = `all objects of the referenced paramKind (kind=${paramKind.kind}, apiVersion=${paramKind.apiVersion})`;
+    at.field('spec.paramKind').forbidden(`user ${showUser(context.user)} must have "get" permission on ${subject}`);
+  };
+  return defineResource<Policy>({
+    ...GROUP,
+    kind: 'ValidatingAdmissionPolicy',
+    plural: 'validatingadmissionpolicies',
+    defaults({ spec }) {
+      spec.failurePolicy ??= 'Fail';
+      defaultMatching(spec.matchConstraints);
+    },
+    ...specAndStatus<Policy>('admissionregistration.v1.ValidatingAdmissionPolicySpec', {}, () => undefined),
+    validate: (policy, at, context) => validate(policy, undefined, at, context),
+    validateUpdate: validate,
+    columns: [
+      nameColumn,
+      { name: 'Validations', type: 'integer', cell: ({ spec }) => spec.validations?.length ?? 0 },
+      {
+        name: 'ParamKind',
+        cell: ({ spec: { paramKind } }) => (paramKind ? `${paramKind.apiVersion}/${paramKind.kind}` : '<unset>'),
+      },
+      ageColumn,
+    ],
+    subresources: {
+      status: {
+        type: 'stored',
+        resetFields: [['spec'], ['metadata']],
+        prepareUpdate(draft, { spec, metadata }) {
+          const { labels, annotations, finalizers, ownerReferences } = metadata;
+          draft.spec = spec;
+          Object.assign(draft.metadata, { labels, annotations, finalizers, ownerReferences });
+        },
+        validateUpdate: (policy, _old, at) => validateStatus(policy, at.field('status')),
+      },
+    },
+  });
+}
