@@ -27,3 +27,9 @@ export function containerTotals(spec: PodSpec, list: 'requests' | 'limits'): Amo
   }
   return total;
 }
+
+/** What is set for the whole pod stands in for the total of its containers. Overhead is not included. */
+export const podTotals = (spec: PodSpec, list: 'requests' | 'limits'): Record<string, string> => ({
+  ...Object.fromEntries(containerTotals(spec, list)),
+  ...spec.resources?.[list],
+});

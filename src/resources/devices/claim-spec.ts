@@ -100,15 +100,15 @@ function validateRequest(
   validateSelectors: SelectorRule,
 ): void {
   at.field('name').format(name, dnsLabel);
-  const rule = 'exactly one of `exactly` or `firstAvailable` is required';
-  if (!exactly && !firstAvailable) at.required(rule);
-  if (exactly && firstAvailable) at.invalid(null, `${rule}, but multiple fields are set`);
   validateList(firstAvailable, at.field('firstAvailable'), 8, (alternative, item) => {
     item.field('name').format(alternative.name, dnsLabel);
     validateAlternative(alternative, item, validateSelectors);
   });
   validateDistinct(firstAvailable, at.field('firstAvailable'), (each) => each.name, 'name');
   if (exactly) validateAlternative(exactly, at.field('exactly'), validateSelectors);
+  const rule = 'exactly one of `exactly` or `firstAvailable` is required';
+  if (!exactly && !firstAvailable) at.required(rule);
+  if (exactly && firstAvailable) at.invalid(null, `${rule}, but multiple fields are set`);
 }
 
 export async function validateClaimSpec(spec: ResourceClaimSpec, within: Check): Promise<void> {

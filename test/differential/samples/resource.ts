@@ -17,7 +17,7 @@ const devices = {
     },
     { name: 'b', firstAvailable: [{ name: 's', deviceClassName: 'c', selectors, allocationMode: 'All' }] },
   ],
-  constraints: [{ requests: ['a', 'b/s'], matchAttribute: 'a.io/m' }, { distinctAttribute: 'a.io/d' }],
+  constraints: [{ requests: ['a', 'b/s'], matchAttribute: 'a.io/m' }],
   config: [{ requests: ['b'], opaque }],
 };
 const slice = (name, spec) => ({

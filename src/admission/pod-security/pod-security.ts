@@ -1,0 +1,93 @@
+import type { Pod, PodTemplateSpec } from '../../api/generated/core-v1.ts';
+import type { KubeObject } from '../../api/object.ts';
+import { invalid } from '../../api/status.ts';
+import { Check } from '../../api/validation/check.ts';
+import { deepEqual, type JsonObject, own } from '../../base/json.ts';
+import { type AdmissionRequest, type AdmissionStep, refuse } from '../../registry/admission.ts';
+import type { RequestContext } from '../../registry/resource.ts';
+import { containersOf, plural } from './findings.ts';
+import { describe, findingsOf, hasPolicy, policyOf, type Standard } from './policy.ts';
+
+const TEMPLATE = ['spec', 'template'];
+
+/** Where each kind, by group and resource, keeps what becomes a pod. */
+const TEMPLATE_PATHS: Record<string, readonly string[]> = {
+  '/pods': [],
+  '/podtemplates': ['template'],
+  '/replicationcontrollers': TEMPLATE,
+  'apps/replicasets': TEMPLATE,
+  'apps/deployments': TEMPLATE,
+  'apps/statefulsets': TEMPLATE,
+  'apps/daemonsets': TEMPLATE,
+  'batch/jobs': TEMPLATE,
+  'batch/cronjobs': ['spec', 'jobTemplate', ...TEMPLATE],
+};
+
+function violation(template: PodTemplateSpec, standard: Standard): string {
+  const findings = findingsOf(template, standard).map(({ reason, detail }) => `${reason} (${detail})`);
+  return findings.length ? `PodSecurity ${describe(standard)}: ${findings.join(', ')}` : '';
+}
+
+const imagesOf = (pod: Pod): unknown => containersOf(pod).map(({ image }) => image);
+
+async function checkTemplate(request: AdmissionRequest, path: readonly string[]): Promise<void> {
+  const { object, oldObject, context } = request;
+  const isPod = path.length === 0;
+  // A pod that was let in earlier can still be labelled, finalized and so on.
+  if (isPod && oldObject && deepEqual(imagesOf(object as Pod), imagesOf(oldObject as Pod))) return;
+  const namespace = await context.client.resource('v1', 'Namespace').get({ name: context.namespace });
+  if (!hasPolicy(namespace)) return;
+  const template = path.reduce<unknown>((node, step) => own(node as JsonObject, step), object) as
+    | PodTemplateSpec
+    | undefined;
+  if (!template) return;
+  const { enforce, warn } = policyOf(namespace);
+  const refusal = isPod && violation(template, enforce);
+  if (refusal) throw refuse(request, `violates ${refusal}`);
+  const warning = violation(template, warn);
+  if (warning) context.warn(`would violate ${warning}`);
+}
+
+/** Pods with the same faults share a warning, under the first of their names. */
+async function warnOfExistingPods(namespace: string, standard: Standard, context: RequestContext): Promise<void> {
+  const groups = new Map<string, string[]>();
+  for (const pod of (await context.client.resource('v1', 'Pod').list({ namespace })).items) {
+    const reasons = findingsOf(pod, standard)
+      .map(({ reason }) => reason)
+      .join(', ');
+    if (reasons && !groups.has(reasons)) groups.set(reasons, []);
+    groups.get(reasons)?.push(pod.metadata.name ?? '');
+  }
+  if (groups.size)
+    context.warn(
+      `existing pods in namespace "${namespace}" violate the new PodSecurity enforce level ${describe(standard)}`,
+    );
+  const warnings = [...groups].map(
+    ([reasons, [first, ...others]]) =>
+      `${first}${others.length ? ` (and ${others.length} other ${plural('pod', others)})` : ''}: ${reasons}`,
+  );
+  for (const warning of warnings.sort()) context.warn(warning);
+}
+
+async function checkNamespace({ object, oldObject, name, resource, context }: AdmissionRequest): Promise<void> {
+  const [at, oldAt] = [new Check(), new Check()];
+  const [{ enforce }, before] = [policyOf(object as KubeObject, at), oldObject && policyOf(oldObject, oldAt).enforce];
+  if (at.causes.length && !deepEqual(at.causes, oldAt.causes)) throw invalid(resource, name, at.causes);
+  if (!before || !enforce.strictness || (enforce.version === before.version && enforce.strictness <= before.strictness))
+    return;
+  await warnOfExistingPods(name, enforce, context);
+}
+
+/** Holds pods to the standard that their namespace's labels name, and warns of workloads that fall short. */
+export const podSecurity: AdmissionStep = {
+  name: 'PodSecurity',
+  handles({ operation, resource: { group, plural: resource }, subresource }) {
+    if (operation !== 'CREATE' && operation !== 'UPDATE') return false;
+    if (subresource) return subresource === 'ephemeralcontainers';
+    return (group === '' && resource === 'namespaces') || `${group}/${resource}` in TEMPLATE_PATHS;
+  },
+  validate(request) {
+    const path = TEMPLATE_PATHS[`${request.resource.group}/${request.resource.plural}`];
+    return path ? checkTemplate(request, path) : checkNamespace(request);
+  },
+};

@@ -1,0 +1,60 @@
+import type { PodTemplateSpec } from '../../api/generated/core-v1.ts';
+import type { KubeObject } from '../../api/object.ts';
+import type { Check } from '../../api/validation/check.ts';
+import { BASELINE } from './baseline.ts';
+import { containersOf, type Finding } from './findings.ts';
+import { RESTRICTED } from './restricted.ts';
+
+/** From the most lenient. */
+const LEVELS = ['privileged', 'baseline', 'restricted'];
+const PREFIX = 'pod-security.kubernetes.io/';
+
+export interface Standard {
+  /** An index into the levels: 0 allows everything. */
+  strictness: number;
+  /** Infinity for the latest. */
+  version: number;
+}
+
+export const describe = ({ strictness, version }: Standard): string =>
+  `"${LEVELS[strictness]}:${version === Infinity ? 'latest' : `v1.${version}`}"`;
+
+/** What a namespace's labels ask for. A level that cannot be read is enforced as the strictest, and reported at `root`. */
+export function policyOf({ metadata: { labels } }: KubeObject, root?: Check): Record<'enforce' | 'warn', Standard> {
+  const at = root?.field('metadata.labels');
+  const read = (mode: string): Standard => {
+    const [levelKey, versionKey] = [`${PREFIX}${mode}`, `${PREFIX}${mode}-version`];
+    const { [levelKey]: level = 'privileged', [versionKey]: version = 'latest' } = labels ?? {};
+    const [strictness, minor] = [LEVELS.indexOf(level), /^v1\.(0|[1-9]\d*)$/.exec(version)?.[1]];
+    if (strictness < 0) at?.item(levelKey).invalid(level, `must be one of ${LEVELS.join(', ')}`);
+    if (!minor && version !== 'latest') at?.item(versionKey).invalid(version, 'must be "latest" or "v1.x"');
+    return {
+      strictness: strictness < 0 && mode === 'enforce' ? 2 : Math.max(strictness, 0),
+      version: Number(minor ?? Infinity),
+    };
+  };
+  const [enforce, , warn] = [read('enforce'), read('audit'), read('warn')];
+  // Unless told otherwise, what is enforced on pods is a warning on the workloads that would make them.
+  if (
+    labels?.[`${PREFIX}warn`] === undefined &&
+    LEVELS.includes(labels?.[`${PREFIX}enforce`] ?? '') &&
+    enforce.strictness
+  ) {
+    warn.strictness = enforce.strictness;
+    if (labels?.[`${PREFIX}warn-version`] === undefined) warn.version = enforce.version;
+  }
+  return { enforce, warn };
+}
+
+export const hasPolicy = ({ metadata: { labels = {} } }: KubeObject): boolean =>
+  Object.keys(labels).some((key) => key.startsWith(PREFIX));
+
+export function findingsOf(template: PodTemplateSpec, { strictness, version }: Standard): Finding[] {
+  if (!strictness) return [];
+  const stricter = Object.entries(RESTRICTED).filter(([, [since]]) => strictness > 1 && since <= version);
+  const kept = Object.entries(BASELINE).filter(([name]) => !stricter.some(([other]) => other === name));
+  const pod = { metadata: template.metadata, spec: template.spec, containers: containersOf(template), version };
+  return [...kept.map(([, check]) => check), ...stricter.map(([, [, check]]) => check)].flatMap(
+    (check) => check(pod) ?? [],
+  );
+}

@@ -1,0 +1,83 @@
+import type { Pod, Toleration } from '../api/generated/core-v1.ts';
+import type { RuntimeClass } from '../api/generated/node-v1.ts';
+import { quote } from '../api/go-format.ts';
+import { compareQuantities } from '../api/quantity.ts';
+import { unclassified } from '../api/status.ts';
+import { deepEqual, own } from '../base/json.ts';
+import { type AdmissionRequest, type AdmissionStep, refuse } from '../registry/admission.ts';
+import { isWriteTo } from './targets.ts';
+
+async function classOf(request: AdmissionRequest, name: string): Promise<RuntimeClass> {
+  const found = await request.context.client.resource('node.k8s.io/v1', 'RuntimeClass').find({ name });
+  if (!found) throw refuse(request, `pod rejected: RuntimeClass ${quote(name)} not found`);
+  return found;
+}
+
+function checkOverhead(
+  request: AdmissionRequest,
+  { spec: { overhead = {} } }: Pod,
+  fixed: Record<string, string> = {},
+): void {
+  const agrees = (name: string): boolean =>
+    Object.hasOwn(overhead, name) === Object.hasOwn(fixed, name) &&
+    !compareQuantities(own(overhead, name), own(fixed, name));
+  if (!Object.keys({ ...overhead, ...fixed }).every(agrees))
+    throw refuse(request, "pod rejected: Pod's Overhead doesn't match RuntimeClass's defined Overhead");
+}
+
+/** Whether `wide` tolerates all that `narrow` does. */
+function covers(wide: Toleration, narrow: Toleration): boolean {
+  if (deepEqual(wide, narrow)) return true;
+  if (wide.key !== narrow.key && (wide.key || wide.operator !== 'Exists')) return false;
+  if (wide.effect && wide.effect !== narrow.effect) return false;
+  if (wide.effect === 'NoExecute' && (narrow.tolerationSeconds ?? Infinity) > (wide.tolerationSeconds ?? Infinity))
+    return false;
+  return wide.operator === 'Exists' || (narrow.operator === 'Equal' && wide.value === narrow.value);
+}
+
+function withoutRedundant(all: Toleration[]): Toleration[] {
+  const kept: Toleration[] = [];
+  for (const [index, each] of all.entries()) {
+    const later = all.slice(index + 1).filter((other) => !deepEqual(other, each));
+    if (![...kept, ...later].some((other) => covers(other, each))) kept.push(each);
+  }
+  return kept;
+}
+
+async function applyClass(request: AdmissionRequest, pod: Pod, name: string): Promise<void> {
+  const [{ spec }, { overhead, scheduling }] = [pod, await classOf(request, name)];
+  if (overhead && spec.overhead) checkOverhead(request, pod, overhead.podFixed);
+  if (overhead) spec.overhead = { ...overhead.podFixed };
+  if (!scheduling) return;
+  for (const [key, value] of Object.entries(scheduling.nodeSelector ?? {})) {
+    const given = own(spec.nodeSelector, key) ?? value;
+    if (given !== value)
+      throw refuse(
+        request,
+        `conflict: runtimeClass.scheduling.nodeSelector[${key}] = ${value}; pod.spec.nodeSelector[${key}] = ${given}`,
+      );
+  }
+  spec.nodeSelector = { ...spec.nodeSelector, ...scheduling.nodeSelector };
+  spec.tolerations = withoutRedundant([...(spec.tolerations ?? []), ...structuredClone(scheduling.tolerations ?? [])]);
+}
+
+async function validateOverhead(request: AdmissionRequest, pod: Pod): Promise<void> {
+  const name = pod.spec.runtimeClassName;
+  const overhead = name ? (await classOf(request, name)).overhead : undefined;
+  if (overhead) checkOverhead(request, pod, overhead.podFixed);
+  else if (pod.spec.overhead)
+    throw refuse(request, 'pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead');
+}
+
+/** Gives a pod the overhead and the placement of its runtime class. */
+export const runtimeClass: AdmissionStep = {
+  name: 'RuntimeClass',
+  handles: (target) => target.operation === 'CREATE' && isWriteTo(target, 'pods'),
+  mutate(request) {
+    const pod = request.object as Pod;
+    const name = pod.spec.runtimeClassName;
+    if (name === '') throw unclassified('resource name may not be empty');
+    return name ? applyClass(request, pod, name) : undefined;
+  },
+  validate: (request) => validateOverhead(request, request.object as Pod),
+};

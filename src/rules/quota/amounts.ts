@@ -1,0 +1,13 @@
+import { addQuantities } from '../../api/quantity.ts';
+import { own, setOwn } from '../../base/json.ts';
+
+/** Quantities by the names that a quota limits. */
+export type Usage = Record<string, string>;
+
+export function addUsage(total: Usage, more: Readonly<Usage> = {}): Usage {
+  for (const [name, amount] of Object.entries(more)) setOwn(total, name, addQuantities(own(total, name), amount));
+  return total;
+}
+
+export const only = (usage: Readonly<Usage>, names: readonly string[]): Usage =>
+  Object.fromEntries(Object.entries(usage).filter(([name]) => names.includes(name)));
