@@ -63,11 +63,13 @@ export function routeOf(method: string, rawPath: string, query: Query): Route {
 
 /** A list or watch whose field selector allows one name is authorized as if it had named that object. */
 export function narrowed(action: Action, query: Query): Action {
-  const selector = (action.verb === 'list' || action.verb === 'watch') && !action.name && query.text('fieldSelector');
+  const selector = ['list', 'watch', 'deletecollection'].includes(action.verb) && query.text('fieldSelector');
   if (!selector) return action;
   try {
-    const name = parseFieldQuery(selector).find(({ field, equal }) => equal && field === 'metadata.name')?.value;
-    return name && !pathSegment(name).length ? { ...action, name } : action;
+    const fields = parseFieldQuery(selector);
+    const name = fields.find(({ field, equal }) => equal && field === 'metadata.name')?.value;
+    const namesOne = name && !action.name && action.verb !== 'deletecollection' && !pathSegment(name).length;
+    return { ...action, fields, name: namesOne ? name : action.name };
   } catch {
     // The handler refuses the selector, once the user is known to be allowed to hear that.
     return action;

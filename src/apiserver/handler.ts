@@ -1,13 +1,15 @@
 import { quote } from '../api/go-format.ts';
-import { apiVersionOf } from '../api/object.ts';
+import { apiVersionOf, type User } from '../api/object.ts';
 import { badRequest, methodNotSupported, noSuchPath, notFound, StatusError, timeout } from '../api/status.ts';
 import { parseDuration } from '../api/time.ts';
 import { pathSegment } from '../api/validation/formats.ts';
+import type { Action } from '../registry/authorizer.ts';
 import { subresourceOf, verbsOf } from '../registry/endpoint.ts';
 import type { Verb } from '../registry/resource.ts';
 import { narrowed, type Route, routeOf } from './action.ts';
 import { statusOf } from './failure.ts';
 import type { Exchange } from './http/exchange.ts';
+import { actingUser } from './impersonation.ts';
 import { methodNotAllowed, servePath, unknownPath } from './paths.ts';
 import { Query } from './query.ts';
 import { Reply } from './reply.ts';
@@ -66,9 +68,26 @@ function serveResource(
   });
 }
 
+/** Authenticates the request, and begins its audit trail whether or not that succeeds. */
+async function identify({ authenticator, auditor }: ApiServer, reply: Reply, action: Action): Promise<User> {
+  const { peer, headers, url } = reply.exchange;
+  let user: User = { name: '', groups: [] };
+  try {
+    user = await authenticator.authenticate(peer, headers.authorization, reply.warn);
+    return user;
+  } finally {
+    reply.trail = auditor?.begin(user, action, () => ({
+      auditID: reply.auditId,
+      requestURI: url,
+      sourceIPs: [peer.address],
+      userAgent: headers['user-agent'],
+    }));
+  }
+}
+
 /** Takes a request through upstream's filters, in upstream's order, to its handler. It never rejects. */
 export async function handleExchange(server: ApiServer, exchange: Exchange): Promise<void> {
-  const { url, method, headers, peer } = exchange;
+  const { url, method, headers } = exchange;
   const mark = url.indexOf('?');
   const query = new Query(mark < 0 ? '' : url.slice(mark + 1));
   const reply = new Reply(exchange, query);
@@ -86,12 +105,17 @@ export async function handleExchange(server: ApiServer, exchange: Exchange): Pro
         fail(timeout('request did not complete within requested timeout - context deadline exceeded'));
       timer = setTimeout(expire, deadlineOf(query)).unref();
     }
-    const user = server.authenticator.authenticate(peer, headers.authorization);
-    if (headers['impersonate-user'])
-      throw new StatusError(501, 'NotImplemented', 'Coracle does not support impersonation');
-    authorize(server, user, narrowed(action, query));
+    const asked = narrowed(action, query);
+    const user = actingUser(server, reply, await identify(server, reply, asked));
+    if (!user) return;
+    authorize(server, user, asked, reply.trail);
     if (action.plural)
-      await serveResource(server, reply, { user, agent: agentOf(headers['user-agent']), warn: reply.warn }, route);
+      await serveResource(
+        server,
+        reply,
+        { user, agent: agentOf(headers['user-agent']), warn: reply.warn, trail: reply.trail },
+        route,
+      );
     else await servePath(server, reply, action.path);
   } catch (error) {
     fail(error);

@@ -9,6 +9,7 @@ function checksOf(server: ApiServer, endpoint: string): Map<string, boolean> {
     ['ping', true],
     ['log', true],
     ['etcd', running],
+    ['poststarthook/bootstrap-controller', server.isReady()],
   ]);
   if (endpoint !== 'readyz') return checks;
   return checks.set('etcd-readiness', running).set('informer-sync', server.isReady()).set('shutdown', running);

@@ -8,6 +8,7 @@ import { apply, type PatchType, patch } from '../registry/patch.ts';
 import type { ApiRequest } from '../registry/request.ts';
 import type { Resource } from '../registry/resource.ts';
 import type { Written } from '../registry/update.ts';
+import type { Trail } from './audit/trail.ts';
 import { parseYamlBody } from './decode-body.ts';
 import { mediaTypeOf, unsupportedMediaType } from './negotiation.ts';
 
@@ -37,11 +38,7 @@ function parse(read: () => Document, prefix: string): Document {
   }
 }
 
-function applyBody(request: ApiRequest, text: string, force: boolean): Promise<Written> {
-  const { value, repeatedKeys = [] } = parse(
-    () => parseYamlBody(text),
-    'error decoding YAML: error converting YAML to JSON: ',
-  );
+function applyBody(request: ApiRequest, { value, repeatedKeys = [] }: Document, force: boolean): Promise<Written> {
   const configuration = value ?? {};
   if (!isObject(configuration)) {
     const why = new Mismatch(value, 'map[string]interface {}').explain();
@@ -62,12 +59,13 @@ export function patchWithBody(
   type: PatchType | 'apply',
   body: Buffer,
   force: boolean,
+  trail: Trail | undefined,
 ): Promise<Written> {
-  if (type === 'apply') return applyBody(request, body.toString(), force);
   const checked = type !== 'strategic' && request.fieldValidation !== 'Ignore';
-  return patch(
-    request,
-    type,
-    parse(() => parseJson(body.toString()), checked ? 'error decoding patch: ' : ''),
-  );
+  const document =
+    type === 'apply'
+      ? parse(() => parseYamlBody(body.toString()), 'error decoding YAML: error converting YAML to JSON: ')
+      : parse(() => parseJson(body.toString()), checked ? 'error decoding patch: ' : '');
+  trail?.request(document.value, false);
+  return type === 'apply' ? applyBody(request, document, force) : patch(request, type, document);
 }

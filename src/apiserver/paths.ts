@@ -3,6 +3,7 @@ import { KUBERNETES_VERSION } from '../api/version.ts';
 import { groupsOf } from './discovery/groups.ts';
 import { serveDiscovery } from './discovery/serve.ts';
 import { serveHealth } from './health.ts';
+import { issuerPaths, serveIssuer } from './issuer.ts';
 import type { Reply } from './reply.ts';
 import type { ApiServer } from './server.ts';
 
@@ -34,12 +35,12 @@ export function unknownPath({ registry }: ApiServer, reply: Reply, path: string)
   reply.text(404, '404 page not found\n');
 }
 
-function rootPaths({ registry }: ApiServer): string[] {
+function rootPaths({ registry, tokens }: ApiServer): string[] {
   const ofGroups = groupsOf(registry.catalog.all).flatMap(({ name, versions }) => {
     const root = name ? `/apis/${name}` : '/api';
     return [root, ...versions.map(({ version }) => `${root}/${version}`)];
   });
-  return [...new Set([...FIXED_PATHS, ...ofGroups])].sort();
+  return [...new Set([...FIXED_PATHS, ...issuerPaths(tokens), ...ofGroups])].sort();
 }
 
 /** Everything that is not a resource. */
@@ -51,9 +52,11 @@ export async function servePath(server: ApiServer, reply: Reply, path: string): 
   if (root === 'healthz' || root === 'livez' || root === 'readyz')
     return serveHealth(server, reply, root, rest.join('/'));
   if (!root) return json({ paths: rootPaths(server) });
-  if (!['version', 'api', 'apis', 'openapi'].includes(root)) return unknownPath(server, reply, path);
+  const ofIssuer = issuerPaths(server.tokens).includes(path);
+  if (!ofIssuer && !['version', 'api', 'apis', 'openapi'].includes(root)) return unknownPath(server, reply, path);
 
   if (reply.exchange.method !== 'GET' && reply.exchange.method !== 'HEAD') throw methodNotAllowed();
+  if (ofIssuer) return serveIssuer(server.tokens, reply, path);
   if (root === 'version' && !rest.length) return json(VERSION);
   if (root === 'api' && serveDiscovery(catalog.all, reply, '', rest[0])) return;
   if (root === 'apis' && serveDiscovery(catalog.all, reply, rest[0], rest[1])) return;

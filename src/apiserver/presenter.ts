@@ -67,6 +67,8 @@ export class Presenter {
         200,
         MEDIA_TYPES[format],
         encodeList(list, representation, Boolean(this.#request.resource.custom)),
+        undefined,
+        list,
       );
     }
   }

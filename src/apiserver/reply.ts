@@ -4,6 +4,7 @@ import { gzip } from 'node:zlib';
 import type { Status } from '../api/object.ts';
 import { structShape } from '../api/schema.ts';
 import { normalize } from '../codec/normalize.ts';
+import type { Trail } from './audit/trail.ts';
 import { encodeObject, type Typed } from './encoding.ts';
 import type { Exchange } from './http/exchange.ts';
 import { MEDIA_TYPES, negotiate, type Representation } from './negotiation.ts';
@@ -37,11 +38,15 @@ function warningHeaders(warnings: string[]): string[] {
 export class Reply {
   readonly exchange: Exchange;
   readonly query: Query;
+  readonly auditId: string;
+  /** Set once the user is known, if the request is audited. */
+  trail: Trail | undefined;
   #warnings: Set<string> | undefined;
 
   constructor(exchange: Exchange, query: Query) {
     this.exchange = exchange;
     this.query = query;
+    this.auditId = String(exchange.headers['audit-id'] || randomUUID());
   }
 
   readonly warn = (text: string): void => {
@@ -58,9 +63,8 @@ export class Reply {
   }
 
   headers(contentType: string): OutgoingHttpHeaders {
-    const auditId = this.exchange.headers['audit-id'] || randomUUID();
     const headers: OutgoingHttpHeaders = {
-      'audit-id': auditId,
+      'audit-id': this.auditId,
       'cache-control': 'no-cache, private',
       'content-type': contentType,
     };
@@ -68,8 +72,11 @@ export class Reply {
     return headers;
   }
 
-  bytes(code: number, contentType: string, body: Buffer, extra?: OutgoingHttpHeaders): void {
+  /** `answer` is what the bytes encode, for the audit log. */
+  bytes(code: number, contentType: string, body: Buffer, extra?: OutgoingHttpHeaders, answer?: Typed): void {
     const { exchange } = this;
+    this.trail?.respond('ResponseComplete', code, answer);
+    this.trail = undefined;
     const headers = Object.assign(this.headers(contentType), extra);
     if (body.length <= GZIP_FROM_BYTES || !/\bgzip\b/.test(String(exchange.headers['accept-encoding']))) {
       exchange.respond(code, headers, body);
@@ -96,13 +103,19 @@ export class Reply {
   }
 
   object(code: number, object: Typed, representation: Representation): void {
-    this.bytes(code, MEDIA_TYPES[representation.format], encodeObject(object, representation));
+    this.bytes(code, MEDIA_TYPES[representation.format], encodeObject(object, representation), undefined, object);
   }
 
   status(code: number, status: Status): void {
     const representation = this.negotiate() ?? { format: 'json' };
     const retry = status.details?.retryAfterSeconds;
-    const body = encodeObject(normalizeStatus(status), representation);
-    this.bytes(code, MEDIA_TYPES[representation.format], body, retry ? { 'retry-after': String(retry) } : undefined);
+    const answer = normalizeStatus(status);
+    this.bytes(
+      code,
+      MEDIA_TYPES[representation.format],
+      encodeObject(answer, representation),
+      retry ? { 'retry-after': String(retry) } : undefined,
+      answer,
+    );
   }
 }

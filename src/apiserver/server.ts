@@ -4,17 +4,20 @@ import { forbidden } from '../api/status.ts';
 import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
 import type { Client } from '../client/client.ts';
-import type { Authenticator } from '../registry/authenticator.ts';
+import type { Authenticator, Tokens } from '../registry/authenticator.ts';
 import type { Action, Authorizer } from '../registry/authorizer.ts';
 import type { WriteQuery } from '../registry/options.ts';
 import type { ApiRequest, FieldValidation, Registry } from '../registry/request.ts';
 import type { Resource } from '../registry/resource.ts';
+import type { Auditor, Trail } from './audit/trail.ts';
 
 /** What HTTP requests and the in-process client both go through. */
 export interface ApiServer {
   readonly registry: Registry;
   readonly authenticator: Authenticator;
   readonly authorizer: Authorizer;
+  readonly tokens: Tokens;
+  readonly auditor?: Auditor;
   readonly clock: Clock;
   readonly log: Log;
   /** The server's own client, for hooks and admission. */
@@ -29,11 +32,14 @@ export interface Caller {
   /** The field manager of writes that name none. */
   agent: string;
   warn(text: string): void;
+  trail?: Trail;
 }
 
 /** Throws Forbidden. */
-export function authorize({ authorizer }: ApiServer, user: User, action: Action): void {
+export function authorize({ authorizer }: ApiServer, user: User, action: Action, trail?: Trail): void {
   const { allowed, reason } = authorizer.authorize(user, action);
+  trail?.annotate('authorization.k8s.io/decision', allowed ? 'allow' : 'forbid');
+  trail?.annotate('authorization.k8s.io/reason', reason ?? '');
   if (allowed) return;
   const { verb, path, group, plural, subresource, namespace, name } = action;
   const scope = namespace ? `in the namespace ${quote(namespace)}` : 'at the cluster scope';
@@ -57,6 +63,7 @@ export function requestFor(
     registry: server.registry,
     client: server.loopback,
     authorizer: server.authorizer,
+    tokens: server.tokens,
     query,
     resource,
     subresource: action.subresource,
@@ -68,6 +75,7 @@ export function requestFor(
     fieldManager: query.fieldManager || caller.agent || 'unknown',
     fieldValidation: (query.fieldValidation || 'Warn') as FieldValidation,
     warn: caller.warn,
+    annotate: (key, value) => caller.trail?.annotate(key, value),
     authorize: (verb) => authorize(server, caller.user, { ...action, verb }),
   };
 }

@@ -43,15 +43,18 @@ async function beginWrite(call: Call, operation: 'Create' | 'Update') {
   const [bytes, options] = [await readBody(exchange), query.forWrite()];
   checkWriteOptions(operation, options);
   const [request, presenter] = begin(call, options);
-  return { request, presenter, body: decodeBody(bytes, format, bodyTypeOf(request), request) };
+  const body = decodeBody(bytes, format, bodyTypeOf(request), request);
+  call.reply.trail?.request(body, true);
+  return { request, presenter, body };
 }
 
 /** The URL's options count only when there is no body. */
-async function deleteOptions({ exchange, query }: Reply): Promise<DeleteOptions> {
+async function deleteOptions({ exchange, query, trail }: Reply): Promise<DeleteOptions> {
   const body = await readBody(exchange);
   const options = body.length
     ? decodeDeleteOptions(body, bodyFormat(exchange.headers['content-type']))
     : query.forDelete();
+  if (body.length) trail?.request({ kind: 'DeleteOptions', apiVersion: 'meta.k8s.io/__internal', ...options }, false);
   checkDeleteOptions(options);
   return options;
 }
@@ -92,7 +95,7 @@ export const VERB_HANDLERS: Record<Verb, (call: Call) => Promise<void>> = {
     const [body, options] = [await readBody(exchange), query.forWrite()];
     checkWriteOptions(type === 'apply' ? 'Apply' : 'Patch', options);
     const [request, presenter] = begin(call, options);
-    const { object, created } = await patchWithBody(request, type, body, options.force ?? false);
+    const { object, created } = await patchWithBody(request, type, body, options.force ?? false, call.reply.trail);
     presenter.object(created ? 201 : 200, object);
   },
   async delete(call) {

@@ -88,6 +88,7 @@ export async function streamWatch(
     protobuf,
   );
   if (!channel || channel.output.destroyed) return subscription.stop();
+  reply.trail?.respond('ResponseStarted', 200);
   const lifetime = query.timeoutSeconds ? query.timeoutSeconds * 1000 : SHORTEST_DEFAULT_MS * (1 + Math.random());
   const cancels = [subscription.stop, systemClock.after(lifetime, end)];
   if (query.allowWatchBookmarks) {
@@ -98,6 +99,7 @@ export async function streamWatch(
   }
   channel.output.on('drain', schedule).on('close', () => {
     for (const cancel of cancels) cancel();
+    reply.trail?.respond('ResponseComplete', 200);
   });
   schedule();
 }

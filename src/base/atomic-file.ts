@@ -6,17 +6,17 @@ import path from 'node:path';
 export const PARTIAL = '.partial';
 
 /**
- * Replaces a file, readable by its owner only, so that readers see all of the old content or all of the new.
+ * Replaces a file, by default readable by its owner only, so that readers see all of the old content or all of the new.
  * With `durable` that also holds after a power cut.
  */
 export async function writeAtomically(
   file: string,
   content: string | Iterable<string>,
-  durable = false,
+  { durable = false, mode = 0o600 } = {},
 ): Promise<void> {
   const partial = `${file}.${randomBytes(4).toString('hex')}${PARTIAL}`;
   try {
-    await fs.writeFile(partial, content, { mode: 0o600, flag: 'wx', flush: durable });
+    await fs.writeFile(partial, content, { mode, flag: 'wx', flush: durable });
     await fs.rename(partial, file);
   } catch (error) {
     await fs.unlink(partial).catch(() => {});

@@ -1,7 +1,9 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { KUBERNETES_VERSION } from '../api/version.ts';
+import { own } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
+import { defineEnvtest, STAND_INS } from './envtest/index.ts';
 import { complain } from './output.ts';
 import { defineUp } from './up.ts';
 
@@ -10,11 +12,16 @@ const program = new Command('coracle')
   .version(`${manifest.version} (Kubernetes ${KUBERNETES_VERSION})`)
   .configureOutput({ outputError: (text) => complain(text.replace(/^error: /, '')) });
 defineUp(program);
+defineEnvtest(program);
 
 // A reader that has gone away, such as `head`, is no reason to lose the cluster.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
-program.parseAsync().catch((error) => {
+// The scripts that `coracle envtest` writes call back with upstream's flags, which are not commander's to parse.
+const [, , first, name = '', ...args] = process.argv;
+const standIn = first === 'stand-in' ? own(STAND_INS, name) : undefined;
+
+(standIn?.(args) ?? program.parseAsync()).catch((error) => {
   complain(messageOf(error));
   process.exitCode = 1;
 });

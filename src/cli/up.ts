@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import os from 'node:os';
 import path from 'node:path';
 import type { Command } from 'commander';
@@ -6,26 +5,19 @@ import { textLog } from '../base/log.ts';
 import { assembleCluster } from '../cluster/assemble.ts';
 import { readManifests } from '../cluster/manifest-files.ts';
 import { type ClusterOptions, checkOptions } from '../cluster/settings.ts';
+import { interruption, untilAborted } from './lifetime.ts';
 import { complain, say, shellWord } from './output.ts';
 import { podSummary } from './pod-summary.ts';
 
 type Flags = Omit<ClusterOptions, 'manifests'> & { filename?: string[] };
 
 const wholeNumber = (text: string): number => (/^\d+$/.test(text) ? Number(text) : Number.NaN);
+const commaList = (text: string, earlier: string[] = []): string[] => [...earlier, ...text.split(',').filter(Boolean)];
 const flagOf = (option: string): string =>
   option === 'manifests' ? '-f' : `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
 function defaultDataDir(): string {
   return path.join(process.env.XDG_STATE_HOME || path.join(os.homedir(), '.local', 'state'), 'coracle', 'default');
-}
-
-/** Aborts on the first request to end. A second one ends the process at once. */
-function interruption(): AbortSignal {
-  const controller = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
-    process.on(name, () => (controller.signal.aborted ? process.exit(130) : controller.abort()));
-  }
-  return controller.signal;
 }
 
 async function up({ filename = [], ...flags }: Flags): Promise<void> {
@@ -53,7 +45,7 @@ async function up({ filename = [], ...flags }: Flags): Promise<void> {
       '',
       'Press Ctrl-C to stop.',
     );
-    if (!interrupted.aborted) await once(interrupted, 'abort');
+    await untilAborted(interrupted);
   } finally {
     await cluster.stop();
   }
@@ -78,5 +70,10 @@ export function defineUp(program: Command): void {
     .option('--store <kind>', 'disk or memory (default: disk)')
     .option('--nodes <count>', 'how many simulated nodes to run (default: as many as last time, or 1)', wholeNumber)
     .option('--api-only', 'run no nodes, scheduler or controllers')
+    .option('--enable-admission-plugins <list>', 'admission plugins to run besides the default ones', commaList)
+    .option('--disable-admission-plugins <list>', 'admission plugins not to run', commaList)
+    .option('--token-auth-file <file>', 'accept the bearer tokens in this CSV file')
+    .option('--audit-policy-file <file>', 'an audit.k8s.io/v1 Policy')
+    .option('--audit-log-path <file>', 'where to append audit events, or - for standard output')
     .action(up);
 }

@@ -12,7 +12,7 @@ import { bootstrap } from './bootstrap.ts';
 import { createApiServer, HOST, privilegedClient, serveApi } from './control-plane.ts';
 import { newCredentials, parseIdentity } from './identity.ts';
 import { clearKubeconfig, kubeconfigText, writeKubeconfig } from './kubeconfig.ts';
-import type { Settings } from './settings.ts';
+import { authSettingsOf, type Settings } from './settings.ts';
 
 /** A running cluster. With `await using`, it stops at the end of the block. */
 export interface Cluster extends AsyncDisposable {
@@ -47,17 +47,33 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const store = new LocalStore({ clock, journal: directory?.journal, freeze });
   defer(() => store.close());
 
+  const { auditPolicyFile, auditLogPath, host = HOST, serving, controllers } = settings;
+  const auditor =
+    auditPolicyFile && auditLogPath
+      ? await (await import('./audit-log.ts')).openAuditLog(auditPolicyFile, auditLogPath, log)
+      : undefined;
+  defer(() => auditor?.close());
+
   const stopping = new AbortController();
   const { signal } = stopping;
   let ready = false;
-  const server = createApiServer({ store, serviceCidrs, clock, log, signal, isReady: () => ready });
   const earlier = directory?.identity;
-  const { authority, admin } = earlier ?? newCredentials();
-  const listener = await serveApi(
-    server,
-    authority,
-    settings.port === undefined && earlier ? [earlier.port, 0] : [settings.port ?? 0],
-  );
+  const { authority, admin, tokenKey } = earlier ?? newCredentials();
+  const auth = authSettingsOf(settings);
+  const server = createApiServer({
+    auth,
+    tokenKey,
+    store,
+    serviceCidrs,
+    plugins: settings,
+    auditor,
+    clock,
+    log,
+    signal,
+    isReady: () => ready,
+  });
+  const ports = settings.port === undefined && earlier ? [earlier.port, 0] : [settings.port ?? 0];
+  const listener = await serveApi(server, { authority, serving, clientCa: auth.clientCa, host, ports });
   defer(listener.close);
   defer(() => stopping.abort());
   await clearKubeconfig(kubeconfigPath);
@@ -69,20 +85,23 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   await Promise.all(
     server.registry.catalog.all.map((resource) => resource.start?.({ client: server.loopback, now: clock.now() })),
   );
-  let settled = async (): Promise<void> => {};
-  if (!apiOnly) {
-    const { retireNodes, startWorkers } = await import('./workers.ts');
-    await retireNodes(client, nodes, earlier?.nodes ?? 0);
-    const clientFor = (component: string): Client => privilegedClient(server, `system:${component}`, component);
-    const { activity } = await startWorkers({ clientFor, clock, log, signal, rootCa: authority.cert }, nodes);
-    settled = () => activity.idle();
-  }
-  await directory?.saveIdentity({ authority, admin, port: listener.port, nodes });
+  listener.open();
+
+  const rootCa = (serving ?? authority).cert;
+  const clientFor = (component: string): Client => privilegedClient(server, `system:${component}`, component);
+  const workers = apiOnly && !controllers?.length ? undefined : await import('./workers.ts');
+  if (!apiOnly) await workers?.retireNodes(client, nodes, earlier?.nodes ?? 0);
+  const parts = { clientFor, clock, log, signal, rootCa };
+  const environment = await (apiOnly
+    ? workers?.startSomeControllers(parts, controllers ?? [])
+    : workers?.startWorkers(parts, nodes));
+  const settled = async (): Promise<void> => environment?.activity.idle();
+  await directory?.saveIdentity({ authority, admin, tokenKey, port: listener.port, nodes });
   await (earlier ? undefined : settled());
   await applyManifests(client, settings.manifests ?? [], settled);
 
-  const url = `https://${HOST}:${listener.port}`;
-  const kubeconfig = kubeconfigText(url, authority.cert, admin);
+  const url = `https://${host.includes(':') ? `[${host}]` : host}:${listener.port}`;
+  const kubeconfig = kubeconfigText(url, rootCa, admin);
   ready = true;
   await writeKubeconfig(kubeconfigPath, kubeconfig);
   return { url, kubeconfig, kubeconfigPath, client };

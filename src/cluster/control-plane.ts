@@ -1,10 +1,15 @@
 import { setMaxListeners } from 'node:events';
 import { admissionSteps } from '../admission/index.ts';
+import { type PluginChoice, selectSteps } from '../admission/selection.ts';
 import { handleExchange } from '../apiserver/handler.ts';
+import type { Exchange } from '../apiserver/http/exchange.ts';
 import { type Listener, listen } from '../apiserver/http/listener.ts';
-import { LOOPBACK_USER, localClient } from '../apiserver/local-client.ts';
+import { LOOPBACK_USER } from '../apiserver/local-call.ts';
+import { localClient } from '../apiserver/local-client.ts';
 import type { ApiServer } from '../apiserver/server.ts';
-import { certificateAuthenticator } from '../auth/authenticator.ts';
+import { createAuthenticator } from '../auth/authenticator.ts';
+import type { AuthSettings } from '../auth/settings.ts';
+import { createTokens } from '../auth/tokens/index.ts';
 import { groupAuthorizer } from '../auth/authorizer.ts';
 import { lazy } from '../base/lazy.ts';
 import { messageOf } from '../base/log.ts';
@@ -24,8 +29,11 @@ const SERVING_NAMES = [
   'kubernetes.default.svc.cluster.local',
 ];
 
-type Parts = Pick<ApiServer, 'clock' | 'log' | 'signal' | 'isReady'> & {
+type Parts = Pick<ApiServer, 'clock' | 'log' | 'signal' | 'isReady' | 'auditor'> & {
+  plugins: PluginChoice;
   store: Store;
+  auth: AuthSettings;
+  tokenKey: string;
   serviceCidrs: readonly string[];
 };
 
@@ -39,19 +47,21 @@ export function privilegedClient(
   return localClient(server, { user: { name, groups: ['system:masters', 'system:authenticated'] }, agent, warn });
 }
 
-export function createApiServer({ store, serviceCidrs, ...parts }: Parts): ApiServer {
+export function createApiServer({ store, serviceCidrs, plugins, auth, tokenKey, ...parts }: Parts): ApiServer {
   // Every in-process watch listens for the end.
   setMaxListeners(0, parts.signal);
   const registry = {
     store,
     catalog: new Catalog((catalog) => builtInResources({ serviceCidrs, catalog })),
-    admission: admissionSteps(),
+    admission: selectSteps(admissionSteps(), plugins),
   };
+  const tokens = createTokens(store, parts.clock, tokenKey, auth);
   const loopback = lazy(() => privilegedClient(server, LOOPBACK_USER, 'kube-apiserver'));
   const server: ApiServer = {
     ...parts,
     registry,
-    authenticator: certificateAuthenticator,
+    tokens,
+ authenticator: createAuthenticator(tokens, auth.anonymous),
     authorizer: groupAuthorizer,
     get loopback() {
       return loopback();
@@ -60,20 +70,42 @@ export function createApiServer({ store, serviceCidrs, ...parts }: Parts): ApiSe
   return server;
 }
 
-/** Listens on the first of `ports` that is free. */
-export async function serveApi(server: ApiServer, authority: KeyPair, ports: readonly number[]): Promise<Listener> {
-  const serving = issueServingCertificate(authority, 'kube-apiserver', SERVING_NAMES);
+export interface Endpoint {
+  authority: KeyPair;
+  /** In place of a certificate from `authority`. */
+  serving?: KeyPair;
+  /** Trusted for client certificates, as `authority` is. */
+  clientCa?: string;
+  host: string;
+  /** The first of these that is free is used. */
+  ports: readonly number[];
+}
+
+/** Listens, and holds requests back until `open` is called, since a server that is still starting gives wrong answers. */
+export async function serveApi(server: ApiServer, endpoint: Endpoint): Promise<Listener & { open(): void }> {
+  const {
+    authority,
+    host,
+    ports,
+    serving = issueServingCertificate(authority, 'kube-apiserver', SERVING_NAMES),
+  } = endpoint;
+  const clientCa = `${authority.cert}\n${endpoint.clientCa ?? ''}`;
+  let held: Exchange[] | undefined = [];
+  const handle = (exchange: Exchange): unknown => held?.push(exchange) ?? handleExchange(server, exchange);
+  const open = (): void => {
+    const waiting = held ?? [];
+    held = undefined;
+    for (const exchange of waiting) handle(exchange);
+  };
   for (let index = 0; ; index++) {
     const port = ports[index] ?? 0;
     try {
-      return await listen({ host: HOST, port, serving, clientCa: authority.cert }, (exchange) =>
-        handleExchange(server, exchange),
-      );
+      return { ...(await listen({ host, port, serving, clientCa }, handle)), open };
     } catch (cause) {
       if (index + 1 < ports.length) continue;
       const why =
         (cause as NodeJS.ErrnoException).code === 'EADDRINUSE' ? 'the port is already in use' : messageOf(cause);
-      throw new Error(`cannot listen on ${HOST}:${port}: ${why}`, { cause });
+      throw new Error(`cannot listen on ${host}:${port}: ${why}`, { cause });
     }
   }
 }

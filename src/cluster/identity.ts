@@ -1,19 +1,22 @@
-import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { createPrivateKey, generateKeyPairSync, X509Certificate } from 'node:crypto';
 import { createAuthority, issueClientCertificate, type KeyPair } from '../pki/certificates.ts';
 
 /** What a cluster keeps across restarts besides its objects, so that earlier kubeconfigs go on working. */
 export interface Identity {
   authority: KeyPair;
   admin: KeyPair;
+  /** Signs ServiceAccount tokens. */
+  tokenKey: string;
   port: number;
   nodes: number;
 }
 
-export function newCredentials(): Pick<Identity, 'authority' | 'admin'> {
+export function newCredentials(): Pick<Identity, 'authority' | 'admin' | 'tokenKey'> {
   const authority = createAuthority();
   return {
     authority,
     admin: issueClientCertificate(authority, { commonName: 'admin', organizations: ['system:masters'] }),
+    tokenKey: generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'sec1', format: 'pem' }) as string,
   };
 }
 
@@ -26,6 +29,7 @@ export function parseIdentity(json: unknown): Identity {
     if (!certificate.checkPrivateKey(createPrivateKey(key)) || !certificate.verify(signer))
       throw new Error('a key does not match');
   }
+  createPrivateKey(identity.tokenKey);
   if (!Number.isInteger(identity.port) || !Number.isInteger(identity.nodes)) throw new Error('a number is missing');
   return identity;
 }

@@ -1,5 +1,8 @@
+import type { AuthSettings } from '../auth/settings.ts';
+import fs from 'node:fs';
 import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
+import type { KeyPair } from '../pki/certificates.ts';
 import type { Manifest } from './manifest-files.ts';
 
 /** How to start a cluster. */
@@ -18,6 +21,16 @@ export interface ClusterOptions {
   port?: number;
   /** Where to write the kubeconfig. The default is a file in the data directory, or a temporary one. */
   kubeconfig?: string;
+  /** Admission plugins to run besides the default ones, by upstream's names. */
+  enableAdmissionPlugins?: readonly string[];
+  /** Admission plugins not to run. */
+  disableAdmissionPlugins?: readonly string[];
+  /** A CSV file of bearer tokens to accept, in the form of kube-apiserver's `--token-auth-file`. */
+  tokenAuthFile?: string;
+  /** A file with an `audit.k8s.io/v1` Policy. It needs `auditLogPath`. */
+  auditPolicyFile?: string;
+  /** Where to append audit events, or `-` for standard output. It needs `auditPolicyFile`. */
+  auditLogPath?: string;
 }
 
 /** The options, with what only the command line and the project's own tests may set. */
@@ -28,13 +41,24 @@ export interface Settings extends Omit<ClusterOptions, 'manifests'> {
   /** Receives what HTTP clients would get as Warning headers. */
   warn?(text: string): void;
   serviceCidrs?: readonly string[];
+  /** The address to listen on, and the certificate to serve with in place of one from the cluster's own CA. */
+  host?: string;
+  serving?: KeyPair;
+  /** Controllers to run although `apiOnly` is set, in the syntax of kube-controller-manager's `--controllers`. */
+  controllers?: readonly string[];
+  auth?: AuthSettings;
   /** Deep-freeze stored objects. */
   freeze?: boolean;
+}
+
+export function authSettingsOf({ auth = {}, tokenAuthFile }: Settings): AuthSettings {
+  return tokenAuthFile ? { ...auth, tokenFile: fs.readFileSync(tokenAuthFile, 'utf8') } : auth;
 }
 
 const MAX_NODES = 5000;
 
 const isText = (value: unknown): boolean => typeof value === 'string' && value !== '';
+const isTextList = (value: unknown): boolean => Array.isArray(value) && value.every(isText);
 const upTo = (max: number): Rule => [
   (value) => Number.isInteger(value) && Number(value) >= 0 && Number(value) <= max,
   `a whole number from 0 to ${max}`,
@@ -45,11 +69,16 @@ type Rule = [accepts: (value: unknown) => boolean, expected: string];
 const RULES: Record<keyof ClusterOptions, Rule> = {
   nodes: upTo(MAX_NODES),
   apiOnly: [(value) => typeof value === 'boolean', 'true or false'],
-  manifests: [(value) => Array.isArray(value) && value.every(isText), 'a list of paths'],
+  manifests: [isTextList, 'a list of paths'],
   store: [(value) => value === 'memory' || value === 'disk', 'disk or memory'],
   dataDir: [isText, 'a path'],
   port: upTo(65_535),
   kubeconfig: [isText, 'a path'],
+  enableAdmissionPlugins: [isTextList, 'a list of names'],
+  disableAdmissionPlugins: [isTextList, 'a list of names'],
+  tokenAuthFile: [isText, 'a path'],
+  auditPolicyFile: [isText, 'a path'],
+  auditLogPath: [isText, 'a path'],
 };
 
 /** Throws a TypeError for an option that is unknown, malformed or at odds with another. `spell` names one for the user. */
@@ -62,6 +91,8 @@ export function checkOptions(options: ClusterOptions, spell = (option: string): 
   }
   if (options.apiOnly && options.nodes)
     throw new TypeError(`${spell('apiOnly')} runs no nodes, so it cannot be used with ${spell('nodes')}`);
+  if (Boolean(options.auditPolicyFile) !== Boolean(options.auditLogPath))
+    throw new TypeError(`${spell('auditPolicyFile')} and ${spell('auditLogPath')} need each other`);
   if (options.store === 'memory' && options.dataDir)
     throw new TypeError(`the memory store keeps nothing in ${spell('dataDir')}; use the disk store`);
 }

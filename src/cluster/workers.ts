@@ -18,6 +18,13 @@ export async function startWorkers(parts: EnvironmentParts, nodes: number): Prom
   return environment;
 }
 
+/** Starts only some controllers, for an API server that is otherwise bare. */
+export async function startSomeControllers(parts: EnvironmentParts, list: readonly string[]): Promise<Environment> {
+  const environment = createEnvironment(parts);
+  await startControllers(environment, list);
+  return environment;
+}
+
 /** Removes the nodes that an earlier run had and this one does not, with their pods, which no agent would look after. */
 export async function retireNodes(client: Client, from: number, to: number): Promise<void> {
   const nodes = client.resource('v1', 'Node');

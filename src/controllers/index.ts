@@ -6,6 +6,8 @@ import { namespaceController } from './namespace/controller.ts';
 import { rootCaPublisher, serviceAccountController } from './namespace-defaults.ts';
 import { nodeLifecycleController } from './node-lifecycle.ts';
 import { replicaSetController } from './replica-set/controller.ts';
+import { resourceQuotaController } from './resource-quota.ts';
+import { selectControllers } from './selection.ts';
 import {
   attributesProtectionController,
   claimProtectionController,
@@ -21,10 +23,16 @@ const CONTROLLERS: readonly Controller[] = [
   namespaceController,
   nodeLifecycleController,
   replicaSetController,
+  resourceQuotaController,
   rootCaPublisher,
   serviceAccountController,
 ];
 
-export async function startControllers(environment: Environment): Promise<void> {
-  await Promise.all(CONTROLLERS.map((controller) => runController(environment, 'kube-controller-manager', controller)));
+/** `list` is in the syntax of kube-controller-manager's `--controllers`. Throws for a name that we do not have. */
+export const controllersNamed = (list: readonly string[]): Controller[] => selectControllers(CONTROLLERS, list);
+
+export async function startControllers(environment: Environment, list: readonly string[] = ['*']): Promise<void> {
+  await Promise.all(
+    controllersNamed(list).map((controller) => runController(environment, 'kube-controller-manager', controller)),
+  );
 }

@@ -5,6 +5,7 @@ import { kindShape } from '../api/schema.ts';
 import type { StructShape } from '../api/shape.ts';
 import type { Check } from '../api/validation/check.ts';
 import type { Client } from '../client/client.ts';
+import type { Tokens } from './authenticator.ts';
 import type { Authorizer } from './authorizer.ts';
 
 export type Verb = 'create' | 'delete' | 'deletecollection' | 'get' | 'list' | 'patch' | 'update' | 'watch';
@@ -22,8 +23,11 @@ export interface RequestContext {
   /** The API server's own client, which may do anything. */
   readonly client: Client;
   readonly authorizer: Authorizer;
+  readonly tokens: Tokens;
   /** Adds a Warning header. */
   warn(text: string): void;
+  /** Adds an annotation to the request's audit events, if it has any. */
+  annotate(key: string, value: string): void;
 }
 
 /** Paths of field names, such as `['status']` or `['metadata', 'labels']`. */

@@ -17,6 +17,8 @@ export interface Exchange {
   readonly method: string;
   readonly url: string;
   readonly headers: IncomingHttpHeaders;
+  /** Names and values by turns, as they were sent. */
+  readonly rawHeaders: readonly string[];
   readonly peer: Peer;
   readonly input: Readable;
   /** Does nothing if the request has been answered already, or its client has gone. It may modify `headers`. */

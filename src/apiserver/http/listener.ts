@@ -31,7 +31,11 @@ const ignore = (): void => {};
 
 const peerOf = perObject((socket: Socket): Peer => {
   const secure = socket as tls.TLSSocket;
-  return { certificate: secure.getPeerX509Certificate(), verified: secure.authorized };
+  return {
+    address: socket.remoteAddress ?? '',
+    certificate: secure.getPeerX509Certificate(),
+    verified: secure.authorized,
+  };
 });
 
 function http1Server(handle: (exchange: Exchange) => void): http.Server {
@@ -63,7 +67,7 @@ function http2Server(handle: (exchange: Exchange) => void): http2.Http2Server {
     const peer = peerOf(session.socket);
     session.setLocalWindowSize(WINDOW_BYTES);
     session.on('error', ignore);
-    session.on('stream', (stream, headers) => handle(new Http2Exchange(stream.on('error', ignore), headers, peer)));
+    session.on('stream', (stream, headers, _flags, rawHeaders: string[] = []) => handle(new Http2Exchange(stream.on('error', ignore), headers, rawHeaders, peer)));
   });
 }
 

@@ -8,13 +8,15 @@ export class Http2Exchange implements Exchange {
   readonly method: string;
   readonly url: string;
   readonly headers: IncomingHttpHeaders;
+  readonly rawHeaders: readonly string[];
   readonly peer: Peer;
   readonly input: ServerHttp2Stream;
 
-  constructor(stream: ServerHttp2Stream, headers: IncomingHttpHeaders, peer: Peer) {
+  constructor(stream: ServerHttp2Stream, headers: IncomingHttpHeaders, rawHeaders: readonly string[], peer: Peer) {
     this.method = headers[':method'] as string;
     this.url = (headers[':path'] as string | undefined) ?? '/';
     this.headers = headers;
+    this.rawHeaders = rawHeaders;
     this.peer = peer;
     this.input = stream;
   }
@@ -42,6 +44,7 @@ export class Http1Exchange implements Exchange {
   readonly method: string;
   readonly url: string;
   readonly headers: IncomingHttpHeaders;
+  readonly rawHeaders: readonly string[];
   readonly peer: Peer;
   readonly input: IncomingMessage;
   readonly #response: ServerResponse;
@@ -50,6 +53,7 @@ export class Http1Exchange implements Exchange {
     this.method = request.method ?? 'GET';
     this.url = request.url ?? '/';
     this.headers = request.headers;
+    this.rawHeaders = request.rawHeaders;
     this.peer = peer;
     this.input = request;
     this.#response = response;

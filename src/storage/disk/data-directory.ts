@@ -81,9 +81,11 @@ export async function openDataDirectory<Identity>(
     const abandoned = (name: string): boolean =>
       name.endsWith(PARTIAL) && [FORMAT, JOURNAL, IDENTITY].some((ours) => name.startsWith(`${ours}.`));
     for (const name of fs.readdirSync(directory).filter(abandoned)) fs.rmSync(file(name));
-    if (!fs.existsSync(file(FORMAT))) await writeAtomically(file(FORMAT), `{ "format": ${FORMAT_VERSION} }\n`, true);
+    if (!fs.existsSync(file(FORMAT)))
+      await writeAtomically(file(FORMAT), `{ "format": ${FORMAT_VERSION} }\n`, { durable: true });
     const journal = await DiskJournal.open(file(JOURNAL), recovered, log);
-    const saveIdentity = (next: Identity): Promise<void> => writeAtomically(file(IDENTITY), JSON.stringify(next), true);
+    const saveIdentity = (next: Identity): Promise<void> =>
+      writeAtomically(file(IDENTITY), JSON.stringify(next), { durable: true });
     return { journal, identity, saveIdentity, unlock };
   } catch (cause) {
     unlock?.();

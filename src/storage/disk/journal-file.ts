@@ -37,7 +37,7 @@ export class JournalFile {
     }
     await this.close();
     try {
-      await writeAtomically(this.#path, frames(), true);
+      await writeAtomically(this.#path, frames(), { durable: true });
     } finally {
       this.#size = (await fs.stat(this.#path).catch(() => undefined))?.size ?? this.#size;
       this.#rewriteAt = Math.max(SMALLEST_REWRITE, 2 * this.#size);
