@@ -78,7 +78,8 @@ export function actingUser(server: ApiServer, reply: Reply, user: User): User | 
   const wish = wishOf(reply.exchange.rawHeaders);
   if (!wish) return user;
   if (!wish.name) return void refuseWithoutUser(reply, wish);
-  for (const permission of permissionsFor(wish)) authorize(server, user, actionOf({ verb: 'impersonate', ...permission }));
+  for (const permission of permissionsFor(wish))
+    authorize(server, user, actionOf({ verb: 'impersonate', ...permission }));
   const acting = userOf(wish);
   reply.trail?.impersonating(acting);
   return acting;

@@ -8,9 +8,9 @@ import { LOOPBACK_USER } from '../apiserver/local-call.ts';
 import { localClient } from '../apiserver/local-client.ts';
 import type { ApiServer } from '../apiserver/server.ts';
 import { createAuthenticator } from '../auth/authenticator.ts';
+import { groupAuthorizer } from '../auth/authorizer.ts';
 import type { AuthSettings } from '../auth/settings.ts';
 import { createTokens } from '../auth/tokens/index.ts';
-import { groupAuthorizer } from '../auth/authorizer.ts';
 import { lazy } from '../base/lazy.ts';
 import { messageOf } from '../base/log.ts';
 import type { Client } from '../client/client.ts';
@@ -61,7 +61,7 @@ export function createApiServer({ store, serviceCidrs, plugins, auth, tokenKey, 
     ...parts,
     registry,
     tokens,
- authenticator: createAuthenticator(tokens, auth.anonymous),
+    authenticator: createAuthenticator(tokens, auth.anonymous),
     authorizer: groupAuthorizer,
     get loopback() {
       return loopback();

@@ -16,7 +16,10 @@ export function newCredentials(): Pick<Identity, 'authority' | 'admin' | 'tokenK
   return {
     authority,
     admin: issueClientCertificate(authority, { commonName: 'admin', organizations: ['system:masters'] }),
-    tokenKey: generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'sec1', format: 'pem' }) as string,
+    tokenKey: generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({
+      type: 'sec1',
+      format: 'pem',
+    }) as string,
   };
 }
 

@@ -1,5 +1,5 @@
-import type { AuthSettings } from '../auth/settings.ts';
 import fs from 'node:fs';
+import type { AuthSettings } from '../auth/settings.ts';
 import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
 import type { KeyPair } from '../pki/certificates.ts';

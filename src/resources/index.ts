@@ -10,6 +10,13 @@ import { deployments } from './apps/deployment.ts';
 import { replicaSets } from './apps/replica-set.ts';
 import { replicationControllers } from './apps/replication-controller.ts';
 import { statefulSets } from './apps/stateful-set.ts';
+import { selfSubjectReviews, tokenReviews } from './authentication/reviews.ts';
+import {
+  localSubjectAccessReviews,
+  selfSubjectAccessReviews,
+  selfSubjectRulesReviews,
+  subjectAccessReviews,
+} from './authorization/reviews.ts';
 import { autoscalers, autoscalersV1 } from './autoscaling/autoscaler.ts';
 import { cronJobs } from './batch/cron-job.ts';
 import { jobs } from './batch/job.ts';
@@ -124,6 +131,12 @@ export function builtInResources(settings: ResourceSettings): Resource[] {
     validatingWebhookConfigurations,
     admissionPolicies(settings.catalog),
     admissionPolicyBindings(settings.catalog),
+    tokenReviews,
+    selfSubjectReviews,
+    subjectAccessReviews,
+    selfSubjectAccessReviews,
+    localSubjectAccessReviews,
+    selfSubjectRulesReviews,
     // Keep one resource on each line.
   ];
 }

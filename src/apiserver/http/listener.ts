@@ -67,7 +67,9 @@ function http2Server(handle: (exchange: Exchange) => void): http2.Http2Server {
     const peer = peerOf(session.socket);
     session.setLocalWindowSize(WINDOW_BYTES);
     session.on('error', ignore);
-    session.on('stream', (stream, headers, _flags, rawHeaders: string[] = []) => handle(new Http2Exchange(stream.on('error', ignore), headers, rawHeaders, peer)));
+    session.on('stream', (stream, headers, _flags, rawHeaders: string[] = []) =>
+      handle(new Http2Exchange(stream.on('error', ignore), headers, rawHeaders, peer)),
+    );
   });
 }
 

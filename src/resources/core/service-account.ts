@@ -3,6 +3,7 @@ import { dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { own } from '../../base/json.ts';
 import { defineResource } from '../../registry/resource.ts';
+import { token } from '../authentication/token-request.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
 
 const ENFORCE_MOUNTABLE = 'kubernetes.io/enforce-mountable-secrets';
@@ -32,6 +33,7 @@ export const serviceAccounts = defineResource<ServiceAccount>({
     if (!enforces(account) || enforces(old)) return;
     yield `metadata.annotations[${ENFORCE_MOUNTABLE}]: deprecated in v1.32+; prefer separate namespaces to isolate access to mounted secrets`;
   },
+  subresources: { token },
   returnsDeletedObject: true,
   columns: [nameColumn, { name: 'Secrets', cell: ({ secrets }) => secrets?.length ?? 0 }, ageColumn],
 });

@@ -1,0 +1,83 @@
+import { aggregate, quote } from '../../api/go-format.ts';
+import type { Clock } from '../../base/clock.ts';
+import type { JsonObject } from '../../base/json.ts';
+import { lazy } from '../../base/lazy.ts';
+import { RecentMap } from '../../base/recent-map.ts';
+import type { TokenHolder, Tokens } from '../../registry/authenticator.ts';
+import type { Store } from '../../storage/store.ts';
+import type { AuthSettings } from '../settings.ts';
+import { authenticated } from '../users.ts';
+import { bootstrapUser } from './bootstrap.ts';
+import { boundClaims, boundUser } from './bound.ts';
+import { claimsOf, KeyRing } from './jwt.ts';
+import { LEGACY_ISSUER, legacyClaims, legacyUser } from './legacy.ts';
+import { digest } from './secrets.ts';
+import { parseTokenFile } from './token-file.ts';
+
+const DEFAULT_ISSUER = 'https://kubernetes.default.svc.cluster.local';
+const UNKNOWN = 'invalid bearer token';
+const REMEMBERED_TOKENS = 4096;
+
+const shared = (some: readonly string[], others: readonly string[]): string[] =>
+  some.filter((each) => others.includes(each));
+const showList = (texts: readonly string[]): string => `[${texts.map(quote).join(' ')}]`;
+
+/** `ownKey` signs unless the settings name another. Throws if they hold a malformed key or token file. */
+export function createTokens(store: Store, clock: Clock, ownKey: string, settings: AuthSettings): Tokens {
+  const { serviceAccountSigningKey, serviceAccountKeys = [], serviceAccountIssuers, apiAudiences } = settings;
+  const issuers = serviceAccountIssuers?.length ? serviceAccountIssuers : [DEFAULT_ISSUER];
+  const [issuer = DEFAULT_ISSUER] = issuers;
+  const ownAudiences = apiAudiences?.length ? apiAudiences : issuers;
+  const listedUser = parseTokenFile(settings.tokenFile ?? '');
+  const keys = lazy(() => new KeyRing(serviceAccountSigningKey ?? ownKey, serviceAccountKeys));
+  if (serviceAccountSigningKey || serviceAccountKeys.length) keys();
+  // Only the signature is remembered: expiry and bound objects are checked on every request.
+  const signatureProblems = new RecentMap<string>(REMEMBERED_TOKENS);
+
+  async function judgeSigned(
+    token: string,
+    claims: JsonObject,
+    wanted: readonly string[],
+  ): Promise<TokenHolder | string> {
+    const problem = signatureProblems.ensure(digest(token), () => keys().problemWith(token) ?? '');
+    if (problem) return problem;
+    const stated = [claims.aud ?? []].flat().map(String);
+    const meantFor = stated.length ? stated : ownAudiences;
+    const audiences = shared(meantFor, wanted);
+    if (!audiences.length)
+      return `token audiences ${showList(meantFor)} is invalid for the target audiences ${showList(wanted)}`;
+    if (claims.iss === LEGACY_ISSUER) {
+      const found = await legacyUser(token, claims, store);
+      return typeof found === 'string' ? found : { ...found, audiences };
+    }
+    const user = await boundUser(claims, store, clock.now());
+    return typeof user === 'string' ? user : { user, audiences };
+  }
+
+  async function judge(token: string, wanted: readonly string[]): Promise<TokenHolder | string> {
+    const user =
+      listedUser(token) ?? (settings.bootstrapTokens === false ? undefined : await bootstrapUser(token, store));
+    // These tokens name no audience, so they are good for the API server alone.
+    const audiences = shared(ownAudiences, wanted);
+    if (user && audiences.length) return { user, audiences };
+    const claims = claimsOf(token);
+    const isOurs = claims && (claims.iss === LEGACY_ISSUER || issuers.includes(claims.iss as string));
+    return isOurs ? judgeSigned(token, claims, wanted) : UNKNOWN;
+  }
+
+  return {
+    issuer,
+    audiences: ownAudiences,
+    publicKeys: () => keys().publicKeys(),
+    issue(grant, audiences, seconds) {
+      const forApi = shared(audiences, ownAudiences).length === audiences.length;
+      return keys().sign(boundClaims(grant, issuer, audiences, seconds, forApi));
+    },
+    issueForSecret: (grant, secretName) => keys().sign(legacyClaims(grant, secretName)),
+    async review(token, audiences) {
+      const verdict = await judge(token, audiences);
+      if (typeof verdict === 'string') return { error: aggregate([UNKNOWN, verdict]) };
+      return { ...verdict, user: authenticated(verdict.user) };
+    },
+  };
+}

@@ -1,0 +1,22 @@
+import type { SelfSubjectReview, TokenReview, UserInfo } from '../../api/generated/authentication-v1.ts';
+import type { User } from '../../api/object.ts';
+import { badRequest } from '../../api/status.ts';
+import { formatTime } from '../../api/time.ts';
+import { defineReview } from '../review.ts';
+
+const GROUP = 'authentication.k8s.io';
+
+const infoOf = ({ name, uid, groups, extra }: User): UserInfo => ({ username: name, uid, groups: [...groups], extra });
+
+export const tokenReviews = defineReview<TokenReview>(GROUP, 'TokenReview', async (review, { tokens }) => {
+  const { token, audiences = tokens.audiences } = review.spec;
+  if (!token) throw badRequest('token is required for TokenReview in authentication');
+  const verdict = await tokens.review(token, audiences);
+  if ('error' in verdict) return { ...review, status: { user: {}, error: verdict.error } };
+  return { ...review, status: { authenticated: true, user: infoOf(verdict.user), audiences: verdict.audiences } };
+});
+
+export const selfSubjectReviews = defineReview<SelfSubjectReview>(GROUP, 'SelfSubjectReview', (_, { user, now }) => ({
+  metadata: { creationTimestamp: formatTime(now) },
+  status: { userInfo: infoOf(user) },
+}));
