@@ -18,7 +18,8 @@ export function writerOf(request: ApiRequest): Writer {
       if (type !== resource) return apiVersion === type.apiVersion ? { shape: type.shape } : undefined;
       const sibling =
         apiVersion === resource.apiVersion ? resource : registry.catalog.byKind(apiVersion, resource.kind);
-      if (sibling?.collection !== resource.collection) return undefined;
+      // Upstream forgets the managers of an Event that wrote through its other group.
+      if (sibling?.collection !== resource.collection || sibling.group !== resource.group) return undefined;
       const part = subresourceOf({ resource: sibling, subresource });
       const { resetFields } = part?.type === 'stored' ? part : sibling;
       return { shape: sibling.shape, resetFields };

@@ -2,7 +2,7 @@ import type { CertificateSigningRequest as Csr } from '../../api/generated/certi
 import { formatTime, humanDuration } from '../../api/time.ts';
 import { defineResource, type StoredSubresource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn, orNone } from '../columns.ts';
-import { conditionsOfType, validateRequest, validateRequestUpdate } from './validation.ts';
+import { conditionsOfType, DECISIONS, validateRequest, validateRequestUpdate } from './validation.ts';
 
 function stampConditions({ status }: Csr, old: Csr, now: number): void {
   for (const condition of status.conditions ?? []) {
@@ -12,11 +12,19 @@ function stampConditions({ status }: Csr, old: Csr, now: number): void {
   }
 }
 
+/** A signer's edit to a decision is ignored. To add or remove one is refused later. */
+function restoreDecisions({ status }: Csr, old: Csr): void {
+  status.conditions = status.conditions?.map((condition) => ({
+    ...((DECISIONS.includes(condition.type) && conditionsOfType(old, condition.type)[0]) || condition),
+  }));
+}
+
 const statusWriter = (name: 'status' | 'approval'): StoredSubresource<Csr> => ({
   type: 'stored',
   resetFields: [['spec'], ['status', name === 'status' ? 'conditions' : 'certificate']],
   prepareUpdate(draft, old, { now }) {
     draft.spec = old.spec;
+    if (name === 'status') restoreDecisions(draft, old);
     stampConditions(draft, old, now);
     if (name === 'approval') draft.status.certificate = old.status.certificate;
   },

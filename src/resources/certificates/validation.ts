@@ -7,7 +7,6 @@ import { byteLength, quote } from '../../api/go-format.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsLabel, dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
-import { deepEqual } from '../../base/json.ts';
 import { messageOf } from '../../base/log.ts';
 import { readPem } from '../../pki/der-reader.ts';
 import { parseSigningRequest } from '../../pki/signing-request.ts';
@@ -134,10 +133,8 @@ export function validateRequestUpdate(csr: Csr, old: Csr, at: Check, subresource
       list.forbidden(`updates may not remove a condition of type ${quote(type)}`);
   }
   for (const type of subresource === 'approval' ? [] : DECISIONS) {
-    const [now, before] = [conditionsOfType(csr, type), conditionsOfType(old, type)];
-    if (now.length > before.length) list.forbidden(`updates may not add a condition of type ${quote(type)}`);
-    else if (now.length === before.length && !deepEqual(now, before))
-      list.forbidden(`updates may not modify a condition of type ${quote(type)}`);
+    if (conditionsOfType(csr, type).length > conditionsOfType(old, type).length)
+      list.forbidden(`updates may not add a condition of type ${quote(type)}`);
   }
   if (reissued && subresource !== 'status')
     at.field('status.certificate').forbidden('updates may not set certificate content');

@@ -2,11 +2,12 @@ import type { RuntimeClass } from '../../api/generated/node-v1.ts';
 import { goValue } from '../../api/go-value.ts';
 import { dnsLabel, dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateCommonMetadata, validateCommonMetadataUpdate, validateLabels } from '../../api/validation/metadata.ts';
+import { own } from '../../base/json.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
 import { validateRequirements } from '../pod/resources.ts';
 import { validateToleration } from '../pod/tolerations.ts';
-import { nodeSelectorWarnings } from '../pod/warnings.ts';
+import { OLD_NODE_LABELS } from '../pod/warnings.ts';
 
 export const runtimeClasses = defineResource<RuntimeClass>({
   group: 'node.k8s.io',
@@ -35,6 +36,9 @@ export const runtimeClasses = defineResource<RuntimeClass>({
     validateCommonMetadataUpdate(runtimeClass.metadata, old.metadata, at);
     at.field('handler').immutable(runtimeClass.handler, old.handler);
   },
-  warnings: ({ scheduling }) => nodeSelectorWarnings(scheduling?.nodeSelector, 'scheduling'),
+  *warnings({ scheduling }) {
+    for (const key in scheduling?.nodeSelector)
+      if (own(OLD_NODE_LABELS, key)) yield `scheduling.nodeSelector: ${OLD_NODE_LABELS[key]}`;
+  },
   columns: [nameColumn, { name: 'Handler', cell: ({ handler }) => handler }, ageColumn],
 });

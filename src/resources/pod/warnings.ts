@@ -12,7 +12,7 @@ import { CONTAINER_LISTS } from './containers.ts';
 import { overlappingPathWarnings, portWarnings } from './overlap-warnings.ts';
 
 const replacedBy = (label: string): string => `deprecated since v1.17; use "${label}" instead`;
-const OLD_NODE_LABELS: Record<string, string> = {
+export const OLD_NODE_LABELS: Record<string, string> = {
   'beta.kubernetes.io/arch': 'deprecated since v1.14; use "kubernetes.io/arch" instead',
   'beta.kubernetes.io/os': 'deprecated since v1.14; use "kubernetes.io/os" instead',
   'failure-domain.beta.kubernetes.io/region': replacedBy('topology.kubernetes.io/region'),
@@ -40,22 +40,18 @@ const SECCOMP_ANNOTATION = 'non-functional in v1.27+; use the "seccompProfile" f
 const NULL_SELECTOR = 'a null labelSelector results in matching no pod';
 const DROPPED = 'which may be dropped when using apply';
 
-export function* oldLabelWarning(path: string, key: string): Iterable<string> {
+function* oldLabelWarning(path: string, key: string): Iterable<string> {
   const advice = own(OLD_NODE_LABELS, key);
   if (advice) yield `${path}: ${key} is ${advice}`;
-}
-
-export function* nodeSelectorWarnings(nodeSelector: PodSpec['nodeSelector'], path: string): Iterable<string> {
-  for (const key in nodeSelector) {
-    if (own(OLD_NODE_LABELS, key)) yield `${path}.nodeSelector[${key}]: ${OLD_NODE_LABELS[key]}`;
-  }
 }
 
 function* nodeLabelWarnings(
   { nodeSelector, affinity, topologySpreadConstraints = [] }: PodSpec,
   path: string,
 ): Iterable<string> {
-  yield* nodeSelectorWarnings(nodeSelector, path);
+  for (const key in nodeSelector) {
+    if (own(OLD_NODE_LABELS, key)) yield `${path}.nodeSelector[${key}]: ${OLD_NODE_LABELS[key]}`;
+  }
   const { [REQUIRED]: required, [PREFERRED]: preferred = [] } = affinity?.nodeAffinity ?? {};
   const terms = [
     ...(required?.nodeSelectorTerms ?? []).map(
