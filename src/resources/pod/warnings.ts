@@ -40,7 +40,7 @@ const SECCOMP_ANNOTATION = 'non-functional in v1.27+; use the "seccompProfile" f
 const NULL_SELECTOR = 'a null labelSelector results in matching no pod';
 const DROPPED = 'which may be dropped when using apply';
 
-function* oldLabelWarning(path: string, key: string): Iterable<string> {
+export function* oldLabelWarning(path: string, key: string): Iterable<string> {
   const advice = own(OLD_NODE_LABELS, key);
   if (advice) yield `${path}: ${key} is ${advice}`;
 }
