@@ -17,7 +17,7 @@ function identify(resource: Resource, subresource: string): { kind: object; reso
   return { kind: { ...splitApiVersion(apiVersion), kind }, resource: { group, version, resource: plural } };
 }
 
-/** The `request` of an AdmissionReview, but for its uid and objects. `matched` is the resource that a rule named. */
+/** The `request` of an AdmissionReview, without its uid and with null objects. `matched` is the resource that a rule named. */
 function describeRequest(
   request: AdmissionRequest,
   matched: Resource,
@@ -34,9 +34,11 @@ function describeRequest(
     requestResource: original.resource,
     requestSubResource: subresource || undefined,
     name: name || undefined,
-    namespace: (isNamespaces(resource) ? context.name : context.namespace) || undefined,
+    namespace: (isNamespaces(resource) ? name : context.namespace) || undefined,
     operation,
     userInfo: { username, uid: uid || undefined, groups, extra },
+    object: null,
+    oldObject: null,
     dryRun: context.dryRun,
     options: kind ? normalizeDraft(structShape(`meta.v1.${kind}`), options) : null,
   };

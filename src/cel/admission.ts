@@ -28,6 +28,8 @@ export interface Expression {
   source: string;
   /** A program, or why the source is not one. */
   program: Program | string;
+  /** Upstream takes the reason for a fault of its own. */
+  internal?: boolean;
 }
 
 /** A variable keeps its type only as far as that is made of plain data. */
@@ -46,13 +48,8 @@ export class Scope {
     ['namespaceObject', namespaceType()],
   ]);
 
-  constructor({ params = false, variables = false } = {}) {
+  constructor({ params = false } = {}) {
     if (params) this.#declarations.set('params', DYN);
-    const field = (name: string): Type | undefined => {
-      const program = this.variables.get(name)?.program;
-      return typeof program === 'object' ? plainType(program.type) : program === undefined ? undefined : DYN;
-    };
-    if (variables) this.#declarations.set('variables', { ...named('kubernetes.variables'), field });
   }
 
   compile(source: string, purpose: keyof typeof RESULTS): Expression {
@@ -70,11 +67,18 @@ export class Scope {
         program: `must evaluate to ${wanted} but got ${formatType(program.type).replace(/^null$/, 'null_type')}`,
       };
     }
-    return { source, program: program.flaw ? `program instantiation failed: ${program.flaw}` : program };
+    return program.flaw
+      ? { source, program: `program instantiation failed: ${program.flaw}`, internal: true }
+      : { source, program };
   }
 
   /** Adds a variable, which the expressions compiled after it can use. */
   define(name: string, source: string): Expression {
+    const field = (wanted: string): Type | undefined => {
+      const program = this.variables.get(wanted)?.program;
+      return typeof program === 'object' ? plainType(program.type) : program === undefined ? undefined : DYN;
+    };
+    this.#declarations.set('variables', { ...named('kubernetes.variables'), field });
     const expression = this.compile(source, 'variable');
     this.variables.set(name, expression);
     return expression;

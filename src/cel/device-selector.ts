@@ -1,6 +1,6 @@
 import { CALL_COST_LIMIT } from './meter.ts';
 import { compile } from './program.ts';
-import { BOOL, DYN, mapOf, named, objectOf, STRING, type Type } from './types.ts';
+import { BOOL, DYN, formatType, mapOf, named, objectOf, STRING, type Type } from './types.ts';
 
 const bounded = (type: Type, maxSize: number): Type => ({ ...type, maxSize });
 
@@ -17,10 +17,10 @@ export function deviceSelectorProblem(
     attributes: byDomain(bounded(DYN, 64)),
     capacity: byDomain(named('kubernetes.Quantity')),
   });
-  const program = compile(expression, new Map([['device', device]]));
+  const program = compile(expression, new Map([['device', device]]), { bindings: true });
   if (typeof program === 'string') return { type: 'invalid', detail: `compilation failed: ${program}` };
   if (program.type.name !== BOOL.name && program.type.name !== DYN.name) {
-    return { type: 'invalid', detail: `must evaluate to bool or the unknown type, not ${program.type.name}` };
+    return { type: 'invalid', detail: `must evaluate to bool or the unknown type, not ${formatType(program.type)}` };
   }
   if (program.flaw) return { type: 'invalid', detail: `program instantiation failed: ${program.flaw}` };
   const affordable = program.estimate(device) <= CALL_COST_LIMIT;

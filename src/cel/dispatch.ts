@@ -33,15 +33,15 @@ function mismatch(name: string, args: readonly Value[]): never {
   );
 }
 
-/** Calls whichever of the overloads fits the arguments, and charges for it. */
+/** Calls whichever of the overloads fits the arguments, and charges its price, less the 1 that even a failed call pays. */
 export function dispatch(overloads: readonly Overload[], args: readonly Value[], meter: Meter): Value {
   for (const overload of overloads) {
     if (!accepts(overload, args)) continue;
     const result = overload.run(...args, meter);
     const priced = overloads.length === 1 || !overload.needsStaticType;
-    meter.charge(priced && overload.cost ? overload.cost(args, result) : 1);
+    if (priced && overload.cost) meter.charge(overload.cost(args, result) - 1);
     return result;
   }
-  meter.charge(1);
+
   return mismatch(overloads[0]?.name ?? '', args);
 }

@@ -17,11 +17,14 @@ function templateProblems({ at, target, args: [list] }: Call, typeOf: Checked['t
   if (target?.kind !== 'literal' || typeof target.value !== 'string' || list?.kind !== 'list') return [];
   const { entries } = list;
   let culprit = at;
+  const verify = (value: Expr, verb: string): void => {
+    culprit = value.at;
+    if (!isOpen(typeOf(value))) checkVerb(verb, typeOf(value).name);
+    if (value.kind === 'list' || value.kind === 'map') for (const child of childrenOf(value)) verify(child, verb);
+  };
   try {
     const [, used] = expand(target.value, entries.length, (index, verb) => {
-      const { value } = entries[index] as Entry;
-      culprit = value.at;
-      if (!isOpen(typeOf(value))) checkVerb(verb, typeOf(value).name);
+      verify((entries[index] as Entry).value, verb);
       culprit = at;
       return '';
     });

@@ -43,6 +43,17 @@ const charging =
     return step(frame);
   };
 
+/** A step of a path, which is free if it finds nothing. */
+function reading(holder: Step, key: Step, optional: boolean): Step {
+  const read = optional ? optionalMember : member;
+  return (frame) => {
+    const value = read(holder(frame), key(frame));
+    if (value === NONE) frame.meter.work(1);
+    else frame.meter.charge(1);
+    return value;
+  };
+}
+
 /**
  * Turns a checked tree into closures. Costs follow upstream's: whatever is made of constants alone is free, and a path
  * such as `a.b[c]` costs 1 for each step and 1 for its start, unless it is an index or a branch of a conditional.
@@ -113,8 +124,7 @@ class Planner {
   #select({ operand, field, mode }: Select, startCost: number): Step {
     const holder = this.#holder(operand, startCost);
     if (mode === 'test') return (frame) => hasMember(holder(frame), field);
-    const read = mode === 'value' ? member : optionalMember;
-    return charging(1, (frame) => read(holder(frame), field));
+    return reading(holder, () => field, mode === 'optional');
   }
 
   #call(expr: Call, startCost: number): Step {
@@ -122,9 +132,7 @@ class Planner {
     const { args = [], overloads = [] } = this.checked.calls.get(expr) ?? {};
     const [first, second, third] = args as [Expr, Expr, Expr];
     if (name === '_[_]' || name === '_[?_]') {
-      const [holder, key] = [this.#holder(first, startCost), this.plan(second, 0)];
-      const read = name === '_[_]' ? member : optionalMember;
-      return charging(1, (frame) => read(holder(frame), key(frame)));
+      return reading(this.#holder(first, startCost), this.plan(second, 0), name === '_[?_]');
     }
     if (name === '_?_:_') {
       const [condition, whenTrue, whenFalse] = [this.plan(first), this.plan(second, 0), this.plan(third, 0)];
@@ -164,12 +172,13 @@ class Planner {
       const regex = compileRegex(fixed);
       if (typeof regex === 'string') fail(regex);
     }
-    const call: Step = (frame) =>
+    const call = charging(1, (frame) =>
       dispatch(
         overloads,
         steps.map((step) => step(frame)),
         frame.meter,
-      );
+      ),
+    );
     return CONVERSIONS.includes(name) && !expr.target ? this.#folded(steps, call) : call;
   }
 
@@ -214,7 +223,7 @@ class Planner {
     const range = this.plan(loop.range);
     // A list or map is collected in place, so each run needs its own.
     const fresh: Partial<Record<Expr['kind'], Step>> = { list: () => [], map: () => new BuiltMap() };
-    const initial = fresh[loop.initial.kind] ?? this.plan(loop.initial);
+    const initial = (loop.accumulator === ACCUMULATOR && fresh[loop.initial.kind]) || this.plan(loop.initial);
     const slot = this.#locals.push(loop.accumulator) - 1;
     this.#locals.push(...loop.variables);
     const [condition, step] = [this.plan(loop.condition), this.plan(loop.step)];

@@ -6,6 +6,7 @@ import { literalProblems } from './literals.ts';
 import { type Budget, CALL_COST_LIMIT, CostExceeded, Meter } from './meter.ts';
 import { plan } from './planner.ts';
 import type { Step, Variables } from './steps.ts';
+import type { Dialect } from './syntax/macros.ts';
 import { parse } from './syntax/parser.ts';
 import { describeProblems, type Problem } from './syntax/problems.ts';
 import type { Expr } from './syntax/tree.ts';
@@ -74,8 +75,9 @@ export class Program {
 }
 
 /** A program, or the text of everything that is wrong with the source. */
-export function compile(source: string, declarations: Declarations): Program | string {
-  const tree = source.length > LONGEST_CACHED ? parse(source) : trees.ensure(source, () => parse(source));
+export function compile(source: string, declarations: Declarations, dialect?: Dialect): Program | string {
+  const tree =
+    dialect || source.length > LONGEST_CACHED ? parse(source, dialect) : trees.ensure(source, () => parse(source));
   const checked = Array.isArray(tree) ? tree : check(tree, declarations);
   if (Array.isArray(checked)) return describeProblems(source, checked);
   const problems = literalProblems(checked);

@@ -19,8 +19,9 @@ function validateUrl(text: string, at: Check): void {
 }
 
 function validateService({ name, namespace, port = 0, path }: ServiceReference, at: Check): void {
-  if (!name) at.field('name').required();
-  if (!namespace) at.field('namespace').required();
+  // Upstream reports each of these two at the path of the other.
+  if (!namespace) at.field('name').required();
+  if (!name) at.field('namespace').required();
   if (port < 1 || port > 65_535)
     at.field('port').invalid(port, 'port is not valid: must be between 1 and 65535, inclusive');
   if (!path || path === '/') return;

@@ -2,6 +2,7 @@ import type {
   ValidatingAdmissionPolicyBinding as Binding,
   ValidatingAdmissionPolicy as Policy,
 } from '../../api/generated/admissionregistration-v1.ts';
+import type { Namespace } from '../../api/generated/core-v1.ts';
 import { splitApiVersion } from '../../api/object.ts';
 import type { StatusError } from '../../api/status.ts';
 import { perObject } from '../../base/lazy.ts';
@@ -23,6 +24,12 @@ function denial(request: AdmissionRequest, source: string, { message, reason = '
     details: { ...error.status.details, causes: [{ message: why }] },
   });
   return error;
+}
+
+function visiblePart(namespace: Namespace | undefined): object | undefined {
+  if (!namespace) return undefined;
+  const { metadata, spec, status } = namespace;
+  return { metadata: { ...metadata, managedFields: undefined, ownerReferences: undefined }, spec, status };
 }
 
 /** Warns of what a policy only warns of, and gives what it denies the request for. */
@@ -53,7 +60,7 @@ async function* denials(
       if (strict) yield denial(request, source, { message: `failed to configure binding: ${found}` });
       continue;
     }
-    const [inputs, namespace] = [await inputsAs(matched), await namespaceOf(request)];
+    const [inputs, namespace] = [await inputsAs(matched), visiblePart(await namespaceOf(request))];
     for (const params of found) {
       for (const objection of judge(spec, { ...inputs, json: { ...inputs.json, params } }, namespace)) {
         if (objection.unconditional || validationActions.includes('Deny')) yield denial(request, source, objection);

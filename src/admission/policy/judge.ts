@@ -10,7 +10,7 @@ export interface Objection {
 }
 
 const compiled = perObject((spec: ValidatingAdmissionPolicySpec) => {
-  const scope = new Scope({ params: Boolean(spec.paramKind), variables: true });
+  const scope = new Scope({ params: Boolean(spec.paramKind) });
   for (const { name, expression } of spec.variables ?? []) scope.define(name, expression);
   return {
     scope,

@@ -1,9 +1,9 @@
 import { quote } from '../../api/go-format.ts';
 import type { Meter } from '../meter.ts';
 import { DURATION, TIMESTAMP } from '../types.ts';
-import { Failure, fail, isList, type List, Mapping, Opaque, typeNameOf, Uint, type Value } from '../values.ts';
+import { fail, isList, type List, Mapping, Opaque, typeNameOf, Uint, type Value } from '../values.ts';
 import { formatDouble } from './conversions.ts';
-import { formatSeconds, formatTimestamp } from './time-text.ts';
+import { formatSeconds, formatTimestamp, Instant } from './time-text.ts';
 
 const ESCAPES: Record<string, string> = {
   '\x07': 'a',
@@ -103,12 +103,12 @@ function plain(value: Value, meter: Meter): string {
   if (typeof value === 'number') return formatDouble(value);
   if (!(value instanceof Opaque || value instanceof Uint)) return String(value);
   if (value.type === DURATION.name) return formatSeconds(value.value as bigint);
-  return value.type === TIMESTAMP.name ? formatTimestamp(value.value as bigint) : String(value.value);
+  return value instanceof Instant ? formatTimestamp(value) : String(value.value);
 }
 
 function decimal(value: Value, verb: string, precision: number): string {
   if (typeof value === 'string' && !/^(?:NaN|-?Infinity)$/.test(value)) {
-    throw new Failure(`error during formatting: ${VERBS[verb]?.[1]}, was given string`);
+    fail(`error during formatting: ${VERBS[verb]?.[1]}, was given string`);
   }
   const number = Number(value);
   const digits = Math.min(precision, 20);
@@ -125,6 +125,8 @@ function decimal(value: Value, verb: string, precision: number): string {
 }
 
 const RADIXES: Record<string, number> = { d: 10, b: 2, o: 8, x: 16, X: 16 };
+/** Upstream takes the precision of `%e` for a width. */
+const MAX_WIDTH = 255;
 const LOCALE_WORK = 2000;
 
 /** `template.format(args)` */
@@ -135,7 +137,7 @@ export function interpolate(template: string, args: List, meter: Meter): string 
     checkVerb(verb, typeNameOf(value));
     const radix = RADIXES[verb];
     meter.work(radix ? plain(value, meter).length : LOCALE_WORK);
-    if (!radix) return decimal(value, verb, precision);
+    if (!radix) return decimal(value, verb, precision).padStart(verb === 'e' ? Math.min(precision, MAX_WIDTH) : 0);
     const digits =
       typeof value === 'string' || value instanceof Uint8Array
         ? Buffer.from(value).toString('hex')

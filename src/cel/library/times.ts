@@ -10,13 +10,13 @@ import {
   formatSeconds,
   formatTimestamp,
   HOUR,
+  Instant,
   MILLISECOND,
   MINUTE,
   type Nanos,
   parseDuration,
   parseTimestamp,
   SECOND,
-  timestamp,
 } from './time-text.ts';
 
 const DAY_MS = 86_400_000;
@@ -85,17 +85,17 @@ export const times = (): Overload[] => [
   ),
   overload(
     'timestamp(string) timestamp',
-    reading((text) => timestamp(parseTimestamp(text) ?? unconvertible('string', TIMESTAMP.name))),
+    reading((text) => parseTimestamp(text) ?? unconvertible('string', TIMESTAMP.name)),
   ),
-  overload('timestamp(int) timestamp', (seconds: bigint) => timestamp(seconds * SECOND)),
+  overload('timestamp(int) timestamp', (seconds: bigint) => new Instant(seconds * SECOND)),
   overload('int(timestamp) int', ({ value }: Nanos) => floorDivide(value, SECOND)),
   overload('int(duration) int', ({ value }: Nanos) => value),
-  overload('string(timestamp) string', ({ value }: Nanos) => formatTimestamp(value)),
+  overload('string(timestamp) string', formatTimestamp),
   overload('string(duration) string', ({ value }: Nanos) => formatSeconds(value)),
   overload('_+_(duration, duration) duration', (a: Nanos, b: Nanos) => duration(a.value + b.value)),
-  overload('_+_(duration, timestamp) timestamp', (a: Nanos, b: Nanos) => timestamp(a.value + b.value)),
-  overload('_+_(timestamp, duration) timestamp', (a: Nanos, b: Nanos) => timestamp(a.value + b.value)),
+  overload('_+_(duration, timestamp) timestamp', (a: Nanos, b: Instant) => new Instant(a.value + b.value, b.zone)),
+  overload('_+_(timestamp, duration) timestamp', (a: Instant, b: Nanos) => new Instant(a.value + b.value, a.zone)),
   overload('_-_(duration, duration) duration', (a: Nanos, b: Nanos) => duration(a.value - b.value)),
-  overload('_-_(timestamp, duration) timestamp', (a: Nanos, b: Nanos) => timestamp(a.value - b.value)),
+  overload('_-_(timestamp, duration) timestamp', (a: Instant, b: Nanos) => new Instant(a.value - b.value, a.zone)),
   overload('_-_(timestamp, timestamp) duration', (a: Nanos, b: Nanos) => duration(a.value - b.value)),
 ];

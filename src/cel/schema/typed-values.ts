@@ -1,15 +1,6 @@
 import { isObject, type JsonObject, own, stringify } from '../../base/json.ts';
 import { fromJson, JsonMapping } from '../json-values.ts';
-import {
-  duration,
-  HOUR,
-  MILLISECOND,
-  MINUTE,
-  parseDuration,
-  parseTimestamp,
-  SECOND,
-  timestamp,
-} from '../library/time-text.ts';
+import { duration, HOUR, MILLISECOND, MINUTE, parseDuration, parseTimestamp, SECOND } from '../library/time-text.ts';
 import { fail, keyOf, type List, Mapping, type Value } from '../values.ts';
 import { fieldNamesOf, isEmbedded, itemsOf, type Schema, valuesOf, withResourceFields } from './structure.ts';
 
@@ -56,19 +47,15 @@ function parseWordyDuration(text: string): bigint | undefined {
   return total;
 }
 
-function parseDateTime(text: string): bigint | undefined {
-  return parseTimestamp(text) ?? parseTimestamp(`${text}Z`);
-}
-
 function formatted(text: string, format: string | undefined): Value {
   const malformed = (what: string): never => fail(`Invalid ${what} ${text}`);
   switch (format) {
     case 'duration':
       return duration(parseDuration(text) ?? parseWordyDuration(text) ?? malformed('duration'));
     case 'date':
-      return timestamp(parseTimestamp(`${text}T00:00:00Z`) ?? malformed('date formatted string'));
+      return parseTimestamp(`${text}T00:00:00Z`) ?? malformed('date formatted string');
     case 'date-time':
-      return timestamp(parseDateTime(text) ?? malformed('date-time formatted string'));
+      return parseTimestamp(text) ?? parseTimestamp(`${text}Z`) ?? malformed('date-time formatted string');
     case 'byte':
       return Buffer.from(text, 'base64');
     default:

@@ -1,6 +1,6 @@
 import type { Value } from '../values.ts';
 import type { Problem } from './problems.ts';
-import { ACCUMULATOR, type Call, type Expr, type Loop } from './tree.ts';
+import { ACCUMULATOR, type Call, dottedName, type Expr, type Loop, type Name } from './tree.ts';
 
 /** Makes the nodes of an expansion, all of which point at the macro's call. */
 function builder(at: number) {
@@ -97,27 +97,38 @@ function expandFold({ at, name, args }: Call, range: Expr, [count, folder]: [num
   return { kind: 'loop', at, range, variables, accumulator: ACCUMULATOR, ...defaults, ...fold };
 }
 
+/** A loop that never runs gives its accumulator a name and a value for the length of `result`. */
+function bind(at: number, variable: Name, initial: Expr, result: Expr): Loop {
+  const { list, literal } = builder(at);
+  const never = { range: list(), variables: ['#unused'], condition: literal(false), step: variable };
+  return { kind: 'loop', at, ...never, accumulator: variable.name, initial, result };
+}
+
 function expandOptionalMap({ at, name, args }: Call, target: Expr): Expr | Problem {
   const [variable, result] = args as [Expr, Expr];
   if (variable.kind !== 'name') {
     return { at: variable.at, message: `${name}() variable name must be a simple identifier` };
   }
-  const { call, method, list, literal } = builder(at);
-  const never = { range: list(), variables: ['#unused'], condition: literal(false), step: variable };
-  const bound: Loop = {
-    kind: 'loop',
-    at,
-    ...never,
-    accumulator: variable.name,
-    initial: method(target, 'value'),
-    result,
-  };
+  const { call, method } = builder(at);
+  const bound = bind(at, variable, method(target, 'value'), result);
   const present = name === 'optMap' ? call('optional.of', bound) : bound;
   return call('_?_:_', method(target, 'hasValue'), present, call('optional.none'));
 }
 
+function expandBinding({ at, args }: Call): Expr | Problem {
+  const [variable, initial, result] = args as [Expr, Expr, Expr];
+  if (variable.kind === 'name') return bind(at, variable, initial, result);
+  return { at: variable.at, message: 'cel.bind() variable names must be simple identifiers' };
+}
+
+/** Syntax that only some environments have. */
+export interface Dialect {
+  /** `cel.bind(name, value, result)` */
+  bindings?: boolean;
+}
+
 /** What a call stands for, which is itself unless it is a macro. */
-export function expandMacro(call: Call): Expr | Problem {
+export function expandMacro(call: Call, { bindings }: Dialect): Expr | Problem {
   const { at, name, target, args } = call;
   const [first] = args;
   if (!target) {
@@ -126,6 +137,7 @@ export function expandMacro(call: Call): Expr | Problem {
     return { at: first.at, message: 'invalid argument to has() macro' };
   }
   if (args.length === 2 && (name === 'optMap' || name === 'optFlatMap')) return expandOptionalMap(call, target);
+  if (bindings && name === 'bind' && args.length === 3 && dottedName(target) === 'cel') return expandBinding(call);
   const fold = FOLDS[`${name}/${args.length}`];
   return fold ? expandFold(call, target, fold) : call;
 }

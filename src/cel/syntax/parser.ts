@@ -1,5 +1,5 @@
 import { MAX_INT, MAX_UINT, MIN_INT, Uint, type Value } from '../values.ts';
-import { expandMacro } from './macros.ts';
+import { type Dialect, expandMacro } from './macros.ts';
 import type { Problem } from './problems.ts';
 import { Abandoned, TokenStream } from './token-stream.ts';
 import { type Token, unquote } from './tokens.ts';
@@ -30,6 +30,13 @@ const operator = (at: number, name: string, ...args: Expr[]): Call => ({ kind: '
 class Parser extends TokenStream {
   /** The closing token of each bracket that is open. */
   readonly #closers = ['end'];
+
+  constructor(
+    source: string,
+    readonly dialect: Dialect,
+  ) {
+    super(source);
+  }
 
   whole(): Expr {
     const expr = this.#expression();
@@ -100,7 +107,14 @@ class Parser extends TokenStream {
   }
 
   #unary(): Expr {
-    this.require(OPERANDS, `{'[', '{', '(', '.', '-', '!', ${LITERALS}}`);
+    const { kind: first, at: start, text } = this.peek();
+    const expected = `{'[', '{', '(', '.', '-', '!', ${LITERALS}}`;
+    if (!OPERANDS.includes(first) && OPERATORS.includes(first) && !OPERANDS.includes(this.peek(1).kind)) {
+      // An operator without a left operand: upstream carries on as if there had been one.
+      this.report(start, `Syntax error: mismatched input '${text}' expecting ${expected}`);
+      return { kind: 'literal', at: start, value: null };
+    }
+    this.require(OPERANDS, expected);
     const { kind, at } = this.peek();
     if ((kind !== '!' && kind !== '-') || this.#atSignedNumber()) return this.#member();
     let count = 0;
@@ -155,7 +169,7 @@ class Parser extends TokenStream {
       while (this.accept(','));
     });
     const call: Call = { kind: 'call', at, name, target, args };
-    const expanded = expandMacro(call);
+    const expanded = expandMacro(call, this.dialect);
     if ('kind' in expanded) return expanded;
     this.problems.push(expanded);
     return call;
@@ -205,8 +219,9 @@ class Parser extends TokenStream {
 
   #name(): Expr {
     const dot = this.accept('.');
-    if (this.peek().kind !== 'name') this.mismatch('IDENTIFIER');
-    const { text, at } = this.next();
+    const { kind, text, at } = this.next();
+    if (kind !== 'name')
+      this.abandon(at, `Syntax error: no viable alternative at input '.${kind === 'end' ? '' : text}'`);
     if (RESERVED.includes(text)) this.report(dot?.at ?? at, `reserved identifier: ${text}`);
     const name = dot ? `.${text}` : text;
     return this.peek().kind === '(' ? this.#call(name) : { kind: 'name', at, name };
@@ -223,12 +238,12 @@ function literalValue(token: Token, negative: boolean): Value | undefined {
   return value >= MIN_INT && value <= MAX_INT ? value : undefined;
 }
 
-export function parse(source: string): Expr | Problem[] {
+export function parse(source: string, dialect: Dialect = {}): Expr | Problem[] {
   const size = source.length > MAX_CODE_POINTS ? [...source].length : 0;
   if (size > MAX_CODE_POINTS) {
     return [{ at: -1, message: `expression code point size exceeds limit: size: ${size}, limit ${MAX_CODE_POINTS}` }];
   }
-  const parser = new Parser(source);
+  const parser = new Parser(source, dialect);
   try {
     const expr = parser.whole();
     if (!parser.problems.length) return expr;

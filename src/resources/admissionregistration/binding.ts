@@ -2,10 +2,10 @@ import type {
   ValidatingAdmissionPolicyBinding as Binding,
   ParamRef,
 } from '../../api/generated/admissionregistration-v1.ts';
-import { formatSelector } from '../../api/label-selector.ts';
+import type { LabelSelector } from '../../api/generated/meta-v1.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsSubdomain, pathSegment } from '../../api/validation/formats.ts';
-import { validateLabelSelector, validateMetadata } from '../../api/validation/metadata.ts';
+import { validateCommonMetadata, validateLabelSelector } from '../../api/validation/metadata.ts';
 import { deepEqual } from '../../base/json.ts';
 import type { Catalog } from '../../registry/catalog.ts';
 import { defineResource, type RequestContext, type Resource } from '../../registry/resource.ts';
@@ -53,9 +53,21 @@ async function validateAccess(catalog: Catalog, { spec }: Binding, at: Check, co
   );
 }
 
+/** Upstream's column shows the Go value. */
+function dumpSelector({ matchLabels = {}, matchExpressions = [] }: LabelSelector = {}): string {
+  const labels = Object.keys(matchLabels)
+    .sort()
+    .map((key) => `${key}: ${matchLabels[key]},`);
+  const terms = matchExpressions.map(
+    ({ key, operator, values = [] }) =>
+      `LabelSelectorRequirement{Key:${key},Operator:${operator},Values:[${values.join(' ')}],},`,
+  );
+  return `&LabelSelector{MatchLabels:map[string]string{${labels.join('')}},MatchExpressions:[]LabelSelectorRequirement{${terms.join('')}},}`;
+}
+
 function describeParams({ spec: { paramRef } }: Binding): string {
   if (!paramRef) return '<unset>';
-  return paramRef.name ? `${paramRef.namespace || '*'}/${paramRef.name}` : formatSelector(paramRef.selector);
+  return paramRef.name ? `${paramRef.namespace || '*'}/${paramRef.name}` : dumpSelector(paramRef.selector);
 }
 
 export function admissionPolicyBindings(catalog: Catalog): Resource<Binding> {
@@ -67,7 +79,7 @@ export function admissionPolicyBindings(catalog: Catalog): Resource<Binding> {
   ): Promise<void> => {
     const { policyName, paramRef, matchResources, validationActions } = binding.spec;
     const [at, before] = [root.field('spec'), root.causes.length];
-    validateMetadata(binding.metadata, root, dnsSubdomain, false);
+    validateCommonMetadata(binding.metadata, root, dnsSubdomain, false);
     at.field('policyName').present(policyName, dnsSubdomain);
     if (paramRef) validateParamRef(paramRef, at.field('paramRef'));
     if (matchResources) validateMatchResources(matchResources, at.field('matchResources'));

@@ -5,8 +5,10 @@ import type { Expression } from '../../cel/admission.ts';
 
 const MAX_CONDITIONS = 64;
 
-export function validateExpression({ source, program }: Expression, at: Check): void {
-  if (typeof program === 'string') at.invalid(source, program);
+export function validateExpression({ source, program, internal }: Expression, at: Check): void {
+  if (typeof program !== 'string') return;
+  if (internal) at.report('InternalError', 'Internal error', program);
+  else at.invalid(source, program);
 }
 
 /** `params` says whether the conditions may read parameters. */

@@ -42,8 +42,9 @@ function validateVariable({ name, expression }: Variable, scope: Scope, at: Chec
   if (!name.trim()) at.field('name').required('name is not specified');
   else if (!/^[a-z_]\w*$/i.test(name) || RESERVED.test(name))
     at.field('name').invalid(name, 'must be a valid CEL identifier');
+  const defined = scope.define(name, expression);
   if (!expression.trim()) at.field('expression').required('expression is not specified');
-  else validateExpression(scope.define(name, expression), at.field('expression'));
+  else validateExpression(defined, at.field('expression'));
 }
 
 function validateValidation(
@@ -97,7 +98,7 @@ export async function validatePolicySpec({ metadata, spec }: ValidatingAdmission
   await validateMatchConditions(spec.matchConditions, Boolean(paramKind), at.field('matchConditions'));
 
   const cel = await import('../../cel/admission.ts');
-  const scope = new cel.Scope({ params: Boolean(paramKind), variables: true });
+  const scope = new cel.Scope({ params: Boolean(paramKind) });
   at.field('variables').each(spec.variables, (variable, item) => validateVariable(variable, scope, item));
   for (const field of validations.length || auditAnnotations.length ? [] : ['validations', 'auditAnnotations']) {
     at.field(field).required('validations or auditAnnotations must contain at least one item');

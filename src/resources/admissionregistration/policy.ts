@@ -2,7 +2,7 @@ import type { ValidatingAdmissionPolicy as Policy } from '../../api/generated/ad
 import type { Check } from '../../api/validation/check.ts';
 import { validateConditions } from '../../api/validation/conditions.ts';
 import { dnsSubdomain } from '../../api/validation/formats.ts';
-import { validateMetadata } from '../../api/validation/metadata.ts';
+import { validateCommonMetadata } from '../../api/validation/metadata.ts';
 import { deepEqual } from '../../base/json.ts';
 import type { Catalog } from '../../registry/catalog.ts';
 import { defineResource, type RequestContext, type Resource } from '../../registry/resource.ts';
@@ -31,7 +31,7 @@ export function admissionPolicies(catalog: Catalog): Resource<Policy> {
     context: RequestContext,
   ): Promise<void> => {
     const before = at.causes.length;
-    validateMetadata(policy.metadata, at, dnsSubdomain, false);
+    validateCommonMetadata(policy.metadata, at, dnsSubdomain, false);
     await validatePolicySpec(policy, at.field('spec'));
     const { paramKind } = policy.spec;
     if (at.causes.length > before || !paramKind || deepEqual(paramKind, old?.spec.paramKind)) return;

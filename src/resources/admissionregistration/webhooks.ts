@@ -1,7 +1,7 @@
 import type { MutatingWebhook, MutatingWebhookConfiguration } from '../../api/generated/admissionregistration-v1.ts';
 import type { Check, Format } from '../../api/validation/check.ts';
 import { dns1035Label, dnsSubdomain } from '../../api/validation/formats.ts';
-import { validateLabelSelector, validateMetadata } from '../../api/validation/metadata.ts';
+import { validateCommonMetadata, validateLabelSelector } from '../../api/validation/metadata.ts';
 import { deepEqual } from '../../base/json.ts';
 import { defineResource, type Resource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
@@ -55,7 +55,7 @@ async function validateHook(hook: MutatingWebhook, at: Check): Promise<void> {
 }
 
 async function validate({ metadata, webhooks = [] }: Configuration, root: Check): Promise<void> {
-  validateMetadata(metadata, root, dnsSubdomain, false);
+  validateCommonMetadata(metadata, root, dnsSubdomain, false);
   const names = new Set<string>();
   for (const [index, hook] of webhooks.entries()) {
     const at = root.field('webhooks').item(index);
