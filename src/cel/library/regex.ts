@@ -27,7 +27,7 @@ function prepare(pattern: string, text: string, meter: Meter, prefix = ''): RE2J
   const regex = compileRegex(pattern, meter);
   if (typeof regex === 'string') return fail(prefix + regex);
   // Counted repeats make a program far longer than the pattern by which upstream prices it.
-  meter.work((text.length * regex.programSize()) >>> 2);
+  meter.work((text.length * regex.programSize()) / 4);
   return regex;
 }
 
