@@ -1,10 +1,13 @@
 import type { AdmissionStep } from '../registry/admission.ts';
+import { certificateApproval, certificateSigning } from './certificate-signers.ts';
 import { certificateSubjectRestriction } from './certificate-subject.ts';
 import { claimResize } from './claim-resize.ts';
 import { defaultIngressClass, defaultStorageClass } from './default-class.ts';
 import { defaultTolerationSeconds } from './default-toleration-seconds.ts';
 import { limitRanger } from './limit-ranger.ts';
 import { namespaceLifecycle } from './namespace-lifecycle.ts';
+import { nodeRestriction } from './node-restriction/plugin.ts';
+import { ownerPermissions } from './owner-permissions.ts';
 import { podSecurity } from './pod-security/pod-security.ts';
 import { validatingAdmissionPolicy } from './policy/plugin.ts';
 import { priority } from './priority.ts';
@@ -13,24 +16,31 @@ import { runtimeClass } from './runtime-class.ts';
 import { serviceAccount } from './service-account.ts';
 import { storageProtection } from './storage-protection.ts';
 import { taintNodesByCondition } from './taint-nodes-by-condition.ts';
+import { mutatingWebhooks, validatingWebhooks, type WebhookParts } from './webhooks/index.ts';
 
 /** The plugins of one cluster, in upstream's order. */
-export function admissionSteps(): AdmissionStep[] {
+export function admissionSteps(webhooks: WebhookParts): AdmissionStep[] {
   return [
     namespaceLifecycle,
     limitRanger,
     serviceAccount,
+    nodeRestriction,
     taintNodesByCondition,
     podSecurity,
     priority,
     defaultTolerationSeconds,
     defaultStorageClass,
     storageProtection,
+    ownerPermissions,
     claimResize,
     runtimeClass,
+    certificateApproval,
+    certificateSigning,
     certificateSubjectRestriction,
     defaultIngressClass,
+    mutatingWebhooks(webhooks),
     validatingAdmissionPolicy(),
+    validatingWebhooks(webhooks),
     // Keep one plugin on each line, and the quota last: it must charge only for what nothing else refuses.
     resourceQuota(),
   ];

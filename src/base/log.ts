@@ -2,10 +2,12 @@ export type LogFields = Record<string, unknown>;
 
 export interface Log {
   info(message: string, fields?: LogFields): void;
+  /** One of the lines that upstream writes as plain text. */
+  warning(text: string): void;
   error(error: unknown, message: string, fields?: LogFields): void;
 }
 
-export const silentLog: Log = { info() {}, error() {} };
+export const silentLog: Log = { info() {}, warning() {}, error() {} };
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
@@ -16,17 +18,20 @@ export function printable(text: string): string {
 
 /** Writes lines in klog's structured text form. */
 export function textLog(write: (line: string) => void): Log {
-  const emit = (severity: string, message: string, fields: LogFields = {}): void => {
+  const emit = (severity: string, text: string): void => {
     const time = new Date().toISOString();
     const header = `${severity}${time.slice(5, 7)}${time.slice(8, 10)} ${time.slice(11, 23)}000`;
+    write(`${header} ${String(process.pid).padStart(7)} coracle:0] ${printable(text)}\n`);
+  };
+  const structured = (message: string, fields: LogFields = {}): string => {
     const pairs = Object.entries(fields).map(
       ([key, value]) => ` ${key}=${typeof value === 'number' ? value : JSON.stringify(String(value))}`,
     );
-    const text = printable(`${JSON.stringify(message)}${pairs.join('')}`);
-    write(`${header} ${String(process.pid).padStart(7)} coracle:0] ${text}\n`);
+    return `${JSON.stringify(message)}${pairs.join('')}`;
   };
   return {
-    info: (message, fields) => emit('I', message, fields),
-    error: (error, message, fields) => emit('E', message, { err: messageOf(error), ...fields }),
+    info: (message, fields) => emit('I', structured(message, fields)),
+    warning: (text) => emit('W', text),
+    error: (error, message, fields) => emit('E', structured(message, { err: messageOf(error), ...fields })),
   };
 }

@@ -1,26 +1,25 @@
-import os from 'node:os';
 import path from 'node:path';
 import type { Command } from 'commander';
+import { readServiceMap } from '../api/service-map.ts';
 import { textLog } from '../base/log.ts';
 import { assembleCluster } from '../cluster/assemble.ts';
 import { readManifests } from '../cluster/manifest-files.ts';
 import { type ClusterOptions, checkOptions } from '../cluster/settings.ts';
+import { defaultDataDir } from './data-dir.ts';
 import { interruption, untilAborted } from './lifetime.ts';
 import { complain, say, shellWord } from './output.ts';
 import { podSummary } from './pod-summary.ts';
 
-type Flags = Omit<ClusterOptions, 'manifests'> & { filename?: string[] };
+type Flags = Omit<ClusterOptions, 'manifests' | 'mapServices'> & { filename?: string[]; mapService?: string[] };
 
 const wholeNumber = (text: string): number => (/^\d+$/.test(text) ? Number(text) : Number.NaN);
 const commaList = (text: string, earlier: string[] = []): string[] => [...earlier, ...text.split(',').filter(Boolean)];
 const flagOf = (option: string): string =>
-  option === 'manifests' ? '-f' : `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  ({ manifests: '-f', mapServices: '--map-service' })[option] ??
+  `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
-function defaultDataDir(): string {
-  return path.join(process.env.XDG_STATE_HOME || path.join(os.homedir(), '.local', 'state'), 'coracle', 'default');
-}
-
-async function up({ filename = [], ...flags }: Flags): Promise<void> {
+async function up({ filename = [], mapService = [], ...rest }: Flags): Promise<void> {
+  const flags = { ...rest, mapServices: readServiceMap(mapService) };
   checkOptions({ ...flags, manifests: filename }, flagOf);
   const manifests = readManifests(filename);
   const dataDir = flags.store === 'memory' ? undefined : (flags.dataDir ?? defaultDataDir());
@@ -72,6 +71,11 @@ export function defineUp(program: Command): void {
     .option('--api-only', 'run no nodes, scheduler or controllers')
     .option('--enable-admission-plugins <list>', 'admission plugins to run besides the default ones', commaList)
     .option('--disable-admission-plugins <list>', 'admission plugins not to run', commaList)
+    .option(
+      '--map-service <namespace/name=host:port>',
+      "reach a webhook's Service at a local address (repeatable)",
+      commaList,
+    )
     .option('--token-auth-file <file>', 'accept the bearer tokens in this CSV file')
     .option('--audit-policy-file <file>', 'an audit.k8s.io/v1 Policy')
     .option('--audit-log-path <file>', 'where to append audit events, or - for standard output')

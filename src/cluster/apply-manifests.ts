@@ -1,13 +1,28 @@
+import type { CustomResourceDefinitionSpec } from '../api/generated/apiextensions-v1.ts';
+import type { Input } from '../api/object.ts';
 import { hasReason } from '../api/status.ts';
 import { messageOf } from '../base/log.ts';
 import type { Client } from '../client/client.ts';
 import type { Manifest } from './manifest-files.ts';
 
 /** What other objects are refused without, in the order of creation. */
-const FIRST = ['Namespace', 'PriorityClass', 'ServiceAccount'];
+const FIRST = ['Namespace', 'CustomResourceDefinition', 'PriorityClass', 'RuntimeClass', 'ServiceAccount'];
+/** A chart's webhook is not running yet, and would refuse the rest of the chart. */
+const LAST = ['MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration'];
 
-const rankOf = ({ object }: Manifest): number =>
-  FIRST.includes(object.kind) ? FIRST.indexOf(object.kind) : FIRST.length;
+function rankOf({ object: { kind } }: Manifest): number {
+  return FIRST.includes(kind) ? FIRST.indexOf(kind) : FIRST.length + Number(LAST.includes(kind));
+}
+
+/** Whether a CRD among the manifests defines this one's kind, which the cluster may not know yet, or know differently. */
+function isDefinedIn(manifests: readonly Manifest[], { object }: Manifest): boolean {
+  return manifests.some(({ object: { kind, spec } }) => {
+    const { group, names } = (spec ?? {}) as Input<CustomResourceDefinitionSpec>;
+    return (
+      kind === 'CustomResourceDefinition' && names?.kind === object.kind && object.apiVersion.startsWith(`${group}/`)
+    );
+  });
+}
 
 function send(client: Client, { object }: Manifest, dryRun: boolean): Promise<unknown> {
   const resource = client.resource(object.apiVersion, object.kind);
@@ -35,7 +50,8 @@ export async function applyManifests(
   settled: () => Promise<void>,
 ): Promise<void> {
   const ordered = manifests.toSorted((a, b) => rankOf(a) - rankOf(b));
-  for (const manifest of ordered) {
+  const definitions = ordered.filter(({ object }) => object.kind === 'CustomResourceDefinition');
+  for (const manifest of ordered.filter((each) => !isDefinedIn(definitions, each))) {
     await send(client, manifest, true).catch((error) => {
       // What it needs may be made by an earlier manifest.
       const premature =

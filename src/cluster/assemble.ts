@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { openAuthorization } from '../auth/authorizer.ts';
 import { systemClock } from '../base/clock.ts';
 import { lazy } from '../base/lazy.ts';
 import { silentLog } from '../base/log.ts';
@@ -11,7 +12,7 @@ import { applyManifests } from './apply-manifests.ts';
 import { bootstrap } from './bootstrap.ts';
 import { createApiServer, HOST, privilegedClient, serveApi } from './control-plane.ts';
 import { newCredentials, parseIdentity } from './identity.ts';
-import { clearKubeconfig, kubeconfigText, writeKubeconfig } from './kubeconfig.ts';
+import { clearKubeconfig, type KubeconfigUser, kubeconfigText, userKubeconfig, writeKubeconfig } from './kubeconfig.ts';
 import { authSettingsOf, type Settings } from './settings.ts';
 
 /** A running cluster. With `await using`, it stops at the end of the block. */
@@ -22,6 +23,8 @@ export interface Cluster extends AsyncDisposable {
   readonly kubeconfig: string;
   /** A file with that text. */
   readonly kubeconfigPath: string;
+  /** The text of a kubeconfig for any user, who may do only what RBAC allows. */
+  kubeconfigFor(user: KubeconfigUser): string;
   /** The API, in process, as the administrator. */
   readonly client: Client;
   /** Leaves no timer, socket or temporary file behind. It may be called more than once. */
@@ -60,11 +63,14 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const earlier = directory?.identity;
   const { authority, admin, tokenKey } = earlier ?? newCredentials();
   const auth = authSettingsOf(settings);
+  const authorization = await openAuthorization(store, auth.authorizationModes);
   const server = createApiServer({
     auth,
+    authorization,
     tokenKey,
     store,
     serviceCidrs,
+    mapServices: settings.mapServices,
     plugins: settings,
     auditor,
     clock,
@@ -81,7 +87,10 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const client = privilegedClient(server, 'admin', 'coracle', settings.warn);
   // With no nodes to run, the number is kept for a later start.
   const nodes = (apiOnly ? undefined : settings.nodes) ?? earlier?.nodes ?? 1;
-  await bootstrap(server.loopback, { serviceCidrs, port: listener.port, now: clock.now() });
+  await Promise.all([
+    bootstrap(server.loopback, { serviceCidrs, port: listener.port, now: clock.now() }),
+    authorization.bootstrap(clock.now()),
+  ]);
   await Promise.all(
     server.registry.catalog.all.map((resource) => resource.start?.({ client: server.loopback, now: clock.now() })),
   );
@@ -91,7 +100,7 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const clientFor = (component: string): Client => privilegedClient(server, `system:${component}`, component);
   const workers = apiOnly && !controllers?.length ? undefined : await import('./workers.ts');
   if (!apiOnly) await workers?.retireNodes(client, nodes, earlier?.nodes ?? 0);
-  const parts = { clientFor, clock, log, signal, rootCa };
+  const parts = { clientFor, clock, log, signal, rootCa, secretToken: server.tokens.issueForSecret };
   const environment = await (apiOnly
     ? workers?.startSomeControllers(parts, controllers ?? [])
     : workers?.startWorkers(parts, nodes));
@@ -104,7 +113,13 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const kubeconfig = kubeconfigText(url, rootCa, admin);
   ready = true;
   await writeKubeconfig(kubeconfigPath, kubeconfig);
-  return { url, kubeconfig, kubeconfigPath, client };
+  return {
+    url,
+    kubeconfig,
+    kubeconfigPath,
+    client,
+    kubeconfigFor: (user) => userKubeconfig(url, rootCa, authority, user),
+  };
 }
 
 /** The only place that constructs a cluster's parts and connects them. If it fails, it leaves nothing running. */

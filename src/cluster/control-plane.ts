@@ -1,14 +1,17 @@
 import { setMaxListeners } from 'node:events';
 import { admissionSteps } from '../admission/index.ts';
 import { type PluginChoice, selectSteps } from '../admission/selection.ts';
+import type { ServiceMap } from '../api/service-map.ts';
 import { handleExchange } from '../apiserver/handler.ts';
 import type { Exchange } from '../apiserver/http/exchange.ts';
 import { type Listener, listen } from '../apiserver/http/listener.ts';
 import { LOOPBACK_USER } from '../apiserver/local-call.ts';
 import { localClient } from '../apiserver/local-client.ts';
+import { createDialer } from '../apiserver/outbound/dialer.ts';
+import { webhookCaller } from '../apiserver/outbound/webhooks.ts';
 import type { ApiServer } from '../apiserver/server.ts';
 import { createAuthenticator } from '../auth/authenticator.ts';
-import { groupAuthorizer } from '../auth/authorizer.ts';
+import type { Authorization } from '../auth/authorizer.ts';
 import type { AuthSettings } from '../auth/settings.ts';
 import { createTokens } from '../auth/tokens/index.ts';
 import { lazy } from '../base/lazy.ts';
@@ -31,8 +34,10 @@ const SERVING_NAMES = [
 
 type Parts = Pick<ApiServer, 'clock' | 'log' | 'signal' | 'isReady' | 'auditor'> & {
   plugins: PluginChoice;
+  mapServices?: ServiceMap;
   store: Store;
   auth: AuthSettings;
+  authorization: Authorization;
   tokenKey: string;
   serviceCidrs: readonly string[];
 };
@@ -47,13 +52,23 @@ export function privilegedClient(
   return localClient(server, { user: { name, groups: ['system:masters', 'system:authenticated'] }, agent, warn });
 }
 
-export function createApiServer({ store, serviceCidrs, plugins, auth, tokenKey, ...parts }: Parts): ApiServer {
+export function createApiServer({
+  store,
+  serviceCidrs,
+  mapServices = {},
+  plugins,
+  auth,
+  tokenKey,
+  ...parts
+}: Parts): ApiServer {
   // Every in-process watch listens for the end.
   setMaxListeners(0, parts.signal);
+  const dialer = createDialer(store, mapServices, parts.signal);
+  const caller = webhookCaller(dialer, parts.signal);
   const registry = {
     store,
-    catalog: new Catalog((catalog) => builtInResources({ serviceCidrs, catalog })),
-    admission: selectSteps(admissionSteps(), plugins),
+    catalog: new Catalog((catalog) => builtInResources({ serviceCidrs, catalog, caller })),
+    admission: [...selectSteps(admissionSteps({ caller, log: parts.log }), plugins), authorization.guard],
   };
   const tokens = createTokens(store, parts.clock, tokenKey, auth);
   const loopback = lazy(() => privilegedClient(server, LOOPBACK_USER, 'kube-apiserver'));
@@ -62,7 +77,7 @@ export function createApiServer({ store, serviceCidrs, plugins, auth, tokenKey, 
     registry,
     tokens,
     authenticator: createAuthenticator(tokens, auth.anonymous),
-    authorizer: groupAuthorizer,
+    authorizer: authorization.authorizer,
     get loopback() {
       return loopback();
     },

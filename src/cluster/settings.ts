@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { isServiceMap } from '../api/service-map.ts';
 import type { AuthSettings } from '../auth/settings.ts';
 import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
@@ -25,6 +26,11 @@ export interface ClusterOptions {
   enableAdmissionPlugins?: readonly string[];
   /** Admission plugins not to run. */
   disableAdmissionPlugins?: readonly string[];
+  /**
+   * Where the API server reaches the Services of webhooks and aggregated APIs, such as
+   * `{ 'system/webhook': '127.0.0.1:9443' }`. A key may end in `:port` for one port of the Service.
+   */
+  mapServices?: Readonly<Record<string, string>>;
   /** A CSV file of bearer tokens to accept, in the form of kube-apiserver's `--token-auth-file`. */
   tokenAuthFile?: string;
   /** A file with an `audit.k8s.io/v1` Policy. It needs `auditLogPath`. */
@@ -76,6 +82,7 @@ const RULES: Record<keyof ClusterOptions, Rule> = {
   kubeconfig: [isText, 'a path'],
   enableAdmissionPlugins: [isTextList, 'a list of names'],
   disableAdmissionPlugins: [isTextList, 'a list of names'],
+  mapServices: [isServiceMap, 'from namespace/name or namespace/name:port, to host:port'],
   tokenAuthFile: [isText, 'a path'],
   auditPolicyFile: [isText, 'a path'],
   auditLogPath: [isText, 'a path'],

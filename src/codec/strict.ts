@@ -21,7 +21,7 @@ export function strictProblems({ value, duplicates }: Document, shape?: Shape): 
       type?.type === 'struct'
         ? unionOf(type)
         : custom
-          ? type?.type === 'json'
+          ? type?.type === 'json' || type?.type === 'fieldsV1'
           : type && type.type !== 'list' && type.type !== 'map';
     if (opaque) return;
     if (Array.isArray(node)) {

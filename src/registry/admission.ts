@@ -24,6 +24,8 @@ export interface AdmissionRequest<T extends KubeObject = KubeObject> extends Adm
   /** The request's CreateOptions, UpdateOptions or DeleteOptions, among other things. */
   readonly options: WriteQuery | DeleteOptions;
   readonly registry: Registry;
+  /** Set by a step after whose changes every `mutate` should run a second time. There is never a third. */
+  mutateAgain?: boolean;
 }
 
 /** One admission plugin. Every step's `mutate` runs before validation, and every step's `validate` after it. */

@@ -35,8 +35,10 @@ export async function mutate<T extends KubeObject | undefined>(
 ): Promise<T> {
   const admission = admissionRequest(request, operation, draft, old);
   const managedFields = draft?.metadata.managedFields;
-  for (const step of request.registry.admission)
-    if (step.mutate && step.handles(admission)) await step.mutate(admission);
+  for (let round = 1; round <= (admission.mutateAgain ? 2 : 1); round++) {
+    for (const step of request.registry.admission)
+      if (step.mutate && step.handles(admission)) await step.mutate(admission);
+  }
 
   const metadata = admission.object?.metadata;
   const problem = metadata?.managedFields !== managedFields && isValidManagedFields(metadata?.managedFields);

@@ -1,5 +1,6 @@
 import type { Catalog } from '../registry/catalog.ts';
 import type { Resource } from '../registry/resource.ts';
+import type { WebhookCaller } from '../registry/webhook-caller.ts';
 import { admissionPolicyBindings } from './admissionregistration/binding.ts';
 import { admissionPolicies } from './admissionregistration/policy.ts';
 import { mutatingWebhookConfigurations, validatingWebhookConfigurations } from './admissionregistration/webhooks.ts';
@@ -67,6 +68,7 @@ export interface ResourceSettings {
   serviceCidrs: readonly string[];
   /** Where CRDs put their resources. */
   catalog: Catalog;
+  caller: WebhookCaller;
 }
 
 /** The built-in resources of one cluster. Any that keeps state is made anew by each call. */
@@ -100,7 +102,7 @@ export function builtInResources(settings: ResourceSettings): Resource[] {
     ingresses,
     ingressClasses,
     networkPolicies,
-    customResourceDefinitions(settings.catalog),
+    customResourceDefinitions(settings.catalog, settings.caller),
     roles,
     clusterRoles,
     roleBindings,

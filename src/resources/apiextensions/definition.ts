@@ -4,6 +4,7 @@ import { deepEqual } from '../../base/json.ts';
 import { lazy } from '../../base/lazy.ts';
 import type { Catalog } from '../../registry/catalog.ts';
 import { defineResource, type Resource } from '../../registry/resource.ts';
+import type { WebhookCaller } from '../../registry/webhook-caller.ts';
 import { defaultWebhookClientConfig } from '../webhook-config.ts';
 import { CLEANUP, withCondition } from './conditions.ts';
 
@@ -24,8 +25,8 @@ function defaults(draft: CustomResourceDefinition): void {
 }
 
 /** CRDs. Everything but this file is loaded when the first one is written, since it brings a regex engine with it. */
-export function customResourceDefinitions(catalog: Catalog): Resource<CustomResourceDefinition> {
-  const installer = lazy(async () => new (await import('./installer.ts')).Installer(catalog));
+export function customResourceDefinitions(catalog: Catalog, caller: WebhookCaller): Resource<CustomResourceDefinition> {
+  const installer = lazy(async () => new (await import('./installer.ts')).Installer(catalog, caller));
   let rules: typeof import('./validation.ts') | undefined;
   const loadRules = async () => {
     rules ??= await import('./validation.ts');

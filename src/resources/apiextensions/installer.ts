@@ -5,6 +5,7 @@ import { deepEqual } from '../../base/json.ts';
 import type { Client } from '../../client/client.ts';
 import type { Catalog } from '../../registry/catalog.ts';
 import type { Resource } from '../../registry/resource.ts';
+import type { WebhookCaller } from '../../registry/webhook-caller.ts';
 import { customResources } from '../custom/resource.ts';
 import { CLEANUP, isTrue, planStatus } from './conditions.ts';
 
@@ -36,9 +37,11 @@ function ignoreRace(error: unknown): void {
 /** Keeps the catalog and each CRD's status in line with the CRDs, as part of each write to one. */
 export class Installer {
   readonly #catalog: Catalog;
+  readonly #caller: WebhookCaller;
   readonly #entries = new Map<string | undefined, Entry>();
 
-  constructor(catalog: Catalog) {
+  constructor(catalog: Catalog, caller: WebhookCaller) {
+    this.#caller = caller;
     this.#catalog = catalog;
   }
 
@@ -61,7 +64,12 @@ export class Installer {
     const afterDelete = async ({ client }: Context): Promise<void> =>
       isTerminating() ? this.#finish(name, client) : undefined;
     entry.installed = {
-      resources: customResources(definition, { retired: retire.signal, isTerminating, afterDelete }),
+      resources: customResources(definition, {
+        caller: this.#caller,
+        retired: retire.signal,
+        isTerminating,
+        afterDelete,
+      }),
       retire,
     };
     for (const resource of entry.installed.resources) this.#catalog.add(resource);

@@ -9,6 +9,7 @@ import { compareVersions } from '../../api/version.ts';
 import { deepEqual, share } from '../../base/json.ts';
 import { normalize } from '../../codec/normalize.ts';
 import type { RequestContext, Resource, StoredSubresource, Verb } from '../../registry/resource.ts';
+import type { WebhookCaller } from '../../registry/webhook-caller.ts';
 import { printerColumns } from './columns.ts';
 import { convertCustom } from './conversion.ts';
 import { applyDefaults } from './defaulting.ts';
@@ -19,6 +20,7 @@ import { type Validators, validatorsFor } from './validation.ts';
 
 /** What the resources of one CRD need from whoever installs them. */
 export interface Installation {
+  caller: WebhookCaller;
   /** Aborted when the CRD changes or goes. */
   retired: AbortSignal;
   isTerminating(): boolean;
@@ -114,7 +116,9 @@ export function customResources(definition: CustomResourceDefinition, installati
         conform,
       },
       convert: async (objects, apiVersion) =>
-        (await convertCustom(definition, objects, apiVersion)).map((object) => conform(object as Unstructured)),
+        (await convertCustom(definition, installation.caller, objects, apiVersion)).map((object) =>
+          conform(object as Unstructured),
+        ),
       defaults: (draft) => applyDefaults(schema, draft),
       prepareCreate(draft) {
         if (installation.isTerminating())

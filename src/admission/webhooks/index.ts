@@ -1,0 +1,74 @@
+import type { MutatingWebhookConfiguration } from '../../api/generated/admissionregistration-v1.ts';
+import { clone, deepEqual } from '../../base/json.ts';
+import { perObject } from '../../base/lazy.ts';
+import type { AdmissionRequest, AdmissionStep } from '../../registry/admission.ts';
+import { StoredList } from '../stored-list.ts';
+import { callWebhook, invocationOf, type Webhook, type WebhookParts } from './call.ts';
+import { applyWebhookPatch } from './patch.ts';
+
+export type { WebhookParts };
+
+function configured(collection: string) {
+  const list = new StoredList<MutatingWebhookConfiguration>(collection);
+  return {
+    // Webhooks never see their own configuration, so that a broken one can always be removed.
+    handles: (({ resource }) =>
+      !list.knownEmpty && resource.group !== 'admissionregistration.k8s.io') as AdmissionStep['handles'],
+    webhooks: async ({ registry }: AdmissionRequest): Promise<Webhook[]> =>
+      (await list.read(registry.store)).flatMap(({ webhooks = [] }) => webhooks),
+  };
+}
+
+/** What the first round of mutation leaves for the second. */
+interface Rounds {
+  /** Those that asked to be called again if the object changes after them, and for which it has not yet. */
+  watching: Webhook[];
+  due: Set<Webhook>;
+  /** The object as the first round of webhooks left it. */
+  left?: { object: unknown };
+}
+
+const roundsOf = perObject((_: AdmissionRequest): Rounds => ({ watching: [], due: new Set() }));
+
+export function mutatingWebhooks(parts: WebhookParts): AdmissionStep {
+  const { handles, webhooks } = configured('mutatingwebhookconfigurations');
+  return {
+    name: 'MutatingAdmissionWebhook',
+    handles,
+    async mutate(request) {
+      const rounds = roundsOf(request);
+      const noteChange = (): void => {
+        for (const webhook of rounds.watching.splice(0)) rounds.due.add(webhook);
+      };
+      const { left } = rounds;
+      if (left && !deepEqual(left.object, request.object)) noteChange();
+      for (const webhook of await webhooks(request)) {
+        const invocation = left && !rounds.due.has(webhook) ? undefined : await invocationOf(webhook, request);
+        if (!invocation) continue;
+        const patch = (await callWebhook(parts, invocation, request, true))?.patch;
+        if (patch && (await applyWebhookPatch(request, invocation, patch))) {
+          noteChange();
+          request.mutateAgain = true;
+        }
+        if (webhook.reinvocationPolicy === 'IfNeeded') rounds.watching.push(webhook);
+      }
+      if (request.mutateAgain && !left) rounds.left = { object: clone(request.object) };
+    },
+  };
+}
+
+export function validatingWebhooks(parts: WebhookParts): AdmissionStep {
+  const { handles, webhooks } = configured('validatingwebhookconfigurations');
+  return {
+    name: 'ValidatingAdmissionWebhook',
+    handles,
+    async validate(request) {
+      const invocations = await Promise.all((await webhooks(request)).map((webhook) => invocationOf(webhook, request)));
+      const outcomes = await Promise.allSettled(
+        invocations.map((invocation) => invocation && callWebhook(parts, invocation, request, false)),
+      );
+      const refused = outcomes.find((outcome) => outcome.status === 'rejected');
+      if (refused) throw refused.reason;
+    },
+  };
+}

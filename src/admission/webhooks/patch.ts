@@ -1,0 +1,66 @@
+import { quote } from '../../api/go-format.ts';
+import type { KubeObject } from '../../api/object.ts';
+import { internalError } from '../../api/status.ts';
+import { deepEqual } from '../../base/json.ts';
+import { messageOf } from '../../base/log.ts';
+import { parseJson } from '../../codec/json.ts';
+import { applyJsonPatch } from '../../merge/json-patch.ts';
+import type { AdmissionRequest } from '../../registry/admission.ts';
+import { bodyTypeOf, draftOf, withDefaults } from '../../registry/endpoint.ts';
+import { convertOne } from '../../registry/stored.ts';
+import type { Invocation } from './call.ts';
+
+interface Operation {
+  op?: string;
+  path?: string;
+}
+
+/** A patch is refused with no reason given, so this finds the operation at fault for the webhook's author. */
+function explain(object: unknown, operations: Operation[]): string {
+  let current = object;
+  for (const operation of operations) {
+    try {
+      current = applyJsonPatch(current, [operation]);
+    } catch {
+      const { op, path = '' } = operation ?? {};
+      return `${op} operation does not apply: doc is missing path: ${op === 'replace' ? path : quote(String(path))}: missing value`;
+    }
+  }
+  return 'the patch is too large';
+}
+
+/** Applies a webhook's patch to the request's object. Returns whether that changed anything. */
+export async function applyWebhookPatch(
+  request: AdmissionRequest,
+  { webhook, matched, inputs }: Invocation,
+  encoded: string,
+): Promise<boolean> {
+  const before = inputs.json.object;
+  const type = bodyTypeOf({ resource: matched, subresource: request.subresource });
+  let draft: KubeObject;
+  try {
+    const operations = parseJson(Buffer.from(encoded, 'base64').toString()).value ?? [];
+    if (!Array.isArray(operations))
+      throw new Error(`admission webhook ${quote(webhook.name)} returned a patch that is not a list`);
+    if (!operations.length) return false;
+    if (!before)
+      throw new Error(
+        `admission webhook ${quote(webhook.name)} attempted to modify the object, which is not supported for this operation`,
+      );
+    let patched: unknown;
+    try {
+      patched = applyJsonPatch(before, operations);
+    } catch {
+      throw new Error(explain(before, operations.slice(0, 1000)));
+    }
+    draft = draftOf(type, patched as object);
+  } catch (error) {
+    throw internalError(messageOf(error));
+  }
+  const changed = !deepEqual(draft, before);
+  const defaulted = withDefaults(type, draft);
+  const converted =
+    type === matched ? await convertOne(request.resource, defaulted, request.resource.apiVersion) : defaulted;
+  request.object = draftOf(bodyTypeOf(request), converted);
+  return changed;
+}
