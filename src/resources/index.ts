@@ -5,6 +5,7 @@ import { admissionPolicyBindings } from './admissionregistration/binding.ts';
 import { admissionPolicies } from './admissionregistration/policy.ts';
 import { mutatingWebhookConfigurations, validatingWebhookConfigurations } from './admissionregistration/webhooks.ts';
 import { customResourceDefinitions } from './apiextensions/definition.ts';
+import { apiServices } from './apiregistration/api-service.ts';
 import { controllerRevisions } from './apps/controller-revision.ts';
 import { daemonSets } from './apps/daemon-set.ts';
 import { deployments } from './apps/deployment.ts';
@@ -139,6 +140,7 @@ export function builtInResources(settings: ResourceSettings): Resource[] {
     selfSubjectAccessReviews,
     localSubjectAccessReviews,
     selfSubjectRulesReviews,
+    apiServices,
     // Keep one resource on each line.
   ];
 }
