@@ -7,12 +7,15 @@ import { rootCaPublisher, serviceAccountController } from './namespace-defaults.
 import { nodeLifecycleController } from './node-lifecycle.ts';
 import { replicaSetController } from './replica-set/controller.ts';
 import { resourceQuotaController } from './resource-quota.ts';
+import { roleAggregationController } from './role-aggregation.ts';
+import { secretTokenController } from './secret-tokens.ts';
 import { selectControllers } from './selection.ts';
 import {
   attributesProtectionController,
   claimProtectionController,
   volumeProtectionController,
 } from './storage-protection.ts';
+import { unattendedController } from './unattended.ts';
 
 const CONTROLLERS: readonly Controller[] = [
   attributesProtectionController,
@@ -24,8 +27,11 @@ const CONTROLLERS: readonly Controller[] = [
   nodeLifecycleController,
   replicaSetController,
   resourceQuotaController,
+  roleAggregationController,
   rootCaPublisher,
+  secretTokenController,
   serviceAccountController,
+  unattendedController,
 ];
 
 /** `list` is in the syntax of kube-controller-manager's `--controllers`. Throws for a name that we do not have. */

@@ -7,6 +7,7 @@ import { stamped, withCondition } from '../rules/conditions.ts';
 import { isPodActive, isPodTerminal } from '../rules/pod-status.ts';
 import { ClusterState, type Demand, demandOf } from './cluster-state.ts';
 import { plan } from './plan.ts';
+import { unheededFields } from './unheeded.ts';
 import { WaitingRoom } from './waiting-room.ts';
 
 const NAME = 'default-scheduler';
@@ -72,6 +73,14 @@ function setUp({ collection, clock, events }: ControllerContext): Reconciler {
     }
     const message = `Successfully assigned ${namespace}/${name} to ${nodeName}`;
     events.normal(pods.reference(pod), 'Scheduled', message, 'Binding');
+    const unheeded = unheededFields(pod.spec).join(', ');
+    if (unheeded)
+      events.warning(
+        pods.reference(pod),
+        'NotSupported',
+        `Coracle placed this pod without regard to its ${unheeded}`,
+        'Binding',
+      );
   }
 
   async function refuse(pod: Pod, message: string): Promise<void> {

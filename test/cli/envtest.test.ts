@@ -80,7 +80,18 @@ async function prepareApiServer(assets, etcd) {
   };
   const start = async (...extra) => {
     const server = launch(path.join(assets, 'kube-apiserver'), [...flags, ...extra]);
-    await expect.poll(async () => (await as('').get('/healthz')).status, patiently).toBe(200);
+    await expect
+      .poll(
+        () =>
+          as('')
+            .get('/healthz')
+            .then(
+              ({ status }) => status,
+              () => 0,
+            ),
+        patiently,
+      )
+      .toBe(200);
     return server;
   };
   return { start, as };

@@ -125,3 +125,21 @@ test('a restart adopts nodes and pods without a write, and gives new pods other 
   const running = (await cluster.all(cluster.pods)).filter(({ status }) => status.phase === 'Running');
   expect(new Set(running.map(({ status }) => status.podIP)).size).toBe(11);
 });
+
+test('what the cluster does not act on is named in an Event', async () => {
+  const cluster = await steppedCluster();
+  const { metadata, spec } = pod('web', { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] });
+  await cluster.pods.create({ metadata, spec });
+  const template = { spec: { containers: spec.containers, restartPolicy: 'Never' } };
+  await cluster.client.resource('batch/v1', 'Job').create({ metadata, spec: { template } });
+  const events = await cluster.all(cluster.client.resource('v1', 'Event'));
+  expect(
+    events
+      .filter(({ reason }) => reason === 'NotSupported')
+      .map(({ message }) => message)
+      .sort(),
+  ).toEqual([
+    'Coracle has no controller for a Job, so nothing will act on this one',
+    'Coracle placed this pod without regard to its volumes with claims',
+  ]);
+});
