@@ -1,14 +1,67 @@
-import type { Authorizer } from '../registry/authorizer.ts';
+import { aggregate } from '../api/go-format.ts';
+import type { AdmissionStep } from '../registry/admission.ts';
+import type { Authorizer, Decision } from '../registry/authorizer.ts';
+import type { Store } from '../storage/store.ts';
+import { openNodeAuthorizer } from './node/authorizer.ts';
+import { Rbac } from './rbac/authorizer.ts';
+import { ensureDefaultRoles } from './rbac/defaults.ts';
+import { escalationGuard } from './rbac/escalation.ts';
+import { EVERYTHING } from './rbac/rules.ts';
+import type { AuthorizationMode } from './settings.ts';
+import { isMaster } from './users.ts';
 
-const PUBLIC_PATH = /^\/(?:healthz|livez|readyz|version\/?)$/;
-const DISCOVERY_PATH = /^\/(?:api|apis|openapi)(?:\/|$)/;
+export interface Authorization {
+  authorizer: Authorizer;
+  /** To run after every admission plugin. */
+  guard: AdmissionStep;
+  /** Stores the default roles and bindings, if RBAC is on. */
+  bootstrap(now: number): Promise<void>;
+}
 
-/** Administrators may do anything, other users may read discovery, and everyone may read health and version. */
-export const groupAuthorizer: Authorizer = {
-  permissions: () => ({ rules: [], incomplete: true }),
-  authorize({ groups }, { verb, path, plural }) {
-    if (groups.includes('system:masters')) return { allowed: true };
-    const discovers = groups.includes('system:authenticated') && DISCOVERY_PATH.test(path);
-    return { allowed: verb === 'get' && !plural && (discovers || PUBLIC_PATH.test(path)) };
-  },
+const ALLOWED: Decision = { allowed: true };
+
+const alwaysAllow: Authorizer = { authorize: () => ALLOWED, permissions: () => ({ rules: EVERYTHING }) };
+const alwaysDeny: Authorizer = {
+  authorize: () => ({ allowed: false, reason: 'Everything is forbidden.' }),
+  permissions: () => ({ rules: [] }),
 };
+
+/** The first to allow an action decides, and administrators ask none of them. */
+function anyOf(authorizers: readonly Authorizer[]): Authorizer {
+  return {
+    authorize(user, action) {
+      if (isMaster(user)) return ALLOWED;
+      const reasons: string[] = [];
+      for (const authorizer of authorizers) {
+        const decision = authorizer.authorize(user, action);
+        if (decision.allowed) return decision;
+        if (decision.reason) reasons.push(decision.reason);
+      }
+      return { allowed: false, reason: reasons.join('\n') };
+    },
+    permissions(user, namespace) {
+      const all = authorizers.map((authorizer) => authorizer.permissions(user, namespace));
+      const problems = all.flatMap(({ problem }) => problem ?? []);
+      return {
+        rules: all.flatMap(({ rules }) => rules),
+        incomplete: all.some(({ incomplete }) => incomplete),
+        problem: problems.length ? aggregate(problems) : undefined,
+      };
+    },
+  };
+}
+
+export async function openAuthorization(
+  store: Store,
+  modes: readonly AuthorizationMode[] = ['Node', 'RBAC'],
+): Promise<Authorization> {
+  const rbac = await Rbac.open(store);
+  const others = { RBAC: rbac, AlwaysAllow: alwaysAllow, AlwaysDeny: alwaysDeny };
+  return {
+    authorizer: anyOf(
+      await Promise.all(modes.map((mode) => (mode === 'Node' ? openNodeAuthorizer(store) : others[mode]))),
+    ),
+    guard: escalationGuard(rbac),
+    bootstrap: async (now) => (modes.includes('RBAC') ? ensureDefaultRoles(store, now) : undefined),
+  };
+}

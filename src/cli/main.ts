@@ -4,6 +4,7 @@ import { KUBERNETES_VERSION } from '../api/version.ts';
 import { own } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
 import { defineEnvtest, STAND_INS } from './envtest/index.ts';
+import { defineKubeconfig } from './kubeconfig.ts';
 import { complain } from './output.ts';
 import { defineUp } from './up.ts';
 
@@ -12,6 +13,7 @@ const program = new Command('coracle')
   .version(`${manifest.version} (Kubernetes ${KUBERNETES_VERSION})`)
   .configureOutput({ outputError: (text) => complain(text.replace(/^error: /, '')) });
 defineUp(program);
+defineKubeconfig(program);
 defineEnvtest(program);
 
 // A reader that has gone away, such as `head`, is no reason to lose the cluster.

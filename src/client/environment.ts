@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import type { KubeObject } from '../api/object.ts';
 import { Activity } from '../base/activity.ts';
 import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
@@ -16,6 +17,8 @@ export interface EnvironmentParts {
   signal: AbortSignal;
   /** The PEM bundle that verifies the API server. Without it, no namespace gets a `kube-root-ca.crt`. */
   rootCa?: string;
+  /** Signs the token that a Secret is to hold for a ServiceAccount. Without it, no Secret is given one. */
+  secretToken?(account: KubeObject, secretName: string): string;
 }
 
 /** What the controllers, the scheduler and the nodes of one process share. */

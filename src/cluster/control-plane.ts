@@ -59,6 +59,7 @@ export function createApiServer({
   plugins,
   auth,
   tokenKey,
+  authorization,
   ...parts
 }: Parts): ApiServer {
   // Every in-process watch listens for the end.

@@ -5,6 +5,7 @@ import { type ClusterOptions, checkOptions } from './settings.ts';
 
 export { StatusError } from '../api/status.ts';
 export type { Client, ObjectOf, ResourceClient } from '../client/client.ts';
+export type { KubeconfigUser } from './kubeconfig.ts';
 export type { Cluster, ClusterOptions };
 
 /**

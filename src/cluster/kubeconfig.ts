@@ -3,31 +3,62 @@ import path from 'node:path';
 import { writeAtomically } from '../base/atomic-file.ts';
 import { messageOf } from '../base/log.ts';
 import { parseYaml } from '../codec/yaml.ts';
-import type { KeyPair } from '../pki/certificates.ts';
+import { issueClientCertificate, type KeyPair } from '../pki/certificates.ts';
 
 const NAME = 'coracle';
 
-export function kubeconfigText(url: string, caCert: string, user: KeyPair): string {
+export interface KubeconfigUser {
+  user: string;
+  groups?: readonly string[];
+}
+
+/** A YAML string that no name can break out of, or turn into a number. */
+const quoted = (text: string): string =>
+  JSON.stringify(text).replace(/[^ -~]/gu, (char) => `\\U${char.codePointAt(0)?.toString(16).padStart(8, '0')}`);
+
+/** With `userName`, the user and context get names of their own, so that kubeconfigs can be merged. */
+export function kubeconfigText(url: string, caCert: string, user: KeyPair, userName?: string): string {
+  const entry = userName ? quoted(`${userName}@${NAME}`) : NAME;
   const base64 = (pem: string): string => Buffer.from(pem).toString('base64');
   return `apiVersion: v1
 kind: Config
-current-context: ${NAME}
+current-context: ${entry}
 clusters:
 - name: ${NAME}
   cluster:
     server: ${url}
     certificate-authority-data: ${base64(caCert)}
 users:
-- name: ${NAME}
+- name: ${entry}
   user:
     client-certificate-data: ${base64(user.cert)}
     client-key-data: ${base64(user.key)}
 contexts:
-- name: ${NAME}
+- name: ${entry}
   context:
     cluster: ${NAME}
-    user: ${NAME}
+    user: ${entry}
 `;
+}
+
+const isName = (name: unknown): boolean => typeof name === 'string' && /^[^\p{Cc}\p{Cs}]+$/u.test(name);
+
+/** A kubeconfig with a new client certificate from `authority`. */
+export function userKubeconfig(
+  url: string,
+  caCert: string,
+  authority: KeyPair,
+  { user, groups = [] }: KubeconfigUser,
+): string {
+  if (!isName(user)) throw new TypeError('the user must be a name that is not empty and has no control characters');
+  if (!Array.isArray(groups) || !groups.every(isName))
+    throw new TypeError('the groups must be a list of names that are not empty and have no control characters');
+  return kubeconfigText(
+    url,
+    caCert,
+    issueClientCertificate(authority, { commonName: user, organizations: groups }),
+    user,
+  );
 }
 
 function holdsOtherClusters(text: string): boolean {

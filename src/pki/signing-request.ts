@@ -4,12 +4,14 @@ import { objectId } from './der.ts';
 import { type Element, expectTag, membersOf, readElement, readPem } from './der-reader.ts';
 
 export interface SigningRequest {
+  commonName: string;
   organizations: string[];
   /** Throws, with Go's message, unless the request is signed by its own key. */
   checkSignature(): void;
 }
 
 const ORGANIZATION = '2.5.4.10';
+const COMMON_NAME = '2.5.4.3';
 const PSS = '1.2.840.113549.1.1.10';
 const DIGESTS = {
   '2.16.840.1.101.3.4.2.1': 'sha256',
@@ -79,8 +81,11 @@ export function parseSigningRequest(pem: string): SigningRequest {
   if (key.asymmetricKeyType === 'ec' && !CURVES.includes(key.asymmetricKeyDetails?.namedCurve ?? ''))
     throw new Error('x509: unsupported elliptic curve');
   const attributes = membersOf(subject).flatMap((names) => membersOf(names, 0x31).map((pair) => membersOf(pair)));
+  const texts = (wanted: string): string[] =>
+    attributes.flatMap(([id, value]) => (value && isId(id, wanted) ? [textOf(value)] : []));
   return {
-    organizations: attributes.flatMap(([id, value]) => (value && isId(id, ORGANIZATION) ? [textOf(value)] : [])),
+    commonName: texts(COMMON_NAME).at(-1) ?? '',
+    organizations: texts(ORGANIZATION),
     checkSignature() {
       if (!type) throw new Error('x509: cannot verify signature: algorithm unimplemented');
       if (digest === 'md5') throw new Error('x509: cannot verify signature: insecure algorithm MD5-RSA');

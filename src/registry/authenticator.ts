@@ -1,5 +1,5 @@
 import type { JsonWebKey, X509Certificate } from 'node:crypto';
-import type { User } from '../api/object.ts';
+import type { KubeObject, User } from '../api/object.ts';
 
 /** What a client showed in the TLS handshake. There is one for each connection. */
 export interface Peer {
@@ -43,7 +43,7 @@ export interface Tokens {
   publicKeys(): JsonWebKey[];
   issue(grant: Grant, audiences: readonly string[], seconds: number): string;
   /** A token with no expiry, which is good for as long as the Secret of that name holds it. */
-  issueForSecret(grant: Grant, secretName: string): string;
+  issueForSecret(account: KubeObject, secretName: string): string;
   /** The token must be meant for one of `audiences`. */
   review(token: string, audiences: readonly string[]): Promise<TokenHolder | { error: string }>;
 }

@@ -9,8 +9,10 @@ const EXTRA_GROUP = /^system:bootstrappers:[a-z0-9:-]{0,255}[a-z0-9]$/;
 /** The user of a token of the form `ID.SECRET`, as the Secret `bootstrap-token-ID` in kube-system describes it. */
 export async function bootstrapUser(token: string, store: Store): Promise<User | undefined> {
   const [, id, password = ''] = /^([a-z0-9]{6})\.([a-z0-9]{16})$/.exec(token) ?? [];
-  const secret = id && ((await store.get('secrets', `kube-system/bootstrap-token-${id}`)) as Secret | undefined);
-  if (!secret || secret.type !== 'bootstrap.kubernetes.io/token' || secret.metadata.deletionTimestamp) return undefined;
+  const secret = id
+    ? ((await store.get('secrets', `kube-system/bootstrap-token-${id}`)) as Secret | undefined)
+    : undefined;
+  if (secret?.type !== 'bootstrap.kubernetes.io/token' || secret.metadata.deletionTimestamp) return undefined;
   const text = (key: string): string => secretText(secret, key);
   const extraGroups = text('auth-extra-groups') ? text('auth-extra-groups').split(',') : [];
   const usable =

@@ -1,10 +1,11 @@
-import { aggregate, quote } from '../../api/go-format.ts';
+import { aggregate } from '../../api/go-format.ts';
 import type { Clock } from '../../base/clock.ts';
 import type { JsonObject } from '../../base/json.ts';
 import { lazy } from '../../base/lazy.ts';
 import { RecentMap } from '../../base/recent-map.ts';
 import type { TokenHolder, Tokens } from '../../registry/authenticator.ts';
 import type { Store } from '../../storage/store.ts';
+import { quotedList } from '../quoted-list.ts';
 import type { AuthSettings } from '../settings.ts';
 import { authenticated } from '../users.ts';
 import { bootstrapUser } from './bootstrap.ts';
@@ -20,7 +21,6 @@ const REMEMBERED_TOKENS = 4096;
 
 const shared = (some: readonly string[], others: readonly string[]): string[] =>
   some.filter((each) => others.includes(each));
-const showList = (texts: readonly string[]): string => `[${texts.map(quote).join(' ')}]`;
 
 /** `ownKey` signs unless the settings name another. Throws if they hold a malformed key or token file. */
 export function createTokens(store: Store, clock: Clock, ownKey: string, settings: AuthSettings): Tokens {
@@ -45,7 +45,7 @@ export function createTokens(store: Store, clock: Clock, ownKey: string, setting
     const meantFor = stated.length ? stated : ownAudiences;
     const audiences = shared(meantFor, wanted);
     if (!audiences.length)
-      return `token audiences ${showList(meantFor)} is invalid for the target audiences ${showList(wanted)}`;
+      return `token audiences ${quotedList(meantFor)} is invalid for the target audiences ${quotedList(wanted)}`;
     if (claims.iss === LEGACY_ISSUER) {
       const found = await legacyUser(token, claims, store);
       return typeof found === 'string' ? found : { ...found, audiences };
@@ -73,7 +73,7 @@ export function createTokens(store: Store, clock: Clock, ownKey: string, setting
       const forApi = shared(audiences, ownAudiences).length === audiences.length;
       return keys().sign(boundClaims(grant, issuer, audiences, seconds, forApi));
     },
-    issueForSecret: (grant, secretName) => keys().sign(legacyClaims(grant, secretName)),
+    issueForSecret: (account, secretName) => keys().sign(legacyClaims(account, secretName)),
     async review(token, audiences) {
       const verdict = await judge(token, audiences);
       if (typeof verdict === 'string') return { error: aggregate([UNKNOWN, verdict]) };

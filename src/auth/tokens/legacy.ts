@@ -1,9 +1,8 @@
 // Tokens that live in a Secret, as all did before TokenRequest.
 import type { Secret, ServiceAccount } from '../../api/generated/core-v1.ts';
-import { keyOf, type User } from '../../api/object.ts';
+import { type KubeObject, keyOf, type User } from '../../api/object.ts';
 import { notFound } from '../../api/status.ts';
 import { type JsonObject, own } from '../../base/json.ts';
-import type { Grant } from '../../registry/authenticator.ts';
 import type { Store } from '../../storage/store.ts';
 import { serviceAccountUser } from '../users.ts';
 import { digest, secretText } from './secrets.ts';
@@ -13,7 +12,7 @@ const CLAIM = 'kubernetes.io/serviceaccount/';
 const AUTO_GENERATED =
   'Use tokens from the TokenRequest API or manually created secret-based tokens instead of auto-generated secret-based tokens.';
 
-export function legacyClaims({ namespace, serviceaccount: { name, uid } }: Grant, secretName: string): object {
+export function legacyClaims({ metadata: { namespace = '', name = '', uid } }: KubeObject, secretName: string): object {
   return {
     iss: LEGACY_ISSUER,
     [`${CLAIM}namespace`]: namespace,

@@ -63,6 +63,17 @@ function inspect<Identity>(
   }
 }
 
+/** What a cluster last saved about itself. It takes no lock, so the cluster may be running. */
+export function readIdentity<Identity>(directory: string, parseIdentity: (json: unknown) => Identity): Identity {
+  try {
+    return parseIdentity(JSON.parse(fs.readFileSync(path.join(directory, IDENTITY), 'utf8')));
+  } catch (cause) {
+    const absent = (cause as NodeJS.ErrnoException).code === 'ENOENT';
+    const why = absent ? 'no cluster has been started in it' : `${IDENTITY} is unreadable`;
+    throw new Error(`cannot use the data directory ${path.resolve(directory)}: ${why}`, { cause });
+  }
+}
+
 /** Creates or opens a cluster's directory, and locks it. `parseIdentity` throws if what was saved is unusable. */
 export async function openDataDirectory<Identity>(
   location: string,

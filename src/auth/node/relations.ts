@@ -1,0 +1,45 @@
+import type { PersistentVolume, Pod } from '../../api/generated/core-v1.ts';
+import type { ResourceSlice } from '../../api/generated/resource-v1.ts';
+import type { VolumeAttachment } from '../../api/generated/storage-v1.ts';
+import { keyOf } from '../../api/object.ts';
+import { own } from '../../base/json.ts';
+import { perObject } from '../../base/lazy.ts';
+import type { Action } from '../../registry/authorizer.ts';
+import { MIRROR_ANNOTATION, podReferences, volumeSecrets } from '../../rules/node-access.ts';
+import type { Store } from '../../storage/store.ts';
+import { mirror } from '../mirror.ts';
+
+/** Whether a node needs the object that an action names. */
+export type Relations = (node: string, action: Action) => boolean;
+
+/** A node makes mirror pods itself, so they must give it nothing. */
+const referencesOf = perObject(
+  (pod: Pod): Record<string, string[]> =>
+    own(pod.metadata.annotations, MIRROR_ANNOTATION) === undefined ? podReferences(pod) : {},
+);
+
+/** A write costs only the filing of its object. The links are followed when a node asks. */
+export async function openRelations(store: Store): Promise<Relations> {
+  const pods = await mirror<Pod>(store, 'pods', ({ spec }) => (spec.nodeName ? [spec.nodeName] : []));
+  const volumes = await mirror<PersistentVolume>(store, 'persistentvolumes', ({ spec }) =>
+    spec.claimRef ? [keyOf(spec.claimRef)] : [],
+  );
+  const attachments = await mirror<VolumeAttachment>(store, 'volumeattachments');
+  const slices = await mirror<ResourceSlice>(store, 'resourceslices');
+
+  const keysNeeded = (node: string, plural: string): string[] =>
+    pods
+      .under(node)
+      .flatMap((pod) => referencesOf(pod)[plural]?.map((name) => `${pod.metadata.namespace}/${name}`) ?? []);
+  const volumesOf = (node: string): PersistentVolume[] =>
+    keysNeeded(node, 'persistentvolumeclaims').flatMap(volumes.under);
+
+  return (node, action) => {
+    const [{ plural }, key] = [action, keyOf(action)];
+    const placed = own({ pods, volumeattachments: attachments, resourceslices: slices }, plural);
+    if (placed) return placed.get(key)?.spec.nodeName === node;
+    if (plural === 'persistentvolumes') return volumesOf(node).some(({ metadata }) => metadata.name === key);
+    if (keysNeeded(node, plural).includes(key)) return true;
+    return plural === 'secrets' && volumesOf(node).flatMap(volumeSecrets).includes(key);
+  };
+}

@@ -1,0 +1,87 @@
+import type { PolicyRule, Role, RoleBinding, RoleRef, Subject } from '../../api/generated/rbac-v1.ts';
+import { aggregate, quote } from '../../api/go-format.ts';
+import { keyOf, type User } from '../../api/object.ts';
+import type { Action, Authorizer, Decision, Permissions } from '../../registry/authorizer.ts';
+import type { Store } from '../../storage/store.ts';
+import { type Mirror, mirror } from '../mirror.ts';
+import { serviceAccountUser } from '../users.ts';
+import { grants, permissionFor, RBAC_GROUP } from './rules.ts';
+
+/** A subject as a user would present it: a ServiceAccount is a user with a long name. */
+function identityOf({ kind, name, namespace }: Subject, bindingNamespace = ''): string {
+  if (kind === 'Group') return `group ${name}`;
+  return `user ${kind === 'User' ? name : serviceAccountUser(namespace || bindingNamespace, name).name}`;
+}
+
+const identitiesOf = ({ name, groups }: User): string[] => [`user ${name}`, ...groups.map((group) => `group ${group}`)];
+
+const headingsOf = ({ metadata: { namespace = '' }, subjects = [] }: RoleBinding): string[] =>
+  subjects.map((subject) => `${namespace}/${identityOf(subject, namespace)}`);
+
+function explain({ metadata, roleRef, subjects = [] }: RoleBinding, user: User): string {
+  const { name = '', namespace } = metadata;
+  const identities = identitiesOf(user);
+  const subject = subjects.find((each) => identities.includes(identityOf(each, namespace))) as Subject;
+  const binding = namespace ? `RoleBinding ${quote(`${name}/${namespace}`)}` : `ClusterRoleBinding ${quote(name)}`;
+  const holder = subject.kind === 'ServiceAccount' ? `${subject.name}/${subject.namespace || namespace}` : subject.name;
+  return `RBAC: allowed by ${binding} of ${roleRef.kind} ${quote(roleRef.name)} to ${subject.kind} ${quote(holder)}`;
+}
+
+type Mirrors = [Mirror<Role>, Mirror<Role>, Mirror<RoleBinding>, Mirror<RoleBinding>];
+
+export class Rbac implements Authorizer {
+  readonly #roles: Mirror<Role>;
+  readonly #clusterRoles: Mirror<Role>;
+  readonly #bindings: Mirror<RoleBinding>;
+  readonly #clusterBindings: Mirror<RoleBinding>;
+
+  private constructor(mirrors: Mirrors) {
+    [this.#roles, this.#clusterRoles, this.#bindings, this.#clusterBindings] = mirrors;
+  }
+
+  static async open(store: Store): Promise<Rbac> {
+    return new Rbac([
+      await mirror(store, 'roles'),
+      await mirror(store, 'clusterroles'),
+      await mirror(store, 'rolebindings', headingsOf),
+      await mirror(store, 'clusterrolebindings', headingsOf),
+    ]);
+  }
+
+  /** Undefined if there is no such role. */
+  rulesOf({ kind, name }: RoleRef, namespace: string | undefined): readonly PolicyRule[] | undefined {
+    const role = kind === 'Role' ? this.#roles.get(keyOf({ namespace, name })) : this.#clusterRoles.get(name);
+    return role && (role.rules ?? []);
+  }
+
+  authorize(user: User, action: Action): Decision {
+    const permission = permissionFor(action);
+    const bindings = this.#bindingsOf(user, action.namespace);
+    const granting = bindings.find(({ roleRef, metadata }) =>
+      this.rulesOf(roleRef, metadata.namespace)?.some((rule) => grants(rule, permission)),
+    );
+    if (granting) return { allowed: true, reason: explain(granting, user) };
+    const problem = this.#missingRoles(bindings);
+    return { allowed: false, reason: problem && `RBAC: ${problem}` };
+  }
+
+  permissions(user: User, namespace: string): Permissions {
+    const bindings = this.#bindingsOf(user, namespace);
+    const rules = bindings.flatMap(({ roleRef, metadata }) => this.rulesOf(roleRef, metadata.namespace) ?? []);
+    return { rules, problem: this.#missingRoles(bindings) };
+  }
+
+  #bindingsOf(user: User, namespace: string): RoleBinding[] {
+    const identities = identitiesOf(user);
+    const everywhere = identities.flatMap((identity) => this.#clusterBindings.under(`/${identity}`));
+    const here = namespace ? identities.flatMap((identity) => this.#bindings.under(`${namespace}/${identity}`)) : [];
+    return [...new Set([...everywhere, ...here])];
+  }
+
+  #missingRoles(bindings: readonly RoleBinding[]): string | undefined {
+    const problems = bindings
+      .filter(({ roleRef, metadata }) => !this.rulesOf(roleRef, metadata.namespace))
+      .map(({ roleRef: { kind, name } }) => `${kind.toLowerCase()}.${RBAC_GROUP} ${quote(name)} not found`);
+    return problems.length ? aggregate(problems) : undefined;
+  }
+}
