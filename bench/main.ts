@@ -1,8 +1,10 @@
 // Measures upstream and Coracle in turn, on the same disk: `npm run bench [-- ROUNDS]`. Prints the medians as Markdown.
+
 import os from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { launchCoracle } from '../tools/launch.ts';
 import { startUpstream } from '../tools/upstream/start.ts';
+import { installDefinitions, readDefinitions } from './definitions.ts';
 import { residentMiB } from './processes.ts';
 import { type Row, runWorkload } from './workload.ts';
 
@@ -10,6 +12,7 @@ interface Sample {
   readyMs: number;
   idleMiB: number;
   loadedMiB: number;
+  installMs: number;
   rows: Record<string, Row>;
 }
 
@@ -17,25 +20,42 @@ type Start = () => Promise<{ kubeconfig: string; readyMs: number; pids: number[]
 
 const IDLE_MS = 2000;
 
-async function sample(start: Start, withLoad: boolean): Promise<Sample> {
+type Work = (kubeconfig: string, pids: number[]) => Promise<Partial<Sample>>;
+
+async function sample(start: Start, work?: Work): Promise<Sample> {
   const { kubeconfig, readyMs, pids, stop } = await start();
   try {
     await sleep(IDLE_MS);
     const idleMiB = residentMiB(pids);
-    const rows = withLoad ? await runWorkload(kubeconfig, pids) : {};
-    return { readyMs, idleMiB, loadedMiB: residentMiB(pids), rows };
+    const results = await work?.(kubeconfig, pids);
+    await sleep(work ? IDLE_MS : 0);
+    return { readyMs, idleMiB, loadedMiB: residentMiB(pids), rows: {}, installMs: 0, ...results };
   } finally {
     await stop();
   }
 }
 
+const definitions = readDefinitions();
+const load: Work = async (kubeconfig, pids) => ({ rows: await runWorkload(kubeconfig, pids) });
+const install: Work = async (kubeconfig) => ({ installMs: await installDefinitions(kubeconfig, definitions) });
+const startApiOnly: Start = () => launchCoracle(['--api-only']);
+
 const rounds = Number(process.argv[2] ?? 3);
-const [upstream, whole, apiOnly]: [Sample[], Sample[], Sample[]] = [[], [], []];
+const [upstream, whole, apiOnly, upstreamCrds, apiOnlyCrds]: [Sample[], Sample[], Sample[], Sample[], Sample[]] = [
+  [],
+  [],
+  [],
+  [],
+  [],
+];
 for (let round = 1; round <= rounds; round++) {
   console.error(`round ${round} of ${rounds}`);
-  upstream.push(await sample(startUpstream, true));
-  whole.push(await sample(launchCoracle, false));
-  apiOnly.push(await sample(() => launchCoracle(['--api-only']), true));
+  upstream.push(await sample(startUpstream, load));
+  whole.push(await sample(launchCoracle));
+  apiOnly.push(await sample(startApiOnly, load));
+  if (!definitions.length) continue;
+  upstreamCrds.push(await sample(startUpstream, install));
+  apiOnlyCrds.push(await sample(startApiOnly, install));
 }
 
 const median = (samples: Sample[], read: (sample: Sample) => number): number =>
@@ -44,8 +64,8 @@ const figure = (value: number): string =>
   value >= 100 ? Math.round(value).toLocaleString('en') : value.toPrecision(value >= 1 ? 3 : 2);
 const print = (...cells: string[]): void => console.log(`| ${cells.join(' | ')} |`);
 
-function compare(label: string, ours: Sample[], read: (sample: Sample) => number): void {
-  const [theirs, mine] = [median(upstream, read), median(ours, read)];
+function compare(label: string, ours: Sample[], read: (sample: Sample) => number, baseline = upstream): void {
+  const [theirs, mine] = [median(baseline, read), median(ours, read)];
   print(label, figure(theirs), figure(mine), (theirs / mine).toFixed(1));
 }
 
@@ -59,6 +79,10 @@ compare('Idle memory, whole cluster (MiB)', whole, ({ idleMiB }) => idleMiB);
 compare('Memory after the workload (MiB)', apiOnly, ({ loadedMiB }) => loadedMiB);
 const names = Object.keys(upstream[0]?.rows ?? {});
 for (const name of names) compare(`CPU: ${name} (ms)`, apiOnly, ({ rows }) => rows[name]?.cpuMsEach ?? 0);
+if (definitions.length) {
+  compare(`Install ${definitions.length} CRDs (ms)`, apiOnlyCrds, ({ installMs }) => installMs, upstreamCrds);
+  compare('Memory after installing them (MiB)', apiOnlyCrds, ({ loadedMiB }) => loadedMiB, upstreamCrds);
+}
 
 console.log();
 print('', 'Upstream per second', 'Coracle per second', 'Upstream p99 (ms)', 'Coracle p99 (ms)');

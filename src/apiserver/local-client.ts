@@ -58,9 +58,7 @@ function resourceClient(target: Target): ResourceClient<KubeObject> {
     run: (request: ApiRequest) => Promise<unknown>,
   ): Promise<void> => {
     checkDeleteOptions(options);
-    await call(target, verb, ref, { dryRun: Boolean(options.dryRun?.length) }, (request) =>
-      run({ ...request, query: options }),
-    );
+    await call(target, verb, ref, { dryRun: Boolean(options.dryRun?.length) }, run);
   };
   const named = (parent: ObjectRef, body: Body): Body => ({
     ...body,

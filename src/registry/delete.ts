@@ -71,7 +71,10 @@ async function attempt(request: ApiRequest, options: DeleteOptions, admitted: bo
   const plan = planDeletion(resource, object, options, request.now);
   if (!beginsTermination && (resource.holdsDeletion?.(object) || !(plan.mark || plan.remove)))
     return { answer: object, gone: false };
-  if (admitted) await approve({ ...request, query: options }, 'DELETE', undefined, object);
+  if (admitted) {
+    await mutate({ ...request, query: options }, 'DELETE', undefined, object);
+    await approve({ ...request, query: options }, 'DELETE', undefined, object);
+  }
 
   if (beginsTermination) {
     const draft = draftOf(resource, object);
@@ -104,7 +107,6 @@ function warnOfDefault(request: ApiRequest, { propagationPolicy, orphanDependent
 }
 
 export async function deleteObject(request: ApiRequest, options: DeleteOptions): Promise<Deleted> {
-  await mutate({ ...request, query: options }, 'DELETE', undefined);
   warnOfDefault(request, options);
   return untilSettled(request, options, true);
 }
@@ -119,7 +121,6 @@ export async function deleteCollection(
   options: DeleteOptions,
 ): Promise<List<KubeObject>> {
   const listed = await list(request, query);
-  await mutate({ ...request, query: options }, 'DELETE', undefined);
   warnOfDefault(request, options);
   const deleteOne = ({ metadata: { name = '', namespace = '' } }: KubeObject): Promise<unknown> =>
     untilSettled({ ...request, name, namespace }, options, true).catch((error) => {

@@ -1,4 +1,4 @@
-import { createAuthority } from '../../src/pki/certificates.ts';
+import { createAuthority, issueServingCertificate } from '../../src/pki/certificates.ts';
 import { comparisons } from '../harness/compare.ts';
 import { converting, patchOf, webhookServer } from '../harness/webhook-server.ts';
 import { define, version } from './definitions.ts';
@@ -154,7 +154,12 @@ compare('failing closed', (api) => {
   return tryEach(api, 'validating', {
     ...answering(FAILURES, { timeoutSeconds: 1 }),
     refused: { clientConfig: { url: 'https://127.0.0.1:1/', caBundle } },
-    untrusted: { clientConfig: { url, caBundle: Buffer.from(createAuthority().cert).toString('base64') } },
+    untrusted: {
+      clientConfig: {
+        url,
+        caBundle: Buffer.from(issueServingCertificate(createAuthority(), 'other', []).cert).toString('base64'),
+      },
+    },
     leaf: { clientConfig: { url: url.replace('/fine', '//fine'), caBundle: hooks.leaf } },
     serviceless: { clientConfig: { service: { namespace: 'default', name: 'none', path: '/a' }, caBundle } },
   });
@@ -208,7 +213,7 @@ compare('conversion, and webhooks for an equivalent version', async (api) => {
       labels: { converted: 'yes' },
       finalizers: ['a.io/x'],
     };
-    return { ...object, metadata, spec: { [object.apiVersion.endsWith('v1') ? 'name' : 'title']: name, junk: 1 } };
+    return { ...object, metadata, spec: { [object.apiVersion.endsWith('v1') ? 'name' : 'title']: name } };
   };
   const clientConfig = hooks.serve('convert', (request) =>
     request.objects[0].spec.title === 'fails'

@@ -3,7 +3,7 @@ import type { ConversionReview, CustomResourceDefinition } from '../../api/gener
 import { aggregate, quote } from '../../api/go-format.ts';
 import type { KubeObject } from '../../api/object.ts';
 import { structShape } from '../../api/schema.ts';
-import { unclassified } from '../../api/status.ts';
+import { internalError } from '../../api/status.ts';
 import { Check } from '../../api/validation/check.ts';
 import { validateAnnotations, validateLabels } from '../../api/validation/metadata.ts';
 import { isObject } from '../../base/json.ts';
@@ -86,13 +86,13 @@ export async function convertCustom(
 
   const subject = `conversion webhook for ${first?.apiVersion}, Kind=${first?.kind}`;
   const converted = await ask(definition, caller, objects, apiVersion).catch((error) => {
-    throw unclassified(`${subject} failed: ${messageOf(error)}`);
+    throw internalError(`${subject} failed: ${messageOf(error)}`);
   });
   if (converted.length !== objects.length)
-    throw unclassified(`${subject} returned ${converted.length} objects, expected ${objects.length}`);
+    throw internalError(`${subject} returned ${converted.length} objects, expected ${objects.length}`);
   try {
     return objects.map((object, index) => accept(object, converted[index], apiVersion));
   } catch (error) {
-    throw unclassified(`${subject} ${messageOf(error)}`);
+    throw internalError(`${subject} ${messageOf(error)}`);
   }
 }
