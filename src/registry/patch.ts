@@ -4,7 +4,7 @@ import { notRegistered } from '../api/schema.ts';
 import { badRequest, conflict, invalid, StatusError, unclassified } from '../api/status.ts';
 import { Check } from '../api/validation/check.ts';
 import { isObject, type JsonObject } from '../base/json.ts';
-import { DecodeError } from '../codec/decode-error.ts';
+import { DecodeError, MAX_DEPTH } from '../codec/decode-error.ts';
 import type { Document } from '../codec/json-parser.ts';
 import { normalizeDraft } from '../codec/normalize.ts';
 import { strictProblems } from '../codec/strict.ts';
@@ -54,8 +54,19 @@ function decodeResult(request: ApiRequest, type: BodyType, patched: unknown, dup
   return draftOf(type, draft);
 }
 
+/** A JSON patch can attach one deep value to the end of another. */
+function withinDepthLimit(patched: unknown): unknown {
+  const fits = (value: unknown, room: number): boolean =>
+    typeof value !== 'object' ||
+    value === null ||
+    (room > 0 && Object.values(value).every((inner) => fits(inner, room - 1)));
+  // The object's managedFields are a few levels deeper than the object.
+  if (!fits(patched, MAX_DEPTH + 8)) throw badRequest(`the patched object nests more than ${MAX_DEPTH} levels deep`);
+  return patched;
+}
+
 function patchObject(type: PatchType, live: KubeObject, patch: unknown, { shape }: BodyType): unknown {
-  if (type === 'json') return applyJsonPatch(live, patch);
+  if (type === 'json') return withinDepthLimit(applyJsonPatch(live, patch));
   if (type === 'merge') return applyMergePatch(live, patch);
   if (patch !== null && !isObject(patch)) {
     const found = Array.isArray(patch) ? 'array' : typeof patch === 'boolean' ? 'bool' : typeof patch;

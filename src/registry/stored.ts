@@ -1,5 +1,6 @@
 // Objects cross here between the version that a request uses and the version that the store holds.
-import { type KubeObject, keyOf, splitApiVersion } from '../api/object.ts';
+
+import { type KubeObject, keyOf } from '../api/object.ts';
 import { notFound } from '../api/status.ts';
 import { share } from '../base/json.ts';
 import { perObject } from '../base/lazy.ts';
@@ -8,6 +9,7 @@ import { ignoreTimestampOnlyChanges } from '../merge/field-manager.ts';
 import { revisionOf } from '../storage/store.ts';
 import type { ApiRequest } from './request.ts';
 import type { Resource } from './resource.ts';
+import { withinSizeLimit } from './size-limit.ts';
 
 export type Location = Pick<ApiRequest, 'registry' | 'resource' | 'namespace' | 'name'>;
 
@@ -70,18 +72,15 @@ export async function save(
   const key = keyOf(object.metadata);
   if (request.dryRun) return previous || !(await registry.store.get(resource.collection, key)) ? object : undefined;
   const options = { expected: revisionOf(previous), ttlSeconds: resource.ttlSeconds };
-  const stored = object === previous ? previous : await registry.store.put(resource.collection, key, object, options);
+  const stored =
+    object === previous
+      ? previous
+      : await registry.store.put(resource.collection, key, withinSizeLimit(object), options);
   // What has just been written conforms to the schema already.
   if (stored?.apiVersion === resource.apiVersion && resource.custom) conversionsFor(resource).set(stored, stored);
   if (stored && resource.afterSave) await resource.afterSave(stored, request);
   return stored;
 }
-
-/** What a refusal calls an object: an Event is always of the core group. */
-export const storedKind = ({ kind, storageVersion }: Resource): { group: string; kind: string } => ({
-  group: splitApiVersion(storageVersion).group,
-  kind,
-});
 
 /** The key that upstream's storage errors name. */
 export const storageKey = (location: Location): string =>

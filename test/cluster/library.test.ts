@@ -6,6 +6,7 @@ import { load } from 'js-yaml';
 import { expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
 import { StatusError, startCluster } from '../../src/cluster/index.ts';
+import { connect } from '../../tools/upstream/connection.ts';
 import { scratchFolder } from '../harness/programs.ts';
 
 async function start(options) {
@@ -112,4 +113,40 @@ test('manifests are read as people save them, and in the order that they need', 
 test('an unknown or malformed option is refused', async () => {
   await expect(startCluster({ node: 2 })).rejects.toThrow('unknown option node');
   await expect(startCluster({ manifests: 'a.yaml' })).rejects.toThrow('manifests must be a list of paths');
+});
+
+test('an object at the depth limit is stored, served and reopened, and a patch cannot deepen it', async () => {
+  const options = { apiOnly: true, dataDir: scratchFolder(), manifests: [path.join(scratchFolder(), 'crd.json')] };
+  const openAPIV3Schema = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+  const versions = [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema } }];
+  const spec = { group: 'a.io', scope: 'Cluster', names: { plural: 'as', kind: 'A' }, versions };
+  fs.writeFileSync(
+    options.manifests[0],
+    JSON.stringify({
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      metadata: { name: 'as.a.io' },
+      spec,
+    }),
+  );
+  const deep = `${'{"a":'.repeat(999)}9007199254740993${'}'.repeat(999)}`;
+  const first = await start(options);
+  const connection = connect(first.kubeconfig);
+  onTestFinished(connection.close);
+  const target = '/apis/a.io/v1/as/a';
+  const patch = (type, body) =>
+    connection.send('PATCH', `${target}?fieldManager=m`, body, { 'content-type': `application/${type}` });
+  expect(
+    (
+      await patch(
+        'apply-patch+yaml',
+        `{"apiVersion":"a.io/v1","kind":"A","a":${deep}}`.replace('{', '{"metadata":{"name":"a"},'),
+      )
+    ).status,
+  ).toBe(201);
+  expect((await patch('json-patch+json', [{ op: 'copy', from: '/a', path: '/a'.repeat(500) }])).status).toBe(400);
+  expect((await patch('json-patch+json', [{ op: 'add', path: '/b', value: 1 }])).status).toBe(200);
+  expect((await connection.send('GET', target, undefined, { accept: 'application/yaml' })).status).toBe(200);
+  await first.stop();
+  expect((await (await start(options)).client.resource('a.io/v1', 'A').get({ name: 'a' })).b).toBe(1);
 });

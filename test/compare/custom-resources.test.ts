@@ -277,3 +277,11 @@ compare('several versions', async (api) => {
   await events.next(2);
   await api.get(at('v1alpha1'));
 });
+
+compare('an object may be no larger than etcd takes', async (api) => {
+  const { path, thing } = await define(api, [
+    version('v1', { spec: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } }),
+  ]);
+  await api.quiet.post(path, thing('a', { spec: { a: 'x'.repeat(1_000_000) } }));
+  await api.patch(`${path}/a`, 'merge', { spec: { b: 'x'.repeat(700_000) } });
+});
