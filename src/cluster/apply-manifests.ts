@@ -36,7 +36,8 @@ function located({ object, source }: Manifest, cause: unknown): Error {
   const subject = `${object.kind} ${JSON.stringify(object.metadata.name || object.metadata.generateName)}`;
   const message = messageOf(cause)
     .replace(/^failed to create typed patch object \([^)]*\): (errors:)?/, '')
-    .trim();
+    .trim()
+    .replace(/\s*\n\s*/g, '; ');
   return new Error(`${source}: ${message.startsWith(object.kind) ? '' : `${subject}: `}${message}`, { cause });
 }
 

@@ -16,6 +16,8 @@ export interface Manifest {
 const MANIFEST_NAME = /\.(?:ya?ml|json)$/i;
 const KUSTOMIZATION = /^kustomization\.ya?ml$/;
 
+const labelOf = (file: string): string => (file === '-' ? 'standard input' : file);
+
 /** Editors and PowerShell save text with a byte order mark, and sometimes as UTF-16. */
 function decodeText(bytes: Buffer): string {
   const bigEndian = (bytes[0] === 0xfe && bytes[1] === 0xff) || (bytes[0] === 0 && bytes[1] !== 0);
@@ -61,7 +63,7 @@ function manifestsIn(value: unknown, source: string, inherited: object = {}): Ma
 }
 
 function readFile(file: string): Manifest[] {
-  const label = file === '-' ? 'standard input' : file;
+  const label = labelOf(file);
   let documents: YamlDocument[];
   try {
     documents = documentsOf(file, decodeText(fs.readFileSync(file === '-' ? 0 : file)));
@@ -85,10 +87,14 @@ function filesAt(location: string): string[] {
         const file = path.join(folder, entry.name);
         return entry.isDirectory() ? inside(file) : MANIFEST_NAME.test(file) ? [file] : [];
       });
-  const files = inside(location).sort();
-  if (!files.length) throw new Error(`${location}: the folder has no .yaml, .yml or .json file`);
-  return files;
+  return inside(location).sort();
 }
 
 /** The objects in files, in folders and their subfolders, and for `-` in standard input. Errors name file and line. */
-export const readManifests = (locations: readonly string[]): Manifest[] => locations.flatMap(filesAt).flatMap(readFile);
+export function readManifests(locations: readonly string[]): Manifest[] {
+  return locations.flatMap((location) => {
+    const manifests = filesAt(location).flatMap(readFile);
+    if (!manifests.length) throw new Error(`${labelOf(location)}: it holds no objects`);
+    return manifests;
+  });
+}

@@ -108,6 +108,7 @@ test.each([
 });
 
 test.each([
+  ['# nothing\n', /bad.yaml: it holds no objects/],
   [`${configMap('a')}data:\n\ta: b\n`, /bad.yaml:6: tab/],
   [`${configMap('a')}  name: b\n`, /bad.yaml:5: key "name" already set/],
   [`${configMap('a')}---\nkind: Pod\n`, /bad.yaml:6: apiVersion is not set/],
