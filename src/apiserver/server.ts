@@ -64,6 +64,7 @@ export function requestFor(
     client: server.loopback,
     authorizer: server.authorizer,
     tokens: server.tokens,
+    signal: server.signal,
     query,
     resource,
     subresource: action.subresource,

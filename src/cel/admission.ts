@@ -10,7 +10,7 @@ import { DYN, formatType, named, type Type } from './types.ts';
 import { fail, Mapping, Opaque, type Value } from './values.ts';
 
 export { usableMessage } from './messages.ts';
-export type { Outcome };
+export type { Authorize, Outcome };
 
 const CONDITIONS_COST_LIMIT = 2_500_000;
 export const OUT_OF_BUDGET =
@@ -93,6 +93,9 @@ export interface Inputs {
   /** The resource of the request. */
   subject: Partial<Question>;
 }
+
+/** The part of the inputs that is plain data. */
+export type Facts = Omit<Inputs, 'authorize'>;
 
 /** `variables`: each is evaluated once, when it is first read. */
 class LazyVariables extends Mapping {

@@ -1,3 +1,5 @@
+import { exert } from '../base/effort.ts';
+
 /** The most that one evaluation may cost. */
 export const CALL_COST_LIMIT = 1_000_000;
 
@@ -6,6 +8,9 @@ export const REQUEST_COST_LIMIT = 10_000_000;
 
 /** How many characters or items may really be handled for each unit of cost. */
 const WORK_PER_COST = 50;
+
+/** Prices above this are for show, as an authorizer's is, or are for work that is also counted as such. */
+const MOST_EFFORT = 10_000;
 
 export class CostExceeded extends Error {
   constructor() {
@@ -31,12 +36,14 @@ export class Meter {
   charge(cost: number): void {
     this.#cost += cost;
     if (this.#cost > this.limit) throw new CostExceeded();
+    exert(Math.min(cost, MOST_EFFORT));
   }
 
   /** To be called before the work is done. */
   work(amount: number): void {
     this.#work += amount;
     if (this.#work > this.limit * WORK_PER_COST) throw new CostExceeded();
+    exert(amount / 8);
   }
 }
 

@@ -1,3 +1,4 @@
+import { exert } from '../base/effort.ts';
 import { lazy } from '../base/lazy.ts';
 import { RecentMap } from '../base/recent-map.ts';
 import { type Checked, check, type Declarations } from './checker.ts';
@@ -76,6 +77,7 @@ export class Program {
 
 /** A program, or the text of everything that is wrong with the source. */
 export function compile(source: string, declarations: Declarations, dialect?: Dialect): Program | string {
+  exert(source.length * 2);
   const tree =
     dialect || source.length > LONGEST_CACHED ? parse(source, dialect) : trees.ensure(source, () => parse(source));
   const checked = Array.isArray(tree) ? tree : check(tree, declarations);

@@ -24,6 +24,8 @@ export interface RequestContext {
   readonly client: Client;
   readonly authorizer: Authorizer;
   readonly tokens: Tokens;
+  /** Aborts when the cluster stops. */
+  readonly signal: AbortSignal;
   /** Adds a Warning header. */
   warn(text: string): void;
   /** Adds an annotation to the request's audit events, if it has any. */
@@ -88,6 +90,8 @@ export interface ActionSubresource<T, Body extends KubeObject = KubeObject> {
   apiVersion: string;
   kind: string;
   defaults?(draft: Body): void;
+  /** The answer is the body, filled in, so its managedFields are worth working out. */
+  answersInKind?: boolean;
   create(body: Body, parent: Parent<T>, context: RequestContext): Promise<Body | Status>;
 }
 

@@ -29,10 +29,20 @@ function notices(packages: Iterable<string>): string {
   return [preface, ...sections].join(`\n${'-'.repeat(80)}\n`);
 }
 
-const descriptions = brotliCompressSync(JSON.stringify(readDescriptions()), {
-  params: { [constants.BROTLI_PARAM_QUALITY]: 9 },
+const packed = (text: string): string =>
+  JSON.stringify(brotliCompressSync(text, { params: { [constants.BROTLI_PARAM_QUALITY]: 9 } }).toString('base64'));
+
+/** Puts `source` in the place of the file that would load a task's thread from src/. */
+const threadAs = (source: string): Plugin => ({
+  name: 'thread-source',
+  setup(bundler) {
+    const contents = `import { brotliDecompressSync } from 'node:zlib';
+      export const threadSource = () => brotliDecompressSync(Buffer.from(${packed(source)}, 'base64')).toString();`;
+    bundler.onLoad({ filter: /thread-source\.ts$/ }, () => ({ contents, loader: 'js' }));
+  },
 });
-const common: BuildOptions = {
+
+const basics: BuildOptions = {
   bundle: true,
   platform: 'node',
   target: 'node20.20',
@@ -43,8 +53,19 @@ const common: BuildOptions = {
   metafile: true,
   // Optional native accelerators of ws.
   external: ['bufferutil', 'utf-8-validate'],
-  define: { CORACLE_DESCRIPTIONS: JSON.stringify(descriptions.toString('base64')) },
-  plugins: [jsonAsText],
+};
+const thread = await build({
+  ...basics,
+  entryPoints: ['src/cluster/task-thread.ts'],
+  format: 'cjs',
+  write: false,
+  // A thread starts no others.
+  plugins: [jsonAsText, threadAs('')],
+});
+const common: BuildOptions = {
+  ...basics,
+  define: { CORACLE_DESCRIPTIONS: packed(JSON.stringify(readDescriptions())) },
+  plugins: [jsonAsText, threadAs(thread.outputFiles.map(({ text }) => text).join(''))],
 };
 
 const [, , outDir = 'dist'] = process.argv;

@@ -6,7 +6,7 @@ import { deepEqual, type JsonObject, own } from '../../base/json.ts';
 import { type AdmissionRequest, type AdmissionStep, refuse } from '../../registry/admission.ts';
 import type { RequestContext } from '../../registry/resource.ts';
 import { containersOf, plural } from './findings.ts';
-import { describe, findingsOf, hasPolicy, policyOf, type Standard } from './policy.ts';
+import { findingsOf, nameOf, PREFIX, policyOf, type Standard } from './policy.ts';
 
 const TEMPLATE = ['spec', 'template'];
 
@@ -25,7 +25,7 @@ const TEMPLATE_PATHS: Record<string, readonly string[]> = {
 
 function violation(template: PodTemplateSpec, standard: Standard): string {
   const findings = findingsOf(template, standard).map(({ reason, detail }) => `${reason} (${detail})`);
-  return findings.length ? `PodSecurity ${describe(standard)}: ${findings.join(', ')}` : '';
+  return findings.length ? `PodSecurity "${nameOf(standard)}": ${findings.join(', ')}` : '';
 }
 
 const imagesOf = (pod: Pod): unknown => containersOf(pod).map(({ image }) => image);
@@ -33,15 +33,21 @@ const imagesOf = (pod: Pod): unknown => containersOf(pod).map(({ image }) => ima
 async function checkTemplate(request: AdmissionRequest, path: readonly string[]): Promise<void> {
   const { object, oldObject, context } = request;
   const isPod = path.length === 0;
+  const namespace = await context.client.resource('v1', 'Namespace').get({ name: context.namespace });
+  const { enforce, audit, warn } = policyOf(namespace);
+  if (!enforce.strictness && !audit.strictness && !warn.strictness) {
+    if (isPod) context.annotate(`${PREFIX}enforce-policy`, 'privileged:latest');
+    return;
+  }
   // A pod that was let in earlier can still be labelled, finalized and so on.
   if (isPod && oldObject && deepEqual(imagesOf(object as Pod), imagesOf(oldObject as Pod))) return;
-  const namespace = await context.client.resource('v1', 'Namespace').get({ name: context.namespace });
-  if (!hasPolicy(namespace)) return;
   const template = path.reduce<unknown>((node, step) => own(node as JsonObject, step), object) as
     | PodTemplateSpec
     | undefined;
   if (!template) return;
-  const { enforce, warn } = policyOf(namespace);
+  if (isPod) context.annotate(`${PREFIX}enforce-policy`, nameOf(enforce));
+  const audited = violation(template, audit);
+  if (audited) context.annotate(`${PREFIX}audit-violations`, `would violate ${audited}`);
   const refusal = isPod && violation(template, enforce);
   if (refusal) throw refuse(request, `violates ${refusal}`);
   const warning = violation(template, warn);
@@ -60,7 +66,7 @@ async function warnOfExistingPods(namespace: string, standard: Standard, context
   }
   if (groups.size)
     context.warn(
-      `existing pods in namespace "${namespace}" violate the new PodSecurity enforce level ${describe(standard)}`,
+      `existing pods in namespace "${namespace}" violate the new PodSecurity enforce level "${nameOf(standard)}"`,
     );
   const warnings = [...groups].map(
     ([reasons, [first, ...others]]) =>

@@ -7,7 +7,7 @@ import { RESTRICTED } from './restricted.ts';
 
 /** From the most lenient. */
 const LEVELS = ['privileged', 'baseline', 'restricted'];
-const PREFIX = 'pod-security.kubernetes.io/';
+export const PREFIX = 'pod-security.kubernetes.io/';
 
 export interface Standard {
   /** An index into the levels: 0 allows everything. */
@@ -16,11 +16,14 @@ export interface Standard {
   version: number;
 }
 
-export const describe = ({ strictness, version }: Standard): string =>
-  `"${LEVELS[strictness]}:${version === Infinity ? 'latest' : `v1.${version}`}"`;
+export const nameOf = ({ strictness, version }: Standard): string =>
+  `${LEVELS[strictness]}:${version === Infinity ? 'latest' : `v1.${version}`}`;
 
 /** What a namespace's labels ask for. A level that cannot be read is enforced as the strictest, and reported at `root`. */
-export function policyOf({ metadata: { labels } }: KubeObject, root?: Check): Record<'enforce' | 'warn', Standard> {
+export function policyOf(
+  { metadata: { labels } }: KubeObject,
+  root?: Check,
+): Record<'enforce' | 'audit' | 'warn', Standard> {
   const at = root?.field('metadata.labels');
   const read = (mode: string): Standard => {
     const [levelKey, versionKey] = [`${PREFIX}${mode}`, `${PREFIX}${mode}-version`];
@@ -33,7 +36,7 @@ export function policyOf({ metadata: { labels } }: KubeObject, root?: Check): Re
       version: Number(minor ?? Infinity),
     };
   };
-  const [enforce, , warn] = [read('enforce'), read('audit'), read('warn')];
+  const [enforce, audit, warn] = [read('enforce'), read('audit'), read('warn')];
   // Unless told otherwise, what is enforced on pods is a warning on the workloads that would make them.
   if (
     labels?.[`${PREFIX}warn`] === undefined &&
@@ -43,11 +46,8 @@ export function policyOf({ metadata: { labels } }: KubeObject, root?: Check): Re
     warn.strictness = enforce.strictness;
     if (labels?.[`${PREFIX}warn-version`] === undefined) warn.version = enforce.version;
   }
-  return { enforce, warn };
+  return { enforce, audit, warn };
 }
-
-export const hasPolicy = ({ metadata: { labels = {} } }: KubeObject): boolean =>
-  Object.keys(labels).some((key) => key.startsWith(PREFIX));
 
 export function findingsOf(template: PodTemplateSpec, { strictness, version }: Standard): Finding[] {
   if (!strictness) return [];

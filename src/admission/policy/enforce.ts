@@ -3,17 +3,20 @@ import type {
   ValidatingAdmissionPolicy as Policy,
 } from '../../api/generated/admissionregistration-v1.ts';
 import type { Namespace } from '../../api/generated/core-v1.ts';
+import { goJson } from '../../api/go-format.ts';
 import { splitApiVersion } from '../../api/object.ts';
 import type { StatusError } from '../../api/status.ts';
 import { perObject } from '../../base/lazy.ts';
 import { type AdmissionRequest, refuse } from '../../registry/admission.ts';
 import type { Resource } from '../../registry/resource.ts';
+import { perform } from '../../registry/tasks/task.ts';
 import { matchedResource, namespaceOf } from '../matching.ts';
 import { inputsOf } from '../review.ts';
-import { judge, type Objection } from './judge.ts';
+import { judging, type Objection } from './judge.ts';
 import { paramsOf } from './params.ts';
 
 const CODES: Record<string, number> = { Forbidden: 403, RequestEntityTooLarge: 413, Invalid: 422 };
+const FAILURE_ANNOTATION = 'validation.policy.admission.k8s.io/validation_failure';
 
 function denial(request: AdmissionRequest, source: string, { message, reason = 'Invalid' }: Objection): StatusError {
   const why = `${source} denied request: ${message}`;
@@ -32,7 +35,7 @@ function visiblePart(namespace: Namespace | undefined): object | undefined {
   return { metadata: { ...metadata, managedFields: undefined, ownerReferences: undefined }, spec, status };
 }
 
-/** Warns of what a policy only warns of, and gives what it denies the request for. */
+/** Warns and audits as a policy asks, and gives what it denies the request for. */
 async function* denials(
   { metadata, spec }: Policy,
   bindings: readonly Binding[],
@@ -51,6 +54,8 @@ async function* denials(
     if (strict) yield denial(request, policy, { message });
     return;
   }
+  const { context } = request;
+  const noted = new Map<string, Set<string>>();
   for (const binding of bindings) {
     const { matchResources, paramRef, validationActions = [] } = binding.spec;
     if (matchResources && !(await matchedResource(matchResources, request))) continue;
@@ -60,15 +65,23 @@ async function* denials(
       if (strict) yield denial(request, source, { message: `failed to configure binding: ${found}` });
       continue;
     }
-    const [inputs, namespace] = [await inputsAs(matched), visiblePart(await namespaceOf(request))];
+    const [{ authorize, ...facts }, namespace] = [await inputsAs(matched), visiblePart(await namespaceOf(request))];
     for (const params of found) {
-      for (const objection of judge(spec, { ...inputs, json: { ...inputs.json, params } }, namespace)) {
-        if (objection.unconditional || validationActions.includes('Deny')) yield denial(request, source, objection);
-        else if (validationActions.includes('Warn'))
-          request.context.warn(`Validation failed for ${source}: ${objection.message}`);
+      const given = { ...facts, json: { ...facts.json, params } };
+      const { objections, notes = [] } = await perform(judging, [spec, given, namespace], context.signal, authorize);
+      for (const [key, value] of notes) noted.set(key, (noted.get(key) ?? new Set<string>()).add(value));
+      for (const objection of objections) {
+        const { message, unconditional, index: expressionIndex = 0 } = objection;
+        if (!unconditional && validationActions.includes('Audit')) {
+          const names = { policy: metadata.name, binding: binding.metadata.name };
+          context.annotate(FAILURE_ANNOTATION, goJson([{ message, ...names, expressionIndex, validationActions }]));
+        }
+        if (unconditional || validationActions.includes('Deny')) yield denial(request, source, objection);
+        else if (validationActions.includes('Warn')) context.warn(`Validation failed for ${source}: ${message}`);
       }
     }
   }
+  for (const [key, values] of noted) context.annotate(`${metadata.name}/${key}`, [...values].join(', '));
 }
 
 /** Throws the first denial, after every policy has had the chance to warn. */

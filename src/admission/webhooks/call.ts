@@ -4,15 +4,16 @@ import type { MutatingWebhook } from '../../api/generated/admissionregistration-
 import { quote } from '../../api/go-format.ts';
 import { structShape } from '../../api/schema.ts';
 import { forbidden, internalError, StatusError } from '../../api/status.ts';
-import { perObject } from '../../base/lazy.ts';
 import { type Log, messageOf } from '../../base/log.ts';
 import type { Inputs } from '../../cel/admission.ts';
 import { normalize } from '../../codec/normalize.ts';
 import type { AdmissionRequest } from '../../registry/admission.ts';
 import type { Resource } from '../../registry/resource.ts';
+import { perform } from '../../registry/tasks/task.ts';
 import type { WebhookCaller } from '../../registry/webhook-caller.ts';
 import { matchedResource } from '../matching.ts';
 import { inputsOf } from '../review.ts';
+import { matchConditions } from './conditions.ts';
 
 /** A validating webhook has the same fields, less one. */
 export type Webhook = MutatingWebhook;
@@ -29,20 +30,16 @@ export interface Invocation {
   inputs: Inputs;
 }
 
-const conditionsOf = perObject(async ({ matchConditions = [] }: Webhook) => {
-  const { Scope, conditionsHold } = await import('../../cel/admission.ts');
-  const scope = new Scope();
-  const conditions = matchConditions.map(({ expression }) => scope.compile(expression, 'condition'));
-  return (inputs: Inputs) => conditionsHold(scope, conditions, inputs);
-});
-
 export async function invocationOf(webhook: Webhook, request: AdmissionRequest): Promise<Invocation | undefined> {
   const { rules, matchPolicy, namespaceSelector, objectSelector } = webhook;
   const matched =
     rules && (await matchedResource({ resourceRules: rules, matchPolicy, namespaceSelector, objectSelector }, request));
   if (!matched) return undefined;
   const inputs = await inputsOf(request, matched);
-  const applies = !webhook.matchConditions || (await conditionsOf(webhook))(inputs);
+  const { authorize, ...facts } = inputs;
+  const applies =
+    !webhook.matchConditions ||
+    (await perform(matchConditions, [webhook.matchConditions, facts], request.context.signal, authorize));
   if (typeof applies === 'string' && webhook.failurePolicy !== 'Ignore')
     throw forbidden(request.resource, request.name, applies);
   return applies === true ? { webhook, matched, inputs } : undefined;

@@ -1,6 +1,7 @@
 import { RE2JS } from 're2js';
 import { messageOf } from '../../base/log.ts';
 import { RecentMap } from '../../base/recent-map.ts';
+import { exertCompiling, exertMatching } from '../../base/regex-effort.ts';
 import type { Meter } from '../meter.ts';
 import { type Overload, overload, type Pricing, traversal } from '../overload.ts';
 import { fail, sizeOf } from '../values.ts';
@@ -12,6 +13,7 @@ const compiled = new RecentMap<RE2JS | string>(250);
 export function compileRegex(pattern: string, meter?: Meter): RE2JS | string {
   return compiled.ensure(pattern, () => {
     meter?.work(pattern.length * COMPILE_WORK);
+    exertCompiling(pattern);
     let regex: RE2JS;
     try {
       regex = RE2JS.compile(pattern);
@@ -28,6 +30,7 @@ function prepare(pattern: string, text: string, meter: Meter, prefix = ''): RE2J
   if (typeof regex === 'string') return fail(prefix + regex);
   // Counted repeats make a program far longer than the pattern by which upstream prices it.
   meter.work((text.length * regex.programSize()) / 4);
+  exertMatching(text.length, regex.programSize());
   return regex;
 }
 
@@ -36,6 +39,8 @@ function findAll(text: string, pattern: string, limit: bigint, meter: Meter): st
   const found: string[] = [];
   for (let end = -1; (limit < 0n || found.length < limit) && matcher.find(); end = matcher.end()) {
     meter.work(20);
+    // Each search may read to the end before it settles for a short match.
+    exertMatching(text.length - matcher.end(), 0);
     // Go skips an empty match that touches the one before it.
     if (matcher.end() !== end) found.push(matcher.group() ?? '');
   }

@@ -2,6 +2,7 @@ import type { MatchCondition } from '../../api/generated/admissionregistration-v
 import type { Check } from '../../api/validation/check.ts';
 import { qualifiedName } from '../../api/validation/formats.ts';
 import type { Expression } from '../../cel/admission.ts';
+import { type TaskContext, validationTask } from '../../registry/tasks/task.ts';
 
 const MAX_CONDITIONS = 64;
 
@@ -11,21 +12,27 @@ export function validateExpression({ source, program, internal }: Expression, at
   else at.invalid(source, program);
 }
 
+export const conditionSources = validationTask<[MatchCondition[], params: boolean]>('condition sources', async () => {
+  const { Scope } = await import('../../cel/admission.ts');
+  return ([conditions, params], list) => {
+    const scope = new Scope({ params });
+    const names = new Set<string>();
+    if (conditions.length > MAX_CONDITIONS) list.tooMany(conditions.length, MAX_CONDITIONS);
+    list.each(conditions, ({ name, expression }, at) => {
+      const source = expression.trim();
+      if (at.field('expression').present(source))
+        validateExpression(scope.compile(source, 'condition'), at.field('expression'));
+      if (at.field('name').present(name, qualifiedName)) at.field('name').unique(name, names);
+    });
+  };
+});
+
 /** `params` says whether the conditions may read parameters. */
 export async function validateMatchConditions(
   conditions: MatchCondition[] | undefined,
   params: boolean,
   list: Check,
+  context: TaskContext,
 ): Promise<void> {
-  if (!conditions?.length) return;
-  const { Scope } = await import('../../cel/admission.ts');
-  const scope = new Scope({ params });
-  const names = new Set<string>();
-  if (conditions.length > MAX_CONDITIONS) list.tooMany(conditions.length, MAX_CONDITIONS);
-  list.each(conditions, ({ name, expression }, at) => {
-    const source = expression.trim();
-    if (at.field('expression').present(source))
-      validateExpression(scope.compile(source, 'condition'), at.field('expression'));
-    if (at.field('name').present(name, qualifiedName)) at.field('name').unique(name, names);
-  });
+  if (conditions?.length) await conditionSources.validate([conditions, params], list, context);
 }

@@ -11,6 +11,7 @@ import { splitApiVersion } from '../../api/object.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dns1035Label, dnsSubdomain, qualifiedName } from '../../api/validation/formats.ts';
 import type { Scope } from '../../cel/admission.ts';
+import { type TaskContext, validationTask } from '../../registry/tasks/task.ts';
 import { validateExpression, validateMatchConditions } from './expressions.ts';
 import { FAILURE_POLICIES, joined, validateMatchResources } from './rules.ts';
 
@@ -87,22 +88,33 @@ function validateAnnotations(
   });
 }
 
-export async function validatePolicySpec({ metadata, spec }: ValidatingAdmissionPolicy, at: Check): Promise<void> {
-  const { paramKind, matchConstraints, validations = [], auditAnnotations = [] } = spec;
+export async function validatePolicySpec(
+  policy: ValidatingAdmissionPolicy,
+  at: Check,
+  context: TaskContext,
+): Promise<void> {
+  const { spec } = policy;
+  const { paramKind, matchConstraints } = spec;
   at.field('failurePolicy').oneOf(spec.failurePolicy, FAILURE_POLICIES);
   if (paramKind) validateParamKind(paramKind, at.field('paramKind'));
   if (matchConstraints) {
     validateMatchResources(matchConstraints, at.field('matchConstraints'));
     if (!matchConstraints.resourceRules?.length) at.field('matchConstraints.resourceRules').required();
   } else at.field('matchConstraints').required();
-  await validateMatchConditions(spec.matchConditions, Boolean(paramKind), at.field('matchConditions'));
-
-  const cel = await import('../../cel/admission.ts');
-  const scope = new cel.Scope({ params: Boolean(paramKind) });
-  at.field('variables').each(spec.variables, (variable, item) => validateVariable(variable, scope, item));
-  for (const field of validations.length || auditAnnotations.length ? [] : ['validations', 'auditAnnotations']) {
-    at.field(field).required('validations or auditAnnotations must contain at least one item');
-  }
-  at.field('validations').each(validations, (validation, item) => validateValidation(validation, scope, item));
-  validateAnnotations(auditAnnotations, metadata.name, scope, at.field('auditAnnotations'));
+  await validateMatchConditions(spec.matchConditions, Boolean(paramKind), at.field('matchConditions'), context);
+  await policySources.validate(policy, at, context);
 }
+
+export const policySources = validationTask<ValidatingAdmissionPolicy>('policy sources', async () => {
+  const cel = await import('../../cel/admission.ts');
+  return ({ metadata, spec }, at) => {
+    const { paramKind, validations = [], auditAnnotations = [] } = spec;
+    const scope = new cel.Scope({ params: Boolean(paramKind) });
+    at.field('variables').each(spec.variables, (variable, item) => validateVariable(variable, scope, item));
+    for (const field of validations.length || auditAnnotations.length ? [] : ['validations', 'auditAnnotations']) {
+      at.field(field).required('validations or auditAnnotations must contain at least one item');
+    }
+    at.field('validations').each(validations, (validation, item) => validateValidation(validation, scope, item));
+    validateAnnotations(auditAnnotations, metadata.name, scope, at.field('auditAnnotations'));
+  };
+});

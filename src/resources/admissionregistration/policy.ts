@@ -32,7 +32,7 @@ export function admissionPolicies(catalog: Catalog): Resource<Policy> {
   ): Promise<void> => {
     const before = at.causes.length;
     validateCommonMetadata(policy.metadata, at, dnsSubdomain, false);
-    await validatePolicySpec(policy, at.field('spec'));
+    await validatePolicySpec(policy, at.field('spec'), context);
     const { paramKind } = policy.spec;
     if (at.causes.length > before || !paramKind || deepEqual(paramKind, old?.spec.paramKind)) return;
     if (mayReadParams(catalog, context, paramKind, { name: '*', namespace: '*' })) return;

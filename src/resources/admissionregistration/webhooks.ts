@@ -4,6 +4,7 @@ import { dns1035Label, dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateCommonMetadata, validateLabelSelector } from '../../api/validation/metadata.ts';
 import { deepEqual } from '../../base/json.ts';
 import { defineResource, type Resource } from '../../registry/resource.ts';
+import type { TaskContext } from '../../registry/tasks/task.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
 import { raiseGeneration } from '../generation.ts';
 import { defaultWebhookClientConfig, validateWebhookClientConfig } from '../webhook-config.ts';
@@ -35,7 +36,7 @@ function validateReviewVersions(versions: string[] | null, at: Check): void {
     at.invalid(versions, `must include at least one of ${known}`);
 }
 
-async function validateHook(hook: MutatingWebhook, at: Check): Promise<void> {
+async function validateHook(hook: MutatingWebhook, at: Check, context: TaskContext): Promise<void> {
   const { sideEffects, timeoutSeconds = 0, reinvocationPolicy } = hook;
   at.field('name').present(hook.name, hookName);
   at.field('rules').each(hook.rules, validateRule);
@@ -50,16 +51,16 @@ async function validateHook(hook: MutatingWebhook, at: Check): Promise<void> {
   validateLabelSelector(hook.objectSelector, at.field('objectSelector'));
   if (reinvocationPolicy !== undefined) at.field('reinvocationPolicy').oneOf(reinvocationPolicy, ['IfNeeded', 'Never']);
   validateWebhookClientConfig(hook.clientConfig, at.field('clientConfig'));
-  await validateMatchConditions(hook.matchConditions, false, at.field('matchConditions'));
+  await validateMatchConditions(hook.matchConditions, false, at.field('matchConditions'), context);
   validateReviewVersions(hook.admissionReviewVersions, at.field('admissionReviewVersions'));
 }
 
-async function validate({ metadata, webhooks = [] }: Configuration, root: Check): Promise<void> {
+async function validate({ metadata, webhooks = [] }: Configuration, root: Check, context: TaskContext): Promise<void> {
   validateCommonMetadata(metadata, root, dnsSubdomain, false);
   const names = new Set<string>();
   for (const [index, hook] of webhooks.entries()) {
     const at = root.field('webhooks').item(index);
-    await validateHook(hook, at);
+    await validateHook(hook, at, context);
     if (hook.name) at.field('name').unique(hook.name, names);
   }
 }
@@ -85,7 +86,7 @@ function configurations(type: 'Mutating' | 'Validating'): Resource<Configuration
       if (!deepEqual(draft.webhooks, old.webhooks)) raiseGeneration(draft, old);
     },
     validate,
-    validateUpdate: (configuration, _old, at) => validate(configuration, at),
+    validateUpdate: (configuration, _old, at, context) => validate(configuration, at, context),
     columns: [
       nameColumn,
       { name: 'Webhooks', type: 'integer', cell: ({ webhooks = [] }) => webhooks.length },

@@ -59,8 +59,10 @@ export function customResourceDefinitions(catalog: Catalog, caller: WebhookCalle
       if (!deepEqual(draft.spec, old.spec)) draft.metadata.generation = Number(old.metadata.generation) + 1;
     },
     resetFields: [['status']],
-    validate: async (definition, at) => (await loadRules()).validateDefinition(definition, undefined, at),
-    validateUpdate: async (definition, old, at) => (await loadRules()).validateDefinition(definition, old, at),
+    validate: async (definition, at, context) =>
+      (await loadRules()).validateDefinition(definition, undefined, at, context),
+    validateUpdate: async (definition, old, at, context) =>
+      (await loadRules()).validateDefinition(definition, old, at, context),
     warnings: (definition, old) => rules?.formatWarnings(definition, old) ?? [],
     markTerminating(draft, { now }) {
       draft.metadata.finalizers = [...new Set([...(draft.metadata.finalizers ?? []), CLEANUP])];

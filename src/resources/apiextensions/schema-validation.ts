@@ -5,12 +5,13 @@ import type { Check } from '../../api/validation/check.ts';
 import { messageOf } from '../../base/log.ts';
 import { normalize } from '../../codec/normalize.ts';
 import { prune } from '../../codec/prune.ts';
+import type { TaskContext } from '../../registry/tasks/task.ts';
 import { validateEmbedded } from '../custom/embedded.ts';
 import { anywhere, childrenOf, hasRules, itemsOf, type Schema } from '../custom/schema.ts';
 import { valueShape } from '../custom/shape.ts';
-import { validateValue } from '../custom/value-validation.ts';
+import { rules, values } from '../custom/tasks.ts';
 import { UNSUPPORTED, validateKeywords } from './keywords.ts';
-import { validateStructural } from './structural.ts';
+import { ruleSources, structure } from './schema-tasks.ts';
 
 /** The status is validated on its own, so nothing at the root may tie it to the rest. Each is upstream's Go name. */
 const ROOT_KEYWORDS =
@@ -73,7 +74,7 @@ function isPruned(schema: Schema): boolean {
   return !dropped;
 }
 
-async function validateDefaults(root: Schema, top: Check): Promise<void> {
+async function validateDefaults(root: Schema, top: Check, context: TaskContext): Promise<void> {
   for (const { schema, at, inMetadata } of defaultsIn({ ...root, 'x-kubernetes-embedded-resource': true }, top)) {
     if (!inMetadata && !isPruned(schema)) at.invalid(schema.default, 'must not have unknown fields');
     const before = at.causes.length;
@@ -81,10 +82,14 @@ async function validateDefaults(root: Schema, top: Check): Promise<void> {
     if (problem) at.invalid(schema.default, problem);
     validateEmbedded(schema, schema.default, at);
     if (at.causes.length === before)
-      validateValue({ ...schema, 'x-kubernetes-int-or-string': false }, schema.default, undefined, at);
+      await values.validate(
+        { schema: { ...schema, 'x-kubernetes-int-or-string': false }, value: schema.default },
+        at,
+        context,
+      );
     const hasRule = anywhere(schema, (node) => node['x-kubernetes-validations']?.some(({ rule }) => rule.trim()));
     if (at.causes.length > before || !hasRule) continue;
-    (await import('../../cel/schema-rules.ts')).partRuleValidator(schema)?.(schema.default, schema.default, at);
+    await rules.validate({ schema, value: schema.default, old: schema.default, part: true }, at, context);
   }
 }
 
@@ -105,18 +110,18 @@ function isUnreadable(schema: Schema, test: (node: Schema) => unknown): boolean 
 }
 
 /** `at` is the position of `openAPIV3Schema`. */
-export async function validateSchema(root: Schema, at: Check, hasStatus: boolean): Promise<void> {
+export async function validateSchema(root: Schema, at: Check, hasStatus: boolean, context: TaskContext): Promise<void> {
   const before = at.causes.length;
   if (hasStatus) validateRootForStatus(root, at);
   if (root.nullable) at.field('nullable').forbidden('nullable cannot be true at the root');
   const namesDialect = isUnreadable(root, (node) => node.$schema);
   if (!namesDialect && !isUnreadable(root, usesUnsupported)) {
     const beforeStructure = at.causes.length;
-    validateStructural(root, at);
-    if (at.causes.length === beforeStructure) await validateDefaults(root, at);
+    await structure.validate(root, at, context);
+    if (at.causes.length === beforeStructure) await validateDefaults(root, at, context);
   }
   validateKeywords(root, at);
   if (at.causes.length > before) return;
   if (namesDialect) at.invalid('', "OpenAPIV3Schema 'schema' is not supported");
-  else if (hasRules(root)) (await import('../../cel/schema-rules.ts')).checkRules(root, at);
+  else if (hasRules(root)) await ruleSources.validate(root, at, context);
 }

@@ -11,6 +11,7 @@ import type { Check, Format } from '../../api/validation/check.ts';
 import { dns1035Label, dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateCommonMetadata, validateCommonMetadataUpdate } from '../../api/validation/metadata.ts';
 import { own } from '../../base/json.ts';
+import type { TaskContext } from '../../registry/tasks/task.ts';
 import { kindProblem } from '../custom/embedded.ts';
 import { anywhere, childrenOf, type Schema } from '../custom/schema.ts';
 import { formatTest } from '../custom/string-formats.ts';
@@ -79,7 +80,7 @@ function validateConversion({ strategy, webhook }: CustomResourceConversion, at:
     list.invalid(versions, `must include at least one of ${REVIEW_VERSIONS.join(', ')}`);
 }
 
-async function validateSpec(spec: CustomResourceDefinitionSpec, at: Check): Promise<void> {
+async function validateSpec(spec: CustomResourceDefinitionSpec, at: Check, context: TaskContext): Promise<void> {
   const { group, scope, names, conversion, preserveUnknownFields } = spec;
   const versions = spec.versions ?? [];
   const { shared, own: separate } = splitShared(versions);
@@ -101,11 +102,16 @@ async function validateSpec(spec: CustomResourceDefinitionSpec, at: Check): Prom
     const [item, { subresources, schema }] = [at.field('versions').item(index), versions[index] ?? version];
     item.field('name').format(version.name, label);
     validateDeprecation(version, item.field('deprecationWarning'));
-    await validateParts(version, item, {
-      schemaField: 'schema',
-      hasStatus: Boolean(subresources?.status),
-      schema: schema?.openAPIV3Schema,
-    });
+    await validateParts(
+      version,
+      item,
+      {
+        schemaField: 'schema',
+        hasStatus: Boolean(subresources?.status),
+        schema: schema?.openAPIV3Schema,
+      },
+      context,
+    );
   }
   const refuseVersions = (rule: string): void =>
     at
@@ -121,7 +127,7 @@ async function validateSpec(spec: CustomResourceDefinitionSpec, at: Check): Prom
     at.field(`names.${field}`).present(names[field]);
   validateNames(names, at.field('names'));
   const hasStatus = versions.some(({ subresources }) => subresources?.status);
-  await validateParts(shared, at, { schemaField: 'validation', hasStatus, schema: schemasOf(spec)[0] });
+  await validateParts(shared, at, { schemaField: 'validation', hasStatus, schema: schemasOf(spec)[0] }, context);
   if (preserveUnknownFields && conversion?.strategy !== 'None') {
     at.field('conversion.strategy').invalid(conversion?.strategy, 'must be None if spec.preserveUnknownFields is true');
   }
@@ -169,6 +175,7 @@ export async function validateDefinition(
   definition: CustomResourceDefinition,
   old: CustomResourceDefinition | undefined,
   at: Check,
+  context: TaskContext,
 ): Promise<void> {
   const { metadata, spec } = definition;
   const required = `${spec.names.plural}.${spec.group}`;
@@ -178,7 +185,7 @@ export async function validateDefinition(
   ];
   if (old) validateCommonMetadataUpdate(metadata, old.metadata, at);
   else validateCommonMetadata(metadata, at, nameFormat, false);
-  await validateSpec(spec, at.field('spec'));
+  await validateSpec(spec, at.field('spec'), context);
   if (old && isTrue(old, 'Established')) {
     at.field('spec.scope').immutable(spec.scope, old.spec.scope);
     at.field('spec.names.kind').immutable(spec.names.kind, old.spec.names.kind);

@@ -1,4 +1,5 @@
 // What each version of a CRD may have of its own: a schema, subresources, columns and selectable fields.
+
 import type {
   CustomResourceColumnDefinition,
   CustomResourceDefinitionVersion,
@@ -7,6 +8,7 @@ import type {
 } from '../../api/generated/apiextensions-v1.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { deepEqual } from '../../base/json.ts';
+import type { TaskContext } from '../../registry/tasks/task.ts';
 import { memberOf, type Schema } from '../custom/schema.ts';
 import { validateSchema } from './schema-validation.ts';
 
@@ -108,9 +110,10 @@ export async function validateParts(
   parts: Parts,
   at: Check,
   { schemaField, hasStatus, schema }: PartsContext,
+  context: TaskContext,
 ): Promise<void> {
   const root = parts.schema?.openAPIV3Schema;
-  if (root) await validateSchema(root, at.field(`${schemaField}.openAPIV3Schema`), hasStatus);
+  if (root) await validateSchema(root, at.field(`${schemaField}.openAPIV3Schema`), hasStatus, context);
   if (parts.subresources?.scale) validateScale(parts.subresources.scale, at.field('subresources.scale'));
   at.field('additionalPrinterColumns').each(parts.additionalPrinterColumns, validateColumn);
   if (parts.selectableFields) validateSelectable(parts.selectableFields, schema, at.field('selectableFields'));

@@ -1,5 +1,6 @@
 import { RE2JS } from 're2js';
 import { messageOf } from '../../base/log.ts';
+import { exertCompiling, exertMatching } from '../../base/regex-effort.ts';
 
 const MOST_REMEMBERED = 2000;
 
@@ -10,6 +11,7 @@ const compiled = new Map<string, RE2JS | string>();
 export function compilePattern(pattern: string): RE2JS | string {
   let result = compiled.get(pattern);
   if (result === undefined) {
+    exertCompiling(pattern);
     try {
       result = RE2JS.compile(pattern);
     } catch (error) {
@@ -19,4 +21,12 @@ export function compilePattern(pattern: string): RE2JS | string {
     compiled.set(pattern, result);
   }
   return result;
+}
+
+/** Nothing matches a pattern that is wrong. */
+export function matchesPattern(pattern: string, text: string): boolean {
+  const regex = compilePattern(pattern);
+  if (typeof regex === 'string') return false;
+  exertMatching(text.length, regex.programSize());
+  return regex.test(text);
 }

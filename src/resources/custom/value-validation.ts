@@ -1,8 +1,9 @@
 import { goFloat, goJson, quote } from '../../api/go-format.ts';
 import { Check } from '../../api/validation/check.ts';
+import { exert } from '../../base/effort.ts';
 import { deepEqual, isObject, type JsonObject, own } from '../../base/json.ts';
 import { correlator } from './list-types.ts';
-import { compilePattern } from './patterns.ts';
+import { matchesPattern } from './patterns.ts';
 import { itemsOf, type Schema, valuesOf } from './schema.ts';
 import { formatTest } from './string-formats.ts';
 
@@ -53,10 +54,9 @@ function checkString({ maxLength, minLength, pattern, format }: Schema, text: st
     maxLength === undefined && minLength === undefined
       ? 0
       : text.length - (text.match(/[\udc00-\udfff]/g)?.length ?? 0);
-  const regex = pattern && compilePattern(pattern);
   if (maxLength !== undefined && length > maxLength) place.at.tooLong(Number(maxLength));
   else if (minLength !== undefined && length < minLength) should(place, text, `be at least ${minLength} chars long`);
-  else if (regex && (typeof regex === 'string' || !regex.test(text))) should(place, text, `match '${pattern}'`);
+  else if (pattern && !matchesPattern(pattern, text)) should(place, text, `match '${pattern}'`);
   if (format && formatTest(format)?.(text) === false) mustBe(place, format, text);
 }
 
@@ -146,6 +146,7 @@ function checkAlternatives({ anyOf, oneOf, allOf, not }: Schema, value: unknown,
 function check(schema: Schema, value: unknown, old: unknown, place: Place): number {
   // What has not changed is not held to a schema that may have.
   if (old !== undefined && deepEqual(value, old)) return 0;
+  exert(1 + (schema.enum?.length ?? 0) / 4);
   checkType(schema, value, place);
   let score = 1;
   if (value !== null && (schema.anyOf || schema.oneOf || schema.allOf || schema.not))

@@ -1,0 +1,63 @@
+// Work that users can make as costly as they like: CEL and regular expressions. It starts on the main thread, and if it
+// proves heavy starts again on a thread of its own, so that other requests go on.
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Check } from '../../api/validation/check.ts';
+import { within } from '../../base/effort.ts';
+import { lazy } from '../../base/lazy.ts';
+import type { RequestContext } from '../resource.ts';
+
+/** Some tens of milliseconds. No CRD that we know of needs as much, to install or to validate an object. */
+const ALLOWANCE = 200_000;
+
+/** Answers a task's questions from the main thread's state. Questions and answers must be plain data. */
+export type Ask = (...question: never[]) => unknown;
+
+/** A pure function from plain data to plain data. Each must be listed in `cluster/task-thread.ts`. */
+export interface Task<Input, Output, A extends Ask | undefined = undefined> {
+  name: string;
+  load(): Promise<(input: Input, ask: A) => Output>;
+}
+
+let sinceLastTurn = 0;
+
+export async function perform<Input, Output, A extends Ask | undefined>(
+  task: Task<Input, Output, A>,
+  input: Input,
+  signal: AbortSignal,
+  ask: A,
+): Promise<Output> {
+  const run = await task.load();
+  // Many light tasks in a row are as bad as a heavy one.
+  if (sinceLastTurn > ALLOWANCE) {
+    sinceLastTurn = 0;
+    await nextTurn();
+  }
+  const { spent, result } = within(ALLOWANCE, () => run(input, ask));
+  sinceLastTurn += spent;
+  if (result) return result.value;
+  return (await import('./thread.ts')).onThread(task.name, input, signal, ask) as Promise<Output>;
+}
+
+export type Validate<Input> = (input: Input, at: Check, warn: (text: string) => void) => void;
+export type TaskContext = Pick<RequestContext, 'signal' | 'warn'>;
+
+/** A task that reports problems at a position, as any other validation does. */
+export function validationTask<Input>(name: string, load: () => Promise<Validate<Input>>) {
+  const task = {
+    name,
+    load: lazy(async () => {
+      const validate = await load();
+      return ([input, path]: [Input, string]) => {
+        const [at, warnings] = [new Check(undefined, path), [] as string[]];
+        validate(input, at, (text) => warnings.push(text));
+        return { causes: at.causes, warnings };
+      };
+    }),
+    async validate(input: Input, at: Check, { signal, warn }: TaskContext): Promise<void> {
+      const { causes, warnings } = await perform(task, [input, at.path] as [Input, string], signal, undefined);
+      for (const cause of causes) at.causes.push(cause);
+      for (const warning of warnings) warn(warning);
+    },
+  };
+  return task;
+}
