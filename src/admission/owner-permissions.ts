@@ -1,18 +1,15 @@
 import type { OwnerReference } from '../api/generated/meta-v1.ts';
 import { quote } from '../api/go-format.ts';
-import { splitApiVersion } from '../api/object.ts';
 import { deepEqual } from '../base/json.ts';
 import { type AdmissionRequest, type AdmissionStep, refuse } from '../registry/admission.ts';
 import { permitted } from './permitted.ts';
 
 const FINALIZERS = { verb: 'update', subresource: 'finalizers' };
 
-async function checkBlocking(request: AdmissionRequest, owners: readonly OwnerReference[]): Promise<void> {
+function checkBlocking(request: AdmissionRequest, owners: readonly OwnerReference[]): void {
   if (!owners.length || permitted(request, { ...FINALIZERS, group: '*', plural: '*' }).allowed) return;
-  const kinds = await request.context.client.discover();
   for (const { apiVersion, kind, name } of owners) {
-    const { group, version } = splitApiVersion(apiVersion);
-    const owner = kinds.find((each) => each.kind === kind && splitApiVersion(each.apiVersion).group === group);
+    const owner = request.registry.catalog.byKind(apiVersion, kind);
     if (!owner) {
       const why = `no matches for kind ${quote(kind)} in version ${quote(apiVersion)}`;
       throw refuse(
@@ -20,6 +17,7 @@ async function checkBlocking(request: AdmissionRequest, owners: readonly OwnerRe
         `cannot set blockOwnerDeletion in this case because cannot find RESTMapping for APIVersion ${apiVersion} Kind ${kind}: ${why}`,
       );
     }
+    const { group, version } = owner;
     const namespace = owner.namespaced ? request.context.namespace : '';
     const { allowed, reason = '' } = permitted(request, {
       ...FINALIZERS,
@@ -53,7 +51,7 @@ export const ownerPermissions: AdmissionStep = {
       if (!allowed) throw refuse(request, `cannot set an ownerRef on a resource you can't delete: ${reason}, <nil>`);
     }
     const blocked = new Set(earlier.filter((owner) => owner.blockOwnerDeletion).map(({ uid }) => uid));
-    return checkBlocking(
+    checkBlocking(
       request,
       owners.filter(({ blockOwnerDeletion, uid }) => blockOwnerDeletion && !blocked.has(uid)),
     );

@@ -85,7 +85,8 @@ export async function create(request: ApiRequest, body: KubeObject): Promise<Kub
   // Actions carry a uid as a precondition.
   if (!subresource) clearSystemMetadata(draft);
   dropRepeatedOwners(request, draft);
-  if (!subresource) await recordOwnership(request, undefined, draft);
+  if (!subresource || (subresource.type === 'action' && subresource.answersInKind))
+    await recordOwnership(request, undefined, draft);
   const admitted = await mutate(request, 'CREATE', draft);
   if (!subresource && !resource.computed) return store(request, admitted);
 

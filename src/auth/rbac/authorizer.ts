@@ -71,6 +71,15 @@ export class Rbac implements Authorizer {
     return { rules, problem: this.#missingRoles(bindings) };
   }
 
+  /** The roles that a user is bound to and that do not exist. */
+  absentRoles(user: User, namespace: string): RoleRef[] {
+    return this.#absentRoles(this.#bindingsOf(user, namespace));
+  }
+
+  #absentRoles(bindings: readonly RoleBinding[]): RoleRef[] {
+    return bindings.flatMap(({ roleRef, metadata }) => (this.rulesOf(roleRef, metadata.namespace) ? [] : roleRef));
+  }
+
   #bindingsOf(user: User, namespace: string): RoleBinding[] {
     const identities = identitiesOf(user);
     const everywhere = identities.flatMap((identity) => this.#clusterBindings.under(`/${identity}`));
@@ -79,9 +88,9 @@ export class Rbac implements Authorizer {
   }
 
   #missingRoles(bindings: readonly RoleBinding[]): string | undefined {
-    const problems = bindings
-      .filter(({ roleRef, metadata }) => !this.rulesOf(roleRef, metadata.namespace))
-      .map(({ roleRef: { kind, name } }) => `${kind.toLowerCase()}.${RBAC_GROUP} ${quote(name)} not found`);
+    const problems = this.#absentRoles(bindings).map(
+      ({ kind, name }) => `${kind.toLowerCase()}.${RBAC_GROUP} ${quote(name)} not found`,
+    );
     return problems.length ? aggregate(problems) : undefined;
   }
 }

@@ -50,17 +50,18 @@ function may({ context: { authorizer, user, namespace } }: AdmissionRequest, act
 
 function excess(
   rbac: Rbac,
-  { context: { user, namespace } }: AdmissionRequest,
+  { resource, context: { user, namespace } }: AdmissionRequest,
   wanted: readonly PolicyRule[],
 ): string | undefined {
-  const { rules, problem } = rbac.permissions(user, namespace);
+  const { rules } = rbac.permissions(user, namespace);
   if (!missingRules(rules, EVERYTHING).length) return undefined;
   if (wanted.reduce((sum, rule) => sum + sizeOf(rule), 0) > MAX_PERMISSIONS)
     return `the rules grant more than ${MAX_PERMISSIONS} permissions, which takes the escalate or bind verb`;
   const missing = [...new Set(missingRules(rules, wanted).map(show))].sort();
   if (!missing.length) return undefined;
   const who = `user ${quote(user.name)} (groups=${quotedList(user.groups)})`;
-  const unresolved = problem ? `; resolution errors: [${problem}]` : '';
+  const absent = rbac.absentRoles(user, namespace).map(({ name }) => notFound(resource, name).message);
+  const unresolved = absent.length ? `; resolution errors: [${absent.join(' ')}]` : '';
   return `${who} is attempting to grant RBAC permissions not currently held:\n${missing.join('\n')}${unresolved}`;
 }
 

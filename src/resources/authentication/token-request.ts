@@ -20,7 +20,7 @@ async function findBound(reference: BoundObjectReference, context: RequestContex
   const { apiVersion = '', kind = '', name = '' } = reference;
   const { group, version } = apiVersion.split('/').length > 2 ? splitApiVersion('') : splitApiVersion(apiVersion);
   if (group || !['Pod', 'Secret', 'Node'].includes(kind))
-    throw badRequest(`cannot bind token to object of type: ${group}/${version}, Kind=${kind}`);
+    throw badRequest(`cannot bind token to object of type ${group}/${version}, Kind=${kind}`);
   if (!name) throw badRequest('Name parameter required.');
   const nodes = client.resource('v1', 'Node');
   if (kind === 'Node') return { node: named(await nodes.get({ name })) };
@@ -52,6 +52,7 @@ export const token: ActionSubresource<ServiceAccount, TokenRequest> = {
   type: 'action',
   apiVersion: 'authentication.k8s.io/v1',
   kind: KIND.kind,
+  answersInKind: true,
   defaults({ spec }) {
     spec.expirationSeconds ??= DEFAULT_SECONDS;
   },
