@@ -22,9 +22,9 @@ function emptyAt(object: unknown, path: string): unknown {
 
 /** Corrects the causes that show `null` for a field which was sent empty. */
 export function showEmpties(causes: StatusCause[], object: unknown): StatusCause[] {
-  const shownAsNull = 'Invalid value: null';
+  const shownAsNull = /^(?:Invalid|Unsupported) value: null/;
   return causes.map((cause) => {
-    const empty = cause.message?.startsWith(shownAsNull) && emptyAt(object, cause.field ?? '');
+    const empty = shownAsNull.test(cause.message ?? '') && emptyAt(object, cause.field ?? '');
     return empty ? { ...cause, message: cause.message?.replace('null', JSON.stringify(empty)) } : cause;
   });
 }

@@ -1,3 +1,4 @@
+import { sentEmpty } from '../api/sent-empty.ts';
 import type { ListShape, Shape } from '../api/shape.ts';
 import { deepEqual, type JsonObject, own } from '../base/json.ts';
 import { type Child, type FieldSet, LEAF, node, union } from './field-set.ts';
@@ -32,8 +33,10 @@ function compareFields(before: JsonObject, after: JsonObject, shape: Shape): Par
   let parts: Parts | undefined;
   for (const name in after) {
     const old = own(before, name);
-    if (old === after[name] || after[name] === undefined) continue;
-    const result = compareValues(old, after[name], fieldShape(shape, name));
+    // A list that is stored as null is another value while it is still the empty one that was sent.
+    const value = after[name] === null ? (sentEmpty(after, name) ?? null) : after[name];
+    if (old === value || value === undefined) continue;
+    const result = compareValues(old, value, fieldShape(shape, name));
     if (!result) continue;
     parts ??= new Parts();
     parts.add(`f:${name}`, result);

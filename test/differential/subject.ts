@@ -53,7 +53,15 @@ export class Subject {
     const answers = await this.#both((api) => api.post(this.collection, this.sample));
     // The API server's own controllers write to some kinds.
     await sleep(this.resource.namespaced ? 0 : 100);
-    this.stored = await this.#both(async (api) => (await api.get(this.item)).body);
+    const read = () => this.#both(async (api) => (await api.get(this.item)).body);
+    const pending = ({ kind, status }) =>
+      kind === 'CustomResourceDefinition' &&
+      !status.conditions?.some((c) => c.type === 'Established' && c.status === 'True');
+    this.stored = await read();
+    for (let tries = 0; tries < 100 && this.stored.some(pending); tries++) {
+      await sleep(100);
+      this.stored = await read();
+    }
     return answers;
   }
 

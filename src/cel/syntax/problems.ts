@@ -12,7 +12,7 @@ function describe(source: string, { at, message }: Problem): string {
   const lines = source.slice(0, at).split('\n');
   const lead = lines.at(-1) ?? '';
   const before = [...lead];
-  const heading = `ERROR: <input>:${lines.length}:${before.length + 1}: ${message}`;
+  const heading = `ERROR: <input>:${lines.length}:${source ? before.length + 1 : 0}: ${message}`;
   const [snippet = ''] = source.slice(at - lead.length).split('\n', 1);
   if (!source || snippet.length > LONGEST_SNIPPET) return heading;
   const dots = before.map((character) => (character > '\x7f' ? '．' : '.')).join('');

@@ -10,7 +10,7 @@ import { statusSubresource } from '../workload.ts';
 
 function validateRanges(cidrs: string[] | undefined, at: Check): void {
   if (!cidrs) at.required('at least one CIDR required');
-  else if (cidrs.length > 2) at.invalid(cidrs, 'may only hold up to 2 values');
+  else if (cidrs.length > 2) at.invalid({ CIDRs: cidrs }, 'may only hold up to 2 values');
   else {
     at.each(cidrs, (range, item) => item.format(range, strictCidr));
     const [first, second] = cidrs.map((range) => parseCidr(range)?.ip.family);

@@ -25,7 +25,10 @@ function excuseClass(
 
 export function validateClaimChange(claim: PersistentVolumeClaim, old: PersistentVolumeClaim, root: Check): void {
   const { spec, status } = claim;
-  const [before, after] = [{ ...old.spec, volumeName: old.spec.volumeName ?? spec.volumeName }, clone(spec)];
+  const [before, after] = [
+    { ...old.spec, volumeName: old.spec.volumeName ?? spec.volumeName },
+    { ...spec, resources: clone(spec.resources) },
+  ];
   excuseClass(claim, old, after, root);
   const [oldSize = '0', size] = [old.spec.resources.requests?.storage, spec.resources.requests?.storage];
   if (status.phase === 'Bound') {
