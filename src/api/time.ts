@@ -1,5 +1,12 @@
+/** Writes come in bursts, so most are stamped with the same second as the last. */
+let latest = { second: Number.NaN, text: '' };
+
 /** The form of a Time field: UTC, in whole seconds. */
-export const formatTime = (ms: number): string => `${new Date(ms).toISOString().slice(0, -5)}Z`;
+export function formatTime(ms: number): string {
+  const second = Math.floor(ms / 1000);
+  if (second !== latest.second) latest = { second, text: `${new Date(ms).toISOString().slice(0, -5)}Z` };
+  return latest.text;
+}
 
 /** The form of a MicroTime field. */
 export const formatMicroTime = (ms: number): string => `${new Date(ms).toISOString().slice(0, -1)}000Z`;

@@ -11,7 +11,7 @@ export const PARTIAL = '.partial';
  */
 export async function writeAtomically(
   file: string,
-  content: string | Iterable<string>,
+  content: string | Iterable<string | Buffer>,
   { durable = false, mode = 0o600 } = {},
 ): Promise<void> {
   const partial = `${file}.${randomBytes(4).toString('hex')}${PARTIAL}`;

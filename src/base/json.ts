@@ -1,3 +1,5 @@
+import { perObject } from './lazy.ts';
+
 /** A JSON object. Integers beyond 2^53 are bigints, and a key whose value is `undefined` counts as absent. */
 export type JsonObject = Record<string, unknown>;
 
@@ -23,7 +25,8 @@ export function deepEqual(a: unknown, b: unknown): boolean {
     return Array.isArray(b) && a.length === b.length && a.every((item, index) => deepEqual(item, b[index]));
   }
   if (Array.isArray(b)) return false;
-  const [left, right] = [a as JsonObject, b as JsonObject];
+  const left = a as JsonObject;
+  const right = b as JsonObject;
   let unmatched = 0;
   for (const key in left) {
     if (left[key] === undefined) continue;
@@ -64,7 +67,8 @@ export function share<T>(previous: unknown, next: T): T {
   }
   if (!isObject(previous)) return next;
   const result: JsonObject = {};
-  let [same, keys] = [true, 0];
+  let same = true;
+  let keys = 0;
   for (const key in next) {
     const before = own(previous, key);
     const value = share(before, next[key]);
@@ -84,6 +88,9 @@ export function stringify(value: unknown): string {
     throw error;
   }
 }
+
+/** The JSON of an object that no longer changes, made once however many need it. */
+export const jsonText = perObject((value: object) => stringify(value));
 
 function stringifyExactly(value: unknown): string {
   if (typeof value === 'bigint') return String(value);

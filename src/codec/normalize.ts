@@ -2,7 +2,7 @@ import { type Noted, SENT_EMPTY } from '../api/sent-empty.ts';
 import type { Field, ListShape, MapShape, Shape, StructShape } from '../api/shape.ts';
 import { unionOf } from '../api/unions.ts';
 import { type JsonObject, setOwn } from '../base/json.ts';
-import { lazy, perObject } from '../base/lazy.ts';
+import { perObject } from '../base/lazy.ts';
 import { DecodeError } from './decode-error.ts';
 import { isPlainObject } from './json-parser.ts';
 import { type Pruning, prune } from './prune.ts';
@@ -28,7 +28,7 @@ function listReader(shape: ListShape): Reader {
   return (value) => {
     if (value == null) return null;
     if (!Array.isArray(value)) throw new Mismatch(value, goName(shape));
-    return value.length ? Array.from(value, (each) => item(each)) : null;
+    return value.length ? value.map(item) : null;
   };
 }
 
@@ -40,7 +40,8 @@ function mapReader(shape: MapShape): Reader {
     if (value == null) return null;
     if (!isPlainObject(value)) throw new Mismatch(value, goName(shape));
     let map: JsonObject | null = null;
-    for (const key of Object.keys(value).sort()) {
+    const keys = Object.keys(value);
+    for (const key of keys.length > 1 ? keys.sort() : keys) {
       if (value[key] === undefined) continue;
       map ??= {};
       setOwn(map, key, entry(value[key]) ?? absent);
@@ -51,6 +52,7 @@ function mapReader(shape: MapShape): Reader {
 
 interface Slot {
   name: string;
+  position: number;
   read: Reader;
   /** What an absent field becomes: left out, null, or whatever `read` makes of nothing. */
   absent: 'omit' | 'null' | 'zero';
@@ -58,13 +60,13 @@ interface Slot {
   field: Field;
 }
 
-function slotOf(field: Field): Slot {
+function slotOf(field: Field, position: number): Slot {
   const { name, shape, pointer, omitEmpty, omitZero } = field;
   const omittable =
     shape.type === 'list' || shape.type === 'map' || (shape.type !== 'struct' && SCALARS[shape.type].omittable);
   const omitFalsy = !pointer && (omitZero || (omitEmpty && Boolean(omittable)));
   const absent = omitFalsy || (pointer && omitEmpty) ? 'omit' : pointer ? 'null' : 'zero';
-  return { name, read: readerOf(shape), absent, omitFalsy, field };
+  return { name, position, read: readerOf(shape), absent, omitFalsy, field };
 }
 
 function locate(error: unknown, shape: StructShape, { name, facts, shape: type }: Field): unknown {
@@ -78,33 +80,59 @@ function locate(error: unknown, shape: StructShape, { name, facts, shape: type }
   return error;
 }
 
+/** Puts a field into `output`, unless it is one that Go would leave out. */
+function fill(output: JsonObject & Noted, slot: Slot, given: unknown): void {
+  if (given == null && slot.absent !== 'zero') {
+    if (slot.absent === 'null') output[slot.name] = null;
+    return;
+  }
+  const result = slot.read(given);
+  if (result || !(slot.omitFalsy || (result === null && slot.absent === 'omit'))) output[slot.name] = result;
+  if (result === null && notingEmpties && typeof given === 'object' && given !== null) {
+    output[SENT_EMPTY] = { ...output[SENT_EMPTY], [slot.name]: given };
+  }
+}
+
+const byPosition = (a: Slot, b: Slot): number => a.position - b.position;
+
+// Most structs use few of their fields, so the work follows the keys that are there and not the fields that could be.
 function structReader(shape: StructShape): Reader {
-  const slotsOf = lazy(() => shape.fields.map(slotOf));
+  let slots: Map<string, Slot> | undefined;
+  let alwaysPresent: Slot[] = [];
   const read = (value: unknown): JsonObject => {
+    if (!slots) {
+      const all = shape.fields.map(slotOf);
+      slots = new Map(all.map((slot) => [slot.name, slot]));
+      alwaysPresent = all.filter(({ absent }) => absent !== 'omit');
+    }
     const input = value ?? NOTHING;
     if (!isPlainObject(input)) throw new Mismatch(input, goName(shape));
+    const used: Slot[] = [];
+    let ordered = true;
+    let last = -1;
+    for (const key in input) {
+      const slot = slots.get(key);
+      if (!slot) droppedKeys++;
+      if (slot?.absent !== 'omit') continue;
+      ordered &&= slot.position > last;
+      last = slot.position;
+      used.push(slot);
+    }
+    if (!ordered) used.sort(byPosition);
+
     const output: JsonObject & Noted = {};
-    if (notingEmpties && SENT_EMPTY in input) output[SENT_EMPTY] = (input as Noted)[SENT_EMPTY];
-    let unread = 0;
-    for (const _ in input) unread++;
-    for (const slot of slotsOf()) {
-      const given = unread ? input[slot.name] : undefined;
-      if (given !== undefined) unread--;
-      if (given == null && slot.absent !== 'zero') {
-        if (slot.absent === 'null') output[slot.name] = null;
-        continue;
-      }
+    if (notingEmpties && (input as Noted)[SENT_EMPTY]) output[SENT_EMPTY] = (input as Noted)[SENT_EMPTY];
+    for (let optional = 0, always = 0; optional < used.length || always < alwaysPresent.length; ) {
+      const optionalFirst =
+        always === alwaysPresent.length ||
+        (optional < used.length && (used[optional] as Slot).position < (alwaysPresent[always] as Slot).position);
+      const slot = (optionalFirst ? used[optional++] : alwaysPresent[always++]) as Slot;
       try {
-        const result = slot.read(given);
-        if (result || !(slot.omitFalsy || (result === null && slot.absent === 'omit'))) output[slot.name] = result;
-        if (result === null && notingEmpties && typeof given === 'object' && given !== null) {
-          output[SENT_EMPTY] = { ...output[SENT_EMPTY], [slot.name]: given };
-        }
+        fill(output, slot, input[slot.name]);
       } catch (error) {
         throw locate(error, shape, slot.field);
       }
     }
-    droppedKeys += unread;
     return output;
   };
   const union = unionOf(shape);

@@ -1,7 +1,7 @@
 import type { KubeObject } from '../api/object.ts';
 import { kindShape } from '../api/schema.ts';
 import { unclassified } from '../api/status.ts';
-import { stringify } from '../base/json.ts';
+import { jsonText } from '../base/json.ts';
 import { encodeMessage } from '../codec/protobuf/encode.ts';
 
 /** etcd's default, which production has. Without it, patches could grow an object without end. */
@@ -9,7 +9,7 @@ const MAX_STORED_BYTES = 1.5 * 1024 * 1024;
 
 /** Measured as upstream stores it: in protobuf where the kind has that. */
 function fits(object: KubeObject): boolean {
-  const json = stringify(object);
+  const json = jsonText(object);
   // Either form takes fewer bytes than this for each character of JSON.
   if (json.length * 4 < MAX_STORED_BYTES) return true;
   const shape = kindShape(object.apiVersion ?? '', object.kind ?? '');

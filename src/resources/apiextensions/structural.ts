@@ -28,11 +28,13 @@ const ONLY_OUTSIDE: [keyof Schema, string][] = [
 ];
 
 /** The schemas in anyOf, allOf, oneOf and not. */
-export function* alternativesOf(schema: Schema, at: Check): Iterable<[Schema, Check]> {
-  if (schema.not) yield [schema.not, at.field('not')];
-  for (const keyword of ['allOf', 'oneOf', 'anyOf'] as const) {
-    for (const [index, each] of (schema[keyword] ?? []).entries()) yield [each, at.field(keyword).item(index)];
-  }
+export function alternativesOf(schema: Schema, at: Check): [Schema, Check][] {
+  const { not, allOf, oneOf, anyOf } = schema;
+  if (!(not || allOf || oneOf || anyOf)) return [];
+  const listed = Object.entries({ allOf, oneOf, anyOf }).flatMap(([keyword, list = []]) =>
+    list.map((each, index): [Schema, Check] => [each, at.field(keyword).item(index)]),
+  );
+  return not ? [[not, at.field('not')], ...listed] : listed;
 }
 
 function validateConstraints(schema: Schema, at: Check): void {

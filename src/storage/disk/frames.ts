@@ -1,7 +1,6 @@
 // The journal's file format, which docs/storage.md describes.
 import { crc32 } from 'node:zlib';
 import type { KubeObject } from '../../api/object.ts';
-import { stringify } from '../../base/json.ts';
 import { MAX_DEPTH } from '../../codec/decode-error.ts';
 import { parseExactly } from '../../codec/json-parser.ts';
 import type { Write } from '../journal.ts';
@@ -24,7 +23,16 @@ const line = (content: string): string => `${hex(crc32(content), 8)} ${content}\
 /** The first line, of a fixed size so that it can be overwritten: how much of the file is known to be durable. */
 export const formatHeader = (durableBytes: number): string => line(hex(durableBytes, 14));
 
-export const formatFrame = (frame: Frame): string => line(stringify(frame));
+/** `encode` gives the JSON of an object. */
+export function formatFrame({ ceiling, revisions, rows }: Frame, encode: (object: KubeObject) => string): Buffer {
+  const formatRow = ([collection, key, revision, expiresAt, object]: Row): string =>
+    `[${JSON.stringify(collection)},${JSON.stringify(key)},${revision},${expiresAt}${object ? `,${encode(object)}` : ''}]`;
+  const bytes = Buffer.from(
+    `00000000 {"ceiling":${ceiling},"revisions":[${revisions}],"rows":[${rows.map(formatRow).join(',')}]}\n`,
+  );
+  bytes.write(hex(crc32(bytes.subarray(9, -1)), 8));
+  return bytes;
+}
 
 export function rowOf({ collection, key, object, expiresAt = 0 }: Write, revision: number): Row {
   return object ? [collection, key, revision, expiresAt, object] : [collection, key, revision, expiresAt];

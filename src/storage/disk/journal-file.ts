@@ -1,5 +1,6 @@
 import fs, { type FileHandle } from 'node:fs/promises';
 import { writeAtomically } from '../../base/atomic-file.ts';
+import { jsonText, stringify } from '../../base/json.ts';
 import type { Write } from '../journal.ts';
 import { revisionOf } from '../store.ts';
 import { type Frame, formatFrame, formatHeader, rowOf } from './frames.ts';
@@ -26,13 +27,13 @@ export class JournalFile {
   /** Replaces the file with one that holds only `contents`. If that fails, the file is still a whole journal. */
   async rewrite(contents: Write[], ceiling: number): Promise<void> {
     // Frames are made one at a time, between which the event loop runs.
-    function* frames(): Generator<string> {
+    function* frames(): Generator<string | Buffer> {
       yield formatHeader(0);
       for (let first = 0; first === 0 || first < contents.length; first += ROWS_PER_FRAME) {
         const rows = contents
           .slice(first, first + ROWS_PER_FRAME)
           .map((write) => rowOf(write, revisionOf(write.object)));
-        yield formatFrame({ ceiling, revisions: [], rows });
+        yield formatFrame({ ceiling, revisions: [], rows }, stringify);
       }
     }
     await this.close();
@@ -48,7 +49,7 @@ export class JournalFile {
   /** Resolves once the frame is durable. If it rejects, the frame is not in the file. */
   async append(frame: Frame): Promise<void> {
     const handle = await this.#open();
-    const bytes = Buffer.from(formatFrame(frame));
+    const bytes = formatFrame(frame, jsonText);
     try {
       for (let done = 0; done < bytes.length; ) {
         done += (await handle.write(bytes, done, bytes.length - done, this.#size + done)).bytesWritten;
