@@ -115,6 +115,7 @@ compare('expired, tampered and misdirected tokens are refused', async (api, serv
     await use(api, server, label, each);
   }
   await use(api, server, 'unsigned', `${encode({ alg: 'none' })}.${encode(claims)}.`);
+  await review(api, 'with a newline', `${token}\n`);
   await review(api, 'shared audience', cases['other audience'], ['b', 'c']);
   await review(api, 'not for that audience', token, ['c']);
   await review(api, 'for one of two', token, ['c', ISSUER]);

@@ -11,7 +11,8 @@ const infoOf = ({ name, uid, groups, extra }: User): UserInfo => ({ username: na
 export const tokenReviews = defineReview<TokenReview>(GROUP, 'TokenReview', async (review, { tokens }) => {
   const { token, audiences = tokens.audiences } = review.spec;
   if (!token) throw badRequest('token is required for TokenReview in authentication');
-  const verdict = await tokens.review(token, audiences);
+  // It is read as a header would be, so a token from a file may keep its final newline.
+  const verdict = await tokens.review(token.trimEnd().split(' ', 1)[0] ?? '', audiences);
   if ('error' in verdict) return { ...review, status: { user: {}, error: verdict.error } };
   return { ...review, status: { authenticated: true, user: infoOf(verdict.user), audiences: verdict.audiences } };
 });
