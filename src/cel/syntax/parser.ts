@@ -106,14 +106,18 @@ class Parser extends TokenStream {
     return this.peek().kind === '-' && ['int', 'double'].includes(this.peek(1).kind);
   }
 
+  /** At an operator without a left operand, upstream complains and carries on as if there had been one. */
+  #missingOperand(kinds: readonly string[], expected: string): Expr | undefined {
+    const { kind, at, text } = this.peek();
+    if (kinds.includes(kind) || !OPERATORS.includes(kind) || kinds.includes(this.peek(1).kind)) return undefined;
+    this.report(at, `Syntax error: mismatched input '${text}' expecting ${expected}`);
+    return { kind: 'literal', at, value: null };
+  }
+
   #unary(): Expr {
-    const { kind: first, at: start, text } = this.peek();
     const expected = `{'[', '{', '(', '.', '-', '!', ${LITERALS}}`;
-    if (!OPERANDS.includes(first) && OPERATORS.includes(first) && !OPERANDS.includes(this.peek(1).kind)) {
-      // An operator without a left operand: upstream carries on as if there had been one.
-      this.report(start, `Syntax error: mismatched input '${text}' expecting ${expected}`);
-      return { kind: 'literal', at: start, value: null };
-    }
+    const standIn = this.#missingOperand(OPERANDS, expected);
+    if (standIn) return standIn;
     this.require(OPERANDS, expected);
     const { kind, at } = this.peek();
     if ((kind !== '!' && kind !== '-') || this.#atSignedNumber()) return this.#member();
@@ -162,7 +166,10 @@ class Parser extends TokenStream {
   #call(name: string, target?: Expr): Expr {
     const { at } = this.next();
     const args: Expr[] = [];
-    this.require([...OPERANDS, ')'], `{'[', '{', '(', ')', '.', '-', '!', ${LITERALS}}`);
+    const [kinds, expected] = [[...OPERANDS, ')'], `{'[', '{', '(', ')', '.', '-', '!', ${LITERALS}}`];
+    const standIn = this.#missingOperand(kinds, expected);
+    if (standIn) return standIn;
+    this.require(kinds, expected);
     this.#enclosed(')', () => {
       if (this.peek().kind === ')') return;
       do args.push(this.#expression());
