@@ -80,7 +80,11 @@ async function settingsOf(flags: Flags): Promise<Settings> {
     auth: authOf(flags),
     serviceCidrs,
     enableAdmissionPlugins: supported('enable-admission-plugins', enabled, (name) => !isUnsupportedPlugin(name)),
-    disableAdmissionPlugins: flags.list('disable-admission-plugins'),
+    // Coracle has NodeRestriction on by default, and kube-apiserver does not.
+    disableAdmissionPlugins: [
+      ...(flags.list('disable-admission-plugins') ?? []),
+      ...(enabled?.includes('NodeRestriction') ? [] : ['NodeRestriction']),
+    ],
     auditPolicyFile,
     auditLogPath,
     apiOnly: true,
