@@ -3,6 +3,8 @@ import type { Resource } from '../../registry/resource.ts';
 import { describe } from './descriptions.ts';
 import type { Schema } from './model.ts';
 
+export const GVK = 'x-kubernetes-group-version-kind';
+export const SELECTABLE = 'x-kubernetes-selectable-fields';
 const INT_OR_STRING = [{ type: 'integer' }, { type: 'string' }];
 
 const mapMembers = (schema: Schema, convert: (member: Schema) => Schema): Schema => ({
@@ -32,7 +34,7 @@ function withTypeMeta(schema: Schema, metadata: Schema): Schema {
 
 /** A CRD's schema with what it only implies spelled out. */
 export function publishedSchema(root: JSONSchemaProps, objectMeta: Schema): Schema {
-  const spellOut = (node: Schema): Schema => {
+  const spellOut = ({ example: _, ...node }: Schema): Schema => {
     const schema = mapMembers(node, spellOut);
     if (schema['x-kubernetes-int-or-string'] && !schema.anyOf && !schema.allOf)
       return { ...schema, anyOf: INT_OR_STRING };
@@ -59,12 +61,16 @@ export const listSchema = (resource: Resource, item: Schema, listMeta: Schema): 
 /** Takes out what OpenAPI 2 cannot say, so that a client that validates with it accepts all that the server does. */
 export function loosened({ nullable, anyOf: _any, not: _not, ...schema }: Schema): Schema {
   const open = nullable || schema['x-kubernetes-preserve-unknown-fields'];
-  const required = schema.required?.filter((name) => !schema.properties?.[name]?.nullable);
+  const values = typeof schema.additionalProperties === 'object' ? schema.additionalProperties : undefined;
+  const required = schema.required?.filter((name) => !(schema.properties?.[name] ?? values)?.nullable);
   if (!open) return { ...schema, required: required?.length ? required : undefined };
-  const isRoot = schema['x-kubernetes-group-version-kind'] !== undefined;
+  if (schema[GVK]) return { type: 'object', [GVK]: schema[GVK], [SELECTABLE]: schema[SELECTABLE] };
+  const implied = schema['x-kubernetes-embedded-resource'] ? ['kind', 'apiVersion'] : [];
+  const written = schema.required?.filter((name) => !implied.includes(name));
   return {
     ...schema,
-    type: isRoot || (schema.type !== 'object' && schema.type !== 'array' && !nullable) ? schema.type : undefined,
+    type: schema.type !== 'object' && schema.type !== 'array' && !nullable ? schema.type : undefined,
+    required: written?.length ? written : undefined,
     items: undefined,
     properties: undefined,
   };

@@ -5,6 +5,7 @@ export interface Schema {
   type?: string;
   format?: string;
   default?: unknown;
+  example?: unknown;
   required?: readonly string[];
   enum?: readonly unknown[];
   uniqueItems?: boolean;
@@ -46,5 +47,5 @@ export interface Document {
   openapi: string;
   info: { title: string; version: string };
   paths: Record<string, PathItem>;
-  components: { schemas: Record<string, Schema>; securitySchemes: Record<string, object> };
+  components: { schemas: Record<string, Schema>; securitySchemes?: Record<string, object> };
 }

@@ -24,6 +24,7 @@ const REASONS: Record<number, string> = { 200: 'OK', 201: 'Created', 202: 'Accep
 
 const formatsOf = ({ custom }: Resource): string[] =>
   FORMATS.filter((type) => !custom || type !== MEDIA_TYPES.protobuf);
+const bodyTypesOf = (resource: Resource): string[] => (resource.custom ? formatsOf(resource) : ['*/*']);
 const capital = (text: string): string => text.replace(/^./, (first) => first.toUpperCase());
 const content = (types: string[], schema: Schema): Content =>
   Object.fromEntries(types.map((type) => [type, { schema }]));
@@ -107,15 +108,22 @@ export function pathsOf({ apiVersion, version, resources }: ServedVersion, schem
   ];
 
   function addObject(resource: Resource, subresource: string, path: string, name: string): void {
-    const [type, verbs = []] = [bodyTypeOf({ resource, subresource }), verbsOf({ resource, subresource })];
-    const schema = type === resource ? schemas.resource(resource) : schemas.message(type.shape.id);
+    const [bodyType, verbs = []] = [bodyTypeOf({ resource, subresource }), verbsOf({ resource, subresource })];
+    const schema = bodyType === resource ? schemas.resource(resource) : schemas.message(bodyType.shape.id);
+    const type = resource.custom ? resource : bodyType;
     const [answer, body] = [
       content(formatsOf(resource), schema),
-      { content: content(['*/*'], schema), required: true as const },
+      { content: content(bodyTypesOf(resource), schema), required: true as const },
     ];
     const item = subresource ? `${path}/{name}/${subresource}` : `${path}/{name}`;
     if (verbs.includes('get'))
-      add(item, 'get', { id: ['read', name], action: 'get', type, parameters: [parameter('pretty')], answer });
+      add(item, 'get', {
+        id: ['read', name],
+        action: 'get',
+        type,
+        parameters: resource.custom ? options('Get') : [parameter('pretty')],
+        answer,
+      });
     if (verbs.includes('create')) {
       add(subresource ? item : path, 'post', {
         id: ['create', name],
@@ -145,15 +153,15 @@ export function pathsOf({ apiVersion, version, resources }: ServedVersion, schem
         type,
         parameters: options('Patch'),
         body: patch,
-        codes: [200, 201],
+        codes: resource.custom ? [200] : [200, 201],
         answer,
       });
     }
   }
 
   function addDeletes(resource: Resource, path: string, name: string): void {
-    const body = { content: content(['*/*'], schemas.message('meta.v1.DeleteOptions')) };
-    const status = content(FORMATS, schemas.message('meta.v1.Status'));
+    const body = { content: content(bodyTypesOf(resource), schemas.message('meta.v1.DeleteOptions')) };
+    const status = content(formatsOf(resource), schemas.message('meta.v1.Status'));
     // A Namespace is sent back too, but upstream documents a Status.
     const answer =
       resource.returnsDeletedObject && !resource.markTerminating
@@ -174,8 +182,7 @@ export function pathsOf({ apiVersion, version, resources }: ServedVersion, schem
       id: ['delete', `Collection${name}`],
       action: 'deletecollection',
       type: resource,
-      parameters,
-      body,
+      ...(resource.custom ? { parameters: options('List') } : { parameters, body }),
       answer: status,
     });
   }
@@ -220,10 +227,11 @@ export function pathsOf({ apiVersion, version, resources }: ServedVersion, schem
     }
   }
 
-  add('/', 'get', {
-    id: ['get', 'APIResources'],
-    answer: content(FORMATS, schemas.message('meta.v1.APIResourceList')),
-  });
+  if (resources.some(({ custom }) => !custom))
+    add('/', 'get', {
+      id: ['get', 'APIResources'],
+      answer: content(FORMATS, schemas.message('meta.v1.APIResourceList')),
+    });
   for (const resource of resources) {
     const { namespaced, plural, kind, verbs, subresources = {} } = resource;
     const [path, name] = namespaced ? [`/namespaces/{namespace}/${plural}`, `Namespaced${kind}`] : [`/${plural}`, kind];

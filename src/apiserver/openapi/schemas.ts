@@ -3,13 +3,12 @@ import { kindShape, schemaTable, structShape } from '../../api/schema.ts';
 import type { Field, ScalarShape, Shape, StructShape } from '../../api/shape.ts';
 import { unionOf } from '../../api/unions.ts';
 import type { Resource } from '../../registry/resource.ts';
-import { customName, listSchema, publishedSchema } from './custom-schemas.ts';
+import { customName, GVK, listSchema, publishedSchema, SELECTABLE } from './custom-schemas.ts';
 import { describe } from './descriptions.ts';
 import type { Schema } from './model.ts';
 
 const MACHINERY = 'io.k8s.apimachinery.pkg';
 const META = `${MACHINERY}.apis.meta.v1`;
-const GVK = 'x-kubernetes-group-version-kind';
 
 /** Each scalar's schema, with its name if it is published on its own, and the default that it has as an item. */
 const SCALARS: Record<ScalarShape['type'], { schema: Schema; name?: string; zero?: unknown }> = {
@@ -34,6 +33,10 @@ const SCALARS: Record<ScalarShape['type'], { schema: Schema; name?: string; zero
 
 export const sortedByKey = <T>(entries: Iterable<[string, T]>): Record<string, T> =>
   Object.fromEntries([...entries].sort(([a], [b]) => (a < b ? -1 : 1)));
+
+/** The fields that upstream says nothing more about, so that their references stand alone. */
+const BARE_REFERENCES =
+  /\.(IngressRule http|JSONSchemaProps (additionalItems|additionalProperties|example|externalDocs|items|not))$/;
 
 /** A reference cannot have siblings, so one that needs them goes inside `allOf`. */
 const annotate = ({ $ref, ...schema }: Schema, extra: Schema): Schema => ({
@@ -90,11 +93,13 @@ export class Schemas {
     const { custom, apiVersion, group, version } = resource;
     const kind = list ? resource.listKind : resource.kind;
     if (!custom) return this.message(kindShape(apiVersion, kind)?.id ?? '');
+    const selectable = Object.keys(resource.selectableFields ?? {}).map((fieldPath) => ({ fieldPath }));
     return this.#refer(customName(resource, kind), () => ({
       ...(list
         ? listSchema(resource, this.resource(resource), this.message('meta.v1.ListMeta'))
         : publishedSchema(custom.schema, this.message('meta.v1.ObjectMeta'))),
       [GVK]: [{ group, kind, version }],
+      [SELECTABLE]: selectable.length ? selectable : undefined,
     }));
   }
 
@@ -135,6 +140,7 @@ export class Schemas {
       'x-kubernetes-patch-merge-key': facts.patchMergeKey,
       'x-kubernetes-patch-strategy': facts.patchStrategy,
     };
-    return annotate(this.#of(shape, facts.enum), extra);
+    const schema = this.#of(shape, facts.enum);
+    return BARE_REFERENCES.test(`${id} ${name}`) ? schema : annotate(schema, extra);
   }
 }
