@@ -99,17 +99,20 @@ export async function handleExchange(server: ApiServer, exchange: Exchange): Pro
   try {
     const route = routeOf(method, mark < 0 ? url : url.slice(0, mark), query);
     const { action } = route;
+    const deadline = action.verb === 'watch' ? REQUEST_TIMEOUT_MS : deadlineOf(query);
     if (action.verb !== 'watch') {
       // The work goes on, since a write cannot be called back, but its answer is no longer sent.
       const expire = (): void =>
         fail(timeout('request did not complete within requested timeout - context deadline exceeded'));
-      timer = setTimeout(expire, deadlineOf(query)).unref();
+      timer = setTimeout(expire, deadline).unref();
     }
     const asked = narrowed(action, query);
     const user = actingUser(server, reply, await identify(server, reply, asked));
     if (!user) return;
     authorize(server, user, asked, reply.trail);
-    if (action.plural)
+    const proxied = server.aggregator.proxy(reply, user, action, deadline);
+    if (proxied) await proxied;
+    else if (action.plural)
       await serveResource(
         server,
         reply,

@@ -1,6 +1,5 @@
 import { noSuchPath, StatusError } from '../api/status.ts';
 import { KUBERNETES_VERSION } from '../api/version.ts';
-import { groupsOf } from './discovery/groups.ts';
 import { serveDiscovery } from './discovery/serve.ts';
 import { serveHealth } from './health.ts';
 import { issuerPaths, serveIssuer } from './issuer.ts';
@@ -35,8 +34,8 @@ export function unknownPath({ registry }: ApiServer, reply: Reply, path: string)
   reply.text(404, '404 page not found\n');
 }
 
-function rootPaths({ registry, tokens }: ApiServer): string[] {
-  const ofGroups = groupsOf(registry.catalog.all).flatMap(({ name, versions }) => {
+function rootPaths({ aggregator, tokens }: ApiServer): string[] {
+  const ofGroups = aggregator.groups.flatMap(({ name, versions }) => {
     const root = name ? `/apis/${name}` : '/api';
     return [root, ...versions.map(({ version }) => `${root}/${version}`)];
   });
@@ -58,8 +57,9 @@ export async function servePath(server: ApiServer, reply: Reply, path: string): 
   if (reply.exchange.method !== 'GET' && reply.exchange.method !== 'HEAD') throw methodNotAllowed();
   if (ofIssuer) return serveIssuer(server.tokens, reply, path);
   if (root === 'version' && !rest.length) return json(VERSION);
-  if (root === 'api' && serveDiscovery(catalog.all, reply, '', rest[0])) return;
-  if (root === 'apis' && serveDiscovery(catalog.all, reply, rest[0], rest[1])) return;
-  if (root === 'openapi' && (await import('./openapi/serve.ts')).serveOpenApi(catalog.all, reply, rest)) return;
+  const { groups } = server.aggregator;
+  if (root === 'api' && serveDiscovery(groups, reply, '', rest[0])) return;
+  if (root === 'apis' && serveDiscovery(groups, reply, rest[0], rest[1])) return;
+  if (root === 'openapi' && (await import('./openapi/serve.ts')).serveOpenApi(catalog.all, groups, reply, rest)) return;
   unknownPath(server, reply, path);
 }

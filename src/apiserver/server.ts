@@ -10,6 +10,18 @@ import type { WriteQuery } from '../registry/options.ts';
 import type { ApiRequest, FieldValidation, Registry } from '../registry/request.ts';
 import type { Resource } from '../registry/resource.ts';
 import type { Auditor, Trail } from './audit/trail.ts';
+import type { ServedGroup } from './discovery/groups.ts';
+import type { Reply } from './reply.ts';
+
+/** What APIServices add to the server. */
+export interface Aggregation {
+  /** `clientCa` is what signs users' certificates. */
+  start(clientCa: string): Promise<void>;
+  /** What discovery lists. It is a new array whenever that changes, so it can key a cache. */
+  readonly groups: ServedGroup[];
+  /** Passes an authorized request on if it is for an aggregated API, and otherwise returns undefined. */
+  proxy(reply: Reply, user: User, action: Action, deadlineMs: number): Promise<void> | undefined;
+}
 
 /** What HTTP requests and the in-process client both go through. */
 export interface ApiServer {
@@ -17,6 +29,7 @@ export interface ApiServer {
   readonly authenticator: Authenticator;
   readonly authorizer: Authorizer;
   readonly tokens: Tokens;
+  readonly aggregator: Aggregation;
   readonly auditor?: Auditor;
   readonly clock: Clock;
   readonly log: Log;

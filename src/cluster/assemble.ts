@@ -6,6 +6,7 @@ import { systemClock } from '../base/clock.ts';
 import { lazy } from '../base/lazy.ts';
 import { silentLog } from '../base/log.ts';
 import type { Client } from '../client/client.ts';
+import { ensureFlowControl } from '../resources/flowcontrol/defaults.ts';
 import { openDataDirectory } from '../storage/disk/data-directory.ts';
 import { LocalStore } from '../storage/local-store.ts';
 import { applyManifests } from './apply-manifests.ts';
@@ -90,6 +91,8 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   await Promise.all([
     bootstrap(server.loopback, { serviceCidrs, port: listener.port, now: clock.now() }),
     authorization.bootstrap(clock.now()),
+    ensureFlowControl(store, clock.now()),
+    server.aggregator.start(`${authority.cert}${auth.clientCa ?? ''}`),
   ]);
   await Promise.all(
     server.registry.catalog.all.map((resource) => resource.start?.({ client: server.loopback, now: clock.now() })),

@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { admissionSteps } from '../admission/index.ts';
 import { type PluginChoice, selectSteps } from '../admission/selection.ts';
 import type { ServiceMap } from '../api/service-map.ts';
+import { Aggregator } from '../apiserver/aggregation/aggregator.ts';
 import { handleExchange } from '../apiserver/handler.ts';
 import type { Exchange } from '../apiserver/http/exchange.ts';
 import { type Listener, listen } from '../apiserver/http/listener.ts';
@@ -73,12 +74,16 @@ export function createApiServer({
   };
   const tokens = createTokens(store, parts.clock, tokenKey, auth);
   const loopback = lazy(() => privilegedClient(server, LOOPBACK_USER, 'kube-apiserver'));
+  const aggregator = lazy(() => new Aggregator(server, dialer));
   const server: ApiServer = {
     ...parts,
     registry,
     tokens,
     authenticator: createAuthenticator(tokens, auth.anonymous),
     authorizer: authorization.authorizer,
+    get aggregator() {
+      return aggregator();
+    },
     get loopback() {
       return loopback();
     },

@@ -25,7 +25,7 @@ function requests(connection, keep) {
     const text = answer.body.toString();
     const isJson =
       answer.headers['content-type']?.startsWith('application/json') && !answer.headers['content-encoding'];
-    const result = { ...answer, bytes: answer.body, body: isJson ? parse(text) : text };
+    const result = { ...answer, bytes: answer.body, body: isJson && text ? parse(text) : text };
     keep(`${method} ${path}`, result);
     return result;
   };

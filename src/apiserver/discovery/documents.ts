@@ -26,8 +26,16 @@ function subresourcesOf(resource: Resource): SubresourceEntry[] {
   });
 }
 
-function storageVersionHash({ computed, storageVersion, kind }: Resource): string | undefined {
-  const { group, version } = splitApiVersion(storageVersion);
+/** By kind or group, where upstream stores a beta version that it does not serve. */
+const STORED_AS: Record<string, string> = {
+  CustomResourceDefinition: 'v1beta1',
+  VolumeAttributesClass: 'v1beta1',
+  'resource.k8s.io': 'v1beta2',
+};
+
+function storageVersionHash({ computed, custom, storageVersion, kind }: Resource): string | undefined {
+  const { group, version: stored } = splitApiVersion(storageVersion);
+  const version = custom ? stored : (STORED_AS[kind] ?? STORED_AS[group] ?? stored);
   return computed
     ? undefined
     : createHash('sha256').update(`${group}/${version}/${kind}`).digest().toString('base64', 0, 8);
@@ -76,6 +84,9 @@ export function groupSummary({ name, versions }: ServedGroup): Input<APIGroup> {
 /** Upstream names the group and version of a kind only for custom resources. */
 const homeOf = ({ custom, group, version }: Resource) => custom && { group, version };
 
+/** A local APIService may name a version that nothing serves. */
+export const isServed = ({ resources, remote }: ServedVersion): boolean => Boolean(remote || resources.length);
+
 export function aggregatedGroup({ name, versions }: ServedGroup): Input<APIGroupDiscovery> {
   const describe = (resource: Resource) => ({
     resource: resource.plural,
@@ -91,10 +102,10 @@ export function aggregatedGroup({ name, versions }: ServedGroup): Input<APIGroup
   });
   return {
     metadata: { name },
-    versions: versions.map(({ version, resources }) => ({
+    versions: versions.filter(isServed).map(({ version, resources, remote }) => ({
       version,
-      resources: resources.map(describe),
-      freshness: 'Current',
+      resources: remote?.offer?.resources ?? resources.map(describe),
+      freshness: remote && !remote.offer ? 'Stale' : 'Current',
     })),
   };
 }

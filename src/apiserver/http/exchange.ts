@@ -24,7 +24,7 @@ export interface Exchange {
   /** Does nothing if the request has been answered already, or its client has gone. It may modify `headers`. */
   respond(status: number, headers: OutgoingHttpHeaders, body: Buffer): void;
   /** Begins an answer of unknown length, as a WebSocket if the client asked for one. Undefined if the client has gone. */
-  open(headers: OutgoingHttpHeaders, binary: boolean): Promise<Channel | undefined>;
+  open(headers: OutgoingHttpHeaders, binary: boolean, status?: number): Promise<Channel | undefined>;
 }
 
 /** Refuses an oversized body as soon as that is known, and discards the rest of it. */

@@ -33,9 +33,9 @@ export class Http2Exchange implements Exchange {
     if (status !== 304 && this.method !== 'HEAD') this.input.end(body);
   }
 
-  async open(headers: OutgoingHttpHeaders): Promise<Channel | undefined> {
+  async open(headers: OutgoingHttpHeaders, _binary: boolean, status = 200): Promise<Channel | undefined> {
     if (!this.#answerable) return undefined;
-    this.input.respond(headers);
+    this.input.respond({ ...headers, ':status': status });
     return { output: this.input, framed: false };
   }
 }
@@ -67,14 +67,14 @@ export class Http1Exchange implements Exchange {
     if (this.#answerable) this.#response.writeHead(status, { ...headers, 'content-length': body.length }).end(body);
   }
 
-  async open(headers: OutgoingHttpHeaders, binary: boolean): Promise<Channel | undefined> {
+  async open(headers: OutgoingHttpHeaders, binary: boolean, status = 200): Promise<Channel | undefined> {
     if (!this.#answerable) return undefined;
     if (this.headers.upgrade?.toLowerCase() === 'websocket') {
       this.#response.detachSocket(this.input.socket);
       const output = await (await import('./websocket.ts')).acceptWebSocket(this.input, binary);
       return output && { output, framed: true };
     }
-    this.#response.writeHead(200, headers).flushHeaders();
+    this.#response.writeHead(status, headers).flushHeaders();
     return { output: this.#response, framed: false };
   }
 }

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { stringify } from '../../base/json.ts';
 import { lazy, perObject } from '../../base/lazy.ts';
 import type { Resource } from '../../registry/resource.ts';
-import { groupsOf, type ServedVersion } from '../discovery/groups.ts';
+import { groupsOf, type ServedGroup, type ServedVersion } from '../discovery/groups.ts';
 import { parseAccept } from '../negotiation.ts';
 import type { Reply } from '../reply.ts';
 import { encodeSwagger } from './gnostic.ts';
@@ -26,14 +26,15 @@ const publish = (body: Buffer): Published => ({
 const publishJson = (document: object): Published => publish(Buffer.from(stringify(document)));
 
 function documentOf(version: ServedVersion): Document {
+  const custom = version.resources.every((resource) => resource.custom);
   const schemas = new Schemas();
   const paths = sortedByKey(pathsOf(version, schemas));
   const securitySchemes = { BearerToken: { type: 'apiKey', name: 'authorization', in: 'header' } };
   return {
     openapi: '3.0.0',
-    info: { title: 'Kubernetes', version: '1.34' },
+    info: custom ? { title: 'Kubernetes CRD Swagger', version: 'v0.1.0' } : { title: 'Kubernetes', version: '1.34' },
     paths,
-    components: { schemas: schemas.all, securitySchemes },
+    components: { schemas: schemas.all, securitySchemes: custom ? undefined : securitySchemes },
   };
 }
 
@@ -63,7 +64,12 @@ function choose<T extends string>(reply: Reply, types: T[]): T | undefined {
 }
 
 /** `path` is what follows `/openapi`. Returns false if there is no such document. */
-export function serveOpenApi(all: readonly Resource[], reply: Reply, [version, ...rest]: string[]): boolean {
+export function serveOpenApi(
+  all: readonly Resource[],
+  groups: readonly ServedGroup[],
+  reply: Reply,
+  [version, ...rest]: string[],
+): boolean {
   const { v2, v3 } = libraryOf(all);
   if (version === 'v2' && !rest.length) {
     const type = choose(reply, [JSON_TYPE, SWAGGER_PROTOBUF] as const as (keyof typeof v2)[]);
@@ -71,9 +77,10 @@ export function serveOpenApi(all: readonly Resource[], reply: Reply, [version, .
     return true;
   }
   if (version === 'v3' && !rest.length) {
-    const paths = sortedByKey(
-      [...v3].map(([path, document]) => [path, { serverRelativeURL: `/openapi/v3/${path}?hash=${document().hash}` }]),
-    );
+    const urls = new Map([...v3].map(([path, document]) => [path, `/openapi/v3/${path}?hash=${document().hash}`]));
+    for (const { apiVersion, remote } of groups.flatMap(({ versions }) => versions))
+      if (remote?.offer?.openApiUrl) urls.set(`apis/${apiVersion}`, remote.offer.openApiUrl);
+    const paths = sortedByKey([...urls].map(([path, serverRelativeURL]) => [path, { serverRelativeURL }]));
     reply.bytes(200, JSON_TYPE, Buffer.from(stringify({ paths })));
     return true;
   }

@@ -16,6 +16,7 @@ export interface ServiceRef {
 export interface Dialer {
   /** Its connections close when the cluster stops. */
   agent(): https.Agent;
+  isMapped(service: Required<ServiceRef>): boolean;
   /** Where to connect for a Service, and the name that its certificate must have. */
   resolve(service: ServiceRef): Promise<Address & { servername: string }>;
 }
@@ -72,5 +73,9 @@ export function createDialer(store: Store, map: ServiceMap, signal: AbortSignal)
     const hint = `simulated pods serve nothing: map this Service to a local address with --map-service ${namespace}/${name}=127.0.0.1:PORT or the mapServices option`;
     throw new Error(`dial tcp ${spec.clusterIP}:${port}: connect: connection refused (${hint})`);
   }
-  return { agent, resolve };
+  return {
+    agent,
+    resolve,
+    isMapped: ({ namespace, name, port }) => Boolean(mappedAddress(map, namespace, name, port)),
+  };
 }

@@ -30,7 +30,7 @@ function urlOf({ url, service }: WebhookClientConfig, timeoutSeconds: number): s
   return `${origin}${path.posix.join('/', route)}?timeout=${timeoutSeconds}s`;
 }
 
-async function readAll(response: IncomingMessage, limit: number): Promise<string> {
+export async function readAll(response: IncomingMessage, limit: number): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of response) {

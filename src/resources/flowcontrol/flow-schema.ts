@@ -11,6 +11,7 @@ import { deepEqual, own } from '../../base/json.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn, orNone } from '../columns.ts';
 import { flowControlKind } from './common.ts';
+import { markDangling } from './dangling.ts';
 import { MANDATORY_SCHEMAS } from './mandatory.ts';
 
 const VERBS = ['create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'proxy', 'update', 'watch'];
@@ -123,6 +124,7 @@ export const flowSchemas = defineResource<FlowSchema>({
   defaults({ spec }) {
     spec.matchingPrecedence ||= 1000;
   },
+  afterSave: markDangling,
   columns: [
     nameColumn,
     { name: 'PriorityLevel', cell: ({ spec }) => spec.priorityLevelConfiguration.name },

@@ -3,12 +3,17 @@ import type {
   FlowSchemaSpec,
   PolicyRulesWithSubjects,
   PriorityLevelConfigurationSpec,
+  Subject,
 } from '../../api/generated/flowcontrol-v1.ts';
 
-const everythingBy = (...groups: string[]): PolicyRulesWithSubjects[] => [
+export const group = (name: string): Subject => ({ kind: 'Group', group: { name } });
+export const EVERYONE = [group('system:unauthenticated'), group('system:authenticated')];
+export const ANY_RESOURCE = { verbs: ['*'], apiGroups: ['*'], resources: ['*'], clusterScope: true, namespaces: ['*'] };
+
+export const everythingBy = (...subjects: Subject[]): PolicyRulesWithSubjects[] => [
   {
-    subjects: groups.map((name) => ({ kind: 'Group', group: { name } })),
-    resourceRules: [{ verbs: ['*'], apiGroups: ['*'], resources: ['*'], clusterScope: true, namespaces: ['*'] }],
+    subjects,
+    resourceRules: [ANY_RESOURCE],
     nonResourceRules: [{ verbs: ['*'], nonResourceURLs: ['*'] }],
   },
 ];
@@ -17,13 +22,13 @@ export const MANDATORY_SCHEMAS: Record<string, FlowSchemaSpec> = {
   exempt: {
     priorityLevelConfiguration: { name: 'exempt' },
     matchingPrecedence: 1,
-    rules: everythingBy('system:masters'),
+    rules: everythingBy(group('system:masters')),
   },
   'catch-all': {
     priorityLevelConfiguration: { name: 'catch-all' },
     matchingPrecedence: 10_000,
     distinguisherMethod: { type: 'ByUser' },
-    rules: everythingBy('system:unauthenticated', 'system:authenticated'),
+    rules: everythingBy(...EVERYONE),
   },
 };
 

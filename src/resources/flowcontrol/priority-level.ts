@@ -10,6 +10,7 @@ import { deepEqual } from '../../base/json.ts';
 import { type Column, defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
 import { flowControlKind } from './common.ts';
+import { markSchemasOf } from './dangling.ts';
 import { CATCH_ALL_LEVEL } from './mandatory.ts';
 
 const MAX_QUEUES = 10_000_000;
@@ -95,6 +96,8 @@ export const priorityLevels = defineResource<PriorityLevelConfiguration>({
     queuing.queues ||= 64;
     queuing.queueLengthLimit ||= 50;
   },
+  afterSave: markSchemasOf,
+  afterDelete: markSchemasOf,
   columns: [
     nameColumn,
     { name: 'Type', cell: ({ spec }) => spec.type },

@@ -1,0 +1,69 @@
+import type { OutgoingHttpHeaders } from 'node:http';
+import type { ConfigMap } from '../../api/generated/core-v1.ts';
+import type { User } from '../../api/object.ts';
+import { deepEqual } from '../../base/json.ts';
+import { lazy } from '../../base/lazy.ts';
+import { createAuthority, issueClientCertificate } from '../../pki/certificates.ts';
+import { readyMade } from '../../registry/ready-made.ts';
+import { revisionOf } from '../../storage/store.ts';
+import type { ApiServer } from '../server.ts';
+
+const CLIENT_NAME = 'front-proxy-client';
+const HEADERS = { user: 'X-Remote-User', uid: 'X-Remote-Uid', group: 'X-Remote-Group', extra: 'X-Remote-Extra-' };
+const CONFIG_MAP = { name: 'extension-apiserver-authentication', namespace: 'kube-system' };
+
+/** Header values are bytes. */
+const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
+
+const escapeKey = (key: string): string =>
+  asBytes(key).replace(
+    /[^\w!#$&'*+.^`|~-]/g,
+    (byte) => `%${Buffer.from(byte, 'latin1').toString('hex').toUpperCase()}`,
+  );
+
+export const isIdentityHeader = (lowerCaseName: string): boolean => lowerCaseName.startsWith('x-remote-');
+
+export function identityHeaders({ name, uid, groups, extra = {} }: User): OutgoingHttpHeaders {
+  const extras = Object.entries(extra).map(([key, values]) => [HEADERS.extra + escapeKey(key), values.map(asBytes)]);
+  return {
+    [HEADERS.user]: asBytes(name),
+    ...(uid && { [HEADERS.uid]: asBytes(uid) }),
+    [HEADERS.group]: groups.map(asBytes),
+    ...Object.fromEntries(extras),
+  };
+}
+
+/**
+ * What lets the API server tell an aggregated API who is asking. It has a CA of its own, which signs nothing else, so no
+ * user's certificate can assert an identity. The keys last for one run and are never written down.
+ */
+export class FrontProxy {
+  readonly #authority = createAuthority();
+  readonly credentials = lazy(() => issueClientCertificate(this.#authority, { commonName: CLIENT_NAME }));
+
+  /** Keeps up the ConfigMap from which aggregated APIs learn whom to trust. */
+  async publish({ registry: { store }, clock, log, signal }: ApiServer, clientCa: string): Promise<void> {
+    const key = `${CONFIG_MAP.namespace}/${CONFIG_MAP.name}`;
+    const data = {
+      'client-ca-file': clientCa,
+      'requestheader-allowed-names': JSON.stringify([CLIENT_NAME]),
+      'requestheader-client-ca-file': this.#authority.cert,
+      'requestheader-extra-headers-prefix': JSON.stringify([HEADERS.extra]),
+      'requestheader-group-headers': JSON.stringify([HEADERS.group]),
+      'requestheader-uid-headers': JSON.stringify([HEADERS.uid]),
+      'requestheader-username-headers': JSON.stringify([HEADERS.user]),
+    };
+    const ensure = async (): Promise<void> => {
+      const existing = (await store.get('configmaps', key)) as ConfigMap | undefined;
+      if (signal.aborted || deepEqual(existing?.data, data)) return;
+      const author = { manager: 'kube-apiserver', now: clock.now() };
+      const base = existing ?? readyMade({ kind: 'ConfigMap', apiVersion: 'v1' }, CONFIG_MAP, { data }, author);
+      const configMap: ConfigMap = { ...base, data };
+      await store.put('configmaps', key, configMap, { expected: revisionOf(existing) });
+    };
+    await ensure();
+    store.watch('configmaps', store.revision, (change) => {
+      if (change.key === key) ensure().catch((error) => log.error(error, 'Could not restore a ConfigMap', { key }));
+    });
+  }
+}
