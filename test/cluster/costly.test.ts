@@ -9,8 +9,8 @@ const digits = '[0,1,2,3,4,5,6,7,8,9]';
 const nested = (depth) => (depth ? `${digits}.all(x${depth}, ${nested(depth - 1)})` : 'x1 >= 0');
 const vastPattern = '[a-z]{1000}'.repeat(100);
 
-async function start() {
-  const cluster = await startCluster({ apiOnly: true });
+async function start(launch = startCluster) {
+  const cluster = await launch({ apiOnly: true });
   onTestFinished(cluster.stop);
   const create = (apiVersion, kind, fields) =>
     cluster.client.resource(apiVersion, kind).create({ metadata: { name: 'a' }, ...fields });
@@ -72,8 +72,9 @@ test("a CRD's rule", async () => {
   expect(await overtaken(thing(Array(250).fill(1)))).toBe('accepted');
 });
 
-test('a pattern on a long string', async () => {
-  const { define, overtaken, thing } = await start();
+test('a pattern on a long string, in the built library', async () => {
+  const built = await import(new URL('../../dist/index.js', import.meta.url).href);
+  const { define, overtaken, thing } = await start(built.startCluster);
   await define({ type: 'string', pattern: '[ab]{100}c' });
   expect(await overtaken(thing('ab'.repeat(50_000)))).toContain("should match '[ab]{100}c'");
 });

@@ -36,3 +36,32 @@ compare('a refusal shows what was sent', async (api) => {
   };
   for (const [name, answer] of Object.entries(answers)) api.note(name, outcome(answer));
 });
+
+compare('dropping the only volume leaves no list', async (api) => {
+  const pods = api.path('v1', 'pods');
+  const spec = {
+    automountServiceAccountToken: false,
+    containers: [{ name: 'a', image: 'a' }],
+    volumes: [{ name: 'a' }],
+  };
+  await api.quiet.post(api.path('v1', 'serviceaccounts'), { metadata: { name: 'default' } });
+  await api.quiet.post(pods, { metadata, spec });
+  api.note(
+    'pod',
+    outcome(await api.quiet.patch(`${pods}/a`, 'merge', { spec: { volumes: [{ name: 'a', image: {} }] } })),
+  );
+});
+
+compare('documentation does not spoil the anyOf of an int or string', async (api) => {
+  const anyOf = [
+    { type: 'integer', externalDocs: {} },
+    { type: 'string', example: 'a' },
+  ];
+  const openAPIV3Schema = { type: 'object', properties: { port: { 'x-kubernetes-int-or-string': true, anyOf } } };
+  const versions = [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema } }];
+  const answer = await api.quiet.post('/apis/apiextensions.k8s.io/v1/customresourcedefinitions?dryRun=All', {
+    metadata: { name: 'ports.example.com' },
+    spec: { group: 'example.com', scope: 'Cluster', names: { plural: 'ports', kind: 'Port' }, versions },
+  });
+  api.note('definition', outcome(answer));
+});

@@ -60,7 +60,9 @@ function validateNested(schema: Schema, at: Check): void {
 
 /** The one use of types inside anyOf that is allowed. */
 function withoutIntOrString(schema: Schema): Schema {
-  const strip = (node: Schema): Schema => (deepEqual(node.anyOf, INT_OR_STRING) ? { ...node, anyOf: undefined } : node);
+  const meaning = ({ externalDocs: _docs, example: _example, ...rest }: Schema): Schema => rest;
+  const strip = (node: Schema): Schema =>
+    deepEqual(node.anyOf?.map(meaning), INT_OR_STRING) ? { ...node, anyOf: undefined } : node;
   return schema.anyOf || schema.allOf
     ? { ...strip(schema), allOf: schema.allOf?.map((each, index) => (index ? each : strip(each))) }
     : schema;

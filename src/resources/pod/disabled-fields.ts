@@ -13,7 +13,8 @@ function dropFromContainer(container: Container): void {
 
 function dropImageVolumes(spec: PodSpec): void {
   const names = new Set(spec.volumes?.filter(({ image }) => image).map(({ name }) => name));
-  spec.volumes = spec.volumes?.filter(({ image }) => !image);
+  const kept = spec.volumes?.filter(({ image }) => !image);
+  spec.volumes = kept?.length ? kept : undefined;
   for (const container of allContainers(spec)) {
     container.volumeMounts = container.volumeMounts?.filter(({ name }) => !names.has(name));
   }
