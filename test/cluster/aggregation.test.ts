@@ -130,3 +130,27 @@ test('an aggregated API is served again after a restart', async () => {
   const uids = (items) => items.map(({ metadata }) => metadata.uid);
   expect(uids((await api.get(API_SERVICES)).body.items)).toEqual(uids(before));
 });
+
+test("a backend's own aggregated discovery and OpenAPI are used", async () => {
+  onTestFinished(() => backend.documents.clear());
+  const serverRelativeURL = `/openapi/v3${ROOT}?hash=AB`;
+  const resources = [{ resource: 'widgets', scope: 'Cluster', singularResource: 'widget', verbs: ['get'] }];
+  backend.documents
+    .set('/apis', { items: [{ metadata: { name: GROUP }, versions: [{ version: 'v1', resources }] }] })
+    .set('/openapi/v3', { paths: { [ROOT.slice(1)]: { serverRelativeURL } } })
+    .set(serverRelativeURL, { openapi: '3.0.0' });
+  const { api, listed } = await serving(() => {});
+  expect(await listed()).toEqual({ version: 'v1', resources, freshness: 'Current' });
+  expect((await api.get('/openapi/v3')).body.paths[ROOT.slice(1)]).toEqual({ serverRelativeURL });
+  expect((await api.get(serverRelativeURL)).body).toEqual({ openapi: '3.0.0' });
+});
+
+test('discovery that cannot be read leaves the version stale', async () => {
+  onTestFinished(() => backend.documents.clear());
+  backend.documents
+    .set('/apis', { items: 1 })
+    .set(ROOT, { resources: [{ name: 1 }] })
+    .set('/openapi/v3', null);
+  const { listed } = await serving(() => {});
+  expect(await listed()).toEqual({ version: 'v1', freshness: 'Stale' });
+});

@@ -26,10 +26,12 @@ export async function extensionServer() {
   const authority = createAuthority();
   const serving = issueServingCertificate(authority, 'backend', ['backend.default.svc']);
   const handlers = new Map();
+  const documents = new Map();
   const options = { ...serving, requestCert: true, rejectUnauthorized: false };
   const server = https.createServer(options, (incoming, outgoing) => {
     const [, group, rest] = /^\/apis\/([^/]+)\/v1(.*)/.exec(incoming.url) ?? [];
-    if (!handlers.has(group)) outgoing.writeHead(404).end();
+    if (documents.has(incoming.url)) sendJson(outgoing, documents.get(incoming.url));
+    else if (!handlers.has(group)) outgoing.writeHead(404).end();
     else if (rest) handlers.get(group)(incoming, outgoing);
     else sendJson(outgoing, { kind: 'APIResourceList', groupVersion: `${group}/v1`, resources: RESOURCES });
   });
@@ -38,6 +40,8 @@ export async function extensionServer() {
   const { port } = server.address();
   return {
     port,
+    /** Fixed answers, by URL. */
+    documents,
     serve(group, handler, spec) {
       if (handler) handlers.set(group, handler);
       else handlers.delete(group);
