@@ -4,14 +4,13 @@ import { milliValue } from '../api/quantity.ts';
 import { own } from '../base/json.ts';
 import { type AdmissionRequest, type AdmissionStep, refuse } from '../registry/admission.ts';
 import { podTotals } from '../rules/pod-totals.ts';
+import { inNamespace } from './stored-list.ts';
 import { isWriteTo } from './targets.ts';
 
 type Asked = Pick<Container['resources'], 'requests' | 'limits'>;
 
-async function rangesFor({ context: { client, namespace }, oldObject }: AdmissionRequest): Promise<LimitRange[]> {
-  return oldObject?.metadata.deletionTimestamp
-    ? []
-    : (await client.resource('v1', 'LimitRange').list({ namespace })).items;
+function rangesFor(request: AdmissionRequest): LimitRange[] | Promise<LimitRange[]> {
+  return request.oldObject?.metadata.deletionTimestamp ? [] : inNamespace(request, 'limitranges');
 }
 
 function fillDefaults({ metadata, spec }: Pod, range: LimitRange): void {

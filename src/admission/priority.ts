@@ -7,15 +7,15 @@ import { isWriteTo } from './targets.ts';
 const classesOf = (client: Client) => client.resource('scheduling.k8s.io/v1', 'PriorityClass');
 
 /** A race can leave several defaults, of which the lowest counts. */
-async function defaultClass(client: Client): Promise<PriorityClass | undefined> {
-  const { items } = await classesOf(client).list();
+async function defaultClass({ registry }: AdmissionRequest): Promise<PriorityClass | undefined> {
+  const items = (await registry.store.list('priorityclasses')).objects as PriorityClass[];
   return items.filter(({ globalDefault }) => globalDefault).sort((a, b) => a.value - b.value)[0];
 }
 
 async function resolvePriority(request: AdmissionRequest, { spec }: Pod): Promise<void> {
   const { client } = request.context;
   const name = spec.priorityClassName;
-  const chosen = await (name ? classesOf(client).find({ name }) : defaultClass(client));
+  const chosen = await (name ? classesOf(client).find({ name }) : defaultClass(request));
   if (name && !chosen) throw refuse(request, `no PriorityClass with name ${name} was found`);
   const { value = 0, preemptionPolicy = 'PreemptLowerPriority' } = chosen ?? {};
   const mismatch = (what: string, given: unknown, computed: unknown) =>
@@ -51,7 +51,7 @@ export const priority: AdmissionStep = {
       throw refuse(request, 'this is a system priority class and cannot be deleted');
     }
     if (!(request.object as PriorityClass | undefined)?.globalDefault) return;
-    const existing = (await defaultClass(request.context.client))?.metadata.name;
+    const existing = (await defaultClass(request))?.metadata.name;
     if (existing && (request.operation === 'CREATE' || existing !== request.name)) {
       throw refuse(request, `PriorityClass ${existing} is already marked as default. Only one default can exist`);
     }

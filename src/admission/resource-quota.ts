@@ -4,6 +4,7 @@ import { hasReason } from '../api/status.ts';
 import { type AdmissionRequest, type AdmissionStep, type AdmissionTarget, refuse } from '../registry/admission.ts';
 import { charge } from '../rules/quota/charge.ts';
 import { meterFor } from '../rules/quota/meters.ts';
+import { inNamespace } from './stored-list.ts';
 
 /** The updates that can take more than the object had, by resource and subresource. */
 const GROWING = ['pods/', 'pods/resize', 'services/', 'persistentvolumeclaims/', 'persistentvolumeclaims/status'];
@@ -26,9 +27,7 @@ function leavesPodInPlace({ resource, subresource, object, oldObject }: Admissio
   );
 }
 
-async function quotasOf({ context: { client, namespace } }: AdmissionRequest): Promise<ResourceQuota[]> {
-  return (await client.resource('v1', 'ResourceQuota').list({ namespace })).items;
-}
+const quotasOf = (request: AdmissionRequest): Promise<ResourceQuota[]> => inNamespace(request, 'resourcequotas');
 
 /** Writes the new usage into each quota's status, by compare and swap, before the object is stored. */
 async function chargeAll(request: AdmissionRequest): Promise<void> {

@@ -1,4 +1,5 @@
 import type { KubeObject } from '../api/object.ts';
+import type { AdmissionRequest } from '../registry/admission.ts';
 import type { Store } from '../storage/store.ts';
 
 /** A collection that a plugin consults on every write. It is read again only after it has changed. */
@@ -40,4 +41,12 @@ export class StoredList<T extends KubeObject> {
     this.#objects = undefined;
     this.#empty = false;
   }
+}
+
+/** A collection's objects in the request's namespace, straight from the store. */
+export async function inNamespace<T extends KubeObject>(
+  { registry, context }: AdmissionRequest,
+  collection: string,
+): Promise<T[]> {
+  return (await registry.store.list(collection, { prefix: `${context.namespace}/` })).objects as T[];
 }

@@ -65,6 +65,14 @@ export function formatQuantity({ nanos, format }: Quantity): string {
 
 const ALREADY_CANONICAL = /^(?:[1-9]\d{0,2}(?:[mkMG]|[KMG]i)?|0)$/;
 
+const COMMON_UNITS: Record<string, bigint> = {
+  '': NANO,
+  m: NANO / 1000n,
+  Ki: NANO << 10n,
+  Mi: NANO << 20n,
+  Gi: NANO << 30n,
+};
+
 /** The spelling that upstream stores for `text`. */
 export function canonicalQuantity(text: string): string {
   if (ALREADY_CANONICAL.test(text)) return text;
@@ -73,7 +81,11 @@ export function canonicalQuantity(text: string): string {
 }
 
 /** In billionths; an absent quantity is zero. */
-export const nanosOf = (text: string | undefined): bigint => (text === undefined ? 0n : read(text).nanos);
+export function nanosOf(text: string | undefined): bigint {
+  if (text === undefined) return 0n;
+  const unit = ALREADY_CANONICAL.test(text) && COMMON_UNITS[text.replace(/^\d+/, '')];
+  return unit ? BigInt(Number.parseInt(text, 10)) * unit : read(text).nanos;
+}
 
 /** In thousandths, rounded away from zero. */
 export const milliValue = (text: string | undefined): number => Number(divideUp(nanosOf(text), 1_000_000n));

@@ -9,6 +9,7 @@ import { defaultDataDir } from './data-dir.ts';
 import { interruption, untilAborted } from './lifetime.ts';
 import { complain, say, shellWord } from './output.ts';
 import { podSummary } from './pod-summary.ts';
+import { compileModestly } from './tuning.ts';
 
 type Flags = Omit<ClusterOptions, 'manifests' | 'mapServices'> & { filename?: string[]; mapService?: string[] };
 
@@ -20,6 +21,10 @@ const flagOf = (option: string): string =>
 
 async function up({ filename = [], mapService = [], ...rest }: Flags): Promise<void> {
   const flags = { ...rest, mapServices: readServiceMap(mapService) };
+  if (flags.store === 'memory' && flags.dataDir) {
+    complain('warning: the memory store keeps nothing, so --data-dir has no effect');
+    flags.dataDir = undefined;
+  }
   checkOptions({ ...flags, manifests: filename }, flagOf);
   const manifests = readManifests(filename);
   const dataDir = flags.store === 'memory' ? undefined : (flags.dataDir ?? defaultDataDir());
@@ -32,6 +37,7 @@ async function up({ filename = [], mapService = [], ...rest }: Flags): Promise<v
     log,
     warn: (text) => complain(`warning: ${text}`),
   });
+  compileModestly();
   try {
     const kept = dataDir ? `Its data is in ${path.resolve(dataDir)}.` : 'It is kept in memory only.';
     say(`Cluster ready in ${process.uptime().toFixed(2)} s at ${cluster.url}`, kept, '');

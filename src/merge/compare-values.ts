@@ -1,6 +1,7 @@
 import { sentEmpty } from '../api/sent-empty.ts';
 import type { ListShape, Shape } from '../api/shape.ts';
 import { deepEqual, type JsonObject, own } from '../base/json.ts';
+import { addedPaths } from './added-paths.ts';
 import { type Child, type FieldSet, LEAF, node, union } from './field-set.ts';
 import { groupItems } from './path-element.ts';
 import { fieldShape, fieldsOf, hasGranularFields, hasGranularItems, hasNoFields, itemsOf } from './structure.ts';
@@ -78,21 +79,22 @@ function compareWhole(before: unknown, after: unknown): Comparison | undefined {
 /** Which paths differ between two values, either of which may be absent. Nothing, if none does. */
 export function compareValues(before: unknown, after: unknown, shape: Shape): Comparison | undefined {
   if (before === after) return undefined;
+  if (before === undefined) return { changed: addedPaths(after, shape) };
   let parts: Parts | undefined;
   if (hasGranularItems(shape)) {
     if (itemsOf(before).length + itemsOf(after).length === 0) return compareWhole(before, after);
     parts = compareItems(itemsOf(before), itemsOf(after), shape);
   } else {
-    const wasGranular = before !== undefined && hasGranularFields(shape, before);
+    const wasGranular = hasGranularFields(shape, before);
     const isGranular = after !== undefined && hasGranularFields(shape, after);
     if (!wasGranular && !isGranular) return compareWhole(before, after);
     if (hasNoFields(fieldsOf(before)) && hasNoFields(fieldsOf(after))) return compareWhole(before, after);
     parts = compareFields(fieldsOf(before), fieldsOf(after), shape);
-    if (wasGranular !== isGranular && before !== undefined && after !== undefined) {
+    if (wasGranular !== isGranular && after !== undefined) {
       // Untyped JSON changed between an object and something else.
       const { changed, removed } = parts?.finish(false, false) ?? {};
       return { changed: union(changed, LEAF), removed };
     }
   }
-  return parts?.finish(before === undefined, after === undefined);
+  return parts?.finish(false, after === undefined);
 }

@@ -28,16 +28,17 @@ export class Collection {
 
   /** An earlier revision is the present with the changes since then undone. */
   read({ prefix = '', after = '', revision }: Range): KubeObject[] {
-    const inRange = (key: string): boolean => key > after && key.startsWith(prefix);
-    const undone = new Map<string, KubeObject | undefined>();
-    for (const { key, previous } of revision === undefined ? [] : this.history.since(revision).reverse()) {
-      if (inRange(key)) undone.set(key, previous);
-    }
     const keys = this.#keys.slice(this.#position(after > prefix ? after : prefix), this.#position(`${prefix}\uffff`));
     if (keys[0] === after) keys.shift();
+    if (revision === undefined) return keys.map((key) => this.objects.get(key) as KubeObject);
+
+    const undone = new Map<string, KubeObject | undefined>();
+    for (const { key, previous } of this.history.since(revision).reverse()) {
+      if (key > after && key.startsWith(prefix)) undone.set(key, previous);
+    }
     const deleted = [...undone.keys()].filter((key) => !this.objects.has(key));
     return (deleted.length ? keys.concat(deleted).sort() : keys)
-      .map((key) => (undone.size && undone.has(key) ? undone.get(key) : this.objects.get(key)))
+      .map((key) => (undone.has(key) ? undone.get(key) : this.objects.get(key)))
       .filter((object) => object !== undefined);
   }
 

@@ -100,7 +100,6 @@ test.each([
   [['--nodes', 'x'], '--nodes must be a whole number'],
   [['--store', 'etcd'], '--store must be disk or memory'],
   [['--api-only', '--nodes', '2'], 'cannot be used with --nodes'],
-  [['--store', 'memory', '--data-dir', 'x'], 'keeps nothing in --data-dir'],
   [['--node', '2'], 'Did you mean --nodes?'],
   [['-f', 'missing\x1b.yaml'], 'missing\\x1b.yaml: no such file'],
 ])('%j is refused', async (flags, message) => {
@@ -128,4 +127,11 @@ test("another cluster's kubeconfig is not overwritten", async () => {
   const file = saved('clusters:\n- name: production\n', 'config');
   expect(await refusal('--kubeconfig', file)).toContain('describes other clusters');
   expect(fs.readFileSync(file, 'utf8')).toContain('production');
+});
+
+test('the memory store says that it leaves a data directory alone', async () => {
+  const dataDir = scratchFolder();
+  const cluster = await up('--store', 'memory', '--data-dir', dataDir);
+  await expect.poll(cluster.output).toContain('--data-dir has no effect');
+  expect(fs.readdirSync(dataDir)).toEqual([]);
 });

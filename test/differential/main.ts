@@ -84,7 +84,8 @@ async function tryAll(subject, cases) {
   await Promise.all([work(), work(), work(), work()]);
 }
 
-const servers = [await startUpstream(), await assembleCluster({ apiOnly: true, serviceCidrs, freeze: true })];
+const servers = [await assembleCluster({ apiOnly: true, serviceCidrs, freeze: true })];
+servers.unshift(await startUpstream());
 const connections = servers.map(({ kubeconfig }) => connect(kubeconfig));
 try {
   const apis = connections.map((connection) => openSession(connection, '').api.quiet);

@@ -46,11 +46,12 @@ export function* overlappingPathWarnings({
   projected,
 }: Volume): Iterable<string> {
   const about = (kind: string, problem: string): string => `volume ${quote(name)} (${kind})${problem}`;
-  for (const problem of overlaps(filesOf(configMap?.items)))
+  for (const problem of configMap?.items ? overlaps(filesOf(configMap.items)) : [])
     yield about(`ConfigMap ${quote(configMap?.name ?? '')}`, `: ${problem}`);
-  for (const problem of overlaps(filesOf(secret?.items)))
+  for (const problem of secret?.items ? overlaps(filesOf(secret.items)) : [])
     yield about(`Secret ${quote(secret?.secretName ?? '')}`, `: ${problem}`);
-  for (const problem of overlaps(filesOf(downwardAPI?.items))) yield about('DownwardAPI', `: ${problem}`);
+  for (const problem of downwardAPI ? overlaps(filesOf(downwardAPI.items)) : [])
+    yield about('DownwardAPI', `: ${problem}`);
   const earlier: File[] = [];
   for (const source of projected?.sources ?? []) {
     if (!Object.values(source).some(Boolean)) yield about('Projected', ' has no sources provided');

@@ -136,7 +136,8 @@ function* containerWarnings({ metadata, spec }: PodTemplateSpec, root: string): 
       }
       for (const resource of ['memory', 'ephemeral-storage']) {
         for (const amounts of ['limits', 'requests'] as const) {
-          yield* fractionalBytesWarning(`${path}.resources.${amounts}[${resource}]`, resources[amounts]?.[resource]);
+          const amount = resources[amounts]?.[resource];
+          if (amount) yield* fractionalBytesWarning(`${path}.resources.${amounts}[${resource}]`, amount);
         }
       }
       yield* envWarnings(container, path);
@@ -167,13 +168,13 @@ function* nullSelectorWarnings({ affinity }: PodSpec, path: string): Iterable<st
 export function* podWarnings(template: PodTemplateSpec, root: string): Iterable<string> {
   const { metadata, spec } = template;
   const path = `${root}spec`;
-  yield* nodeLabelWarnings(spec, path);
+  if (spec.nodeSelector || spec.affinity || spec.topologySpreadConstraints) yield* nodeLabelWarnings(spec, path);
   for (const [key, advice] of metadata.annotations ? Object.entries(OLD_ANNOTATIONS) : []) {
     if (own(metadata.annotations, key) !== undefined) yield `${root}metadata.annotations[${key}]: ${advice}`;
   }
   yield* volumeWarnings(spec, path);
-  yield* listWarnings(spec, path);
-  for (const resource of ['memory', 'ephemeral-storage']) {
+  if (spec.hostAliases || spec.imagePullSecrets) yield* listWarnings(spec, path);
+  for (const resource of spec.overhead ? ['memory', 'ephemeral-storage'] : []) {
     yield* fractionalBytesWarning(`${path}.overhead[${resource}]`, spec.overhead?.[resource]);
   }
   yield* containerWarnings(template, root);
