@@ -3,11 +3,14 @@ import type { RuntimeClass } from '../api/generated/node-v1.ts';
 import { quote } from '../api/go-format.ts';
 import { compareQuantities } from '../api/quantity.ts';
 import { unclassified } from '../api/status.ts';
+import { pathSegment } from '../api/validation/formats.ts';
 import { deepEqual, own } from '../base/json.ts';
 import { type AdmissionRequest, type AdmissionStep, refuse } from '../registry/admission.ts';
 import { isWriteTo } from './targets.ts';
 
 async function classOf(request: AdmissionRequest, name: string): Promise<RuntimeClass> {
+  const problems = pathSegment(name);
+  if (problems.length) throw unclassified(`invalid resource name ${quote(name)}: [${problems.join(' ')}]`);
   const found = await request.context.client.resource('node.k8s.io/v1', 'RuntimeClass').find({ name });
   if (!found) throw refuse(request, `pod rejected: RuntimeClass ${quote(name)} not found`);
   return found;

@@ -20,14 +20,10 @@ export function validateAccessModes(modes: readonly string[], at: Check): void {
   }
 }
 
-function validateDataSource(
-  { name, kind, apiGroup, namespace }: TypedObjectReference,
-  at: Check,
-  checksGroup: boolean,
-): void {
+function validateDataSource({ name, kind, apiGroup, namespace }: TypedObjectReference, at: Check): void {
   at.field('name').present(name);
   at.field('kind').present(kind);
-  if (apiGroup && checksGroup) at.field('apiGroup').format(apiGroup, dnsSubdomain);
+  if (apiGroup) at.field('apiGroup').format(apiGroup, dnsSubdomain);
   if (!apiGroup && kind !== 'PersistentVolumeClaim') {
     at.invalid(kind, "must be 'PersistentVolumeClaim' when referencing the default apiGroup");
   }
@@ -35,8 +31,8 @@ function validateDataSource(
 }
 
 function validateDataSources({ dataSource: local, dataSourceRef: any }: PersistentVolumeClaimSpec, at: Check): void {
-  if (local) validateDataSource(local, at.field('dataSource'), true);
-  if (any) validateDataSource(any, at.field('dataSourceRef'), false);
+  if (local) validateDataSource(local, at.field('dataSource'));
+  if (any) validateDataSource(any, at.field('dataSourceRef'));
   if (!local || !any) return;
   // Upstream passes a field path as the value here, which prints as an empty object.
   if (any.namespace) at.invalid({}, 'may not be specified when dataSourceRef.namespace is specified');
