@@ -1,7 +1,7 @@
 import { parseFieldQuery } from '../api/field-query.ts';
 import { badRequest } from '../api/status.ts';
 import { pathSegment } from '../api/validation/formats.ts';
-import type { Action } from '../registry/authorizer.ts';
+import { type Action, actionOf } from '../registry/authorizer.ts';
 import type { Query } from './query.ts';
 
 const VERBS: Record<string, string> = {
@@ -33,16 +33,7 @@ function decodePath(path: string): string {
 /** What a request asks for, from its URL alone: this is decided before anything is known to exist. */
 export function routeOf(method: string, rawPath: string, query: Query): Route {
   const path = decodePath(rawPath);
-  const action = {
-    verb: method.toLowerCase(),
-    path,
-    group: '',
-    version: '',
-    plural: '',
-    subresource: '',
-    namespace: '',
-    name: '',
-  };
+  const action = actionOf({ verb: method.toLowerCase(), path });
   const [, root, ...parts] = (path.endsWith('/') ? path.slice(0, -1) : path).split('/');
   if (!(root === 'api' && parts.length >= 2) && !(root === 'apis' && parts.length >= 3))
     return { action, scoped: false, hasRest: false };

@@ -1,7 +1,7 @@
 import type { KubeObject, WatchEvent } from '../api/object.ts';
 
 /** How many events a watcher may fall behind, besides those that its watch began with. */
-export const MAX_BACKLOG = 50_000;
+const MAX_BACKLOG = 50_000;
 
 /** The events that a watcher has not read yet. It holds only references: the objects are shared. */
 export class Backlog {

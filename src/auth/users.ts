@@ -1,7 +1,7 @@
 import type { User } from '../api/object.ts';
 import { dnsLabel, dnsSubdomain } from '../api/validation/formats.ts';
 
-export const AUTHENTICATED = 'system:authenticated';
+const AUTHENTICATED = 'system:authenticated';
 export const UNAUTHENTICATED = 'system:unauthenticated';
 export const ANONYMOUS: User = { name: 'system:anonymous', groups: [UNAUTHENTICATED] };
 export const EXTRA_PREFIX = 'authentication.kubernetes.io/';

@@ -33,7 +33,7 @@ export interface Edit {
 
 export const MODIFIED = 'the object has been modified; please apply your changes to the latest version and try again';
 
-export function preconditionFailed(request: ApiRequest, field: string, wanted: string, actual = ''): StatusError {
+function preconditionFailed(request: ApiRequest, field: string, wanted: string, actual = ''): StatusError {
   const detail = `Precondition failed: ${field} in precondition: ${wanted}, ${field} in object meta: ${actual}`;
   const where = `Code: 4, Key: ${storageKey(request)}, ResourceVersion: 0`;
   return conflict(

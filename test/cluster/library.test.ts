@@ -150,3 +150,15 @@ test('an object at the depth limit is stored, served and reopened, and a patch c
   await first.stop();
   expect((await (await start(options)).client.resource('a.io/v1', 'A').get({ name: 'a' })).b).toBe(1);
 });
+
+test('a data directory of format 1 opens whole', async () => {
+  const dataDir = scratchFolder();
+  fs.cpSync('test/fixtures/format-1', dataDir, { recursive: true });
+  const { items } = await (await start({ apiOnly: true, dataDir })).client
+    .resource('v1', 'ConfigMap')
+    .list({ namespace: 'default' });
+  expect(items.map(({ metadata, data }) => [metadata.name, metadata.resourceVersion, data.a])).toEqual([
+    ['kept', '2', 'é'],
+    ['last', '1000004', '2'],
+  ]);
+});

@@ -3,7 +3,7 @@ import type { Readable, Writable } from 'node:stream';
 import { badRequest, tooLarge } from '../../api/status.ts';
 import type { Peer } from '../../registry/authenticator.ts';
 
-export const MAX_BODY_BYTES = 3 * 1024 * 1024;
+const MAX_BODY_BYTES = 3 * 1024 * 1024;
 
 /** A message-oriented connection, after an upgrade to WebSocket. */
 export interface Channel {
