@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { afterAll, expect, test } from 'vitest';
 import { connect } from '../../tools/upstream/connection.ts';
 import { startUpstream } from '../../tools/upstream/start.ts';
@@ -7,6 +8,8 @@ import { openSession } from './session.ts';
 
 /** Unset: replay recordings. `live`: ask a running upstream. `record`: do that and rewrite the recordings. */
 export const upstreamMode = process.env.CORACLE_UPSTREAM;
+
+const LIVE_TRIES = 3;
 
 async function startCoracle({ controllers, settings }) {
   const { assembleCluster } = await import('../../src/cluster/assemble.ts');
@@ -43,25 +46,46 @@ async function run(server, name, scenario) {
 export function comparisons(testFile, options = {}) {
   const recordings = readRecordings(testFile);
   const names = [];
-  const servers = {};
+  let servers = {};
+  const stopServers = async () => {
+    await Promise.allSettled(Object.values(servers).map(async (server) => (await server).stop()));
+    servers = {};
+  };
   afterAll(async () => {
     const current = names.filter((name) => recordings[name]).map((name) => [name, recordings[name]]);
     if (upstreamMode === 'record') writeRecordings(testFile, Object.fromEntries(current));
-    await Promise.allSettled(Object.values(servers).map(async (server) => (await server).stop()));
+    await stopServers();
   });
+
+  async function transcripts(name, scenario) {
+    if (upstreamMode) {
+      servers.upstream ??= startUpstream(options);
+      recordings[name] = await run(await servers.upstream, name, scenario);
+    }
+    expect(
+      recordings[name]?.length,
+      'nothing is recorded for this scenario: run `npm run test:record`',
+    ).toBeGreaterThan(0);
+    servers.coracle ??= startCoracle(options);
+    return [recordings[name], await run(await servers.coracle, name, scenario)];
+  }
+
+  /** A live upstream races with its own caches and repair loops, so it gets more than one try, on new servers. */
+  async function settledTranscripts(name, scenario) {
+    for (let tries = upstreamMode === 'live' ? LIVE_TRIES : 1; tries > 1; tries--) {
+      const both = await transcripts(name, scenario).catch((error) => console.warn(error));
+      if (both && isDeepStrictEqual(...both)) return both;
+      console.warn(`"${name}" did not agree with upstream, and is tried again`);
+      await stopServers();
+    }
+    return transcripts(name, scenario);
+  }
 
   return (name, scenario) => {
     if (names.includes(name)) throw new Error(`two scenarios are named "${name}"`);
     names.push(name);
-    test(name, { timeout: 120_000 }, async () => {
-      if (upstreamMode) {
-        servers.upstream ??= startUpstream(options);
-        recordings[name] = await run(await servers.upstream, name, scenario);
-      }
-      const expected = recordings[name];
-      expect(expected?.length, 'nothing is recorded for this scenario: run `npm run test:record`').toBeGreaterThan(0);
-      servers.coracle ??= startCoracle(options);
-      const actual = await run(await servers.coracle, name, scenario);
+    test(name, { timeout: 240_000 }, async () => {
+      const [expected, actual] = await settledTranscripts(name, scenario);
       for (const [index, step] of expected.entries())
         expect.soft(actual[index], `step ${index}: ${step.step}`).toEqual(step);
       expect(actual).toHaveLength(expected.length);
