@@ -1,3 +1,4 @@
+import { expect } from 'vitest';
 import { comparisons } from '../harness/compare.ts';
 import { NETWORKING, servicesOf } from '../harness/services.ts';
 import { TABLE } from '../harness/session.ts';
@@ -19,7 +20,7 @@ compare('a cluster starts with its own Service and range', async (api) => {
   await api.get(`${NETWORKING}/ipaddresses/127.96.0.1`);
 });
 
-compare('cluster IPs are taken, kept and released', async (api) => {
+compare('cluster IPs are taken, kept and released', async (api, { client }) => {
   const { path, create, put, patch, records } = servicesOf(api);
   await create('a', { ports, clusterIP: '127.96.0.20' });
   for (const clusterIP of ['127.96.0.20', '127.96.0.0', '127.96.255.255', '127.97.0.1', 'fd00::1'])
@@ -34,8 +35,12 @@ compare('cluster IPs are taken, kept and released', async (api) => {
   await patch('a', { type: 'ExternalName', externalName: 'example.com' });
   await api.delete(`${path}/b`);
   await records();
-  await patch('a', { type: 'ClusterIP' });
-  await records();
+  const { spec } = await patch('a', { type: 'ClusterIP' });
+
+  // Upstream often loses the record of an address given in an update, so only Coracle is held to it.
+  if (!client) return;
+  const { body } = await api.quiet.get(`${NETWORKING}/ipaddresses/${spec.clusterIP}`);
+  expect(body.spec.parentRef).toMatchObject({ namespace: api.ns, name: 'a' });
 });
 
 compare('node ports are taken, kept and released', async (api) => {
