@@ -74,7 +74,8 @@ export function comparisons(testFile, options = {}) {
   async function settledTranscripts(name, scenario) {
     for (let tries = upstreamMode === 'live' ? LIVE_TRIES : 1; tries > 1; tries--) {
       const both = await transcripts(name, scenario).catch((error) => console.warn(error));
-      if (both && isDeepStrictEqual(...both)) return both;
+      // Through JSON, since `toEqual`, which has the last word, takes an undefined member as absent.
+      if (both && isDeepStrictEqual(...JSON.parse(JSON.stringify(both)))) return both;
       console.warn(`"${name}" did not agree with upstream, and is tried again`);
       await stopServers();
     }
