@@ -35,6 +35,8 @@ export interface ControllerContext extends Environment {
 export interface Controller {
   /** Upstream's name for it, such as `deployment-controller`. */
   name: string;
+  /** `*` leaves it out, so it runs only when it is named. */
+  offByDefault?: boolean;
   /** Whom its Events are from, if not its name. */
   eventSource?: EventSource;
   setUp(context: ControllerContext): Reconciler | Promise<Reconciler>;

@@ -4,6 +4,7 @@ import { Activity } from '../base/activity.ts';
 import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
 import { scopedClock } from '../base/scoped-clock.ts';
+import type { KeyPair } from '../pki/certificates.ts';
 import type { Client } from './client.ts';
 import { EventLedger } from './event-ledger.ts';
 import { type Informers, sharedInformers } from './informers.ts';
@@ -17,6 +18,8 @@ export interface EnvironmentParts {
   signal: AbortSignal;
   /** The PEM bundle that verifies the API server. Without it, no namespace gets a `kube-root-ca.crt`. */
   rootCa?: string;
+  /** Signs certificate requests, and is trusted for clients. Without it, none is signed. */
+  authority?: KeyPair;
   /** Signs the token that a Secret is to hold for a ServiceAccount. Without it, no Secret is given one. */
   secretToken?(account: KubeObject, secretName: string): string;
 }

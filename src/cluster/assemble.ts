@@ -103,7 +103,7 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const clientFor = (component: string): Client => privilegedClient(server, `system:${component}`, component);
   const workers = apiOnly && !controllers?.length ? undefined : await import('./workers.ts');
   if (!apiOnly) await workers?.retireNodes(client, nodes, earlier?.nodes ?? 0);
-  const parts = { clientFor, clock, log, signal, rootCa, secretToken: server.tokens.issueForSecret };
+  const parts = { clientFor, clock, log, signal, rootCa, authority, secretToken: server.tokens.issueForSecret };
   const environment = await (apiOnly
     ? workers?.startSomeControllers(parts, controllers ?? [])
     : workers?.startWorkers(parts, nodes));

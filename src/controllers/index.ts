@@ -1,37 +1,18 @@
 import { type Controller, runController } from '../client/controller.ts';
 import type { Environment } from '../client/environment.ts';
-import { deploymentController } from './deployment/controller.ts';
-import { garbageCollector } from './garbage-collector/controller.ts';
-import { namespaceController } from './namespace/controller.ts';
-import { rootCaPublisher, serviceAccountController } from './namespace-defaults.ts';
-import { nodeLifecycleController } from './node-lifecycle.ts';
-import { replicaSetController } from './replica-set/controller.ts';
-import { resourceQuotaController } from './resource-quota.ts';
-import { roleAggregationController } from './role-aggregation.ts';
-import { secretTokenController } from './secret-tokens.ts';
+import { housekeepingControllers } from './housekeeping/index.ts';
+import { networkControllers } from './network/index.ts';
+import { nodeControllers } from './nodes/index.ts';
 import { selectControllers } from './selection.ts';
-import {
-  attributesProtectionController,
-  claimProtectionController,
-  volumeProtectionController,
-} from './storage-protection.ts';
-import { unattendedController } from './unattended.ts';
+import { storageControllers } from './storage/index.ts';
+import { workloadControllers } from './workloads/index.ts';
 
-const CONTROLLERS: readonly Controller[] = [
-  attributesProtectionController,
-  claimProtectionController,
-  volumeProtectionController,
-  deploymentController,
-  garbageCollector,
-  namespaceController,
-  nodeLifecycleController,
-  replicaSetController,
-  resourceQuotaController,
-  roleAggregationController,
-  rootCaPublisher,
-  secretTokenController,
-  serviceAccountController,
-  unattendedController,
+export const CONTROLLERS: readonly Controller[] = [
+  ...workloadControllers,
+  ...housekeepingControllers,
+  ...networkControllers,
+  ...nodeControllers,
+  ...storageControllers,
 ];
 
 /** `list` is in the syntax of kube-controller-manager's `--controllers`. Throws for a name that we do not have. */

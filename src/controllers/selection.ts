@@ -19,5 +19,8 @@ export function selectControllers(all: readonly Controller[], list: readonly str
   const missing = [...wanted, ...unwanted].find((name) => !names.includes(name));
   if (missing)
     throw new Error(`Coracle has no controller ${JSON.stringify(missing)}; it has ${names.toSorted().join(', ')}`);
-  return all.filter(({ name }) => !unwanted.includes(name) && (wanted.includes(name) || list.includes('*')));
+  return all.filter(
+    ({ name, offByDefault }) =>
+      !unwanted.includes(name) && (wanted.includes(name) || (list.includes('*') && !offByDefault)),
+  );
 }

@@ -3,9 +3,10 @@ import { deepEqual } from '../base/json.ts';
 import { type ControllerContext, type Enqueue, type Reconciler, runController } from '../client/controller.ts';
 import type { Environment } from '../client/environment.ts';
 import { byName, byNode } from '../client/indexes.ts';
+import { podCidrFor } from '../rules/pod-cidr.ts';
 import type { ContainerRuntime } from '../runtime/runtime.ts';
 import { leaseRenewer, RENEW_EVERY_MS } from './heartbeat.ts';
-import { newNode, nodeStatus, podCidrFor } from './node-object.ts';
+import { newNode, nodeStatus } from './node-object.ts';
 import { PodWorker, podKey } from './pod-worker.ts';
 
 export interface NodeOptions {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { podCidrFor } from '../rules/pod-cidr.ts';
 import { plan } from './life-cycle.ts';
-import { podCidrFor } from './node-object.ts';
 import { podStatus } from './pod-status.ts';
 
 const NOW = 1_000_000;

@@ -6,7 +6,6 @@ import type { Machine } from '../runtime/runtime.ts';
 
 const KUBELET_VERSION = 'v1.34.3';
 const KUBELET_PORT = 10_250;
-const MOST_NODES = 128 * 256;
 
 const HEALTHY = [
   ['MemoryPressure', 'False', 'KubeletHasSufficientMemory', 'kubelet has sufficient memory available'],
@@ -14,12 +13,6 @@ const HEALTHY = [
   ['PIDPressure', 'False', 'KubeletHasSufficientPID', 'kubelet has sufficient PID available'],
   ['Ready', 'True', 'KubeletReady', 'kubelet is posting ready status'],
 ] as const;
-
-/** A /24 for each node: 10.244.0.0/24 and upwards, and after 10.255 round to 10.128. */
-export function podCidrFor(index: number): string {
-  if (index >= MOST_NODES) throw new RangeError(`there are pod addresses for at most ${MOST_NODES} nodes`);
-  return `10.${128 + ((116 + (index >> 8)) % 128)}.${index & 255}.0/24`;
-}
 
 /** The status of a healthy node. It keeps what others added, such as extended resources and their own conditions. */
 export function nodeStatus(name: string, machine: Machine, old: Partial<NodeStatus>, now: number): NodeStatus {

@@ -1,0 +1,64 @@
+import type { NamespaceCondition } from '../../../api/generated/core-v1.ts';
+import { type KubeObject, splitApiVersion } from '../../../api/object.ts';
+import type { ServedResource } from '../../../client/client.ts';
+import { stamped, withCondition } from '../../../rules/conditions.ts';
+
+/** What was left of one kind after an attempt to delete it all. */
+export interface Leftovers {
+  served: ServedResource;
+  objects: KubeObject[];
+  error?: string;
+}
+
+type Phrase = [reason: string, message: string];
+
+/** The conditions of a namespace that is being deleted. */
+export function deletionConditions(
+  previous: NamespaceCondition[] | undefined,
+  leftovers: readonly Leftovers[],
+  now: number,
+): NamespaceCondition[] {
+  const errors = leftovers.flatMap(({ error }) => error ?? []);
+  const remaining = leftovers
+    .filter(({ objects }) => objects.length > 0)
+    .map(({ served, objects }) => {
+      return `${served.plural}.${splitApiVersion(served.apiVersion).group} has ${objects.length} resource instances`;
+    });
+  const counts = new Map<string, number>();
+  for (const { metadata } of leftovers.flatMap(({ objects }) => objects)) {
+    for (const finalizer of metadata.finalizers ?? []) counts.set(finalizer, (counts.get(finalizer) ?? 0) + 1);
+  }
+  const finalizers = [...counts].map(([finalizer, count]) => `${finalizer} in ${count} resource instances`);
+
+  const trouble = (items: string[], reason: string, lead: string): Phrase | undefined =>
+    items.length > 0 ? [reason, `${lead}: ${items.toSorted().join(', ')}`] : undefined;
+  const table: [type: string, fine: Phrase, trouble?: Phrase][] = [
+    ['NamespaceDeletionDiscoveryFailure', ['ResourcesDiscovered', 'All resources successfully discovered']],
+    [
+      'NamespaceDeletionGroupVersionParsingFailure',
+      ['ParsedGroupVersions', 'All legacy kube types successfully parsed'],
+    ],
+    [
+      'NamespaceDeletionContentFailure',
+      ['ContentDeleted', 'All content successfully deleted, may be waiting on finalization'],
+      trouble(errors, 'ContentDeletionFailed', `Failed to delete all resource types, ${errors.length} remaining`),
+    ],
+    [
+      'NamespaceContentRemaining',
+      ['ContentRemoved', 'All content successfully removed'],
+      trouble(remaining, 'SomeResourcesRemain', 'Some resources are remaining'),
+    ],
+    [
+      'NamespaceFinalizersRemaining',
+      ['ContentHasNoFinalizers', 'All content-preserving finalizers finished'],
+      trouble(finalizers, 'SomeFinalizersRemain', 'Some content in the namespace has finalizers remaining'),
+    ],
+  ];
+  return table.reduce((conditions, [type, fine, found]) => {
+    const [reason, message] = found ?? fine;
+    return withCondition(
+      conditions,
+      stamped(previous, { type, status: found ? 'True' : 'False', reason, message }, now),
+    );
+  }, previous ?? []);
+}

@@ -1,0 +1,71 @@
+import { hasReason } from '../../../api/status.ts';
+import { deepEqual } from '../../../base/json.ts';
+import { messageOf } from '../../../base/log.ts';
+import type { Client, ServedResource } from '../../../client/client.ts';
+import { type Controller, on } from '../../../client/controller.ts';
+import { byNamespace } from '../../../client/indexes.ts';
+import { EveryKind, isWatchable, kindId } from '../every-kind.ts';
+import { deletionConditions, type Leftovers } from './conditions.ts';
+
+const FINALIZER = 'kubernetes';
+/** While objects go one by one, the counts in the conditions are brought up to date this often. */
+const RECOUNT_MS = 1000;
+
+async function sweep(client: Client, served: ServedResource, namespace: string): Promise<Leftovers> {
+  const api = client.resource(served.apiVersion, served.kind);
+  const options = { propagationPolicy: 'Background' };
+  try {
+    const { items } = await api.list({ namespace });
+    if (items.every(({ metadata }) => metadata.deletionTimestamp)) return { served, objects: items };
+    if (served.verbs.includes('deletecollection')) await api.deleteCollection({ namespace }, options);
+    else for (const { metadata } of items) await api.delete(metadata, options);
+    return { served, objects: (await api.list({ namespace })).items };
+  } catch (error) {
+    if (hasReason(error, 'NotFound', 'Conflict')) throw error;
+    return { served, objects: [], error: messageOf(error) };
+  }
+}
+
+/** Pods go first, so that none outlives the policies and secrets that confine it. */
+async function sweepAll(client: Client, namespace: string): Promise<Leftovers[]> {
+  const kinds = (await client.discover()).filter(({ namespaced, verbs }) => namespaced && verbs.includes('delete'));
+  const isPods = (served: ServedResource): boolean => kindId(served) === '/Pod';
+  const sweepEach = async (some: ServedResource[]): Promise<Leftovers[]> => {
+    const results = await Promise.all(some.map((served) => sweep(client, served, namespace)));
+    return results.filter(({ objects, error }) => error || objects.length > 0);
+  };
+  const pods = await sweepEach(kinds.filter(isPods));
+  return pods.length > 0 ? pods : sweepEach(kinds.filter((served) => !isPods(served)));
+}
+
+export const namespaceController: Controller = {
+  name: 'namespace-controller',
+  setUp(context) {
+    const { collection, client, clock } = context;
+    const namespaces = collection('v1', 'Namespace');
+    const contents = new EveryKind(context).trigger(({ objects }, { object, current }, enqueue) => {
+      const { namespace } = object.metadata;
+      if (!namespace || !namespaces.cache.get(namespace)?.metadata.deletionTimestamp) return;
+      enqueue(namespace, current || objects.cache.has(byNamespace, namespace) ? RECOUNT_MS : 0);
+    });
+    return {
+      triggers: [on(namespaces), contents],
+      async reconcile(name) {
+        const namespace = namespaces.cache.get(name);
+        if (!namespace?.metadata.deletionTimestamp || !namespace.spec.finalizers?.includes(FINALIZER)) return;
+        const leftovers = await sweepAll(client, name);
+        const conditions = deletionConditions(namespace.status.conditions, leftovers, clock.now());
+        if (!deepEqual(conditions, namespace.status.conditions)) {
+          // This causes one more sweep, which finds whatever was admitted just before the deletion began.
+          await namespaces.update({ ...namespace, status: { ...namespace.status, conditions } }, 'status');
+        } else if (leftovers.length === 0) {
+          const finalizers = namespace.spec.finalizers.filter((finalizer) => finalizer !== FINALIZER);
+          await namespaces.update({ ...namespace, spec: { finalizers } }, 'finalize');
+        }
+        const failure = leftovers.find(({ error }) => error);
+        if (failure) throw new Error(failure.error);
+        return leftovers.every(({ served }) => isWatchable(served)) ? undefined : { requeueAfter: RECOUNT_MS };
+      },
+    };
+  },
+};

@@ -1,0 +1,73 @@
+import type { ResourceQuota } from '../../api/generated/core-v1.ts';
+import { type KubeObject, keyOf, splitApiVersion } from '../../api/object.ts';
+import { deepEqual } from '../../base/json.ts';
+import { perObject } from '../../base/lazy.ts';
+import type { Change } from '../../client/cache.ts';
+import { type Controller, on } from '../../client/controller.ts';
+import { byNamespace } from '../../client/indexes.ts';
+import { addUsage, only, type Usage } from '../../rules/quota/amounts.ts';
+import { covers, meterFor } from '../../rules/quota/meters.ts';
+import { EveryKind, type WatchedKind } from './every-kind.ts';
+
+/** Admission charges for a create that may yet fail, and no event tells of that. */
+const RECOUNT_MS = 300_000;
+
+const meterOf = perObject(({ served }: WatchedKind) =>
+  meterFor({ group: splitApiVersion(served.apiVersion).group, plural: served.plural }),
+);
+
+function count(quota: ResourceQuota, kinds: Iterable<WatchedKind>, now: number): Usage {
+  const [limited, used] = [Object.keys(quota.spec.hard ?? {}), {}];
+  for (const kind of kinds) {
+    const meter = meterOf(kind);
+    const names = kind.served.namespaced ? limited.filter(meter.measures) : [];
+    if (!names.length) continue;
+    addUsage(used, Object.fromEntries(names.map((name) => [name, '0'])));
+    for (const object of kind.objects.cache.by(byNamespace, quota.metadata.namespace))
+      if (covers(quota, meter, object)) addUsage(used, only(meter.usage(object, now), names));
+  }
+  return { ...only(quota.status.used ?? {}, limited), ...used };
+}
+
+/**
+ * Admission has already charged for a new object. To count again then would give back the share of others that are
+ * admitted and not yet stored.
+ */
+function mayFree(quota: ResourceQuota, kind: WatchedKind, { old, current }: Change<KubeObject>, now: number): boolean {
+  const meter = meterOf(kind);
+  if (!old || !Object.keys(quota.spec.hard ?? {}).some(meter.measures) || !covers(quota, meter, old)) return false;
+  return !current || !covers(quota, meter, current) || !deepEqual(meter.usage(old, now), meter.usage(current, now));
+}
+
+export const resourceQuotaController: Controller = {
+  name: 'resourcequota-controller',
+  setUp(context) {
+    const [quotas, kinds] = [context.collection('v1', 'ResourceQuota'), new EveryKind(context)];
+    const isUncounted = ({ spec, status }: ResourceQuota): boolean => !deepEqual(spec.hard, status.hard);
+    return {
+      triggers: [
+        on(quotas, ({ old, object }) =>
+          deepEqual(old?.spec, object.spec) && !isUncounted(object) ? [] : [keyOf(object.metadata)],
+        ),
+        kinds.trigger((kind, change, enqueue) => {
+          // A new definition may bring a kind that some quota was waiting to count.
+          const defines = kind.served.kind === 'CustomResourceDefinition';
+          if (defines) for (const { metadata } of quotas.cache.list()) enqueue(keyOf(metadata), 1000);
+          const { namespace } = change.object.metadata;
+          if (!namespace || !quotas.cache.has(byNamespace, namespace)) return;
+          for (const quota of quotas.cache.by(byNamespace, namespace))
+            if (mayFree(quota, kind, change, context.clock.now())) enqueue(keyOf(quota.metadata));
+        }),
+      ],
+      async reconcile(key) {
+        const quota = quotas.cache.get(key);
+        if (!quota) return;
+        const { hard } = quota.spec;
+        const status = hard ? { hard, used: count(quota, kinds.all(), context.clock.now()) } : {};
+        if (!deepEqual({ used: {}, ...status }, { used: {}, ...quota.status }))
+          await quotas.update({ ...quota, status }, 'status');
+        return { requeueAfter: RECOUNT_MS };
+      },
+    };
+  },
+};

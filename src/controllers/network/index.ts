@@ -1,0 +1,3 @@
+import type { Controller } from '../../client/controller.ts';
+
+export const networkControllers: readonly Controller[] = [];
