@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { openAuthorization } from '../auth/authorizer.ts';
-import { systemClock } from '../base/clock.ts';
 import { lazy } from '../base/lazy.ts';
 import { silentLog } from '../base/log.ts';
+import { SkippingClock } from '../base/skipping-clock.ts';
 import type { Client } from '../client/client.ts';
 import { ensureFlowControl } from '../resources/flowcontrol/defaults.ts';
 import { openDataDirectory } from '../storage/disk/data-directory.ts';
@@ -28,6 +28,8 @@ export interface Cluster extends AsyncDisposable {
   kubeconfigFor(user: KubeconfigUser): string;
   /** The API, in process, as the administrator. */
   readonly client: Client;
+  settled(): Promise<void>;
+  readonly clock: { now(): number; advance(ms: number): Promise<void> };
   /** Leaves no timer, socket or temporary file behind. It may be called more than once. */
   stop(): Promise<void>;
 }
@@ -37,7 +39,13 @@ type Defer = (cleanUp: () => unknown) => void;
 const DEFAULT_SERVICE_CIDRS = ['10.96.0.0/16'];
 
 async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 'stop' | typeof Symbol.asyncDispose>> {
-  const { clock = systemClock, log = silentLog, serviceCidrs = DEFAULT_SERVICE_CIDRS, apiOnly, freeze } = settings;
+  const {
+    clock = new SkippingClock(),
+    log = silentLog,
+    serviceCidrs = DEFAULT_SERVICE_CIDRS,
+    apiOnly,
+    freeze,
+  } = settings;
   const scratch = lazy(() => {
     const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'coracle-'));
     defer(() => fs.rmSync(folder, { recursive: true, force: true }));
@@ -106,7 +114,7 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const parts = { clientFor, clock, log, signal, rootCa, authority, secretToken: server.tokens.issueForSecret };
   const environment = await (apiOnly
     ? workers?.startSomeControllers(parts, controllers ?? [])
-    : workers?.startWorkers(parts, nodes));
+    : workers?.startWorkers(parts, nodes, controllers));
   const settled = async (): Promise<void> => environment?.activity.idle();
   await directory?.saveIdentity({ authority, admin, tokenKey, port: listener.port, nodes });
   await (earlier ? undefined : settled());
@@ -121,6 +129,8 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
     kubeconfig,
     kubeconfigPath,
     client,
+    settled,
+    clock: { now: () => clock.now(), advance: (ms) => clock.advance(ms, settled) },
     kubeconfigFor: (user) => userKubeconfig(url, rootCa, authority, user),
   };
 }

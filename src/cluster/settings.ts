@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { isServiceMap } from '../api/service-map.ts';
 import type { AuthSettings } from '../auth/settings.ts';
-import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
+import type { SteppedClock } from '../base/stepped-clock.ts';
 import type { KeyPair } from '../pki/certificates.ts';
 import type { Manifest } from './manifest-files.ts';
 
@@ -42,7 +42,7 @@ export interface ClusterOptions {
 /** The options, with what only the command line and the project's own tests may set. */
 export interface Settings extends Omit<ClusterOptions, 'manifests'> {
   manifests?: readonly Manifest[];
-  clock?: Clock;
+  clock?: SteppedClock;
   log?: Log;
   /** Receives what HTTP clients would get as Warning headers. */
   warn?(text: string): void;

@@ -7,14 +7,22 @@ import { startScheduler } from '../scheduler/index.ts';
 
 const nodeName = (index: number): string => `node-${index + 1}`;
 
-/** Starts everything that is a client of the API server: controllers, scheduler and nodes. */
-export async function startWorkers(parts: EnvironmentParts, nodes: number): Promise<Environment> {
-  const environment = createEnvironment(parts);
-  await Promise.all([startControllers(environment), startScheduler(environment)]);
+export async function startNodes(environment: Environment, nodes: number): Promise<void> {
   const runtime = simulatedRuntime(environment.clock);
   await Promise.all(
     Array.from({ length: nodes }, (_, index) => startNode(environment, { name: nodeName(index), index, runtime })),
   );
+}
+
+/** Starts everything that is a client of the API server: controllers, scheduler and nodes. */
+export async function startWorkers(
+  parts: EnvironmentParts,
+  nodes: number,
+  list?: readonly string[],
+): Promise<Environment> {
+  const environment = createEnvironment(parts);
+  await Promise.all([startControllers(environment, list), startScheduler(environment)]);
+  await startNodes(environment, nodes);
   return environment;
 }
 

@@ -2,7 +2,6 @@ import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { afterAll, expect, test } from 'vitest';
 import { connect } from '../../tools/upstream/connection.ts';
-import { startUpstream } from '../../tools/upstream/start.ts';
 import { readRecordings, writeRecordings } from './recordings.ts';
 import { openSession } from './session.ts';
 
@@ -11,11 +10,17 @@ export const upstreamMode = process.env.CORACLE_UPSTREAM;
 
 const LIVE_TRIES = 3;
 
-async function startCoracle({ controllers, settings }) {
+async function startUpstream(options) {
+  return (await import('./joined.ts')).startJoinedUpstream(options);
+}
+
+async function startCoracle({ controllers, nodes = 0, addOns = [], settings }) {
   const { assembleCluster } = await import('../../src/cluster/assemble.ts');
+  const unwanted = controllers && (await import('./joined.ts')).ADD_ONS.filter((name) => !addOns.includes(name));
   return assembleCluster({
     apiOnly: !controllers,
-    nodes: 0,
+    controllers: controllers ? ['*', ...unwanted.map((name) => `-${name}`)] : undefined,
+    nodes,
     serviceCidrs: ['127.96.0.0/16'],
     freeze: true,
     ...settings,
@@ -25,7 +30,7 @@ async function startCoracle({ controllers, settings }) {
 async function run(server, name, scenario) {
   const connection = connect(server.kubeconfig);
   const namespace = `ns-${createHash('sha256').update(name).digest('hex').slice(0, 8)}`;
-  const { api, transcript, close } = openSession(connection, namespace);
+  const { api, transcript, close } = openSession(connection, namespace, server.clock);
   try {
     await api.quiet.post('/api/v1/namespaces', { metadata: { name: namespace } });
     await api.quiet.post(api.path('v1', 'serviceaccounts'), { metadata: { name: 'default' } });
@@ -40,7 +45,8 @@ async function run(server, name, scenario) {
 /**
  * Starts a file of comparisons: `const compare = comparisons(import.meta.filename)`. Each scenario then runs on
  * upstream (or is replayed) and on Coracle, and the two transcripts must be equal. The file's scenarios share one
- * server of each kind. Options: `controllers` (neither side has nodes), `apiserverFlags` for upstream, and `settings`
+ * server of each kind. Options: `controllers`; `nodes`, how many simulated ones both sides get; `addOns`, those of our
+ * controllers that upstream lacks and both sides get; `apiserverFlags` and `managerFlags` for upstream; and `settings`
  * for Coracle.
  */
 export function comparisons(testFile, options = {}) {

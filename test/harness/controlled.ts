@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 export function controlled(api) {
   const pods = api.path('v1', 'pods');
   const list = async (path) => (await api.quiet.get(path)).body.items;
-  return {
+  const helpers = {
     list,
     /** Does a node's part: reports as ready every pod that `chosen` accepts. */
     async markReady(chosen = () => true) {
@@ -33,7 +33,17 @@ export function controlled(api) {
         about,
       }));
     },
+    /** Each distinct `Kind type reason from component` among the namespace's Events, sorted, once no more come. */
+    async reasons() {
+      const events = await helpers.still(api.path('v1', 'events'));
+      const lines = events.map(
+        ({ involvedObject, type, reason, source, reportingComponent }) =>
+          `${involvedObject.kind} ${type} ${reason} from ${source.component ?? reportingComponent}`,
+      );
+      return [...new Set(lines)].sort();
+    },
   };
+  return helpers;
 }
 
 /** An object without what depends on the number and order of the writes that made it. */

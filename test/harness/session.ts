@@ -44,7 +44,7 @@ function requests(connection, keep) {
  * What a scenario talks to a server through. Every request resolves to `{ status, headers, warnings, body }`, and its
  * answer is compared. `quiet` has the same requests, uncompared, for setting up; `note` compares any other value.
  */
-export function openSession(connection, namespace) {
+export function openSession(connection, namespace, clock) {
   const transcript = [];
   const scrub = scrubber();
   const streams = [];
@@ -95,6 +95,19 @@ export function openSession(connection, namespace) {
         const { body, status } = await quiet.get(path);
         if (accept(body, status)) return body;
         if (Date.now() > deadline) throw new Error(`${path} never met ${accept}; it was ${JSON.stringify(body)}`);
+      }
+    },
+
+    /** Lets time pass: really on upstream, and at once on Coracle. */
+    elapse: (ms) => (clock ? clock.advance(ms) : sleep(ms)),
+
+    /** As `until`, for what takes time, such as a back-off. Coracle's clock is sent ahead between reads. */
+    async later(path, accept, seconds = 90) {
+      for (let waited = 0; ; waited += 250) {
+        const { body, status } = await quiet.get(path);
+        if (accept(body, status)) return body;
+        if (waited > seconds * 1000) throw new Error(`${path} never met ${accept}; it was ${JSON.stringify(body)}`);
+        await api.elapse(250);
       }
     },
   };

@@ -13,6 +13,7 @@ export interface UpstreamOptions {
   /** Also run kube-controller-manager and kube-scheduler. */
   controllers?: boolean;
   apiserverFlags?: string[];
+  managerFlags?: string[];
 }
 
 export interface Upstream {
@@ -51,7 +52,8 @@ async function untilReady(url: string, token: string, children: ChildProcess[]):
 const base64 = (file: string): string => fs.readFileSync(file, 'base64');
 
 /** Runs upstream's etcd and kube-apiserver on loopback: the behaviour to match and the speed to beat. */
-export async function startUpstream({ controllers, apiserverFlags = [] }: UpstreamOptions = {}): Promise<Upstream> {
+export async function startUpstream(options: UpstreamOptions = {}): Promise<Upstream> {
+  const { controllers, apiserverFlags = [], managerFlags = [] } = options;
   upstreamBinary('kube-apiserver');
   const directory = fs.mkdtempSync(path.join(os.tmpdir(), 'upstream-'));
   const file = (name: string): string => path.join(directory, name);
@@ -128,7 +130,7 @@ export async function startUpstream({ controllers, apiserverFlags = [] }: Upstre
       '--kube-api-burst=5000',
     ];
     const keys = [`--service-account-private-key-file=${file('sa.key')}`, `--root-ca-file=${file('apiserver.crt')}`];
-    run('kube-controller-manager', [...common, ...keys]);
+    run('kube-controller-manager', [...common, ...keys, ...managerFlags]);
     run('kube-scheduler', common);
   }
   const stop = async (): Promise<void> => {

@@ -1,0 +1,65 @@
+import { type Cancel, type Clock, systemClock } from './clock.ts';
+import { SteppedClock } from './stepped-clock.ts';
+
+interface Timer {
+  due: number;
+  callback: () => void;
+  cancel: Cancel;
+}
+
+/** A clock that runs with real time, and can also be sent ahead of it. */
+export class SkippingClock implements Clock {
+  readonly #timers = new Set<Timer>();
+  #ahead = 0;
+  /** Keeps the time and the timers during a skip. */
+  #stepped?: SteppedClock;
+  #skips: Promise<unknown> = Promise.resolve();
+
+  now(): number {
+    return this.#stepped?.now() ?? Date.now() + this.#ahead;
+  }
+
+  after(ms: number, callback: () => void): Cancel {
+    const timer = { due: this.now() + ms, callback, cancel: () => {} };
+    this.#timers.add(timer);
+    this.#arm(timer);
+    return () => {
+      this.#timers.delete(timer);
+      timer.cancel();
+    };
+  }
+
+  /** As `SteppedClock.advance`. Skips that overlap are made one after the other. */
+  advance(ms: number, settle: () => Promise<void>): Promise<void> {
+    const skip = this.#skips.then(() => this.#skip(ms, settle));
+    this.#skips = skip.catch(() => {});
+    return skip;
+  }
+
+  async #skip(ms: number, settle: () => Promise<void>): Promise<void> {
+    const stepped = new SteppedClock(this.now());
+    this.#handOver(stepped);
+    try {
+      await stepped.advance(ms, settle);
+    } finally {
+      // A short skip can take longer than it skips, and the clock must never fall behind.
+      this.#ahead = Math.max(this.#ahead, stepped.now() - Date.now());
+      this.#handOver(undefined);
+    }
+  }
+
+  #handOver(stepped: SteppedClock | undefined): void {
+    this.#stepped = stepped;
+    for (const timer of this.#timers) this.#arm(timer);
+  }
+
+  #arm(timer: Timer): void {
+    timer.cancel();
+    timer.cancel = (this.#stepped ?? systemClock).after(timer.due - this.now(), () => {
+      // Node's timers can fire a millisecond before `Date.now` agrees.
+      if (this.now() < timer.due) return this.#arm(timer);
+      this.#timers.delete(timer);
+      timer.callback();
+    });
+  }
+}
