@@ -2,10 +2,13 @@ import { own } from '../base/json.ts';
 import { lazy } from '../base/lazy.ts';
 import generated from './generated/schema.json' with { type: 'json' };
 import { quote } from './go-format.ts';
+import { METRICS_SCHEMA } from './metrics.ts';
 import type { FieldFacts, FieldRow, MessageRow, SchemaTable } from './schema-table.ts';
 import type { Field, ScalarShape, Shape, StructShape } from './shape.ts';
 
 export const schemaTable = generated as unknown as SchemaTable;
+Object.assign(schemaTable.packages, METRICS_SCHEMA.packages);
+Object.assign(schemaTable.messages, METRICS_SCHEMA.messages);
 
 const structs = new Map<string, StructShape>();
 

@@ -14,9 +14,10 @@ import { methodNotAllowed, servePath, unknownPath } from './paths.ts';
 import { Query } from './query.ts';
 import { Reply } from './reply.ts';
 import { type ApiServer, authorize, type Caller, requestFor } from './server.ts';
-import { VERB_HANDLERS } from './verbs.ts';
+import { type Call, VERB_HANDLERS } from './verbs.ts';
 
 const REQUEST_TIMEOUT_MS = 60_000;
+const LONG_RUNNING = ['attach', 'exec', 'log', 'portforward', 'proxy'];
 
 /** `?timeout=` can only shorten the limit. */
 function deadlineOf(query: Query): number {
@@ -59,13 +60,11 @@ function serveResource(
   }
   const problems = name ? pathSegment(name) : [];
   if (problems.length) throw badRequest(`Name parameter invalid: ${quote(name)}: ${problems.join(', ')}`);
+  const call: Call = { server, reply, request: (query) => requestFor(server, caller, action, resource, query) };
+  if (subresource === 'log') return import('./streams/logs.ts').then(({ serveLog }) => serveLog(call));
   if (streams)
     throw new StatusError(501, 'NotImplemented', `Coracle does not support ${resource.plural}/${subresource}`);
-  return VERB_HANDLERS[verb as Verb]({
-    server,
-    reply,
-    request: (query) => requestFor(server, caller, action, resource, query),
-  });
+  return VERB_HANDLERS[verb as Verb](call);
 }
 
 /** Authenticates the request, and begins its audit trail whether or not that succeeds. */
@@ -99,8 +98,9 @@ export async function handleExchange(server: ApiServer, exchange: Exchange): Pro
   try {
     const route = routeOf(method, mark < 0 ? url : url.slice(0, mark), query);
     const { action } = route;
-    const deadline = action.verb === 'watch' ? REQUEST_TIMEOUT_MS : deadlineOf(query);
-    if (action.verb !== 'watch') {
+    const longRunning = action.verb === 'watch' || LONG_RUNNING.includes(action.subresource);
+    const deadline = longRunning ? REQUEST_TIMEOUT_MS : deadlineOf(query);
+    if (!longRunning) {
       // The work goes on, since a write cannot be called back, but its answer is no longer sent.
       const expire = (): void =>
         fail(timeout('request did not complete within requested timeout - context deadline exceeded'));

@@ -1,4 +1,5 @@
 import { quote } from '../api/go-format.ts';
+import type { NodeApis } from '../api/node-api.ts';
 import type { User } from '../api/object.ts';
 import { forbidden } from '../api/status.ts';
 import type { Clock } from '../base/clock.ts';
@@ -30,6 +31,7 @@ export interface ApiServer {
   readonly authorizer: Authorizer;
   readonly tokens: Tokens;
   readonly aggregator: Aggregation;
+  readonly nodes: NodeApis;
   readonly auditor?: Auditor;
   readonly clock: Clock;
   readonly log: Log;

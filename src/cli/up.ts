@@ -5,22 +5,35 @@ import { textLog } from '../base/log.ts';
 import { assembleCluster } from '../cluster/assemble.ts';
 import { readManifests } from '../cluster/manifest-files.ts';
 import { type ClusterOptions, checkOptions } from '../cluster/settings.ts';
+import { readConfigFile } from './config-file.ts';
 import { defaultDataDir } from './data-dir.ts';
 import { interruption, untilAborted } from './lifetime.ts';
 import { complain, say, shellWord } from './output.ts';
 import { podSummary } from './pod-summary.ts';
 import { compileModestly } from './tuning.ts';
 
-type Flags = Omit<ClusterOptions, 'manifests' | 'mapServices'> & { filename?: string[]; mapService?: string[] };
+type Flags = Omit<ClusterOptions, 'manifests' | 'mapServices'> & {
+  filename?: string[];
+  mapService?: string[];
+  config?: string;
+};
 
 const wholeNumber = (text: string): number => (/^\d+$/.test(text) ? Number(text) : Number.NaN);
-const commaList = (text: string, earlier: string[] = []): string[] => [...earlier, ...text.split(',').filter(Boolean)];
+const commaList = (text: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...text
+    .split(',')
+    .map((each) => each.trim())
+    .filter(Boolean),
+];
 const flagOf = (option: string): string =>
   ({ manifests: '-f', mapServices: '--map-service' })[option] ??
   `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
-async function up({ filename = [], mapService = [], ...rest }: Flags): Promise<void> {
-  const flags = { ...rest, mapServices: readServiceMap(mapService) };
+async function up({ filename: files = [], mapService = [], config, ...rest }: Flags): Promise<void> {
+  const configured = config === undefined ? {} : readConfigFile(config);
+  const filename = [...(configured.manifests ?? []), ...files];
+  const flags = { ...configured, ...rest, mapServices: { ...configured.mapServices, ...readServiceMap(mapService) } };
   if (flags.store === 'memory' && flags.dataDir) {
     complain('warning: the memory store keeps nothing, so --data-dir has no effect');
     flags.dataDir = undefined;
@@ -75,6 +88,12 @@ export function defineUp(program: Command): void {
     .option('--store <kind>', 'disk or memory (default: disk)')
     .option('--nodes <count>', 'how many simulated nodes to run (default: as many as last time, or 1)', wholeNumber)
     .option('--api-only', 'run no nodes, scheduler or controllers')
+    .option(
+      '--controllers <list>',
+      "the controllers to run, by upstream's names, such as '*,-job-controller'",
+      commaList,
+    )
+    .option('--config <file>', "a YAML or JSON file of the library's options, which flags override")
     .option('--enable-admission-plugins <list>', 'admission plugins to run besides the default ones', commaList)
     .option('--disable-admission-plugins <list>', 'admission plugins not to run', commaList)
     .option(

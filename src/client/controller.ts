@@ -32,14 +32,14 @@ export interface ControllerContext extends Environment {
   ): Collection<ObjectOf<ApiVersion, Kind>>;
 }
 
-export interface Controller {
+export interface Controller<R extends Reconciler = Reconciler> {
   /** Upstream's name for it, such as `deployment-controller`. */
   name: string;
   /** `*` leaves it out, so it runs only when it is named. */
   offByDefault?: boolean;
   /** Whom its Events are from, if not its name. */
   eventSource?: EventSource;
-  setUp(context: ControllerContext): Reconciler | Promise<Reconciler>;
+  setUp(context: ControllerContext): R | Promise<R>;
 }
 
 /** Reconciles the keys that each change to a collection leads to: by default, that of the object which changed. */
@@ -55,11 +55,11 @@ export function on<T extends KubeObject>(
 }
 
 /** Starts a controller as part of `component`, and resolves once it is running. */
-export async function runController(
+export async function runController<R extends Reconciler>(
   environment: Environment,
   component: string,
-  controller: Controller,
-): Promise<void> {
+  controller: Controller<R>,
+): Promise<R> {
   const client = environment.clientFor(component);
   const caches: { synced(): Promise<void> }[] = [];
   const reconciler = await controller.setUp({
@@ -76,4 +76,5 @@ export async function runController(
   const queue = new WorkQueue(environment, controller.name, reconciler);
   await Promise.all(reconciler.triggers.map((trigger) => trigger((key, afterMs) => queue.add(key, afterMs))));
   queue.start();
+  return reconciler;
 }

@@ -1,38 +1,25 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { StatusError } from '../api/status.ts';
 import { openAuthorization } from '../auth/authorizer.ts';
 import { lazy } from '../base/lazy.ts';
 import { silentLog } from '../base/log.ts';
 import { SkippingClock } from '../base/skipping-clock.ts';
 import type { Client } from '../client/client.ts';
 import { ensureFlowControl } from '../resources/flowcontrol/defaults.ts';
+import { readRules } from '../runtime/simulated/outcome.ts';
 import { openDataDirectory } from '../storage/disk/data-directory.ts';
 import { LocalStore } from '../storage/local-store.ts';
 import { applyManifests } from './apply-manifests.ts';
 import { bootstrap } from './bootstrap.ts';
+import type { Cluster } from './cluster.ts';
 import { createApiServer, HOST, privilegedClient, serveApi } from './control-plane.ts';
 import { newCredentials, parseIdentity } from './identity.ts';
-import { clearKubeconfig, type KubeconfigUser, kubeconfigText, userKubeconfig, writeKubeconfig } from './kubeconfig.ts';
+import { clearKubeconfig, kubeconfigText, userKubeconfig, writeKubeconfig } from './kubeconfig.ts';
 import { authSettingsOf, type Settings } from './settings.ts';
-
-/** A running cluster. With `await using`, it stops at the end of the block. */
-export interface Cluster extends AsyncDisposable {
-  /** The API server's address, such as `https://127.0.0.1:40123`. */
-  readonly url: string;
-  /** The text of a kubeconfig for the cluster's administrator. */
-  readonly kubeconfig: string;
-  /** A file with that text. */
-  readonly kubeconfigPath: string;
-  /** The text of a kubeconfig for any user, who may do only what RBAC allows. */
-  kubeconfigFor(user: KubeconfigUser): string;
-  /** The API, in process, as the administrator. */
-  readonly client: Client;
-  settled(): Promise<void>;
-  readonly clock: { now(): number; advance(ms: number): Promise<void> };
-  /** Leaves no timer, socket or temporary file behind. It may be called more than once. */
-  stop(): Promise<void>;
-}
+import { testControls } from './test-controls.ts';
+import type { Workers } from './workers.ts';
 
 type Defer = (cleanUp: () => unknown) => void;
 
@@ -46,6 +33,10 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
     apiOnly,
     freeze,
   } = settings;
+  const rules = readRules(settings.simulate ?? []);
+  const { controllers = apiOnly ? [] : ['*'] } = settings;
+  const manager = apiOnly && controllers.length === 0 ? undefined : await import('./workers.ts');
+  const chosen = manager?.chooseParts(controllers, apiOnly) ?? new Set();
   const scratch = lazy(() => {
     const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'coracle-'));
     defer(() => fs.rmSync(folder, { recursive: true, force: true }));
@@ -59,7 +50,7 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const store = new LocalStore({ clock, journal: directory?.journal, freeze });
   defer(() => store.close());
 
-  const { auditPolicyFile, auditLogPath, host = HOST, serving, controllers } = settings;
+  const { auditPolicyFile, auditLogPath, host = HOST, serving } = settings;
   const auditor =
     auditPolicyFile && auditLogPath
       ? await (await import('./audit-log.ts')).openAuditLog(auditPolicyFile, auditLogPath, log)
@@ -69,6 +60,7 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const stopping = new AbortController();
   const { signal } = stopping;
   let ready = false;
+  let workers: Workers | undefined;
   const earlier = directory?.identity;
   const { authority, admin, tokenKey } = earlier ?? newCredentials();
   const auth = authSettingsOf(settings);
@@ -86,6 +78,12 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
     log,
     signal,
     isReady: () => ready,
+    servesMetrics: chosen.has(manager?.METRICS_SERVER ?? ''),
+    async nodes(name) {
+      const node = workers?.nodes.get(name);
+      if (!node) throw new StatusError(501, 'NotImplemented', `node ${name} is not one of this cluster's own`);
+      return node;
+    },
   });
   const ports = settings.port === undefined && earlier ? [earlier.port, 0] : [settings.port ?? 0];
   const listener = await serveApi(server, { authority, serving, clientCa: auth.clientCa, host, ports });
@@ -109,13 +107,11 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
 
   const rootCa = (serving ?? authority).cert;
   const clientFor = (component: string): Client => privilegedClient(server, `system:${component}`, component);
-  const workers = apiOnly && !controllers?.length ? undefined : await import('./workers.ts');
-  if (!apiOnly) await workers?.retireNodes(client, nodes, earlier?.nodes ?? 0);
+  if (!apiOnly) await manager?.retireNodes(client, nodes, earlier?.nodes ?? 0);
   const parts = { clientFor, clock, log, signal, rootCa, authority, secretToken: server.tokens.issueForSecret };
-  const environment = await (apiOnly
-    ? workers?.startSomeControllers(parts, controllers ?? [])
-    : workers?.startWorkers(parts, nodes, controllers));
-  const settled = async (): Promise<void> => environment?.activity.idle();
+  workers = await manager?.startWorkers(parts, { chosen, nodes: apiOnly ? 0 : nodes, rules });
+  const controls = testControls(client, clock, workers);
+  const { settled } = controls;
   await directory?.saveIdentity({ authority, admin, tokenKey, port: listener.port, nodes });
   await (earlier ? undefined : settled());
   await applyManifests(client, settings.manifests ?? [], settled);
@@ -129,8 +125,7 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
     kubeconfig,
     kubeconfigPath,
     client,
-    settled,
-    clock: { now: () => clock.now(), advance: (ms) => clock.advance(ms, settled) },
+    ...controls,
     kubeconfigFor: (user) => userKubeconfig(url, rootCa, authority, user),
   };
 }

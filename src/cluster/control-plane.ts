@@ -21,6 +21,7 @@ import type { Client } from '../client/client.ts';
 import { issueServingCertificate, type KeyPair } from '../pki/certificates.ts';
 import { Catalog } from '../registry/catalog.ts';
 import { builtInResources } from '../resources/index.ts';
+import { metricsResources } from '../resources/metrics/metrics.ts';
 import type { Store } from '../storage/store.ts';
 
 export const HOST = '127.0.0.1';
@@ -33,7 +34,8 @@ const SERVING_NAMES = [
   'kubernetes.default.svc.cluster.local',
 ];
 
-type Parts = Pick<ApiServer, 'clock' | 'log' | 'signal' | 'isReady' | 'auditor'> & {
+type Parts = Pick<ApiServer, 'clock' | 'log' | 'signal' | 'isReady' | 'auditor' | 'nodes'> & {
+  servesMetrics: boolean;
   plugins: PluginChoice;
   mapServices?: ServiceMap;
   store: Store;
@@ -58,6 +60,7 @@ export function createApiServer({
   serviceCidrs,
   mapServices = {},
   plugins,
+  servesMetrics,
   auth,
   tokenKey,
   authorization,
@@ -69,7 +72,10 @@ export function createApiServer({
   const caller = webhookCaller(dialer, parts.signal);
   const registry = {
     store,
-    catalog: new Catalog((catalog) => builtInResources({ serviceCidrs, catalog, caller })),
+    catalog: new Catalog((catalog) => [
+      ...builtInResources({ serviceCidrs, catalog, caller }),
+      ...(servesMetrics ? metricsResources(parts.nodes) : []),
+    ]),
     admission: [...selectSteps(admissionSteps({ caller, log: parts.log }), plugins), authorization.guard],
   };
   const tokens = createTokens(store, parts.clock, tokenKey, auth);

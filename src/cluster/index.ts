@@ -1,10 +1,12 @@
 // The library's entry. Whatever is exported here is a promise to users.
-import { assembleCluster, type Cluster } from './assemble.ts';
+import { assembleCluster } from './assemble.ts';
+import type { Cluster } from './cluster.ts';
 import { readManifests } from './manifest-files.ts';
 import { type ClusterOptions, checkOptions } from './settings.ts';
 
 export { StatusError } from '../api/status.ts';
 export type { Client, ObjectOf, ResourceClient } from '../client/client.ts';
+export type { SimulationRule } from '../runtime/simulated/outcome.ts';
 export type { KubeconfigUser } from './kubeconfig.ts';
 export type { Cluster, ClusterOptions };
 

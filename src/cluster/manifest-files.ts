@@ -19,7 +19,7 @@ const KUSTOMIZATION = /^kustomization\.ya?ml$/;
 const labelOf = (file: string): string => (file === '-' ? 'standard input' : file);
 
 /** Editors and PowerShell save text with a byte order mark, and sometimes as UTF-16. */
-function decodeText(bytes: Buffer): string {
+export function decodeText(bytes: Buffer): string {
   const bigEndian = (bytes[0] === 0xfe && bytes[1] === 0xff) || (bytes[0] === 0 && bytes[1] !== 0);
   const littleEndian = (bytes[0] === 0xff && bytes[1] === 0xfe) || (bytes[0] !== 0 && bytes[1] === 0);
   try {

@@ -4,6 +4,7 @@ import type { AuthSettings } from '../auth/settings.ts';
 import type { Log } from '../base/log.ts';
 import type { SteppedClock } from '../base/stepped-clock.ts';
 import type { KeyPair } from '../pki/certificates.ts';
+import { readRules, type SimulationRule } from '../runtime/simulated/outcome.ts';
 import type { Manifest } from './manifest-files.ts';
 
 /** How to start a cluster. */
@@ -12,6 +13,13 @@ export interface ClusterOptions {
   nodes?: number;
   /** Run no nodes, scheduler or controllers, as with a bare kube-apiserver. */
   apiOnly?: boolean;
+  /**
+   * Which controllers run, by upstream's names: `['*', '-job-controller']` is all but one. The default is all, or with
+   * `apiOnly` none. `-kube-scheduler` and `-metrics-server` switch those off.
+   */
+  controllers?: readonly string[];
+  /** What simulated pods do, by image or label. Later rules override earlier ones. */
+  simulate?: readonly SimulationRule[];
   /** YAML or JSON files, or folders of them, to apply before the cluster counts as ready. */
   manifests?: readonly string[];
   /** `memory` unless `dataDir` is given. A disk store with no `dataDir` is removed when the cluster stops. */
@@ -50,8 +58,6 @@ export interface Settings extends Omit<ClusterOptions, 'manifests'> {
   /** The address to listen on, and the certificate to serve with in place of one from the cluster's own CA. */
   host?: string;
   serving?: KeyPair;
-  /** Controllers to run although `apiOnly` is set, in the syntax of kube-controller-manager's `--controllers`. */
-  controllers?: readonly string[];
   auth?: AuthSettings;
   /** Deep-freeze stored objects. */
   freeze?: boolean;
@@ -75,6 +81,8 @@ type Rule = [accepts: (value: unknown) => boolean, expected: string];
 const RULES: Record<keyof ClusterOptions, Rule> = {
   nodes: upTo(MAX_NODES),
   apiOnly: [(value) => typeof value === 'boolean', 'true or false'],
+  controllers: [isTextList, 'a list of names'],
+  simulate: [(value) => Boolean(readRules(value)), 'a list of rules'],
   manifests: [isTextList, 'a list of paths'],
   store: [(value) => value === 'memory' || value === 'disk', 'disk or memory'],
   dataDir: [isText, 'a path'],
@@ -88,14 +96,23 @@ const RULES: Record<keyof ClusterOptions, Rule> = {
   auditLogPath: [isText, 'a path'],
 };
 
-/** Throws a TypeError for an option that is unknown, malformed or at odds with another. `spell` names one for the user. */
-export function checkOptions(options: ClusterOptions, spell = (option: string): string => option): void {
+const asIs = (option: string): string => option;
+
+/** Throws a TypeError for an option that is unknown or malformed. `spell` names one for the user. */
+export function checkEachOption(options: ClusterOptions, spell = asIs): void {
   for (const [option, value] of Object.entries(options)) {
     if (!Object.hasOwn(RULES, option))
       throw new TypeError(`unknown option ${option}; the options are ${Object.keys(RULES).join(', ')}`);
     const [accepts, expected] = RULES[option as keyof ClusterOptions];
     if (value !== undefined && !accepts(value)) throw new TypeError(`${spell(option)} must be ${expected}`);
   }
+}
+
+/** As `checkEachOption`, and also for options that are at odds. */
+export function checkOptions(options: ClusterOptions, spell = asIs): void {
+  checkEachOption(options, spell);
+  if (options.apiOnly && options.simulate?.length)
+    throw new TypeError(`${spell('apiOnly')} runs no pods, so it cannot be used with simulate`);
   if (options.apiOnly && options.nodes)
     throw new TypeError(`${spell('apiOnly')} runs no nodes, so it cannot be used with ${spell('nodes')}`);
   if (Boolean(options.auditPolicyFile) !== Boolean(options.auditLogPath))

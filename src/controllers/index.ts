@@ -3,7 +3,6 @@ import type { Environment } from '../client/environment.ts';
 import { housekeepingControllers } from './housekeeping/index.ts';
 import { networkControllers } from './network/index.ts';
 import { nodeControllers } from './nodes/index.ts';
-import { selectControllers } from './selection.ts';
 import { storageControllers } from './storage/index.ts';
 import { workloadControllers } from './workloads/index.ts';
 
@@ -15,11 +14,8 @@ export const CONTROLLERS: readonly Controller[] = [
   ...storageControllers,
 ];
 
-/** `list` is in the syntax of kube-controller-manager's `--controllers`. Throws for a name that we do not have. */
-export const controllersNamed = (list: readonly string[]): Controller[] => selectControllers(CONTROLLERS, list);
-
-export async function startControllers(environment: Environment, list: readonly string[] = ['*']): Promise<void> {
-  await Promise.all(
-    controllersNamed(list).map((controller) => runController(environment, 'kube-controller-manager', controller)),
-  );
+/** Starts those with the given names, or else all that run by default. */
+export async function startControllers(environment: Environment, names?: ReadonlySet<string>): Promise<void> {
+  const chosen = CONTROLLERS.filter(({ name, offByDefault }) => names?.has(name) ?? !offByDefault);
+  await Promise.all(chosen.map((controller) => runController(environment, 'kube-controller-manager', controller)));
 }

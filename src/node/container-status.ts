@@ -1,7 +1,7 @@
 import type { ContainerState, ContainerStateWaiting, ContainerStatus, Pod } from '../api/generated/core-v1.ts';
 import { formatDuration, formatTime } from '../api/time.ts';
 import type { Run } from '../runtime/runtime.ts';
-import { isRunning, type Member, restartDelay, restarts } from './life-cycle.ts';
+import { isReady, isRunning, type Member, restartDelay, restarts } from './life-cycle.ts';
 
 /** How a kubelet names a pod in its messages. */
 export const describePod = ({ metadata }: Pod): string => `${metadata.name}_${metadata.namespace}(${metadata.uid})`;
@@ -40,7 +40,7 @@ export function containerStatus(member: Member, pod: Pod, ending: boolean): Cont
     name: container.name,
     state: waiting ? { waiting } : stateOf(run),
     lastState: stateOf(waiting ? run : run?.previous),
-    ready: role === 'init' ? run?.exit?.code === 0 : running && !ephemeral,
+    ready: role === 'init' ? run?.exit?.code === 0 : isReady(member) && !ephemeral,
     restartCount: run?.restartCount ?? 0,
     image: run?.image.name ?? container.image ?? '',
     imageID: run?.image.id ?? '',

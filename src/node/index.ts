@@ -1,12 +1,13 @@
-import type { Node } from '../api/generated/core-v1.ts';
+import type { Node, Taint } from '../api/generated/core-v1.ts';
+import type { NodeApi } from '../api/node-api.ts';
 import { deepEqual } from '../base/json.ts';
 import { type ControllerContext, type Enqueue, type Reconciler, runController } from '../client/controller.ts';
 import type { Environment } from '../client/environment.ts';
 import { byName, byNode } from '../client/indexes.ts';
-import { podCidrFor } from '../rules/pod-cidr.ts';
 import type { ContainerRuntime } from '../runtime/runtime.ts';
 import { leaseRenewer, RENEW_EVERY_MS } from './heartbeat.ts';
-import { newNode, nodeStatus } from './node-object.ts';
+import { readLog } from './logs.ts';
+import { freePodCidr, newNode, nodeStatus } from './node-object.ts';
 import { PodWorker, podKey } from './pod-worker.ts';
 
 export interface NodeOptions {
@@ -14,13 +15,18 @@ export interface NodeOptions {
   /** Distinguishes the nodes of one process, from 0. It decides their addresses. */
   index: number;
   runtime: ContainerRuntime;
+  /** For when no node-lifecycle-controller runs to lift the taint that a new Node is given. */
+  untaintsItself?: boolean;
 }
 
 // The agent's other keys are pods, which have a space in them.
 const STATUS = 'status';
 const LEASE = 'lease';
 
-async function setUp(context: ControllerContext, options: NodeOptions): Promise<Reconciler> {
+const isNotReady = ({ key, effect }: Taint): boolean =>
+  key === 'node.kubernetes.io/not-ready' && effect === 'NoSchedule';
+
+async function setUp(context: ControllerContext, options: NodeOptions): Promise<Reconciler & { api: NodeApi }> {
   const { collection, clock, events, signal } = context;
   const { name, index } = options;
   const nodes = collection('v1', 'Node');
@@ -29,16 +35,19 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
 
   let enqueue: Enqueue = () => {};
   const existing = nodes.cache.get(name);
-  const podCidr = existing?.spec.podCIDR ?? podCidrFor(index);
+  const podCidr = existing?.spec.podCIDR ?? freePodCidr(nodes.cache, index);
   const runtime = await options.runtime.open({
     name,
     index,
     podCidr,
     pods: pods.cache.by(byNode, name),
     onChange: (pod) => enqueue(podKey(pod)),
+    warn: (pod, reason, message) => events.warning(pods.reference(pod), reason, message),
     signal,
   });
-  if (!existing) await nodes.create(newNode(name, podCidr, runtime.machine, clock.now()));
+  const node = existing ?? (await nodes.create(newNode(name, podCidr, runtime.machine, clock.now())));
+  if (options.untaintsItself && node.spec.taints?.some(isNotReady))
+    await nodes.api.patch({ name }, { spec: { taints: node.spec.taints.filter((taint) => !isNotReady(taint)) } });
   // A kubelet gives its node's name as the uid, and kubectl looks for that.
   events.normal({ kind: 'Node', name, uid: name }, 'Starting', 'Starting kubelet.');
 
@@ -61,6 +70,11 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
   }
 
   return {
+    api: {
+      logs: async (pod, container, wanted, until) =>
+        readLog(runtime, await worker.observe(pod), container, wanted, until),
+      usage: (measured) => Promise.all(measured.map((pod) => runtime.usage(pod).catch(() => []))),
+    },
     triggers: [changes],
     // A pod that is slow to start or stop must hold up neither the others nor the heartbeat.
     concurrency: Infinity,
@@ -77,14 +91,16 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
   };
 }
 
-/** Starts a node agent. Resolves once pods can be placed on its Node, which takes node-lifecycle-controller. */
-export async function startNode(environment: Environment, options: NodeOptions): Promise<void> {
+/** Starts a node agent. Resolves once pods can be placed on its Node. */
+export async function startNode(environment: Environment, options: NodeOptions): Promise<NodeApi> {
   const { name } = options;
   const eventSource = { component: 'kubelet', host: name };
-  await runController(environment, 'kubelet', { name, eventSource, setUp: (context) => setUp(context, options) });
-
+  const { api } = await runController(environment, 'kubelet', {
+    name,
+    eventSource,
+    setUp: (context: ControllerContext) => setUp(context, options),
+  });
   const nodes = environment.informers.of('v1', 'Node');
-  const isNotReady = ({ key, effect }: { key: string; effect: string }): boolean =>
-    key === 'node.kubernetes.io/not-ready' && effect === 'NoSchedule';
   await nodes.until(() => !nodes.get(name)?.spec.taints?.some(isNotReady));
+  return api;
 }

@@ -59,6 +59,8 @@ export function membersOf({ pod: { spec }, sandbox, setbacks }: PodState): Membe
 
 export const isRunning = ({ run }: Member): boolean => run !== undefined && !run.exit;
 
+export const isReady = (member: Member): boolean => isRunning(member) && member.run?.ready !== false;
+
 export const isInitializer = ({ role }: Member): boolean => role === 'init' || role === 'sidecar';
 
 const isOutdated = ({ role, run, container }: Member): boolean =>

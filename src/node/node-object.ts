@@ -1,7 +1,9 @@
 import type { Node, NodeStatus } from '../api/generated/core-v1.ts';
 import { formatTime } from '../api/time.ts';
 import { deepEqual } from '../base/json.ts';
+import type { Cache, Indexer } from '../client/cache.ts';
 import { findCondition, stamped, withCondition } from '../rules/conditions.ts';
+import { POD_CIDR_COUNT, podCidrFor } from '../rules/pod-cidr.ts';
 import type { Machine } from '../runtime/runtime.ts';
 
 const KUBELET_VERSION = 'v1.34.3';
@@ -13,6 +15,14 @@ const HEALTHY = [
   ['PIDPressure', 'False', 'KubeletHasSufficientPID', 'kubelet has sufficient PID available'],
   ['Ready', 'True', 'KubeletReady', 'kubelet is posting ready status'],
 ] as const;
+
+const byPodCidr: Indexer<Node> = ({ spec }) => spec.podCIDRs ?? [];
+
+/** The range that goes with the index, unless another Node has it: then one from the far end, where few others are. */
+export function freePodCidr(nodes: Cache<Node>, index: number): string {
+  const usual = podCidrFor(index);
+  return nodes.has(byPodCidr, usual) ? podCidrFor(POD_CIDR_COUNT - 1 - index) : usual;
+}
 
 /** The status of a healthy node. It keeps what others added, such as extended resources and their own conditions. */
 export function nodeStatus(name: string, machine: Machine, old: Partial<NodeStatus>, now: number): NodeStatus {

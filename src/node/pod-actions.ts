@@ -4,7 +4,7 @@ import { formatDuration } from '../api/time.ts';
 import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/log.ts';
 import type { EventRecorder } from '../client/event-recorder.ts';
-import type { Image, NodeRuntime } from '../runtime/runtime.ts';
+import { type Image, type NodeRuntime, RuntimeError } from '../runtime/runtime.ts';
 import { describePod } from './container-status.ts';
 import type { Action, Member, Setback } from './life-cycle.ts';
 
@@ -34,14 +34,14 @@ async function obtainImage(parts: ActionParts, member: Member): Promise<Image | 
   const { runtime, events, clock, pod } = parts;
   const { image: name = '', imagePullPolicy } = member.container;
   const subject = subjectOf(parts, member);
-  const present = imagePullPolicy === 'Always' ? undefined : await runtime.findImage(name);
+  const present = imagePullPolicy === 'Always' ? undefined : await runtime.findImage(member.container, pod);
   if (present) events.normal(subject, 'Pulled', `Container image ${quote(name)} already present on machine`);
   if (present || imagePullPolicy === 'Never') return present;
 
   events.normal(subject, 'Pulling', `Pulling image ${quote(name)}`);
   const began = clock.now();
   try {
-    const image = await runtime.pullImage(name, pod);
+    const image = await runtime.pullImage(member.container, pod);
     const took = formatDuration(clock.now() - began);
     const details = `in ${took} (${took} including waiting). Image size: ${image.bytes} bytes.`;
     events.normal(subject, 'Pulled', `Successfully pulled image ${quote(name)} ${details}`);
@@ -67,8 +67,9 @@ async function start(parts: ActionParts, { member, restartCount, streak }: Actio
     events.normal(subject, 'Started', `Started container ${container.name}`);
   } catch (error) {
     const message = messageOf(error);
+    if (error instanceof RuntimeError) reason = error.reason;
     setbacks.set(container.name, { reason, message, count: (member.setback?.count ?? 0) + 1, at: clock.now() });
-    events.warning(subject, 'Failed', `Error: ${reason === 'RunContainerError' ? message : reason}`);
+    events.warning(subject, 'Failed', `Error: ${reason.includes('Image') ? reason : message}`);
   }
 }
 

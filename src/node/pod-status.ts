@@ -7,6 +7,7 @@ import {
   deadlineOf,
   isEnding,
   isInitializer,
+  isReady,
   isRunning,
   type Member,
   membersOf,
@@ -35,7 +36,7 @@ function phaseOf(pod: Pod, members: Member[], ending: boolean, overdue: boolean)
 function containersReady(members: Member[], phase?: string): Verdict {
   if (phase === 'Succeeded') return no('PodCompleted');
   if (phase === 'Failed') return no('PodFailed');
-  const unready = members.filter((member) => ['sidecar', 'main'].includes(member.role) && !isRunning(member));
+  const unready = members.filter((member) => ['sidecar', 'main'].includes(member.role) && !isReady(member));
   return unready.length > 0 ? no('ContainersNotReady', `containers with unready status: ${names(unready)}`) : YES;
 }
 

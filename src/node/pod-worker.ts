@@ -49,9 +49,9 @@ export class PodWorker {
     return { requeueAfter: wakeAt < Infinity ? wakeAt - clock.now() : undefined };
   }
 
-  async #observe(pod: Pod): Promise<PodState> {
+  async observe(pod: Pod): Promise<PodState> {
     const { uid = '' } = pod.metadata;
-    return { pod, sandbox: await this.#runtime.findSandbox(uid), setbacks: this.#setbacks.get(uid) };
+    return { pod, sandbox: await this.#runtime.findSandbox(pod), setbacks: this.#setbacks.get(uid) };
   }
 
   /** Acts until there is nothing to do for now, and resolves to the time when there will be. */
@@ -63,7 +63,7 @@ export class PodWorker {
     const parts: ActionParts = { runtime: this.#runtime, events, clock, pod, reference, setbacks };
     for (;;) {
       signal.throwIfAborted();
-      const { actions, backingOff, wakeAt } = plan(await this.#observe(pod), clock.now());
+      const { actions, backingOff, wakeAt } = plan(await this.observe(pod), clock.now());
       if (actions.length === 0) {
         for (const member of backingOff) announceBackOff(parts, member);
         return wakeAt;
@@ -78,7 +78,7 @@ export class PodWorker {
   async #report(name: string, uid: string): Promise<Pod | undefined> {
     const pod = this.#pods.cache.get(name);
     if (pod?.metadata.uid !== uid) return undefined;
-    const state = await this.#observe(pod);
+    const state = await this.observe(pod);
     // Once the runtime has forgotten a finished pod, its status is the only record of how it ended.
     if (isPodTerminal(pod) && !state.sandbox) return pod;
     const { clock, events } = this.#context;

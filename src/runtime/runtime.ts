@@ -1,4 +1,5 @@
 import type { Container, NodeSystemInfo, Pod } from '../api/generated/core-v1.ts';
+import type { ContainerUsage } from '../api/node-api.ts';
 
 /** A way to run containers. It decides nothing: restarts, back-off and probes belong to the node agent. */
 export interface ContainerRuntime {
@@ -16,6 +17,8 @@ export interface NodeSetup {
   pods: readonly Pod[];
   /** To be called when a pod's containers change by themselves, as when one exits. */
   onChange(pod: PodIdentity): void;
+  /** Gives the pod a Warning Event. */
+  warn(pod: Pod, reason: string, message: string): void;
   /** Aborts when the agent stops. */
   signal: AbortSignal;
 }
@@ -29,13 +32,13 @@ export interface PodIdentity {
 export interface NodeRuntime {
   readonly machine: Machine;
 
-  findImage(reference: string): Promise<Image | undefined>;
-  pullImage(reference: string, pod: Pod): Promise<Image>;
+  findImage(container: Container, pod: Pod): Promise<Image | undefined>;
+  pullImage(container: Container, pod: Pod): Promise<Image>;
 
   /** The pods that have a sandbox, whether or not the API server still has them. */
   listSandboxes(): Promise<PodIdentity[]>;
   /** A snapshot, which later changes leave alone. */
-  findSandbox(uid: string): Promise<Sandbox | undefined>;
+  findSandbox(pod: Pod): Promise<Sandbox | undefined>;
   createSandbox(pod: Pod): Promise<void>;
   /** Gives up its address, but keeps the record of its containers. */
   stopSandbox(uid: string): Promise<void>;
@@ -45,6 +48,33 @@ export interface NodeRuntime {
   startContainer(pod: Pod, launch: Launch): Promise<void>;
   /** Asks the container to stop, kills it after the grace period, and resolves once it has ended. */
   stopContainer(uid: string, name: string, graceSeconds: number): Promise<void>;
+
+  readLog(pod: Pod, container: Container, run: Run, range: LogRange): AsyncIterable<LogLine>;
+  /** Of the containers that are running. */
+  usage(pod: Pod): Promise<ContainerUsage[]>;
+}
+
+/** A failure that knows which waiting reason it is to show as. */
+export class RuntimeError extends Error {
+  readonly reason: string;
+
+  constructor(reason: string, message: string) {
+    super(message);
+    this.reason = reason;
+  }
+}
+
+export interface LogRange {
+  tailLines?: number;
+  /** If given, lines keep coming until the run ends or this aborts. */
+  follow?: AbortSignal;
+}
+
+export interface LogLine {
+  /** RFC 3339, with nine decimals. */
+  time: string;
+  /** A line with its line break, or a part of a long one. */
+  bytes: Buffer;
 }
 
 export interface Machine {
@@ -84,6 +114,8 @@ export interface Run extends Omit<Launch, 'container'> {
   /** The image as the pod's spec named it. */
   requestedImage?: string;
   startedAt: number;
+  /** A runtime that runs nothing says here what probes would find. */
+  ready?: boolean;
   exit?: Exit;
   previous?: Run;
 }

@@ -110,7 +110,7 @@ function setUp({ collection, clock, events }: ControllerContext): Reconciler {
   };
 }
 
-export function startScheduler(environment: Environment): Promise<void> {
+export async function startScheduler(environment: Environment): Promise<void> {
   const eventSource = { component: NAME, host: 'coracle' };
-  return runController(environment, 'kube-scheduler', { name: NAME, eventSource, setUp });
+  await runController(environment, 'kube-scheduler', { name: NAME, eventSource, setUp });
 }

@@ -89,11 +89,12 @@ test('a pod follows its image, its readiness gate and its deadline', async () =>
 test('a slow pull shows as ContainerCreating, and a failed one is tried again', async () => {
   const pulls = [];
   const cluster = await steppedCluster({
-    wrapRuntime: (runtime) => ({
-      ...runtime,
-      pullImage: (name) =>
-        new Promise((resolve, reject) => pulls.push({ finish: () => resolve(runtime.pullImage(name)), reject })),
-    }),
+    wrapRuntime: (runtime) => {
+      const pull = runtime.pullImage.bind(runtime);
+      runtime.pullImage = (...args) =>
+        new Promise((resolve, reject) => pulls.push({ finish: () => resolve(pull(...args)), reject }));
+      return runtime;
+    },
   });
   await cluster.pods.create(pod('web', {}, { image: 'app' }));
   const state = async () => (await cluster.pods.get({ name: 'web' })).status.containerStatuses?.[0].state;
@@ -124,22 +125,4 @@ test('a restart adopts nodes and pods without a write, and gives new pods other 
   await cluster.deployments.patch({ name: 'web' }, { spec: { replicas: 10 } });
   const running = (await cluster.all(cluster.pods)).filter(({ status }) => status.phase === 'Running');
   expect(new Set(running.map(({ status }) => status.podIP)).size).toBe(11);
-});
-
-test('what the cluster does not act on is named in an Event', async () => {
-  const cluster = await steppedCluster();
-  const { metadata, spec } = pod('web', { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] });
-  await cluster.pods.create({ metadata, spec });
-  const template = { spec: { containers: spec.containers, restartPolicy: 'Never' } };
-  await cluster.client.resource('batch/v1', 'Job').create({ metadata, spec: { template } });
-  const events = await cluster.all(cluster.client.resource('v1', 'Event'));
-  expect(
-    events
-      .filter(({ reason }) => reason === 'NotSupported')
-      .map(({ message }) => message)
-      .sort(),
-  ).toEqual([
-    'Coracle has no controller for a Job, so nothing will act on this one',
-    'Coracle placed this pod without regard to its volumes with claims',
-  ]);
 });

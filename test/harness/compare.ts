@@ -19,7 +19,7 @@ async function startCoracle({ controllers, nodes = 0, addOns = [], settings }) {
   const unwanted = controllers && (await import('./joined.ts')).ADD_ONS.filter((name) => !addOns.includes(name));
   return assembleCluster({
     apiOnly: !controllers,
-    controllers: controllers ? ['*', ...unwanted.map((name) => `-${name}`)] : undefined,
+    controllers: controllers ? ['*', '-metrics-server', ...unwanted.map((name) => `-${name}`)] : undefined,
     nodes,
     serviceCidrs: ['127.96.0.0/16'],
     freeze: true,

@@ -4,6 +4,7 @@ import { readAccess } from '../../src/client/http/access.ts';
 import { remoteApi } from '../../src/client/http/index.ts';
 import { startNodes } from '../../src/cluster/workers.ts';
 import { CONTROLLERS, startControllers } from '../../src/controllers/index.ts';
+import { simulatedRuntime } from '../../src/runtime/simulated/index.ts';
 import { startUpstream } from '../../tools/upstream/start.ts';
 
 /** Our controllers that stand in for what a real cluster adds to kube-controller-manager. */
@@ -18,8 +19,8 @@ export async function joinOverHttp(kubeconfig, { nodes = 0, controllers = [] }) 
   const log = { info() {}, warning() {}, error: (error, message) => console.warn(`joined: ${message}: ${error}`) };
   const { clientFor } = remoteApi(readAccess(kubeconfig), signal);
   const environment = createEnvironment({ clientFor, clock: systemClock, log, signal });
-  await startControllers(environment, controllers);
-  await startNodes(environment, nodes);
+  await startControllers(environment, new Set(controllers));
+  await startNodes(environment, nodes, simulatedRuntime(environment.clock));
   return () => stopper.abort();
 }
 

@@ -4,7 +4,7 @@ import { createEnvironment } from '../../src/client/environment.ts';
 import { assembleCluster } from '../../src/cluster/assemble.ts';
 import { startControllers } from '../../src/controllers/index.ts';
 import { startNode } from '../../src/node/index.ts';
-import { simulatedRuntime } from '../../src/runtime/simulated.ts';
+import { simulatedRuntime } from '../../src/runtime/simulated/index.ts';
 import { startScheduler } from '../../src/scheduler/index.ts';
 
 /**
@@ -22,7 +22,7 @@ export async function steppedCluster({ nodes = 1, wrapRuntime = (same) => same, 
 
   const runtime = {
     async open(node) {
-      const opened = await simulatedRuntime(clock).open(node);
+      const opened = await simulatedRuntime(cluster.environment.clock).open(node);
       runtimes.set(node.name, { opened, node });
       return wrapRuntime(opened);
     },

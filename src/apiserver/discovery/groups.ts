@@ -56,6 +56,7 @@ const GROUP_PRIORITIES: Record<string, number> = {
   'discovery.k8s.io': 16_200,
   'resource.k8s.io': 16_200,
   'flowcontrol.apiserver.k8s.io': 16_100,
+  'metrics.k8s.io': 100,
 };
 /** Any other built-in version has 15. */
 const VERSION_PRIORITIES: Record<string, number> = {
@@ -63,6 +64,7 @@ const VERSION_PRIORITIES: Record<string, number> = {
   'autoscaling/v2': 30,
   'resource.k8s.io/v1': 21,
   'flowcontrol.apiserver.k8s.io/v1': 21,
+  'metrics.k8s.io/v1beta1': 100,
 };
 
 export const byText = (a: string, b: string): number => Number(a > b) - Number(a < b);

@@ -44,7 +44,7 @@ function isOurs(file: string): boolean {
 
 async function writeStandIns({ dir, controllers }: { dir?: string; controllers?: string }): Promise<void> {
   if (process.platform === 'win32') throw new Error('the stand-ins are shell scripts, which Windows cannot run');
-  if (controllers) (await import('../../controllers/index.ts')).controllersNamed(controllers.split(','));
+  if (controllers) (await import('../../cluster/workers.ts')).chooseParts(controllers.split(','));
   const command = fs.realpathSync(process.argv[1] ?? '');
   const scripts = Object.keys(STAND_INS).map((name) => [name, script(name, command, controllers)] as const);
   const cache = process.env.XDG_CACHE_HOME || path.join(os.homedir(), '.cache');

@@ -1,7 +1,9 @@
 // What the simulated runtime makes up. It all follows from names, and so is the same after a restart.
+
 import { createHash } from 'node:crypto';
-import { addressAfter } from './address-pool.ts';
-import type { Image, Machine } from './runtime.ts';
+import { fullImageName, parseImageName } from '../../rules/image-name.ts';
+import { addressAfter } from '../address-pool.ts';
+import type { Image, Machine } from '../runtime.ts';
 
 export const digest = (text: string): string => createHash('sha256').update(text).digest('hex');
 
@@ -31,14 +33,8 @@ export function simulatedMachine(name: string, index: number): Machine {
   };
 }
 
-/** Completes a short reference as containerd does: `nginx` is `docker.io/library/nginx:latest`. */
 export function simulatedImage(reference: string): Image {
-  const [named = '', pinned] = reference.split('@');
-  const colon = named.lastIndexOf(':');
-  const [path, tag] = colon > named.lastIndexOf('/') ? [named.slice(0, colon), named.slice(colon + 1)] : [named];
-  const [first = '', ...rest] = path.split('/');
-  const hasRegistry = rest.length > 0 && (first === 'localhost' || /[.:]/.test(first));
-  const repository = hasRegistry ? path : `docker.io/${rest.length > 0 ? '' : 'library/'}${path}`;
-  const name = pinned && !tag ? `${repository}@${pinned}` : `${repository}:${tag ?? 'latest'}`;
+  const { repository, digest: pinned } = parseImageName(reference);
+  const name = fullImageName(reference);
   return { name, id: `${repository}@${pinned ?? `sha256:${digest(name)}`}`, bytes: 0 };
 }

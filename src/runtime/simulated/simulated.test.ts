@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { AddressPool } from './address-pool.ts';
-import { simulatedImage } from './simulated-machine.ts';
+import { AddressPool } from '../address-pool.ts';
+import { simulatedImage } from './machine.ts';
 
 test.each([
   ['nginx', 'docker.io/library/nginx:latest'],

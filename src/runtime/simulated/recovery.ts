@@ -1,6 +1,7 @@
-import type { ContainerState, ContainerStatus, Pod } from '../api/generated/core-v1.ts';
-import { isPodTerminal } from '../rules/pod-status.ts';
-import type { Run, Sandbox } from './runtime.ts';
+import type { ContainerState, ContainerStatus, Pod } from '../../api/generated/core-v1.ts';
+import { containersOf } from '../../rules/containers.ts';
+import { isPodTerminal } from '../../rules/pod-status.ts';
+import type { Run, Sandbox } from '../runtime.ts';
 
 function runIn(
   { running, terminated }: ContainerState,
@@ -26,9 +27,9 @@ function runIn(
 
 /** A simulated pod exists nowhere but in its status, so that is where it is recovered from. */
 export function recoverSandbox(pod: Pod): Sandbox | undefined {
-  const { spec, status } = pod;
+  const { status } = pod;
   if (!status.podIP || isPodTerminal(pod)) return undefined;
-  const containers = [spec.initContainers, spec.containers, spec.ephemeralContainers].flatMap((list) => list ?? []);
+  const containers = containersOf(pod);
   const statuses = [status.initContainerStatuses, status.containerStatuses, status.ephemeralContainerStatuses];
   const runs = new Map<string, Run>();
   for (const each of statuses.flatMap((list) => list ?? [])) {

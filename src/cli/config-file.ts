@@ -1,0 +1,26 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { isObject } from '../base/json.ts';
+import { messageOf } from '../base/log.ts';
+import { decodeText } from '../cluster/manifest-files.ts';
+import { type ClusterOptions, checkEachOption } from '../cluster/settings.ts';
+import { parseYaml } from '../codec/yaml.ts';
+
+const PATHS = ['dataDir', 'kubeconfig', 'tokenAuthFile', 'auditPolicyFile', 'auditLogPath'] as const;
+
+/** The library's options, in YAML or JSON. The paths in it are relative to its folder. */
+export function readConfigFile(file: string): ClusterOptions {
+  try {
+    const documents = parseYaml(decodeText(fs.readFileSync(file))).filter(({ value }) => value !== null);
+    const [{ value = {} } = {}, ...others] = documents;
+    if (!isObject(value) || others.length) throw new Error('it must hold one mapping of options');
+    // A key with nothing after it is null in YAML.
+    const options: ClusterOptions = Object.fromEntries(Object.entries(value).filter(([, each]) => each !== null));
+    checkEachOption(options);
+    const resolve = (name: string): string => (name === '-' ? name : path.resolve(path.dirname(file), name));
+    for (const key of PATHS) options[key] &&= resolve(options[key]);
+    return { ...options, manifests: options.manifests?.map(resolve) };
+  } catch (error) {
+    throw new Error(`cannot use the config file ${file}: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,56 @@
+import type { Client, ObjectOf } from '../client/client.ts';
+import type { SimulationRule } from '../runtime/simulated/outcome.ts';
+import type { KubeconfigUser } from './kubeconfig.ts';
+import type { Expectation, Target } from './wait-for.ts';
+
+/** Milliseconds, or a duration as Kubernetes spells them, such as `90s` or `1h30m`. */
+export type Duration = number | string;
+
+/** The time that the API server, controllers and nodes go by. It runs with real time. */
+export interface ClusterClock {
+  /** Milliseconds since 1970. */
+  now(): number;
+  /** Sends the clock ahead. Everything that falls due on the way happens in order, before this resolves. */
+  advance(duration: Duration): Promise<void>;
+}
+
+export interface WaitOptions {
+  /** In real time. The default is 10 seconds. */
+  timeout?: Duration;
+}
+
+/** A running cluster. With `await using`, it stops at the end of the block. */
+export interface Cluster extends AsyncDisposable {
+  /** The API server's address, such as `https://127.0.0.1:40123`. */
+  readonly url: string;
+  /** The text of a kubeconfig for the cluster's administrator. */
+  readonly kubeconfig: string;
+  /** A file with that text. */
+  readonly kubeconfigPath: string;
+  /** The text of a kubeconfig for any user, who may do only what RBAC allows. */
+  kubeconfigFor(user: KubeconfigUser): string;
+  /** The API, in process, as the administrator. */
+  readonly client: Client;
+  readonly clock: ClusterClock;
+  /** Resolves when the built-in controllers, scheduler and nodes have nothing left to do until time passes. */
+  settled(): Promise<void>;
+  /** Resolves once the object is gone. A timeout says what holds it. */
+  waitFor(target: Target, expectation: 'deleted', options?: WaitOptions): Promise<undefined>;
+  /**
+   * Resolves to the object once it exists and has that condition True, or passes that test. A timeout says what was
+   * seen instead.
+   *
+   * ```ts
+   * await cluster.waitFor({ apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' }, 'Available');
+   * ```
+   */
+  waitFor<ApiVersion extends string, Kind extends string>(
+    target: Target<ApiVersion, Kind>,
+    expectation: Expectation<ObjectOf<ApiVersion, Kind>>,
+    options?: WaitOptions,
+  ): Promise<ObjectOf<ApiVersion, Kind>>;
+  /** Replaces the rules of the `simulate` option, for running pods too. */
+  simulate(rules: readonly SimulationRule[]): void;
+  /** Leaves no timer, socket or temporary file behind. It may be called more than once. */
+  stop(): Promise<void>;
+}

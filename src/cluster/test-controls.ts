@@ -1,0 +1,36 @@
+import { parseDuration } from '../api/time.ts';
+import type { SteppedClock } from '../base/stepped-clock.ts';
+import type { Client } from '../client/client.ts';
+import { readRules } from '../runtime/simulated/outcome.ts';
+import type { Cluster, Duration, WaitOptions } from './cluster.ts';
+import { type Expectation, type Target, waitFor } from './wait-for.ts';
+import type { Workers } from './workers.ts';
+
+const LONGEST_MS = 10 * 366 * 86_400_000;
+
+function millisecondsIn(duration: Duration): number {
+  const ms = typeof duration === 'string' ? parseDuration(duration) : duration;
+  if (typeof ms === 'number' && ms >= 0 && ms <= LONGEST_MS) return ms;
+  throw new TypeError(
+    `${duration} is not a duration from 0 to ten years: give milliseconds, or text such as 90s or 24h`,
+  );
+}
+
+/** What a test steers and awaits a cluster with. */
+export function testControls(
+  client: Client,
+  clock: Pick<SteppedClock, 'now' | 'advance'>,
+  workers?: Workers,
+): Pick<Cluster, 'clock' | 'settled' | 'waitFor' | 'simulate'> {
+  const settled = async (): Promise<void> => workers?.settled();
+  return {
+    settled,
+    clock: { now: () => clock.now(), advance: async (duration) => clock.advance(millisecondsIn(duration), settled) },
+    waitFor: async (target: Target, expectation: Expectation<never>, { timeout = 10_000 }: WaitOptions = {}) =>
+      waitFor(client, target, expectation, millisecondsIn(timeout)) as Promise<never>,
+    simulate(rules) {
+      if (!workers?.nodes.size) throw new Error('this cluster has no simulated nodes');
+      workers.simulate(readRules(rules));
+    },
+  };
+}
