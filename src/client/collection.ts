@@ -2,6 +2,7 @@ import type { ObjectReference } from '../api/generated/core-v1.ts';
 import type { DeleteOptions } from '../api/generated/meta-v1.ts';
 import { type Input, type KubeObject, keyOf } from '../api/object.ts';
 import { hasReason } from '../api/status.ts';
+import type { JsonObject } from '../base/json.ts';
 import type { ResourceClient } from './client.ts';
 import type { Informer } from './informer.ts';
 
@@ -31,6 +32,12 @@ export class Collection<T extends KubeObject> {
   /** A merge patch, which throws `Conflict` if the object has changed since it was read. */
   patchMetadata({ metadata }: T, fields: Partial<T['metadata']>): Promise<T> {
     return this.#seen(this.api.patch(metadata, { metadata: { ...fields, resourceVersion: metadata.resourceVersion } }));
+  }
+
+  /** A strategic merge patch of this very object, whatever else has changed in it. */
+  patch({ metadata }: T, patch: Input<T> | JsonObject, subresource?: string): Promise<T> {
+    const body = { ...patch, metadata: { ...(patch as Partial<KubeObject>).metadata, uid: metadata.uid } };
+    return this.#seen(this.api.patch(metadata, body, { type: 'strategic', subresource }));
   }
 
   /** Deletes this very object and never a later one of its name. Resolves to false if it had already gone. */

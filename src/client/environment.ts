@@ -12,6 +12,8 @@ import { type Informers, sharedInformers } from './informers.ts';
 export interface EnvironmentParts {
   /** `component`, such as `kube-scheduler`, becomes the default field manager. */
   clientFor(component: string): Client;
+  /** The JSON at a path that no Client reaches, such as that of an aggregated API. */
+  read?(path: string, query?: Record<string, string | undefined>): Promise<unknown>;
   clock: Clock;
   log: Log;
   /** Aborting it stops everything that was started in the environment. */

@@ -7,6 +7,7 @@ import { lazy } from '../base/lazy.ts';
 import { silentLog } from '../base/log.ts';
 import { SkippingClock } from '../base/skipping-clock.ts';
 import type { Client } from '../client/client.ts';
+import type { RemoteApi } from '../client/http/index.ts';
 import { ensureFlowControl } from '../resources/flowcontrol/defaults.ts';
 import { readRules } from '../runtime/simulated/outcome.ts';
 import { openDataDirectory } from '../storage/disk/data-directory.ts';
@@ -106,9 +107,15 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   listener.open();
 
   const rootCa = (serving ?? authority).cert;
+  const url = `https://${host.includes(':') ? `[${host}]` : host}:${listener.port}`;
+  const kubeconfig = kubeconfigText(url, rootCa, admin);
+  const overHttp = lazy(async () =>
+    (await import('../client/http/index.ts')).remoteApi({ server: url, ca: rootCa, ...admin }, signal),
+  );
+  const read: RemoteApi['read'] = async (...request) => (await overHttp()).read(...request);
   const clientFor = (component: string): Client => privilegedClient(server, `system:${component}`, component);
   if (!apiOnly) await manager?.retireNodes(client, nodes, earlier?.nodes ?? 0);
-  const parts = { clientFor, clock, log, signal, rootCa, authority, secretToken: server.tokens.issueForSecret };
+  const parts = { clientFor, read, clock, log, signal, rootCa, authority, secretToken: server.tokens.issueForSecret };
   workers = await manager?.startWorkers(parts, { chosen, nodes: apiOnly ? 0 : nodes, rules });
   const controls = testControls(client, clock, workers);
   const { settled } = controls;
@@ -116,8 +123,6 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   await (earlier ? undefined : settled());
   await applyManifests(client, settings.manifests ?? [], settled);
 
-  const url = `https://${host.includes(':') ? `[${host}]` : host}:${listener.port}`;
-  const kubeconfig = kubeconfigText(url, rootCa, admin);
   ready = true;
   await writeKubeconfig(kubeconfigPath, kubeconfig);
   return {

@@ -1,5 +1,6 @@
 import { type Controller, runController } from '../client/controller.ts';
 import type { Environment } from '../client/environment.ts';
+import { autoscalerController } from './autoscaling/controller.ts';
 import { housekeepingControllers } from './housekeeping/index.ts';
 import { networkControllers } from './network/index.ts';
 import { nodeControllers } from './nodes/index.ts';
@@ -8,6 +9,7 @@ import { workloadControllers } from './workloads/index.ts';
 
 export const CONTROLLERS: readonly Controller[] = [
   ...workloadControllers,
+  autoscalerController,
   ...housekeepingControllers,
   ...networkControllers,
   ...nodeControllers,

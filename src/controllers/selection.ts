@@ -24,12 +24,14 @@ const ALIASES = new Map([
   ['tokencleaner', 'token-cleaner-controller'],
 ]);
 
-/** Upstream's controllers that do nothing without a cloud, a feature gate or SELinux. They can only be left out. */
+/** Upstream's controllers that Coracle does not have. They can only be left out. */
 const ABSENT = [
   'cloud-node-lifecycle-controller',
   'device-taint-eviction-controller',
   'kube-apiserver-serving-clustertrustbundle-publisher-controller',
+  'legacy-serviceaccount-token-cleaner-controller',
   'node-route-controller',
+  'resourceclaim-controller',
   'podcertificaterequest-cleaner-controller',
   'selinux-warning-controller',
   'storage-version-migrator-controller',

@@ -1,7 +1,8 @@
 import type { Node, NodeStatus } from '../api/generated/core-v1.ts';
 import { formatTime } from '../api/time.ts';
 import { deepEqual } from '../base/json.ts';
-import type { Cache, Indexer } from '../client/cache.ts';
+import type { Cache } from '../client/cache.ts';
+import { byPodCidr } from '../client/indexes.ts';
 import { findCondition, stamped, withCondition } from '../rules/conditions.ts';
 import { POD_CIDR_COUNT, podCidrFor } from '../rules/pod-cidr.ts';
 import type { Machine } from '../runtime/runtime.ts';
@@ -15,8 +16,6 @@ const HEALTHY = [
   ['PIDPressure', 'False', 'KubeletHasSufficientPID', 'kubelet has sufficient PID available'],
   ['Ready', 'True', 'KubeletReady', 'kubelet is posting ready status'],
 ] as const;
-
-const byPodCidr: Indexer<Node> = ({ spec }) => spec.podCIDRs ?? [];
 
 /** The range that goes with the index, unless another Node has it: then one from the far end, where few others are. */
 export function freePodCidr(nodes: Cache<Node>, index: number): string {

@@ -8,6 +8,7 @@ import {
   sign,
 } from 'node:crypto';
 import { bits, element, integer, objectId, octets, pem, sequence, set, TRUE, time, utf8 } from './der.ts';
+import type { SigningRequest } from './signing-request.ts';
 
 /** A certificate and its private key, both as PEM. */
 export interface KeyPair {
@@ -37,6 +38,27 @@ const IDS = {
   ecdsaWithSha256: '1.2.840.10045.4.3.2',
 };
 
+const KEY_USAGES = new Map([
+  ['signing', 0x80],
+  ['digital signature', 0x80],
+  ['content commitment', 0x40],
+  ['key encipherment', 0x20],
+  ['data encipherment', 0x10],
+  ['key agreement', 0x08],
+  ['cert sign', 0x04],
+  ['crl sign', 0x02],
+]);
+const PURPOSES = new Map([
+  ['any', '2.5.29.37.0'],
+  ['server auth', IDS.serverAuth],
+  ['client auth', IDS.clientAuth],
+  ['code signing', '1.3.6.1.5.5.7.3.3'],
+  ['email protection', '1.3.6.1.5.5.7.3.4'],
+  ['s/mime', '1.3.6.1.5.5.7.3.4'],
+  ['timestamping', '1.3.6.1.5.5.7.3.8'],
+  ['ocsp signing', '1.3.6.1.5.5.7.3.9'],
+]);
+
 function distinguishedName({ commonName, organizations = [] }: Subject): Buffer {
   const attribute = (id: string, value: string): Buffer => set(sequence(objectId(id), utf8(value)));
   return sequence(
@@ -50,27 +72,40 @@ const critical = (id: string, value: Buffer): Buffer => sequence(objectId(id), T
 const publicKeyInfo = (key: KeyObject): Buffer => createPublicKey(key).export({ type: 'spki', format: 'der' });
 const keyId = (info: Buffer): Buffer => createHash('sha256').update(info).digest().subarray(0, 20);
 
-/** Without an authority, the certificate signs itself. Keys are P-256, since one RSA key takes longer than start-up. */
-function issue(subject: Subject, extensions: Buffer[], authority?: KeyPair): KeyPair {
-  const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
-  const signer = authority ? createPrivateKey(authority.key) : privateKey;
-  const info = publicKeyInfo(privateKey);
+interface Content {
+  /** DER, like `keyInfo`. */
+  subject: Buffer;
+  keyInfo: Buffer;
+  extensions: Buffer[];
+  from: number;
+  until: number;
+}
+
+function certify({ subject, keyInfo, extensions, from, until }: Content, signer: KeyObject): string {
   const algorithm = sequence(objectId(IDS.ecdsaWithSha256));
   const identifiers = [
-    extension(IDS.subjectKeyId, octets(keyId(info))),
-    extension(IDS.authorityKeyId, sequence(element(0x80, keyId(authority ? publicKeyInfo(signer) : info)))),
+    extension(IDS.subjectKeyId, octets(keyId(keyInfo))),
+    extension(IDS.authorityKeyId, sequence(element(0x80, keyId(publicKeyInfo(signer))))),
   ];
   const body = sequence(
     element(0xa0, integer(Buffer.of(2))),
     integer(Buffer.concat([Buffer.of(1), randomBytes(15)])),
     algorithm,
     distinguishedName(AUTHORITY),
-    sequence(time(new Date(Date.now() - CLOCK_SKEW_MS)), time(new Date(Date.now() + LIFETIME_MS))),
-    distinguishedName(subject),
-    info,
+    sequence(time(new Date(from)), time(new Date(until))),
+    subject,
+    keyInfo,
     element(0xa3, sequence(...extensions, ...identifiers)),
   );
-  const cert = pem('CERTIFICATE', sequence(body, algorithm, bits(sign('sha256', body, signer))));
+  return pem('CERTIFICATE', sequence(body, algorithm, bits(sign('sha256', body, signer))));
+}
+
+/** Without an authority, the certificate signs itself. Keys are P-256, since one RSA key takes longer than start-up. */
+function issue(subject: Subject, extensions: Buffer[], authority?: KeyPair): KeyPair {
+  const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+  const validity = { from: Date.now() - CLOCK_SKEW_MS, until: Date.now() + LIFETIME_MS };
+  const content = { subject: distinguishedName(subject), keyInfo: publicKeyInfo(privateKey), extensions, ...validity };
+  const cert = certify(content, authority ? createPrivateKey(authority.key) : privateKey);
   return { cert, key: privateKey.export({ type: 'sec1', format: 'pem' }) as string };
 }
 
@@ -99,4 +134,23 @@ export function issueServingCertificate(authority: KeyPair, commonName: string, 
     [...leaf(IDS.serverAuth), extension(IDS.alternativeNames, sequence(...names))],
     authority,
   );
+}
+
+/** Signs a request for someone else's key. `usages` are spelled as in a CertificateSigningRequest. */
+export function signRequest(
+  authority: KeyPair,
+  { subject, keyInfo, alternativeNames }: SigningRequest,
+  usages: readonly string[],
+  validity: { from: number; until: number },
+): string {
+  const purposes = [...PURPOSES].flatMap(([usage, id]) => (usages.includes(usage) ? [objectId(id)] : []));
+  const flags = [...KEY_USAGES].reduce((all, [usage, flag]) => (usages.includes(usage) ? all | flag : all), 0);
+  const unusedBits = 31 - Math.clz32(flags & -flags);
+  const extensions = [
+    ...(flags ? [critical(IDS.keyUsage, bits(Buffer.of(flags), unusedBits))] : []),
+    ...(purposes.length > 0 ? [extension(IDS.extendedKeyUsage, sequence(...purposes))] : []),
+    critical(IDS.basicConstraints, sequence()),
+    ...(alternativeNames ? [extension(IDS.alternativeNames, alternativeNames)] : []),
+  ];
+  return certify({ subject, keyInfo, extensions, ...validity }, createPrivateKey(authority.key));
 }

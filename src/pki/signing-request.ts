@@ -6,12 +6,26 @@ import { type Element, expectTag, membersOf, readElement, readPem } from './der-
 export interface SigningRequest {
   commonName: string;
   organizations: string[];
+  /** These three are DER, as a certificate holds them. */
+  subject: Buffer;
+  keyInfo: Buffer;
+  alternativeNames?: Buffer;
+  /** The kinds of alternative name that it asks for: `email`, `DNS`, `URI` or `IP`. */
+  nameKinds: string[];
   /** Throws, with Go's message, unless the request is signed by its own key. */
   checkSignature(): void;
 }
 
 const ORGANIZATION = '2.5.4.10';
 const COMMON_NAME = '2.5.4.3';
+const EXTENSION_REQUEST = '1.2.840.113549.1.9.14';
+const ALTERNATIVE_NAMES = '2.5.29.17';
+const NAME_KINDS = new Map([
+  [0x81, 'email'],
+  [0x82, 'DNS'],
+  [0x86, 'URI'],
+  [0x87, 'IP'],
+]);
 const PSS = '1.2.840.113549.1.1.10';
 const DIGESTS = {
   '2.16.840.1.101.3.4.2.1': 'sha256',
@@ -67,13 +81,22 @@ function publicKeyOf(info: Element | undefined): KeyObject {
   }
 }
 
+function alternativeNamesOf(attributes: Element | undefined): Element | undefined {
+  const pairs = attributes?.tag === 0xa0 ? membersOf(attributes, 0xa0).map((pair) => membersOf(pair)) : [];
+  const values = pairs.find(([id]) => isId(id, EXTENSION_REQUEST))?.[1];
+  const extensions = values ? membersOf(membersOf(values, 0x31)[0]).map((each) => membersOf(each)) : [];
+  const value = extensions.find(([id]) => isId(id, ALTERNATIVE_NAMES))?.at(-1);
+  return value && readElement(value.content);
+}
+
 /** Throws if the first PEM block is not a request. */
 export function parseSigningRequest(pem: string): SigningRequest {
   const [block] = readPem(pem);
   if (block?.label !== 'CERTIFICATE REQUEST') throw new Error('PEM block type must be CERTIFICATE REQUEST');
   const outer = readElement(block.der);
   const [body, algorithm, signature] = membersOf(outer);
-  const [, subject, keyInfo] = membersOf(body);
+  const [, subject, keyInfo, extras] = membersOf(body);
+  const alternativeNames = alternativeNamesOf(extras);
   const { type, digest, padding } = algorithmOf(membersOf(algorithm));
   const signed = expectTag(signature, 0x03).content.subarray(1);
   if (outer.whole.length < block.der.length) throw new Error('asn1: syntax error: trailing data');
@@ -86,6 +109,10 @@ export function parseSigningRequest(pem: string): SigningRequest {
   return {
     commonName: texts(COMMON_NAME).at(-1) ?? '',
     organizations: texts(ORGANIZATION),
+    subject: expectTag(subject, 0x30).whole,
+    keyInfo: expectTag(keyInfo, 0x30).whole,
+    alternativeNames: alternativeNames?.whole,
+    nameKinds: alternativeNames ? membersOf(alternativeNames).flatMap(({ tag }) => NAME_KINDS.get(tag) ?? []) : [],
     checkSignature() {
       if (!type) throw new Error('x509: cannot verify signature: algorithm unimplemented');
       if (digest === 'md5') throw new Error('x509: cannot verify signature: insecure algorithm MD5-RSA');

@@ -1,8 +1,16 @@
-import type { ContainerPort, Node, NodeSelectorTerm, PodSpec, Taint, Toleration } from '../api/generated/core-v1.ts';
+import type {
+  ContainerPort,
+  Node,
+  NodeSelector,
+  NodeSelectorTerm,
+  PodSpec,
+  Taint,
+  Toleration,
+} from '../api/generated/core-v1.ts';
 import { hasLabels, meetsRequirement } from '../api/label-selector.ts';
 import { isSidecar } from './pod-requests.ts';
 
-function tolerates({ key, operator, value = '', effect }: Toleration, taint: Taint): boolean {
+export function tolerates({ key, operator, value = '', effect }: Toleration, taint: Taint): boolean {
   if ((effect && effect !== taint.effect) || (key && key !== taint.key)) return false;
   return operator === 'Exists' || value === (taint.value ?? '');
 }
@@ -26,11 +34,14 @@ export function matchesTerm(
   );
 }
 
+/** An absent selector matches every node. */
+export const matchesNodeSelector = (selector: NodeSelector | undefined, node: Node): boolean =>
+  !selector || (selector.nodeSelectorTerms ?? []).some((term) => matchesTerm(term, node));
+
 /** Whether the node meets both the pod's `nodeSelector` and its required node affinity. */
 export function selectsNode({ nodeSelector, affinity }: PodSpec, node: Node): boolean {
   if (!hasLabels(nodeSelector, node.metadata.labels)) return false;
-  const required = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
-  return !required || (required.nodeSelectorTerms ?? []).some((term) => matchesTerm(term, node));
+  return matchesNodeSelector(affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution, node);
 }
 
 /** The ports that the pod holds on its node for as long as it runs. */

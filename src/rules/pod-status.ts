@@ -1,5 +1,5 @@
-import type { Pod } from '../api/generated/core-v1.ts';
-import { findCondition, isConditionTrue } from './conditions.ts';
+import type { Pod, PodCondition } from '../api/generated/core-v1.ts';
+import { findCondition, isConditionTrue, stamped } from './conditions.ts';
 
 /** It has ended for good, and holds nothing on its node. */
 export const isPodTerminal = ({ status }: Pod): boolean => status.phase === 'Succeeded' || status.phase === 'Failed';
@@ -19,4 +19,10 @@ export function readySince({ status }: Pod): number | undefined {
 export function availableAt(pod: Pod, minReadySeconds = 0): number {
   if (minReadySeconds === 0) return isPodReady(pod) ? 0 : Infinity;
   return (readySince(pod) ?? Infinity) + minReadySeconds * 1000;
+}
+
+/** The condition that says why a pod is about to be deleted, so that a Job need not count it as a failure. */
+export function disruption({ metadata, status }: Pod, reason: string, message: string, now: number): PodCondition {
+  const fields = { type: 'DisruptionTarget', status: 'True', reason, message, observedGeneration: metadata.generation };
+  return stamped(status.conditions, { ...fields, lastProbeTime: null }, now);
 }

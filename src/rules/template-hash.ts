@@ -67,7 +67,11 @@ function dump(shape: Shape, value: unknown): string {
   }
 }
 
-/** The value of the `pod-template-hash` label: 32-bit FNV-1a, spelled in the alphabet of generated names. */
+/** A 32-bit hash in the alphabet of generated names. */
+export const spellHash = (hash: number): string =>
+  [...String(hash >>> 0)].map((digit) => NAME_ALPHABET[digit.charCodeAt(0) % NAME_ALPHABET.length]).join('');
+
+/** The value of the `pod-template-hash` label, by FNV-1a. */
 export function templateHash(template: PodTemplateSpec, collisionCount?: number): string {
   const shape = structShape('core.v1.PodTemplateSpec');
   const salt = Buffer.alloc(collisionCount === undefined ? 0 : 8);
@@ -76,5 +80,5 @@ export function templateHash(template: PodTemplateSpec, collisionCount?: number)
   for (const byte of Buffer.concat([Buffer.from(`(${goType(shape)})${dump(shape, template)}`), salt])) {
     hash = Math.imul(hash ^ byte, 0x01000193);
   }
-  return [...String(hash >>> 0)].map((digit) => NAME_ALPHABET[digit.charCodeAt(0) % NAME_ALPHABET.length]).join('');
+  return spellHash(hash);
 }

@@ -1,21 +1,13 @@
-import type { ContainerPort, Node, Pod, PodSpec } from '../api/generated/core-v1.ts';
-import { hostPortsOf } from '../rules/node-fit.ts';
-import { type Amounts, addAmounts, amountsOf, podRequests } from '../rules/pod-requests.ts';
+import type { Node, Pod } from '../api/generated/core-v1.ts';
+import { type Amounts, addAmounts, amountsOf } from '../rules/pod-requests.ts';
+import type { Demand, Term } from './demand.ts';
 
-/** Scoring counts a container that requests nothing as this much, so that such pods spread too. */
-const NOMINAL_REQUESTS = { cpu: '100m', memory: '200Mi' };
-
-/** A pod, with what it takes from a node. */
-export interface Demand {
-  pod: Pod;
-  spec: PodSpec;
-  requests: Amounts;
-  nominal: Amounts;
-  hostPorts: ContainerPort[];
-}
+/** Each census costs a little at every placement, so only the latest are kept up. */
+const MOST_CENSUSES = 32;
 
 /** A node, with what its pods have taken. */
 export interface Host {
+  name: string;
   node: Node;
   allocatable: Amounts;
   requested: Amounts;
@@ -24,12 +16,15 @@ export interface Host {
   pods: Map<string, Demand>;
 }
 
+/** A number of pods for each node that has any, by name. */
+export type Counts = ReadonlyMap<string, number>;
+
 type Usage = Pick<Host, 'requested' | 'nominal' | 'pods'>;
 
-export function demandOf(pod: Pod): Demand {
-  const { spec } = pod;
-  const nominal = podRequests(spec, NOMINAL_REQUESTS);
-  return { pod, spec, requests: podRequests(spec), nominal, hostPorts: hostPortsOf(spec) };
+function count(counts: Map<string, number>, nodeName: string, sign: number): void {
+  const total = (counts.get(nodeName) ?? 0) + sign;
+  if (total === 0) counts.delete(nodeName);
+  else counts.set(nodeName, total);
 }
 
 /** Running totals for each node, so that placing a pod never has to add up the others. */
@@ -38,6 +33,8 @@ export class ClusterState {
   /** Apart from the hosts, because pods can name a node before it exists and after it has gone. */
   readonly #usage = new Map<string, Usage>();
   readonly #placements = new Map<string, string>();
+  readonly #censuses = new Map<string, { matches(pod: Pod): boolean; counts: Map<string, number> }>();
+  readonly #terms = new Map<string, { term: Term; counts: Map<string, number> }>();
   #list: Host[] | undefined;
 
   get hosts(): readonly Host[] {
@@ -45,11 +42,36 @@ export class ClusterState {
     return this.#list;
   }
 
+  /** The distinct affinity terms of the pods that are placed, and where those pods are. */
+  get terms(): { term: Term; counts: Counts }[] {
+    return [...this.#terms.values()];
+  }
+
+  host(name = ''): Host | undefined {
+    return this.#hosts.get(name);
+  }
+
   setNode(name: string, node: Node | undefined): void {
-    if (node) this.#hosts.set(name, { node, allocatable: amountsOf(node.status.allocatable), ...this.#usageOf(name) });
+    if (node)
+      this.#hosts.set(name, { name, node, allocatable: amountsOf(node.status.allocatable), ...this.#usageOf(name) });
     else this.#hosts.delete(name);
     this.#list = undefined;
     this.#tidy(name);
+  }
+
+  /** Where the pods that match are. Equal keys must mean equal tests. */
+  census(key: string, matches: (pod: Pod) => boolean): Counts {
+    let census = this.#censuses.get(key);
+    if (!census) {
+      census = { matches, counts: new Map() };
+      for (const [name, { pods }] of this.#usage) {
+        for (const { pod } of pods.values()) if (matches(pod)) count(census.counts, name, 1);
+      }
+    }
+    this.#censuses.delete(key);
+    this.#censuses.set(key, census);
+    if (this.#censuses.size > MOST_CENSUSES) this.#censuses.delete(this.#censuses.keys().next().value ?? '');
+    return census.counts;
   }
 
   /** The pod's entry, if it is bound or about to be. */
@@ -60,10 +82,7 @@ export class ClusterState {
   place(demand: Demand, nodeName: string): void {
     const { uid = '' } = demand.pod.metadata;
     this.remove(demand.pod);
-    const usage = this.#usageOf(nodeName);
-    addAmounts(usage.requested, demand.requests);
-    addAmounts(usage.nominal, demand.nominal);
-    usage.pods.set(uid, demand);
+    this.#account(demand, nodeName, 1).pods.set(uid, demand);
     this.#placements.set(uid, nodeName);
   }
 
@@ -72,13 +91,24 @@ export class ClusterState {
     const { uid = '' } = pod.metadata;
     const [demand, nodeName = ''] = [this.placed(pod), this.#placements.get(uid)];
     if (!demand) return false;
-    const usage = this.#usageOf(nodeName);
-    addAmounts(usage.requested, demand.requests, -1);
-    addAmounts(usage.nominal, demand.nominal, -1);
-    usage.pods.delete(uid);
+    this.#account(demand, nodeName, -1).pods.delete(uid);
     this.#placements.delete(uid);
     this.#tidy(nodeName);
     return true;
+  }
+
+  #account(demand: Demand, nodeName: string, sign: number): Usage {
+    const usage = this.#usageOf(nodeName);
+    addAmounts(usage.requested, demand.requests, sign);
+    addAmounts(usage.nominal, demand.nominal, sign);
+    for (const { matches, counts } of this.#censuses.values()) if (matches(demand.pod)) count(counts, nodeName, sign);
+    for (const term of demand.terms) {
+      const entry = this.#terms.get(term.key) ?? { term, counts: new Map() };
+      count(entry.counts, nodeName, sign);
+      if (entry.counts.size > 0) this.#terms.set(term.key, entry);
+      else this.#terms.delete(term.key);
+    }
+    return usage;
   }
 
   #usageOf(name: string): Usage {

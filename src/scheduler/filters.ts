@@ -1,16 +1,10 @@
 import { isTolerated, portsClash, repellingTaint, selectsNode } from '../rules/node-fit.ts';
-import type { Demand, Host } from './cluster-state.ts';
-
-export interface Refusal {
-  reasons: string[];
-  /** Whether it would help if other pods left the node. */
-  curable: boolean;
-}
-
-/** Prepares for one pod and returns a test of a node, or nothing if it has no bearing on that pod. */
-type Filter = (demand: Demand, hosts: readonly Host[]) => ((host: Host) => Refusal | undefined) | undefined;
-
-const never = (reason: string): Refusal => ({ reasons: [reason], curable: false });
+import type { Demand } from './demand.ts';
+import { type Filter, forNow, never } from './plugin.ts';
+import { podAffinity } from './pod-affinity.ts';
+import { topologySpread } from './topology-spread.ts';
+import { volumeBinding } from './volume-binding.ts';
+import { attachLimits, singleWriter, volumeZones } from './volume-limits.ts';
 
 /** A pod that names its nodes, as a DaemonSet's does, is not weighed against the rest at all. */
 const namedNodes: Filter = ({ spec }) => {
@@ -41,7 +35,7 @@ const nodeAffinity: Filter = ({ spec }) => {
 const hostPorts: Filter = ({ hostPorts: wanted }) => {
   if (wanted.length === 0) return undefined;
   const clashes = (other: Demand): boolean => other.hostPorts.some((a) => wanted.some((b) => portsClash(a, b)));
-  const refusal = { reasons: ["node(s) didn't have free ports for the requested pod ports"], curable: true };
+  const refusal = forNow("node(s) didn't have free ports for the requested pod ports");
   return ({ pods }) => ([...pods.values()].some(clashes) ? refusal : undefined);
 };
 
@@ -59,5 +53,22 @@ const resources: Filter = ({ requests }) => {
   };
 };
 
+const devices: Filter = ({ spec }) =>
+  spec.resourceClaims && "Coracle's scheduler does not allocate devices, so it cannot place a pod with resourceClaims";
+
 /** In order: only the first refusal of a node is reported. */
-export const FILTERS: readonly Filter[] = [namedNodes, cordon, taints, nodeAffinity, hostPorts, resources];
+export const FILTERS: readonly Filter[] = [
+  namedNodes,
+  cordon,
+  taints,
+  nodeAffinity,
+  hostPorts,
+  resources,
+  singleWriter,
+  attachLimits,
+  volumeBinding,
+  volumeZones,
+  topologySpread,
+  podAffinity,
+  devices,
+];

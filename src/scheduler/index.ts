@@ -1,111 +1,76 @@
-import type { Binding, Node, Pod } from '../api/generated/core-v1.ts';
+import type { Node } from '../api/generated/core-v1.ts';
 import { keyOf } from '../api/object.ts';
 import { deepEqual } from '../base/json.ts';
-import { type ControllerContext, type Reconciler, runController, type Trigger } from '../client/controller.ts';
+import { type ControllerContext, on, type Reconciler, runController } from '../client/controller.ts';
 import type { Environment } from '../client/environment.ts';
-import { stamped, withCondition } from '../rules/conditions.ts';
-import { isPodActive, isPodTerminal } from '../rules/pod-status.ts';
-import { ClusterState, type Demand, demandOf } from './cluster-state.ts';
-import { plan } from './plan.ts';
-import { unheededFields } from './unheeded.ts';
-import { WaitingRoom } from './waiting-room.ts';
+import { keysOf } from '../client/indexes.ts';
+import { byClaimRef } from '../rules/volume-match.ts';
+import { claimKeysOf } from '../rules/volumes.ts';
+import { ClusterState } from './cluster-state.ts';
+import { effectsOf, NAME } from './effects.ts';
+import type { World } from './plugin.ts';
+import { awaitsPlacement, Scheduler } from './scheduler.ts';
 
-const NAME = 'default-scheduler';
+const offerOf = (node?: Node): unknown =>
+  node && [node.metadata.labels, node.spec, node.status.allocatable, node.status.images];
 
-const awaitsPlacement = (pod: Pod): boolean =>
-  !pod.spec.nodeName && pod.spec.schedulerName === NAME && !pod.spec.schedulingGates?.length && isPodActive(pod);
+const worldOf = ({ collection }: ControllerContext): World => ({
+  state: new ClusterState(),
+  namespaces: collection('v1', 'Namespace').cache,
+  services: collection('v1', 'Service').cache,
+  replicationControllers: collection('v1', 'ReplicationController').cache,
+  replicaSets: collection('apps/v1', 'ReplicaSet').cache,
+  statefulSets: collection('apps/v1', 'StatefulSet').cache,
+  budgets: collection('policy/v1', 'PodDisruptionBudget').cache,
+  claims: collection('v1', 'PersistentVolumeClaim').cache,
+  volumes: collection('v1', 'PersistentVolume').cache,
+  classes: collection('storage.k8s.io/v1', 'StorageClass').cache,
+  csiDrivers: collection('storage.k8s.io/v1', 'CSIDriver').cache,
+  csiNodes: collection('storage.k8s.io/v1', 'CSINode').cache,
+  capacities: collection('storage.k8s.io/v1', 'CSIStorageCapacity').cache,
+});
 
-const offerOf = (node?: Node): unknown => node && [node.metadata.labels, node.spec, node.status.allocatable];
+function setUp(context: ControllerContext): Reconciler {
+  const pods = context.collection('v1', 'Pod');
+  const nodes = context.collection('v1', 'Node');
+  const world = worldOf(context);
+  const scheduler = new Scheduler(world, effectsOf(context), context.clock);
 
-function setUp({ collection, clock, events }: ControllerContext): Reconciler {
-  const pods = collection('v1', 'Pod');
-  const nodes = collection('v1', 'Node');
-  const state = new ClusterState();
-  const waiting = new WaitingRoom();
-  let cursor = 0;
-
-  /** Keeps the totals true, and returns whether room may have been freed. */
-  function account(pod: Pod, gone: boolean): boolean {
-    if (gone || isPodTerminal(pod)) return state.remove(pod);
-    const { nodeName } = pod.spec;
-    const known = state.placed(pod);
-    if (!nodeName) return false;
-    if (known && deepEqual(known.spec, pod.spec)) {
-      known.pod = pod;
-      return false;
-    }
-    const demand = demandOf(pod);
-    state.place(demand, nodeName);
-    return [...(known?.requests ?? [])].some(([name, amount]) => (demand.requests.get(name) ?? 0) < amount);
-  }
-
-  let retryWaiting = (): void => {};
-  const changes: Trigger = async (enqueue) => {
-    retryWaiting = () => waiting.release(enqueue, clock.now());
-    nodes.cache.subscribe(({ object, old, current }) => {
-      if (deepEqual(offerOf(old), offerOf(current))) return;
-      state.setNode(keyOf(object.metadata), current);
-      if (current) retryWaiting();
-    });
-    pods.cache.subscribe(({ object, old, current }) => {
-      const key = keyOf(object.metadata);
-      if (!current || !awaitsPlacement(current)) waiting.forget(key);
-      else if (!deepEqual(old?.spec, current.spec)) enqueue(key);
-      if (account(object, !current)) retryWaiting();
-    });
-  };
-
-  async function bind(demand: Demand, nodeName: string): Promise<void> {
-    const { pod } = demand;
-    const { name, namespace, uid } = pod.metadata;
-    // The room is taken before the write, so that the pods placed meanwhile do not count on it.
-    state.place({ ...demand, spec: { ...demand.spec, nodeName } }, nodeName);
-    try {
-      const binding = { metadata: { name, namespace, uid }, target: { kind: 'Node', name: nodeName } };
-      await pods.api.subresource<Binding>('binding').create(pod.metadata, binding);
-    } catch (error) {
-      // Someone else may have bound it, to this node or another.
-      state.remove(pod);
-      const latest = pods.cache.get(keyOf(pod.metadata));
-      if (latest) account(latest, false);
-      retryWaiting();
-      throw error;
-    }
-    const message = `Successfully assigned ${namespace}/${name} to ${nodeName}`;
-    events.normal(pods.reference(pod), 'Scheduled', message, 'Binding');
-    const unheeded = unheededFields(pod.spec).join(', ');
-    if (unheeded)
-      events.warning(
-        pods.reference(pod),
-        'NotSupported',
-        `Coracle placed this pod without regard to its ${unheeded}`,
-        'Binding',
-      );
-  }
-
-  async function refuse(pod: Pod, message: string): Promise<void> {
-    waiting.admit(keyOf(pod.metadata), clock.now());
-    events.warning(pods.reference(pod), 'FailedScheduling', message, 'Scheduling');
-    const observedGeneration = pod.metadata.generation;
-    const verdict = { type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message, observedGeneration };
-    const condition = stamped(pod.status.conditions, { ...verdict, lastProbeTime: null }, clock.now());
-    const conditions = withCondition(pod.status.conditions, condition);
-    if (deepEqual(conditions, pod.status.conditions)) return;
-    await pods.update({ ...pod, status: { ...pod.status, conditions } }, 'status');
+  function retryUsers(claimKeys: string[]): void {
+    const users = claimKeys.flatMap((key) => pods.cache.by(claimKeysOf, key));
+    for (const key of keysOf(users.filter(awaitsPlacement))) scheduler.enqueue(key);
   }
 
   return {
-    triggers: [changes],
-    // Each decision is made in one synchronous step; only the writes overlap.
+    triggers: [
+      async (enqueue) => {
+        scheduler.enqueue = enqueue;
+        nodes.cache.subscribe(({ object, old, current }) => {
+          if (deepEqual(offerOf(old), offerOf(current))) return;
+          world.state.setNode(keyOf(object.metadata), current);
+          scheduler.retryWaiting();
+        });
+        world.claims.subscribe(({ object }) => retryUsers(keysOf([object])));
+        world.volumes.subscribe(({ object }) => {
+          if (object.spec.claimRef) retryUsers(byClaimRef(object));
+          else scheduler.retryWaiting();
+        });
+        for (const cache of [world.classes, world.csiDrivers, world.csiNodes, world.capacities])
+          cache.subscribe(() => scheduler.retryWaiting());
+      },
+      on(pods, ({ object, old, current }) => {
+        scheduler.observe(object, !current);
+        const isNews =
+          current &&
+          awaitsPlacement(current) &&
+          !deepEqual([old?.spec, old?.metadata.labels], [current.spec, current.metadata.labels]);
+        return isNews ? keysOf([current]) : [];
+      }),
+    ],
     concurrency: 256,
     async reconcile(key) {
       const pod = pods.cache.get(key);
-      if (!pod || !awaitsPlacement(pod) || state.placed(pod)) return;
-      const demand = demandOf(pod);
-      const placement = plan(demand, state.hosts, cursor);
-      if ('unschedulable' in placement) return refuse(pod, placement.unschedulable);
-      cursor = (cursor + placement.examined) % state.hosts.length;
-      return bind(demand, placement.nodeName);
+      if (pod && awaitsPlacement(pod)) await scheduler.schedule(pod, () => pods.cache.get(key));
     },
   };
 }

@@ -1,9 +1,12 @@
 import { expect, test } from 'vitest';
-import { ClusterState, demandOf } from './cluster-state.ts';
+import { Cache } from '../client/cache.ts';
+import { ClusterState } from './cluster-state.ts';
+import { demandOf } from './demand.ts';
 import { plan } from './plan.ts';
 
 const container = (cpu, fields) => ({ resources: { requests: { cpu } }, ...fields });
-const demand = (uid, spec) => demandOf({ metadata: { uid }, spec: { containers: [container('1')], ...spec } });
+const demand = (uid, spec) =>
+  demandOf({ metadata: { uid }, spec: { containers: [container('1')], ...spec }, status: {} });
 const port = (fields) => ({ containers: [container('1', { ports: [{ hostPort: 80, protocol: 'TCP', ...fields }] })] });
 const SIDECAR = container('2', { restartPolicy: 'Always' });
 const prefersBusy = {
@@ -18,7 +21,7 @@ function clusterOf(nodes) {
     const allocatable = { cpu: '4', memory: '4Gi', pods: '9' };
     state.setNode(name, { metadata: { name, labels: { name } }, spec, status: { allocatable } });
   }
-  return state;
+  return { state, services: new Cache() };
 }
 
 // Each node has 4 cores. `busy` has a pod that takes one of them, and port 80 on one address.
@@ -46,13 +49,13 @@ test.each([
   ['a port on another address', { ...ONLY_BUSY, ...port({ hostIP: '10.0.0.2' }) }, {}, 'busy'],
   ['a port of another protocol', { ...ONLY_BUSY, ...port({ protocol: 'UDP' }) }, {}, 'busy'],
 ])('%s', (_, spec, idle, expected) => {
-  const state = clusterOf({ busy: {}, idle });
-  state.place(demand('resident', port({ hostIP: '10.0.0.1' })), 'busy');
-  const { nodeName, unschedulable } = plan(demand('new', spec), state.hosts);
-  expect(nodeName ?? unschedulable).toContain(expected);
+  const world = clusterOf({ busy: {}, idle });
+  world.state.place(demand('resident', port({ hostIP: '10.0.0.1' })), 'busy');
+  const { host, unschedulable } = plan(demand('new', spec), world);
+  expect(host?.name ?? unschedulable).toContain(expected);
 });
 
 test('a search of a large cluster stops early, and can start anywhere', () => {
-  const { hosts } = clusterOf(Object.fromEntries(Array.from({ length: 300 }, (_, index) => [`n${index}`, {}])));
-  expect(plan(demand('new'), hosts, 250)).toEqual({ nodeName: 'n250', examined: 100 });
+  const world = clusterOf(Object.fromEntries(Array.from({ length: 300 }, (_, index) => [`n${index}`, {}])));
+  expect(plan(demand('new'), world, 250)).toMatchObject({ host: { name: 'n250' }, examined: 100 });
 });

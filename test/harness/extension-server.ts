@@ -29,11 +29,11 @@ export async function extensionServer() {
   const documents = new Map();
   const options = { ...serving, requestCert: true, rejectUnauthorized: false };
   const server = https.createServer(options, (incoming, outgoing) => {
-    const [, group, rest] = /^\/apis\/([^/]+)\/v1(.*)/.exec(incoming.url) ?? [];
+    const [, group, version, rest] = /^\/apis\/([^/]+)\/(v[^/?]+)(.*)/.exec(incoming.url) ?? [];
     if (documents.has(incoming.url)) sendJson(outgoing, documents.get(incoming.url));
     else if (!handlers.has(group)) outgoing.writeHead(404).end();
     else if (rest) handlers.get(group)(incoming, outgoing);
-    else sendJson(outgoing, { kind: 'APIResourceList', groupVersion: `${group}/v1`, resources: RESOURCES });
+    else sendJson(outgoing, { kind: 'APIResourceList', groupVersion: `${group}/${version}`, resources: RESOURCES });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   afterAll(() => server.close().closeAllConnections());
@@ -48,7 +48,7 @@ export async function extensionServer() {
       const service = { namespace: 'default', name: 'backend', port };
       const caBundle = Buffer.from(authority.cert).toString('base64');
       return {
-        metadata: { name: `v1.${group}` },
+        metadata: { name: `${spec?.version ?? 'v1'}.${group}` },
         spec: { group, version: 'v1', groupPriorityMinimum: 100, versionPriority: 10, service, caBundle, ...spec },
       };
     },

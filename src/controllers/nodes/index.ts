@@ -1,4 +1,12 @@
 import type { Controller } from '../../client/controller.ts';
-import { nodeLifecycleController } from './lifecycle.ts';
+import { cacheTtlController } from './cache-ttl.ts';
+import { nodeIpamController } from './ipam.ts';
+import { nodeLifecycleController } from './lifecycle/controller.ts';
+import { taintEvictionController } from './taint-eviction.ts';
 
-export const nodeControllers: readonly Controller[] = [nodeLifecycleController];
+export const nodeControllers: readonly Controller[] = [
+  cacheTtlController,
+  nodeIpamController,
+  nodeLifecycleController,
+  taintEvictionController,
+];

@@ -4,7 +4,7 @@ import { type KubeObject, keyOf } from '../../api/object.ts';
 import type { Indexer } from '../../client/cache.ts';
 import type { Collection } from '../../client/collection.ts';
 import { type Controller, on, type Reconciler, type Trigger } from '../../client/controller.ts';
-import { ATTRIBUTES_PROTECTION, CLAIM_PROTECTION, VOLUME_PROTECTION } from '../../rules/volumes.ts';
+import { ATTRIBUTES_PROTECTION, CLAIM_PROTECTION, claimKeysOf, VOLUME_PROTECTION } from '../../rules/volumes.ts';
 
 function protect<T extends KubeObject>(
   objects: Collection<T>,
@@ -33,11 +33,7 @@ const onRelease = <T extends KubeObject>(users: Collection<T>, uses: Indexer<T>)
   on(users, ({ old }) => (old ? uses(old) : []));
 
 /** A pod holds its claims from when it is scheduled until it is gone. */
-const claimsOf: Indexer<Pod> = ({ metadata: { namespace, name: pod }, spec }) =>
-  (spec.nodeName ? (spec.volumes ?? []) : []).flatMap(({ name, persistentVolumeClaim, ephemeral }) => {
-    const claim = ephemeral ? `${pod}-${name}` : persistentVolumeClaim?.claimName;
-    return claim ? keyOf({ namespace, name: claim }) : [];
-  });
+const claimsOf: Indexer<Pod> = (pod) => (pod.spec.nodeName ? claimKeysOf(pod) : []);
 
 function holds({ metadata, spec }: Pod, { metadata: claim }: PersistentVolumeClaim): boolean {
   if (spec.volumes?.some(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName === claim.name)) return true;

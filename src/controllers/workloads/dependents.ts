@@ -1,4 +1,4 @@
-import type { LabelSelector } from '../../api/generated/meta-v1.ts';
+import type { LabelSelector, ObjectMeta } from '../../api/generated/meta-v1.ts';
 import { matchesSelector } from '../../api/label-selector.ts';
 import { type KubeObject, keyOf } from '../../api/object.ts';
 import { conflict } from '../../api/status.ts';
@@ -8,19 +8,25 @@ import type { Collection } from '../../client/collection.ts';
 import { byNamespace, byOwner, orphansByNamespace } from '../../client/indexes.ts';
 import { controllerOf, controllerReference, isControlledBy, ownersExcept } from '../../rules/ownership.ts';
 
-interface Selecting extends KubeObject {
-  spec: { selector: LabelSelector | null };
+export interface Tie<Owner, T> {
+  selects(owner: Owner, object: T): boolean;
+  /** What else an adoption changes in an object's metadata. */
+  onAdoption?(object: T): Partial<ObjectMeta>;
 }
 
-const selects = (owner: Selecting, { metadata }: KubeObject): boolean =>
-  matchesSelector(owner.spec.selector, metadata.labels);
+export const bySelector = (
+  { spec }: { spec: { selector?: LabelSelector | null } },
+  { metadata }: KubeObject,
+): boolean => matchesSelector(spec.selector, metadata.labels);
 
 /** The tie between a kind that controls objects by a label selector, and the kind that it controls. */
-export class Dependents<Owner extends Selecting, T extends KubeObject> {
+export class Dependents<Owner extends KubeObject, T extends KubeObject> {
   readonly #owners: Collection<Owner>;
   readonly #objects: Collection<T>;
+  readonly #tie: Tie<Owner, T>;
 
-  constructor(owners: Collection<Owner>, objects: Collection<T>) {
+  constructor(owners: Collection<Owner>, objects: Collection<T>, tie: NoInfer<Tie<Owner, T>>) {
+    this.#tie = tie;
     this.#owners = owners;
     this.#objects = objects;
   }
@@ -31,7 +37,7 @@ export class Dependents<Owner extends Selecting, T extends KubeObject> {
     if (current && !controllerOf(current)) {
       const newlyFree = !old || controllerOf(old) || !deepEqual(old.metadata.labels, current.metadata.labels);
       const neighbours = newlyFree ? this.#owners.cache.by(byNamespace, current.metadata.namespace) : [];
-      owners.push(...neighbours.filter((owner) => selects(owner, current)));
+      owners.push(...neighbours.filter((owner) => this.#tie.selects(owner, current)));
     }
     return owners.flatMap((owner) => (owner ? keyOf(owner.metadata) : []));
   }
@@ -52,6 +58,7 @@ export class Dependents<Owner extends Selecting, T extends KubeObject> {
   /** Adopts the orphans that the owner selects, releases what it no longer does, and returns what it then controls. */
   async claim(owner: Owner, matters: (object: T) => boolean = () => true): Promise<T[]> {
     const { uid, namespace, deletionTimestamp } = owner.metadata;
+    const { selects, onAdoption } = this.#tie;
     const owned = this.of(owner).filter(matters);
     if (deletionTimestamp) return owned.filter((object) => selects(owner, object));
 
@@ -63,9 +70,11 @@ export class Dependents<Owner extends Selecting, T extends KubeObject> {
 
     if (orphans.length > 0) await this.#confirmAlive(owner);
     const reference = controllerReference(this.#owners.cache.apiVersion, this.#owners.cache.kind, owner);
-    for (const object of [...strays, ...orphans]) {
-      const ownerReferences = [...(selects(owner, object) ? [reference] : []), ...ownersExcept(object, uid)];
-      await this.#objects.patchMetadata(object, { ownerReferences });
+    for (const object of strays)
+      await this.#objects.patchMetadata(object, { ownerReferences: ownersExcept(object, uid) });
+    for (const object of orphans) {
+      const ownerReferences = [reference, ...ownersExcept(object, uid)];
+      await this.#objects.patchMetadata(object, { ...onAdoption?.(object), ownerReferences });
     }
     return this.of(owner).filter(matters);
   }

@@ -9,7 +9,7 @@ import { type Controller, on } from '../../../client/controller.ts';
 import { isRace } from '../../../client/work-queue.ts';
 import { controllerOf, isControlledBy } from '../../../rules/ownership.ts';
 import { isPodTerminal } from '../../../rules/pod-status.ts';
-import { Dependents } from '../dependents.ts';
+import { bySelector, Dependents } from '../dependents.ts';
 import { isRolling, sizeOf } from './bounds.ts';
 import { plan } from './plan.ts';
 import { REVISION, runsTemplateOf } from './revisions.ts';
@@ -21,8 +21,8 @@ export const deploymentController: Controller = {
     const deployments = collection('apps/v1', 'Deployment');
     const sets = collection('apps/v1', 'ReplicaSet');
     const pods = collection('v1', 'Pod');
-    const ownedSets = new Dependents(deployments, sets);
-    const ownedPods = new Dependents(sets, pods);
+    const ownedSets = new Dependents(deployments, sets, { selects: bySelector });
+    const ownedPods = new Dependents(sets, pods, { selects: bySelector });
     const hasLivePods = (set: ReplicaSet): boolean => !ownedPods.of(set).every(isPodTerminal);
 
     /** A Recreate waits for the end of pods that their ReplicaSet has already stopped counting. */

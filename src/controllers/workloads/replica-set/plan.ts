@@ -1,16 +1,17 @@
 import type { ReplicaSet, ReplicaSetStatus } from '../../../api/generated/apps-v1.ts';
-import type { Pod } from '../../../api/generated/core-v1.ts';
+import type { Pod, ReplicationController } from '../../../api/generated/core-v1.ts';
 import { hasLabels } from '../../../api/label-selector.ts';
 import { formatTime } from '../../../api/time.ts';
 import { findCondition, withoutCondition } from '../../../rules/conditions.ts';
 import { availableAt, isPodReady } from '../../../rules/pod-status.ts';
-import { inDeletionOrder } from './deletion-order.ts';
+import { inDeletionOrder } from '../deletion-order.ts';
+import { BURST } from '../pod-control.ts';
 
-/** The most pods that one pass makes or deletes, so that a change of mind is noticed. */
-const BURST = 500;
+/** The two kinds differ only in the form of their selectors. */
+export type Replicator = ReplicaSet | ReplicationController;
 
 export interface ReplicaSetState {
-  set: ReplicaSet;
+  set: Replicator;
   /** Its active pods. */
   pods: readonly Pod[];
   /** The pods of every ReplicaSet that has the same controller. */
@@ -30,14 +31,14 @@ export function plan({ set, pods, relatives }: ReplicaSetState, now: number): { 
 
 /** `requeueAfter` is the time until the next pod becomes available. */
 export function planStatus(
-  { metadata, spec, status }: ReplicaSet,
+  { metadata, spec, status }: Replicator,
   pods: readonly Pod[],
   failure: Failure | undefined,
   now: number,
 ): { status: ReplicaSetStatus; requeueAfter?: number } {
   let [labelled, ready, available, next] = [0, 0, 0, Infinity];
   for (const pod of pods) {
-    if (hasLabels(spec.template.metadata.labels, pod.metadata.labels)) labelled++;
+    if (hasLabels(spec.template?.metadata.labels, pod.metadata.labels)) labelled++;
     if (isPodReady(pod)) ready++;
     const due = availableAt(pod, spec.minReadySeconds);
     if (due <= now) available++;

@@ -1,6 +1,6 @@
-import type { ContainerStatus, Pod } from '../../../api/generated/core-v1.ts';
-import { isSidecar } from '../../../rules/pod-requests.ts';
-import { isPodActive, isPodReady, readySince } from '../../../rules/pod-status.ts';
+import type { ContainerStatus, Pod } from '../../api/generated/core-v1.ts';
+import { isSidecar } from '../../rules/pod-requests.ts';
+import { isPodActive, isPodReady, readySince } from '../../rules/pod-status.ts';
 
 const PHASES = ['Pending', 'Unknown', 'Running'];
 

@@ -1,0 +1,123 @@
+import type { StatefulSet } from '../../../api/generated/apps-v1.ts';
+import type { Pod } from '../../../api/generated/core-v1.ts';
+import { hasLabels } from '../../../api/label-selector.ts';
+import { keyOf } from '../../../api/object.ts';
+import { deepEqual } from '../../../base/json.ts';
+import { messageOf } from '../../../base/log.ts';
+import { type Controller, type ControllerContext, on, type Reconciler } from '../../../client/controller.ts';
+import { byNamespace } from '../../../client/indexes.ts';
+import { isRace } from '../../../client/work-queue.ts';
+import { bySelector, Dependents } from '../dependents.ts';
+import { History } from '../history.ts';
+import { inBatches } from '../pod-control.ts';
+import { claimOwners, claimsOf, identityLabels, ordinalOf, revisionHash } from './members.ts';
+import { plan, planStatus, revisionOf, type StatefulSetState } from './plan.ts';
+
+function setUp(context: ControllerContext): Reconciler {
+  const { collection, clock, events } = context;
+  const sets = collection('apps/v1', 'StatefulSet');
+  const pods = collection('v1', 'Pod');
+  const claims = collection('v1', 'PersistentVolumeClaim');
+  const dependents = new Dependents(sets, pods, {
+    selects: (set, pod) => bySelector(set, pod) && ordinalOf(set, pod) !== undefined,
+  });
+  const history = new History(sets, collection('apps/v1', 'ControllerRevision'), {
+    hashLabel: 'controller.kubernetes.io/hash',
+    hash: revisionHash,
+  });
+
+  async function reporting(
+    set: StatefulSet,
+    verb: 'Create' | 'Delete',
+    what: string,
+    write: Promise<unknown>,
+  ): Promise<void> {
+    const [subject, story] = [sets.reference(set), `${verb.toLowerCase()} ${what} in StatefulSet ${set.metadata.name}`];
+    try {
+      await write;
+    } catch (error) {
+      if (!isRace(error)) events.warning(subject, `Failed${verb}`, `${story} failed error: ${messageOf(error)}`);
+      throw error;
+    }
+    events.normal(subject, `Successful${verb}`, `${story} ${what.startsWith('Claim') ? 'success' : 'successful'}`);
+  }
+
+  async function createClaims(set: StatefulSet, { metadata: { name } }: Pod): Promise<void> {
+    for (const claim of claimsOf(set, name)) {
+      if (!claims.cache.get(keyOf(claim.metadata)))
+        await reporting(set, 'Create', `Claim ${claim.metadata.name} Pod ${name}`, claims.create(claim));
+    }
+  }
+
+  const storedClaims = (set: StatefulSet, pod: Pod) =>
+    claimsOf(set, pod.metadata.name).flatMap(({ metadata }) => claims.cache.get(keyOf(metadata)) ?? []);
+
+  async function create(set: StatefulSet, pod: Pod): Promise<void> {
+    // A claim that is going, or that went with an earlier pod of this name, has to be gone first.
+    const isSpent = storedClaims(set, pod).some(
+      ({ metadata }) =>
+        metadata.deletionTimestamp ||
+        metadata.ownerReferences?.some(({ kind, name }) => kind === 'Pod' && name === pod.metadata.name),
+    );
+    if (isSpent) return;
+    await createClaims(set, pod);
+    await reporting(set, 'Create', `Pod ${pod.metadata.name}`, pods.create(pod));
+  }
+
+  /** Restores a pod's labels and claims, and gives the claims the owners that the retention policy calls for. */
+  async function maintain(set: StatefulSet, pod: Pod): Promise<void> {
+    const labels = identityLabels(set, ordinalOf(set, pod) ?? 0);
+    if (!hasLabels(labels, pod.metadata.labels)) await pods.patch(pod, { metadata: { labels } });
+    if (pod.status.phase === 'Pending' && !pod.metadata.deletionTimestamp) await createClaims(set, pod);
+    for (const claim of storedClaims(set, pod)) {
+      const ownerReferences = claimOwners(set, pod, claim);
+      if (!deepEqual(ownerReferences, claim.metadata.ownerReferences ?? []))
+        await claims.patchMetadata(claim, { ownerReferences });
+    }
+  }
+
+  async function act(state: StatefulSetState): Promise<void> {
+    const { set } = state;
+    // Before any pod goes, so that its claims go with it.
+    for (const pod of state.pods) await maintain(set, pod);
+    const actions = plan(state, clock.now());
+    await inBatches(context, actions.create, (pod) => create(set, pod), 1);
+    await inBatches(context, actions.delete, (pod) =>
+      reporting(set, 'Delete', `Pod ${pod.metadata.name}`, pods.delete(pod)),
+    );
+  }
+
+  return {
+    triggers: [
+      on(sets),
+      on(pods, (change) => dependents.concerned(change)),
+      history.trigger,
+      on(claims, ({ object: { metadata }, current }) =>
+        (current ? [] : sets.cache.by(byNamespace, metadata.namespace))
+          .filter((set) => metadata.name?.includes(`-${set.metadata.name}-`))
+          .map((set) => keyOf(set.metadata)),
+      ),
+    ],
+    async reconcile(key) {
+      const set = sets.cache.get(key);
+      if (!set || set.metadata.deletionTimestamp) return;
+      const { all, latest: update, collisionCount = 0 } = await history.record(set);
+      const current = all.find(({ metadata }) => metadata.name === set.status.currentRevision) ?? update;
+      const [acted] = await Promise.allSettled([act({ set, pods: await dependents.claim(set), current, update })]);
+
+      const members = dependents.of(set);
+      const planned = planStatus({ set, pods: members, current, update }, clock.now());
+      const status = { ...planned.status, collisionCount, conditions: set.status.conditions };
+      if (!deepEqual(status, set.status)) await sets.update({ ...set, status }, 'status');
+      if (acted.status === 'rejected') throw acted.reason;
+      const live = new Set([status.currentRevision, status.updateRevision, ...members.map(revisionOf)]);
+      await history.prune(
+        all.filter(({ metadata }) => !live.has(metadata.name)),
+        set.spec.revisionHistoryLimit ?? 0,
+      );
+      return { requeueAfter: planned.requeueAfter };
+    },
+  };
+}
+
+export const statefulSetController: Controller = { name: 'statefulset-controller', setUp };

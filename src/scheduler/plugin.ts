@@ -1,0 +1,45 @@
+// What the filters and scorers are given, and what they answer.
+import type { Kinds } from '../api/generated/kinds.ts';
+import type { KubeObject } from '../api/object.ts';
+import type { Cache } from '../client/cache.ts';
+import type { ClusterState, Host } from './cluster-state.ts';
+import type { Demand } from './demand.ts';
+
+type CacheOf<Version extends keyof Kinds, Kind extends keyof Kinds[Version]> = Cache<
+  Extract<Kinds[Version][Kind], KubeObject>
+>;
+
+export interface World {
+  state: ClusterState;
+  namespaces: CacheOf<'v1', 'Namespace'>;
+  services: CacheOf<'v1', 'Service'>;
+  replicationControllers: CacheOf<'v1', 'ReplicationController'>;
+  replicaSets: CacheOf<'apps/v1', 'ReplicaSet'>;
+  statefulSets: CacheOf<'apps/v1', 'StatefulSet'>;
+  budgets: CacheOf<'policy/v1', 'PodDisruptionBudget'>;
+  claims: CacheOf<'v1', 'PersistentVolumeClaim'>;
+  volumes: CacheOf<'v1', 'PersistentVolume'>;
+  classes: CacheOf<'storage.k8s.io/v1', 'StorageClass'>;
+  csiDrivers: CacheOf<'storage.k8s.io/v1', 'CSIDriver'>;
+  csiNodes: CacheOf<'storage.k8s.io/v1', 'CSINode'>;
+  capacities: CacheOf<'storage.k8s.io/v1', 'CSIStorageCapacity'>;
+}
+
+export interface Refusal {
+  reasons: string[];
+  /** Whether it would help if other pods left the node. */
+  curable: boolean;
+}
+
+export type Test = (host: Host) => Refusal | undefined;
+
+/** Prepares for one pod. Returns a test of a node, or why no node will do, or nothing if it has no bearing on the pod. */
+export type Filter = (demand: Demand, world: World) => Test | string | undefined;
+
+/** From 0 to 1 for each of the nodes that fit, or nothing if it has no preference among them. */
+export type Scorer = (demand: Demand, hosts: readonly Host[], world: World) => number[] | undefined;
+
+export const never = (...reasons: string[]): Refusal => ({ reasons, curable: false });
+export const forNow = (reason: string): Refusal => ({ reasons: [reason], curable: true });
+
+export const labelOf = ({ node }: Host, key: string): string | undefined => node.metadata.labels?.[key];

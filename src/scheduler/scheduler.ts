@@ -1,0 +1,151 @@
+import type { Pod } from '../api/generated/core-v1.ts';
+import { keyOf } from '../api/object.ts';
+import type { Clock } from '../base/clock.ts';
+import { deepEqual } from '../base/json.ts';
+import type { Enqueue } from '../client/controller.ts';
+import { isPodActive, isPodTerminal } from '../rules/pod-status.ts';
+import { byClaimRef } from '../rules/volume-match.ts';
+import { annotationOf, podClaims, SELECTED_NODE } from '../rules/volumes.ts';
+import { type Demand, demandOf } from './demand.ts';
+import { type Effects, NAME } from './effects.ts';
+import { type Placement, plan, type Rejection } from './plan.ts';
+import type { World } from './plugin.ts';
+import { claimsOf, isBound, pairClaims, whyUnreachable } from './volume-binding.ts';
+import { WaitingRoom } from './waiting-room.ts';
+
+export const awaitsPlacement = (pod: Pod): boolean =>
+  !pod.spec.nodeName && pod.spec.schedulerName === NAME && !pod.spec.schedulingGates?.length && isPodActive(pod);
+
+/** What other pods' placements depend on. */
+const bearingOf = ({ metadata, spec }: Pod): unknown => [
+  metadata.labels,
+  metadata.deletionTimestamp,
+  { ...spec, nodeName: undefined },
+];
+
+/** Each decision is made in one synchronous step, which also takes the room. Only the writes overlap. */
+export class Scheduler {
+  enqueue: Enqueue = () => {};
+  readonly #world: World;
+  readonly #effects: Effects;
+  readonly #clock: Clock;
+  readonly #waiting = new WaitingRoom();
+  /** By key: the pods that have a node, and wait for their volumes before they are bound to it. */
+  readonly #provisioning = new Map<string, string>();
+  /** By key: the pods for which others were evicted. Lesser pods must leave them that room. */
+  readonly #nominees = new Map<string, { demand: Demand; nodeName: string }>();
+  #cursor = 0;
+
+  constructor(world: World, effects: Effects, clock: Clock) {
+    this.#world = world;
+    this.#effects = effects;
+    this.#clock = clock;
+  }
+
+  retryWaiting(cause: 'room' | 'arrival' = 'room'): void {
+    this.#waiting.release(this.enqueue, this.#clock.now(), cause);
+  }
+
+  /** Keeps the totals true. */
+  observe(pod: Pod, isGone: boolean): void {
+    const { state } = this.#world;
+    const key = keyOf(pod.metadata);
+    const { nodeName } = pod.spec;
+    if (isGone || !awaitsPlacement(pod)) {
+      this.#waiting.forget(key);
+      this.#provisioning.delete(key);
+      if (this.#nominees.delete(key) && !nodeName) this.retryWaiting();
+    }
+    if (isGone || isPodTerminal(pod) || (!nodeName && pod.metadata.deletionTimestamp)) {
+      if (state.remove(pod)) this.retryWaiting();
+      return;
+    }
+    const known = state.placed(pod);
+    if (!nodeName) return;
+    const isSame =
+      known &&
+      (known.pod.spec.nodeName ?? known.spec.nodeName) === nodeName &&
+      deepEqual(bearingOf(known.pod), bearingOf(pod));
+    if (isSame) known.pod = pod;
+    else {
+      state.place(demandOf(pod), nodeName);
+      this.retryWaiting(known ? 'room' : 'arrival');
+    }
+  }
+
+  async schedule(pod: Pod, latest: () => Pod | undefined): Promise<void> {
+    const key = keyOf(pod.metadata);
+    const { state } = this.#world;
+    try {
+      if (this.#provisioning.has(key)) return await this.#resume(key, pod);
+      if (state.placed(pod)) return;
+      const demand = demandOf(pod);
+      const placement = this.#plan(key, demand);
+      if ('unschedulable' in placement) return await this.#reject(key, demand, placement);
+
+      const { host, examined } = placement;
+      const pairings = pairClaims(claimsOf(pod, this.#world), host, this.#world);
+      this.#cursor = (this.#cursor + examined) % state.hosts.length;
+      this.#nominees.delete(key);
+      state.place({ ...demand, spec: { ...demand.spec, nodeName: host.name } }, host.name);
+      this.retryWaiting('arrival');
+      if (typeof pairings === 'string' || pairings.length === 0) return await this.#effects.bind(pod, host.name);
+      this.#provisioning.set(key, host.name);
+      await this.#effects.requestVolumes(pairings, host.name);
+      this.enqueue(key);
+    } catch (error) {
+      // Someone else may have bound it, to this node or another.
+      this.#giveUp(key, pod);
+      const current = latest();
+      if (current) this.observe(current, false);
+      throw error;
+    }
+  }
+
+  #giveUp(key: string, pod: Pod): void {
+    this.#provisioning.delete(key);
+    if (this.#world.state.remove(pod)) this.retryWaiting();
+  }
+
+  #plan(key: string, demand: Demand): Placement {
+    const { state } = this.#world;
+    const ahead = [...this.#nominees].filter(
+      ([other, nominee]) => other !== key && nominee.demand.priority >= demand.priority,
+    );
+    for (const [, nominee] of ahead) state.place(nominee.demand, nominee.nodeName);
+    try {
+      return plan(demand, this.#world, this.#cursor);
+    } finally {
+      for (const [, nominee] of ahead) state.remove(nominee.demand.pod);
+    }
+  }
+
+  async #reject(key: string, demand: Demand, { unschedulable, eviction, isWaiting }: Rejection): Promise<void> {
+    const nodeName = isWaiting ? demand.pod.status.nominatedNodeName : eviction?.nodeName;
+    if (nodeName) this.#nominees.set(key, { demand, nodeName });
+    else if (this.#nominees.delete(key)) this.retryWaiting();
+    this.#waiting.admit(key, demand, this.#clock.now());
+    await this.#effects.refuse(demand.pod, unschedulable, nodeName);
+    if (eviction) await this.#effects.evict(demand.pod, eviction);
+  }
+
+  /** Binds a pod whose volumes have come. If one of them no longer will, the pod starts again. */
+  async #resume(key: string, pod: Pod): Promise<void> {
+    const world = this.#world;
+    const host = world.state.host(this.#provisioning.get(key));
+    const claims = claimsOf(pod, world);
+    const pending = claims.filter((claim) => !isBound(claim) || !world.volumes.get(claim.spec.volumeName ?? ''));
+    const isComing = pending.every(
+      (claim) =>
+        annotationOf(claim, SELECTED_NODE) === host?.name || world.volumes.has(byClaimRef, keyOf(claim.metadata)),
+    );
+    const isHopeful = host && isComing && claims.length === podClaims(pod).length;
+    if (isHopeful && pending.length > 0) return;
+    if (isHopeful && !whyUnreachable(claims, host, world)) {
+      this.#provisioning.delete(key);
+      return this.#effects.bind(pod, host.name);
+    }
+    this.#giveUp(key, pod);
+    this.enqueue(key);
+  }
+}
