@@ -51,7 +51,7 @@ export function eventRecorder(environment: Environment, client: Client, source: 
     }
   }
 
-  const reporter =
+  const reporting =
     (type: Occurrence['type']): Report =>
     (subject, reason, text, action) => {
       const now = clock.now();
@@ -60,8 +60,11 @@ export function eventRecorder(environment: Environment, client: Client, source: 
       const { tally, message } = entry;
       const [fixed, repeated] = action ? seriesForm(source, tally, now, action) : countedForm(source, tally, now);
       const metadata = { name: tally.name, namespace: subject.namespace ?? 'default' };
-      const event = { metadata, involvedObject: subject, type, reason, reportingComponent: source.component, ...fixed };
+      // Upstream loses the reporter when it combines Events.
+      const reporter =
+        message === text || action ? { reportingComponent: source.component } : { reportingInstance: '' };
+      const event = { metadata, involvedObject: subject, type, reason, ...fixed, ...reporter };
       tally.written = activity.track(write(event, { ...repeated, message }, tally.written));
     };
-  return { normal: reporter('Normal'), warning: reporter('Warning') };
+  return { normal: reporting('Normal'), warning: reporting('Warning') };
 }

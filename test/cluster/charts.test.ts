@@ -11,6 +11,9 @@ test.runIf(corpus)(`rendered charts become Available${SKIP_NOTE}`, { timeout: 12
   const manifests = readManifests(corpusFiles('manifests', /\.yaml$/)).filter(
     ({ object }) => !object.kind.endsWith('WebhookConfiguration'),
   );
+  const namespaces = client.resource('v1', 'Namespace');
+  for (const name of new Set(manifests.flatMap(({ object }) => object.metadata.namespace ?? [])))
+    await namespaces.apply({ metadata: { name } });
   await applyManifests(client, manifests, cluster.settled);
   const metadata = { name: 'ingress-nginx-admission', namespace: 'ingress-nginx' };
   await client.resource('v1', 'Secret').create({ metadata, stringData: { cert: 'a', key: 'b' } });

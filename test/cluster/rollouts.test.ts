@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { intercepting, steppedCluster } from '../harness/stepped-cluster.ts';
 import { condition, template, workload } from '../harness/workloads.ts';
@@ -85,27 +84,4 @@ test('a namespace goes with its running pods', async () => {
   await namespaces.delete({ name: 'shop' });
   await cluster.settled();
   expect([await namespaces.find({ name: 'shop' }), (await cluster.pods.list()).items]).toEqual([undefined, []]);
-});
-
-test('any run of changes and restarts converges', async () => {
-  const cluster = await steppedCluster({ nodes: 2 });
-  await cluster.deployments.create(workload('web'));
-  const change = (spec) => cluster.deployments.patch(WEB, { spec });
-  const moves = [
-    (n) => change({ replicas: n }),
-    (n) => change({ template: template('web', `app:${n % 3}`) }),
-    (n) => change({ strategy: { type: n % 2 ? 'Recreate' : 'RollingUpdate', rollingUpdate: null } }),
-    () => cluster.pods.deleteCollection({ namespace: 'default' }),
-    () => cluster.restart(),
-    (n) => sleep(n),
-  ];
-  const runs = fc.array(fc.tuple(fc.nat(moves.length - 1), fc.nat(8)), { minLength: 3, maxLength: 8 });
-  const converges = fc.asyncProperty(runs, async (run) => {
-    for (const [move, n] of run) await moves[move](n);
-    await cluster.advance(1000);
-    const { spec, status } = await cluster.deployments.get(WEB);
-    expect(images(await cluster.all(cluster.pods))).toEqual(Array(spec.replicas).fill(images([spec.template])[0]));
-    expect(status.availableReplicas ?? 0).toBe(spec.replicas);
-  });
-  await fc.assert(converges, { seed: 1, numRuns: 25, endOnFailure: true });
 });

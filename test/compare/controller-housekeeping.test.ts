@@ -97,3 +97,27 @@ compare('the default ServiceAccount and the root CA come back', async (api) => {
   const { data, metadata } = await api.until(bundle, (body) => body.data['ca.crt'].includes('BEGIN CERTIFICATE'));
   api.note('keys', [Object.keys(data), Object.keys(metadata.annotations)]);
 });
+
+compare('a namespace full of custom resources is emptied, once their finalizers allow', async (api) => {
+  const names = { plural: 'crates', kind: 'Crate' };
+  const schema = { openAPIV3Schema: { type: 'object' } };
+  const versions = [{ name: 'v1', served: true, storage: true, schema }];
+  const spec = { group: 'full.example.com', scope: 'Namespaced', names, versions };
+  await api.quiet.post('/apis/apiextensions.k8s.io/v1/customresourcedefinitions', {
+    metadata: { name: 'crates.full.example.com' },
+    spec,
+  });
+  const [crates, namespace] = [api.path('full.example.com/v1', 'crates'), `/api/v1/namespaces/${api.ns}`];
+  await api.until(crates, (_, status) => status === 200);
+  const crate = (metadata) => api.quiet.post(crates, { apiVersion: 'full.example.com/v1', kind: 'Crate', metadata });
+  await crate({ name: 'held', finalizers: ['example.com/hold'] });
+  await Promise.all(Array.from({ length: 200 }, (_, index) => crate({ name: `c${index}` })));
+  await api.quiet.delete(namespace);
+  api.note(
+    'held',
+    (await api.until(namespace, ({ status }) => status.conditions?.some((each) => each.status === 'True'))).status,
+  );
+  await api.quiet.patch(`${crates}/held`, 'merge', { metadata: { finalizers: null } });
+  await api.until(namespace, (_, status) => status === 404);
+  api.note('left', (await api.quiet.get(crates)).body.items);
+});

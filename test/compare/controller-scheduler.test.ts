@@ -1,35 +1,9 @@
+import { amongNodes, cpu, NODES } from '../harness/among-nodes.ts';
 import { comparisons } from '../harness/compare.ts';
 import { controlled } from '../harness/controlled.ts';
-import { condition, pod } from '../harness/workloads.ts';
 
 const compare = comparisons(import.meta.filename, { controllers: true });
-const NODES = '/api/v1/nodes';
 
-/** Runs a scenario among Nodes that no agent stands behind. */
-const amongNodes = (nodes, scenario) => async (api) => {
-  for (const [name, { labels, spec, conditions = [] }] of Object.entries(nodes)) {
-    const status = {
-      capacity: { cpu: '2', memory: '4Gi', pods: '3' },
-      conditions: [{ type: 'Ready', status: 'True' }, ...conditions],
-    };
-    await api.quiet.post(NODES, { metadata: { name, labels }, spec, status });
-    await api.until(`${NODES}/${name}`, (node) => !node.spec.taints?.some(({ key }) => key.endsWith('not-ready')));
-  }
-  await controlled(api).still(NODES);
-  const place = async (name, fields, container) => {
-    await api.quiet.post(api.path('v1', 'pods'), pod(name, fields, container));
-    const placed = await api.until(api.path('v1', 'pods', name), (body) => condition(body, 'PodScheduled'));
-    api.note(name, [placed.spec.nodeName, placed.status.conditions]);
-  };
-  try {
-    await scenario(api, place);
-  } finally {
-    await api.quiet.delete(api.path('v1', 'pods'), { gracePeriodSeconds: 0 });
-    await api.quiet.delete(NODES);
-  }
-};
-
-const cpu = (amount) => ({ resources: { requests: { cpu: amount } } });
 const firstEvent = async (api, name) => {
   const [{ reportingInstance: _, series: __, ...event }] = await controlled(api).events(name, 1);
   api.note('event', event);

@@ -14,12 +14,12 @@ async function startUpstream(options) {
   return (await import('./joined.ts')).startJoinedUpstream(options);
 }
 
-async function startCoracle({ controllers, nodes = 0, addOns = [], settings }) {
+async function startCoracle({ controllers, nodes = 0, addOns = [], optional = [], settings }) {
   const { assembleCluster } = await import('../../src/cluster/assemble.ts');
   const unwanted = controllers && (await import('./joined.ts')).ADD_ONS.filter((name) => !addOns.includes(name));
   return assembleCluster({
     apiOnly: !controllers,
-    controllers: controllers ? ['*', '-metrics-server', ...unwanted.map((name) => `-${name}`)] : undefined,
+    controllers: controllers ? ['*', ...optional, '-metrics-server', ...unwanted.map((name) => `-${name}`)] : undefined,
     nodes,
     serviceCidrs: ['127.96.0.0/16'],
     freeze: true,
@@ -46,7 +46,8 @@ async function run(server, name, scenario) {
  * Starts a file of comparisons: `const compare = comparisons(import.meta.filename)`. Each scenario then runs on
  * upstream (or is replayed) and on Coracle, and the two transcripts must be equal. The file's scenarios share one
  * server of each kind. Options: `controllers`; `nodes`, how many simulated ones both sides get; `addOns`, those of our
- * controllers that upstream lacks and both sides get; `apiserverFlags` and `managerFlags` for upstream; and `settings`
+ * controllers that upstream lacks and both sides get; `optional`, controllers that are off by
+ * default; `apiserverFlags` and `managerFlags` for upstream; and `settings`
  * for Coracle.
  */
 export function comparisons(testFile, options = {}) {

@@ -33,6 +33,16 @@ export function controlled(api) {
         about,
       }));
     },
+    /** The distinct `type reason: message` of the Events about one object, sorted, once no more come. */
+    async story(name, namespace = api.ns) {
+      const events = await helpers.still(
+        `/api/v1/namespaces/${namespace}/events?fieldSelector=involvedObject.name=${name}`,
+      );
+      const lines = events.map(
+        ({ type, reason, message, reportingComponent }) => `${reportingComponent} ${type} ${reason}: ${message}`,
+      );
+      return [...new Set(lines.map((line) => line.replace(/-[bcdfghj-np-tv-xz24-9]{5}\b/g, '-*')))].sort();
+    },
     /** Each distinct `Kind type reason from component` among the namespace's Events, sorted, once no more come. */
     async reasons() {
       const events = await helpers.still(api.path('v1', 'events'));

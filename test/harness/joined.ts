@@ -3,14 +3,12 @@ import { createEnvironment } from '../../src/client/environment.ts';
 import { readAccess } from '../../src/client/http/access.ts';
 import { remoteApi } from '../../src/client/http/index.ts';
 import { startNodes } from '../../src/cluster/workers.ts';
-import { CONTROLLERS, startControllers } from '../../src/controllers/index.ts';
+import { startControllers } from '../../src/controllers/index.ts';
 import { simulatedRuntime } from '../../src/runtime/simulated/index.ts';
 import { startUpstream } from '../../tools/upstream/start.ts';
 
 /** Our controllers that stand in for what a real cluster adds to kube-controller-manager. */
-export const ADD_ONS = ['local-provisioner-controller', 'service-lb-controller'].filter((name) =>
-  CONTROLLERS.some((controller) => controller.name === name),
-);
+export const ADD_ONS = ['local-provisioner-controller', 'service-lb-controller'];
 
 /** Runs simulated nodes and some of our controllers against any server, over HTTP. Returns a way to stop them. */
 export async function joinOverHttp(kubeconfig, { nodes = 0, controllers = [] }) {
@@ -25,8 +23,9 @@ export async function joinOverHttp(kubeconfig, { nodes = 0, controllers = [] }) 
 }
 
 /** Upstream, with `nodes` of ours and the `addOns` joined to it. */
-export async function startJoinedUpstream({ nodes = 0, addOns = [], ...options }) {
-  const upstream = await startUpstream(options);
+export async function startJoinedUpstream({ nodes = 0, addOns = [], optional = [], managerFlags = [], ...options }) {
+  const controllers = `--controllers=${['*', ...optional]}`;
+  const upstream = await startUpstream({ ...options, managerFlags: [controllers, ...managerFlags] });
   if (nodes === 0 && addOns.length === 0) return upstream;
   const leave = await joinOverHttp(upstream.kubeconfig, { nodes, controllers: addOns });
   return {

@@ -24,3 +24,14 @@ export const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }, fields = 
   uid,
   ...fields,
 });
+
+/** A template whose pods end as the `coracle/` annotations in `outcome` say. */
+export function scripted(app, outcome = {}, fields = {}) {
+  const annotations = Object.fromEntries(Object.entries(outcome).map(([key, value]) => [`coracle/${key}`, value]));
+  return { metadata: { labels: { app }, annotations }, spec: podSpec(fields) };
+}
+
+export const job = (name, spec = {}, outcome = {}, restartPolicy = 'Never') => ({
+  metadata: { name },
+  spec: { template: scripted(name, { 'exit-after': '50ms', ...outcome }, { restartPolicy }), ...spec },
+});

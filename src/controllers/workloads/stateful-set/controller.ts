@@ -10,7 +10,7 @@ import { isRace } from '../../../client/work-queue.ts';
 import { bySelector, Dependents } from '../dependents.ts';
 import { History } from '../history.ts';
 import { inBatches } from '../pod-control.ts';
-import { claimOwners, claimsOf, identityLabels, ordinalOf, revisionHash } from './members.ts';
+import { claimOwners, claimsOf, identityLabels, isWanted, ordinalOf, revisionHash } from './members.ts';
 import { plan, planStatus, revisionOf, type StatefulSetState } from './plan.ts';
 
 function setUp(context: ControllerContext): Reconciler {
@@ -28,7 +28,7 @@ function setUp(context: ControllerContext): Reconciler {
 
   async function reporting(
     set: StatefulSet,
-    verb: 'Create' | 'Delete',
+    verb: 'Create' | 'Update' | 'Delete',
     what: string,
     write: Promise<unknown>,
   ): Promise<void> {
@@ -67,13 +67,16 @@ function setUp(context: ControllerContext): Reconciler {
   /** Restores a pod's labels and claims, and gives the claims the owners that the retention policy calls for. */
   async function maintain(set: StatefulSet, pod: Pod): Promise<void> {
     const labels = identityLabels(set, ordinalOf(set, pod) ?? 0);
-    if (!hasLabels(labels, pod.metadata.labels)) await pods.patch(pod, { metadata: { labels } });
     if (pod.status.phase === 'Pending' && !pod.metadata.deletionTimestamp) await createClaims(set, pod);
-    for (const claim of storedClaims(set, pod)) {
+    const writes: Promise<unknown>[] = storedClaims(set, pod).flatMap((claim) => {
       const ownerReferences = claimOwners(set, pod, claim);
-      if (!deepEqual(ownerReferences, claim.metadata.ownerReferences ?? []))
-        await claims.patchMetadata(claim, { ownerReferences });
-    }
+      const isRight = deepEqual(ownerReferences, claim.metadata.ownerReferences ?? []);
+      return isRight ? [] : claims.patchMetadata(claim, { ownerReferences });
+    });
+    if (!hasLabels(labels, pod.metadata.labels)) writes.push(pods.patch(pod, { metadata: { labels } }));
+    const updating = Promise.all(writes);
+    const isNews = writes.length > 0 && isWanted(set, pod) && pod.status.phase === 'Running';
+    await (isNews ? reporting(set, 'Update', `Pod ${pod.metadata.name}`, updating) : updating);
   }
 
   async function act(state: StatefulSetState): Promise<void> {

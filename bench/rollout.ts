@@ -1,0 +1,74 @@
+// How long a large Deployment takes to be made and bound, and what a cluster costs at rest: `npm run bench:rollout`.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readAccess } from '../src/client/http/access.ts';
+import { remoteApi } from '../src/client/http/index.ts';
+import { launchCoracle } from '../tools/launch.ts';
+import { startUpstream } from '../tools/upstream/start.ts';
+import { cpuMs } from './processes.ts';
+
+const [NODES, PODS, IDLE_MS] = [100, 3000, 60_000];
+
+/** On Nodes that no agent stands behind, so that both sides do the same work. */
+async function rollOut(kubeconfig: string): Promise<number> {
+  const stopper = new AbortController();
+  const client = remoteApi(readAccess(kubeconfig), stopper.signal).clientFor('bench');
+  const [nodes, pods] = [client.resource('v1', 'Node'), client.resource('v1', 'Pod')];
+  const status = {
+    capacity: { cpu: '32', memory: '256Gi', pods: '110' },
+    conditions: [{ type: 'Ready', status: 'True' }],
+  };
+  for (let index = 0; index < NODES; index++) {
+    const name = `bench-${index}`;
+    await nodes.create({ metadata: { name, labels: { 'kubernetes.io/hostname': name } }, status });
+  }
+  while ((await nodes.list()).items.some(({ spec }) => spec.taints)) await sleep(200);
+  while (!(await client.resource('v1', 'ServiceAccount').find({ name: 'default' }))) await sleep(200);
+
+  const { resourceVersion } = (await pods.list()).metadata;
+  const labels = { app: 'web' };
+  const containers = [{ name: 'app', image: 'app:1', resources: { requests: { cpu: '100m', memory: '100Mi' } } }];
+  const spec = {
+    replicas: PODS,
+    selector: { matchLabels: labels },
+    template: { metadata: { labels }, spec: { containers } },
+  };
+  const began = performance.now();
+  await client.resource('apps/v1', 'Deployment').create({ metadata: { name: 'web' }, spec });
+  const bound = new Set();
+  for await (const { object } of pods.watch({ resourceVersion, fieldSelector: 'spec.nodeName!=' })) {
+    if (object.spec?.nodeName && bound.add(object.metadata.uid).size === PODS) break;
+  }
+  stopper.abort();
+  return (performance.now() - began) / 1000;
+}
+
+async function medianOf(
+  start: () => Promise<{ kubeconfig: string; stop(): Promise<void> }>,
+  rounds: number,
+): Promise<number> {
+  const times: number[] = [];
+  while (times.length < rounds) {
+    const { kubeconfig, stop } = await start();
+    times.push(await rollOut(kubeconfig).finally(stop));
+  }
+  return times.sort((a, b) => a - b)[rounds >> 1] ?? 0;
+}
+
+async function idleShare(nodes: number): Promise<string> {
+  const { pids, stop } = await launchCoracle(['--nodes', String(nodes)]);
+  await sleep(IDLE_MS / 4);
+  const before = cpuMs(pids);
+  await sleep(IDLE_MS);
+  const used = cpuMs(pids) - before;
+  await stop();
+  return `${((100 * used) / IDLE_MS).toFixed(2)}% of a core`;
+}
+
+const rounds = Number(process.argv[2] ?? 3);
+const theirs = await medianOf(() => startUpstream({ controllers: true }), rounds);
+const ours = await medianOf(() => launchCoracle(['--nodes', '0']), rounds);
+console.log(
+  `${PODS} pods on ${NODES} nodes: upstream ${theirs.toFixed(1)} s, Coracle ${ours.toFixed(1)} s, ${(theirs / ours).toFixed(1)} times faster`,
+);
+const [one, many] = await Promise.all([idleShare(1), idleShare(1000)]);
+console.log(`At rest: ${one} with one node, ${many} with 1,000`);
