@@ -24,7 +24,6 @@ async function rollOut(kubeconfig: string): Promise<number> {
   while ((await nodes.list()).items.some(({ spec }) => spec.taints)) await sleep(200);
   while (!(await client.resource('v1', 'ServiceAccount').find({ name: 'default' }))) await sleep(200);
 
-  const { resourceVersion } = (await pods.list()).metadata;
   const labels = { app: 'web' };
   const containers = [{ name: 'app', image: 'app:1', resources: { requests: { cpu: '100m', memory: '100Mi' } } }];
   const spec = {
@@ -34,10 +33,9 @@ async function rollOut(kubeconfig: string): Promise<number> {
   };
   const began = performance.now();
   await client.resource('apps/v1', 'Deployment').create({ metadata: { name: 'web' }, spec });
-  const bound = new Set();
-  for await (const { object } of pods.watch({ resourceVersion, fieldSelector: 'spec.nodeName!=' })) {
-    if (object.spec?.nodeName && bound.add(object.metadata.uid).size === PODS) break;
-  }
+  // Asked and not watched, since a watcher of every pod would take a good part of the machine.
+  while ((await client.resource('apps/v1', 'ReplicaSet').list()).items[0]?.status.replicas !== PODS) await sleep(50);
+  while ((await pods.list({ fieldSelector: 'spec.nodeName=', limit: 1 })).items.length > 0) await sleep(100);
   stopper.abort();
   return (performance.now() - began) / 1000;
 }
