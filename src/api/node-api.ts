@@ -1,3 +1,4 @@
+import type { Duplex, Readable, Writable } from 'node:stream';
 import type { Pod } from './generated/core-v1.ts';
 
 export interface LogOptions {
@@ -20,11 +21,50 @@ export interface ContainerUsage {
   memory: number;
 }
 
-/** What the API server asks of a node. A refusal is thrown as a `StatusError`. */
+/** What to run in a container, or with no command, to attach to it. With `tty` there is no `stderr`. */
+export interface Wants {
+  command?: readonly string[];
+  stdin?: boolean;
+  stdout?: boolean;
+  stderr?: boolean;
+  tty?: boolean;
+}
+
+export interface TerminalSize {
+  width: number;
+  height: number;
+}
+
+export interface Terminal {
+  stdin?: Readable;
+  stdout?: Writable;
+  stderr?: Writable;
+  sizes?: AsyncIterable<TerminalSize>;
+}
+
+/** Resolves to the exit code once all output has been written. It ends neither output. */
+export type CommandSession = (terminal: Terminal) => Promise<number>;
+
+/** Joins a connection to one of a pod's ports, and resolves when the pod has closed it. */
+export type Forwarder = (port: number, connection: Duplex) => Promise<void>;
+
+export interface Page {
+  code: number;
+  type: string;
+  body: AsyncIterable<Buffer> | Iterable<Buffer>;
+}
+
+/** What the API server asks of a node. A refusal is thrown as a `StatusError`, and `signal` ends what was begun. */
 export interface NodeApi {
+  /** Whether its pods have addresses at which something answers. */
+  readonly isLive: boolean;
   logs(pod: Pod, container: string, options: LogOptions, signal: AbortSignal): Promise<AsyncIterable<Buffer>>;
+  command(pod: Pod, container: string, wants: Wants, signal: AbortSignal): Promise<CommandSession>;
+  forward(pod: Pod, signal: AbortSignal): Promise<Forwarder>;
   /** For each pod, that of its running containers. */
   usage(pods: readonly Pod[]): Promise<ContainerUsage[][]>;
+  /** A path of the kubelet's own API, such as `/stats/summary`. */
+  page(path: string, signal: AbortSignal): Promise<Page>;
 }
 
 /** Finds the API of the node that has this name. */

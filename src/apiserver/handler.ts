@@ -1,6 +1,6 @@
 import { quote } from '../api/go-format.ts';
 import { apiVersionOf, type User } from '../api/object.ts';
-import { badRequest, methodNotSupported, noSuchPath, notFound, StatusError, timeout } from '../api/status.ts';
+import { badRequest, methodNotSupported, noSuchPath, notFound, timeout } from '../api/status.ts';
 import { parseDuration } from '../api/time.ts';
 import { pathSegment } from '../api/validation/formats.ts';
 import type { Action } from '../registry/authorizer.ts';
@@ -61,9 +61,7 @@ function serveResource(
   const problems = name ? pathSegment(name) : [];
   if (problems.length) throw badRequest(`Name parameter invalid: ${quote(name)}: ${problems.join(', ')}`);
   const call: Call = { server, reply, request: (query) => requestFor(server, caller, action, resource, query) };
-  if (subresource === 'log') return import('./streams/logs.ts').then(({ serveLog }) => serveLog(call));
-  if (streams)
-    throw new StatusError(501, 'NotImplemented', `Coracle does not support ${resource.plural}/${subresource}`);
+  if (streams) return import('./streams/index.ts').then(({ STREAM_HANDLERS }) => STREAM_HANDLERS[subresource]?.(call));
   return VERB_HANDLERS[verb as Verb](call);
 }
 

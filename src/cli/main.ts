@@ -5,6 +5,7 @@ import { own } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
 import { defineEnvtest, STAND_INS } from './envtest/index.ts';
 import { defineKubeconfig } from './kubeconfig.ts';
+import { defineNode } from './node.ts';
 import { complain } from './output.ts';
 import { defineUp } from './up.ts';
 
@@ -15,6 +16,7 @@ const program = new Command('coracle')
 defineUp(program);
 defineKubeconfig(program);
 defineEnvtest(program);
+defineNode(program);
 
 // A reader that has gone away, such as `head`, is no reason to lose the cluster.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});

@@ -7,6 +7,7 @@ import { readManifests } from '../cluster/manifest-files.ts';
 import { type ClusterOptions, checkOptions } from '../cluster/settings.ts';
 import { readConfigFile } from './config-file.ts';
 import { defaultDataDir } from './data-dir.ts';
+import { commaList, flagOf, wholeNumber } from './flags.ts';
 import { interruption, untilAborted } from './lifetime.ts';
 import { complain, say, shellWord } from './output.ts';
 import { podSummary } from './pod-summary.ts';
@@ -17,18 +18,6 @@ type Flags = Omit<ClusterOptions, 'manifests' | 'mapServices'> & {
   mapService?: string[];
   config?: string;
 };
-
-const wholeNumber = (text: string): number => (/^\d+$/.test(text) ? Number(text) : Number.NaN);
-const commaList = (text: string, earlier: string[] = []): string[] => [
-  ...earlier,
-  ...text
-    .split(',')
-    .map((each) => each.trim())
-    .filter(Boolean),
-];
-const flagOf = (option: string): string =>
-  ({ manifests: '-f', mapServices: '--map-service' })[option] ??
-  `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
 async function up({ filename: files = [], mapService = [], config, ...rest }: Flags): Promise<void> {
   const configured = config === undefined ? {} : readConfigFile(config);
@@ -53,6 +42,8 @@ async function up({ filename: files = [], mapService = [], config, ...rest }: Fl
   compileModestly();
   try {
     const kept = dataDir ? `Its data is in ${path.resolve(dataDir)}.` : 'It is kept in memory only.';
+    if (flags.runtime === 'process')
+      complain('warning: whoever can create a pod in this cluster can run any command as you');
     say(`Cluster ready in ${process.uptime().toFixed(2)} s at ${cluster.url}`, kept, '');
     const pods = manifests.length && !flags.apiOnly ? await podSummary(cluster.client, interrupted) : [];
     say(
@@ -80,13 +71,12 @@ export function defineUp(program: Command): void {
     )
     .option('--data-dir <dir>', 'where the disk store keeps the cluster (default: ~/.local/state/coracle/default)')
     .option('--kubeconfig <file>', 'where to write the kubeconfig (default: in the data directory)')
-    .option(
-      '--port <number>',
-      'the loopback port to serve on (default: the last one used, or any free one)',
-      wholeNumber,
-    )
+    .option('--port <number>', 'the port to serve on (default: the last one used, or any free one)', wholeNumber)
     .option('--store <kind>', 'disk or memory (default: disk)')
-    .option('--nodes <count>', 'how many simulated nodes to run (default: as many as last time, or 1)', wholeNumber)
+    .option('--nodes <count>', 'how many nodes to run (default: as many as last time, or 1)', wholeNumber)
+    .option('--runtime <kind>', 'what runs pods: simulated (the default), process or cri')
+    .option('--cri-endpoint <url>', 'the socket of the cri runtime (default: that of containerd)')
+    .option('--bind <address>', 'the IP address to serve on (default: 127.0.0.1)')
     .option('--api-only', 'run no nodes, scheduler or controllers')
     .option(
       '--controllers <list>',

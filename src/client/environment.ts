@@ -14,6 +14,8 @@ export interface EnvironmentParts {
   clientFor(component: string): Client;
   /** The JSON at a path that no Client reaches, such as that of an aggregated API. */
   read?(path: string, query?: Record<string, string | undefined>): Promise<unknown>;
+  /** By kind: which objects the informers hold, for a client that may not see them all. */
+  fieldSelectors?: Record<string, string>;
   clock: Clock;
   log: Log;
   /** Aborting it stops everything that was started in the environment. */
@@ -39,6 +41,12 @@ export function createEnvironment(parts: EnvironmentParts): Environment {
   // Each of a thousand nodes may listen.
   setMaxListeners(0, signal);
   const clock = scopedClock(parts.clock, signal);
-  const informers = sharedInformers(parts.clientFor('kube-controller-manager'), clock, log, signal);
+  const informers = sharedInformers(
+    parts.clientFor('kube-controller-manager'),
+    clock,
+    log,
+    signal,
+    parts.fieldSelectors,
+  );
   return { ...parts, clock, informers, activity: new Activity(), eventLedger: new EventLedger() };
 }

@@ -11,7 +11,7 @@ const RETRY = { firstMs: 100, longestMs: 30_000 };
 export interface InformerParts<T> {
   apiVersion: string;
   kind: string;
-  api: ResourceClient<T>;
+  api: Pick<ResourceClient<T>, 'list' | 'watch'>;
   clock: Clock;
   log: Log;
 }

@@ -1,8 +1,9 @@
 import type { KubeObject } from '../api/object.ts';
 import type { Clock } from '../base/clock.ts';
+import { own } from '../base/json.ts';
 import type { Log } from '../base/log.ts';
-import type { Client, ObjectOf } from './client.ts';
-import { Informer } from './informer.ts';
+import type { Client, ObjectOf, ResourceClient, SelectOptions } from './client.ts';
+import { Informer, type InformerParts } from './informer.ts';
 
 /** One informer for each kind, shared by everything in the process and started on first use. */
 export interface Informers {
@@ -14,7 +15,20 @@ export interface Informers {
   drop(apiVersion: string, kind: string): void;
 }
 
-export function sharedInformers(client: Client, clock: Clock, log: Log, signal: AbortSignal): Informers {
+/** A kind's API as an informer of only some of its objects is to see it. */
+export const narrowed = <T>(api: ResourceClient<T>, selection: SelectOptions): InformerParts<T>['api'] => ({
+  list: () => api.list(selection),
+  watch: (options) => api.watch({ ...options, ...selection }),
+});
+
+/** `fieldSelectors` are by kind. */
+export function sharedInformers(
+  client: Client,
+  clock: Clock,
+  log: Log,
+  signal: AbortSignal,
+  fieldSelectors: Record<string, string> = {},
+): Informers {
   const informers = new Map<string, Pick<Informer<KubeObject>, 'stop'>>();
   signal.addEventListener('abort', () => {
     for (const informer of informers.values()) informer.stop();
@@ -24,7 +38,8 @@ export function sharedInformers(client: Client, clock: Clock, log: Log, signal: 
       signal.throwIfAborted();
       const key = `${apiVersion} ${kind}`;
       if (!informers.has(key)) {
-        informers.set(key, new Informer({ apiVersion, kind, api: client.resource(apiVersion, kind), clock, log }));
+        const api = narrowed(client.resource(apiVersion, kind), { fieldSelector: own(fieldSelectors, kind) });
+        informers.set(key, new Informer({ apiVersion, kind, api, clock, log }));
       }
       return informers.get(key) as Informer<ObjectOf<typeof apiVersion, typeof kind>>;
     },

@@ -1,13 +1,14 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { StatusError } from '../api/status.ts';
+import type { ApiServer } from '../apiserver/server.ts';
 import { openAuthorization } from '../auth/authorizer.ts';
 import { lazy } from '../base/lazy.ts';
 import { silentLog } from '../base/log.ts';
 import { SkippingClock } from '../base/skipping-clock.ts';
 import type { Client } from '../client/client.ts';
 import type { RemoteApi } from '../client/http/index.ts';
+import { issueClientCertificate } from '../pki/certificates.ts';
 import { ensureFlowControl } from '../resources/flowcontrol/defaults.ts';
 import { readRules } from '../runtime/simulated/outcome.ts';
 import { openDataDirectory } from '../storage/disk/data-directory.ts';
@@ -15,7 +16,7 @@ import { LocalStore } from '../storage/local-store.ts';
 import { applyManifests } from './apply-manifests.ts';
 import { bootstrap } from './bootstrap.ts';
 import type { Cluster } from './cluster.ts';
-import { createApiServer, HOST, privilegedClient, serveApi } from './control-plane.ts';
+import { createApiServer, HOST, isWildcard, privilegedClient, serveApi } from './control-plane.ts';
 import { newCredentials, parseIdentity } from './identity.ts';
 import { clearKubeconfig, kubeconfigText, userKubeconfig, writeKubeconfig } from './kubeconfig.ts';
 import { authSettingsOf, type Settings } from './settings.ts';
@@ -24,13 +25,15 @@ import type { Workers } from './workers.ts';
 
 type Defer = (cleanUp: () => unknown) => void;
 
-const DEFAULT_SERVICE_CIDRS = ['10.96.0.0/16'];
+const SERVICE_CIDR = '10.96.0.0/16';
+/** Host processes can reach a Service only at a loopback address. */
+const LOOPBACK_SERVICE_CIDR = '127.96.0.0/16';
 
 async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 'stop' | typeof Symbol.asyncDispose>> {
   const {
     clock = new SkippingClock(),
     log = silentLog,
-    serviceCidrs = DEFAULT_SERVICE_CIDRS,
+    serviceCidrs = [settings.runtime === 'process' ? LOOPBACK_SERVICE_CIDR : SERVICE_CIDR],
     apiOnly,
     freeze,
   } = settings;
@@ -51,7 +54,7 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const store = new LocalStore({ clock, journal: directory?.journal, freeze });
   defer(() => store.close());
 
-  const { auditPolicyFile, auditLogPath, host = HOST, serving } = settings;
+  const { auditPolicyFile, auditLogPath, bind: host = HOST, serving } = settings;
   const auditor =
     auditPolicyFile && auditLogPath
       ? await (await import('./audit-log.ts')).openAuditLog(auditPolicyFile, auditLogPath, log)
@@ -64,9 +67,15 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   let workers: Workers | undefined;
   const earlier = directory?.identity;
   const { authority, admin, tokenKey } = earlier ?? newCredentials();
+  const kubeletClient = lazy(() =>
+    issueClientCertificate(authority, {
+      commonName: 'kube-apiserver-kubelet-client',
+      organizations: ['system:masters'],
+    }),
+  );
   const auth = authSettingsOf(settings);
   const authorization = await openAuthorization(store, auth.authorizationModes);
-  const server = createApiServer({
+  const server: ApiServer = createApiServer({
     auth,
     authorization,
     tokenKey,
@@ -80,21 +89,22 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
     signal,
     isReady: () => ready,
     servesMetrics: chosen.has(manager?.METRICS_SERVER ?? ''),
-    async nodes(name) {
-      const node = workers?.nodes.get(name);
-      if (!node) throw new StatusError(501, 'NotImplemented', `node ${name} is not one of this cluster's own`);
-      return node;
-    },
+    nodes: async (name) =>
+      workers?.nodes.get(name) ??
+      (await import('../apiserver/outbound/kubelet.ts')).remoteNode(server.loopback, name, kubeletClient()),
   });
   const ports = settings.port === undefined && earlier ? [earlier.port, 0] : [settings.port ?? 0];
-  const listener = await serveApi(server, { authority, serving, clientCa: auth.clientCa, host, ports });
+  const listener = await serveApi(server, { authority, serving, clientCa: auth.clientCa, host, ports, serviceCidrs });
   defer(listener.close);
-  defer(() => stopping.abort());
+  defer(async () => {
+    stopping.abort();
+    await Promise.all([...(workers?.nodes.values() ?? [])].map((node) => node.close(settings.dataDir === undefined)));
+  });
   await clearKubeconfig(kubeconfigPath);
 
   const client = privilegedClient(server, 'admin', 'coracle', settings.warn);
   // With no nodes to run, the number is kept for a later start.
-  const nodes = (apiOnly ? undefined : settings.nodes) ?? earlier?.nodes ?? 1;
+  const nodes = (apiOnly ? undefined : settings.nodes) ?? (settings.runtime === 'cri' ? 1 : earlier?.nodes) ?? 1;
   await Promise.all([
     bootstrap(server.loopback, { serviceCidrs, port: listener.port, now: clock.now() }),
     authorization.bootstrap(clock.now()),
@@ -107,7 +117,8 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   listener.open();
 
   const rootCa = (serving ?? authority).cert;
-  const url = `https://${host.includes(':') ? `[${host}]` : host}:${listener.port}`;
+  const apiServer = { host: isWildcard(host) ? HOST : host, port: listener.port };
+  const url = `https://${apiServer.host.includes(':') ? `[${host}]` : apiServer.host}:${listener.port}`;
   const kubeconfig = kubeconfigText(url, rootCa, admin);
   const overHttp = lazy(async () =>
     (await import('../client/http/index.ts')).remoteApi({ server: url, ca: rootCa, ...admin }, signal),
@@ -116,7 +127,17 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const clientFor = (component: string): Client => privilegedClient(server, `system:${component}`, component);
   if (!apiOnly) await manager?.retireNodes(client, nodes, earlier?.nodes ?? 0);
   const parts = { clientFor, read, clock, log, signal, rootCa, authority, secretToken: server.tokens.issueForSecret };
-  workers = await manager?.startWorkers(parts, { chosen, nodes: apiOnly ? 0 : nodes, rules });
+  const { runtime, criEndpoint, images } = settings;
+  const nodeOptions = {
+    runtime,
+    criEndpoint,
+    images,
+    rules,
+    apiServer,
+    directory: () => path.resolve(dataDir ?? scratch(), 'nodes'),
+  };
+  const address = /^(127\.|0\.|.*:)/.test(host) ? undefined : host;
+  workers = await manager?.startWorkers(parts, { chosen, nodes: apiOnly ? 0 : nodes, address, ...nodeOptions });
   const controls = testControls(client, clock, workers);
   const { settled } = controls;
   await directory?.saveIdentity({ authority, admin, tokenKey, port: listener.port, nodes });

@@ -1,6 +1,8 @@
 import { setMaxListeners } from 'node:events';
+import os from 'node:os';
 import { admissionSteps } from '../admission/index.ts';
 import { type PluginChoice, selectSteps } from '../admission/selection.ts';
+import { formatIp, networkOf, parseCidr } from '../api/ip.ts';
 import type { ServiceMap } from '../api/service-map.ts';
 import { Aggregator } from '../apiserver/aggregation/aggregator.ts';
 import { handleExchange } from '../apiserver/handler.ts';
@@ -68,7 +70,7 @@ export function createApiServer({
 }: Parts): ApiServer {
   // Every in-process watch listens for the end.
   setMaxListeners(0, parts.signal);
-  const dialer = createDialer(store, mapServices, parts.signal);
+  const dialer = createDialer(store, mapServices, () => server, parts.signal);
   const caller = webhookCaller(dialer, parts.signal);
   const registry = {
     store,
@@ -106,6 +108,20 @@ export interface Endpoint {
   host: string;
   /** The first of these that is free is used. */
   ports: readonly number[];
+  serviceCidrs: readonly string[];
+}
+
+export const isWildcard = (host: string): boolean => host === '0.0.0.0' || host === '::';
+
+/** Pods reach the server at the first address of the Service range. */
+function namesOf({ host, serviceCidrs }: Endpoint): string[] {
+  const firsts = serviceCidrs
+    .flatMap((text) => parseCidr(text) ?? [])
+    .map((cidr) => formatIp({ ...cidr.ip, value: networkOf(cidr).value + 1n }));
+  const own = isWildcard(host)
+    ? Object.values(os.networkInterfaces()).flatMap((each = []) => each.map(({ address }) => address))
+    : [host];
+  return [...new Set([...SERVING_NAMES, ...firsts, ...own])];
 }
 
 /** Listens, and holds requests back until `open` is called, since a server that is still starting gives wrong answers. */
@@ -114,7 +130,7 @@ export async function serveApi(server: ApiServer, endpoint: Endpoint): Promise<L
     authority,
     host,
     ports,
-    serving = issueServingCertificate(authority, 'kube-apiserver', SERVING_NAMES),
+    serving = issueServingCertificate(authority, 'kube-apiserver', namesOf(endpoint)),
   } = endpoint;
   const clientCa = `${authority.cert}\n${endpoint.clientCa ?? ''}`;
   let held: Exchange[] | undefined = [];

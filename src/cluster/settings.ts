@@ -1,6 +1,8 @@
 import fs from 'node:fs';
+import { isIP } from 'node:net';
 import { isServiceMap } from '../api/service-map.ts';
 import type { AuthSettings } from '../auth/settings.ts';
+import { isObject } from '../base/json.ts';
 import type { Log } from '../base/log.ts';
 import type { SteppedClock } from '../base/stepped-clock.ts';
 import type { KeyPair } from '../pki/certificates.ts';
@@ -9,7 +11,7 @@ import type { Manifest } from './manifest-files.ts';
 
 /** How to start a cluster. */
 export interface ClusterOptions {
-  /** How many simulated nodes to run. The default is as many as the data directory last ran with, or else 1. */
+  /** How many nodes to run. The default is as many as the data directory last ran with, or else 1. */
   nodes?: number;
   /** Run no nodes, scheduler or controllers, as with a bare kube-apiserver. */
   apiOnly?: boolean;
@@ -18,6 +20,17 @@ export interface ClusterOptions {
    * `apiOnly` none. `-kube-scheduler` and `-metrics-server` switch those off.
    */
   controllers?: readonly string[];
+  /**
+   * What runs pods. `simulated`, the default, runs nothing. With `process`, whoever can create a pod can run any
+   * command as the user who started the cluster. `cri` needs root and containerd.
+   */
+  runtime?: 'simulated' | 'process' | 'cri';
+  /** The socket of the `cri` runtime. The default is containerd's usual one. */
+  criEndpoint?: string;
+  /** For the `process` runtime: the command that stands in for an image's program, such as `{ controller: ['bin/manager'] }`. */
+  images?: Readonly<Record<string, readonly string[]>>;
+  /** The IP address to serve on. The default is 127.0.0.1, and other machines need another. */
+  bind?: string;
   /** What simulated pods do, by image or label. Later rules override earlier ones. */
   simulate?: readonly SimulationRule[];
   /** YAML or JSON files, or folders of them, to apply before the cluster counts as ready. */
@@ -26,7 +39,7 @@ export interface ClusterOptions {
   store?: 'memory' | 'disk';
   /** Where the disk store keeps the cluster. It is created if need be, and kept when the cluster stops. */
   dataDir?: string;
-  /** The loopback port to serve on. The default is the data directory's last one if that is free, or else any. */
+  /** The port to serve on. The default is the data directory's last one if that is free, or else any. */
   port?: number;
   /** Where to write the kubeconfig. The default is a file in the data directory, or a temporary one. */
   kubeconfig?: string;
@@ -55,8 +68,7 @@ export interface Settings extends Omit<ClusterOptions, 'manifests'> {
   /** Receives what HTTP clients would get as Warning headers. */
   warn?(text: string): void;
   serviceCidrs?: readonly string[];
-  /** The address to listen on, and the certificate to serve with in place of one from the cluster's own CA. */
-  host?: string;
+  /** The certificate to serve with, in place of one from the cluster's own CA. */
   serving?: KeyPair;
   auth?: AuthSettings;
   /** Deep-freeze stored objects. */
@@ -82,6 +94,16 @@ const RULES: Record<keyof ClusterOptions, Rule> = {
   nodes: upTo(MAX_NODES),
   apiOnly: [(value) => typeof value === 'boolean', 'true or false'],
   controllers: [isTextList, 'a list of names'],
+  runtime: [(value) => ['simulated', 'process', 'cri'].includes(value as string), 'simulated, process or cri'],
+  criEndpoint: [
+    (value) => isText(value) && /^(unix:\/\/)?\//.test(value as string),
+    'the path of a socket, with or without unix://',
+  ],
+  images: [
+    (value) => isObject(value) && Object.values(value).every((each) => isTextList(each) && String(each) !== ''),
+    'from image names to lists of words',
+  ],
+  bind: [(value) => isIP(String(value)) !== 0, 'an IP address'],
   simulate: [(value) => Boolean(readRules(value)), 'a list of rules'],
   manifests: [isTextList, 'a list of paths'],
   store: [(value) => value === 'memory' || value === 'disk', 'disk or memory'],
@@ -113,6 +135,19 @@ export function checkOptions(options: ClusterOptions, spell = asIs): void {
   checkEachOption(options, spell);
   if (options.apiOnly && options.simulate?.length)
     throw new TypeError(`${spell('apiOnly')} runs no pods, so it cannot be used with simulate`);
+  const { runtime = 'simulated' } = options;
+  for (const [option, wanted] of [
+    ['simulate', 'simulated'],
+    ['images', 'process'],
+    ['criEndpoint', 'cri'],
+  ] as const) {
+    if (options[option] && runtime !== wanted)
+      throw new TypeError(`${option === 'criEndpoint' ? spell(option) : option} needs ${spell('runtime')} ${wanted}`);
+  }
+  if (options.apiOnly && options.runtime)
+    throw new TypeError(`${spell('apiOnly')} runs no pods, so it cannot be used with ${spell('runtime')}`);
+  if (runtime === 'cri' && (options.nodes ?? 1) > 1)
+    throw new TypeError('a container runtime is one node: join more machines with `coracle node`');
   if (options.apiOnly && options.nodes)
     throw new TypeError(`${spell('apiOnly')} runs no nodes, so it cannot be used with ${spell('nodes')}`);
   if (Boolean(options.auditPolicyFile) !== Boolean(options.auditLogPath))

@@ -29,7 +29,7 @@ export function testControls(
     waitFor: async (target: Target, expectation: Expectation<never>, { timeout = 10_000 }: WaitOptions = {}) =>
       waitFor(client, target, expectation, millisecondsIn(timeout)) as Promise<never>,
     simulate(rules) {
-      if (!workers?.nodes.size) throw new Error('this cluster has no simulated nodes');
+      if (!workers?.nodes.size || !workers.simulate) throw new Error('this cluster has no simulated nodes');
       workers.simulate(readRules(rules));
     },
   };

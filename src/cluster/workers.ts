@@ -1,13 +1,12 @@
-import type { NodeApi } from '../api/node-api.ts';
+import type { Address } from '../api/service-map.ts';
 import type { Client } from '../client/client.ts';
 import { createEnvironment, type Environment, type EnvironmentParts } from '../client/environment.ts';
 import { CONTROLLERS, startControllers } from '../controllers/index.ts';
 import { selectControllers } from '../controllers/selection.ts';
-import { startNode } from '../node/index.ts';
-import type { ContainerRuntime } from '../runtime/runtime.ts';
-import { simulatedRuntime } from '../runtime/simulated/index.ts';
+import { type NodeAgent, type NodeOptions, startNode } from '../node/index.ts';
 import type { Rule } from '../runtime/simulated/outcome.ts';
 import { startScheduler } from '../scheduler/index.ts';
+import { openRuntime, type RuntimeChoice } from './runtimes.ts';
 
 const SCHEDULER = 'kube-scheduler';
 export const METRICS_SERVER = 'metrics-server';
@@ -24,38 +23,57 @@ export function chooseParts(list: readonly string[], apiOnly = false): Set<strin
   return selectControllers(all, [...list, ...(apiOnly ? [] : others)]);
 }
 
+/** If one fails, the rest are closed. */
 export async function startNodes(
   environment: Environment,
   count: number,
-  runtime: ContainerRuntime,
-  untaintsItself = false,
-): Promise<Map<string, NodeApi>> {
-  const starts = Array.from({ length: count }, async (_, index) => {
-    const name = nodeName(index);
-    return [name, await startNode(environment, { name, index, runtime, untaintsItself })] as const;
-  });
-  return new Map(await Promise.all(starts));
+  options: Omit<NodeOptions, 'name' | 'index'>,
+): Promise<Map<string, NodeAgent>> {
+  const names = Array.from({ length: count }, (_, index) => nodeName(index));
+  const starts = await Promise.allSettled(
+    names.map(async (name, index) => [name, await startNode(environment, { ...options, name, index })] as const),
+  );
+  const agents = new Map(starts.flatMap((start) => (start.status === 'fulfilled' ? [start.value] : [])));
+  const failure = starts.find((start) => start.status === 'rejected');
+  if (!failure) return agents;
+  await Promise.allSettled([...agents.values()].map((agent) => agent.close(false)));
+  throw failure.reason;
 }
 
 export interface Workers {
-  nodes: ReadonlyMap<string, NodeApi>;
+  nodes: ReadonlyMap<string, NodeAgent>;
   settled(): Promise<void>;
-  simulate(rules: readonly Rule[]): void;
+  simulate?(rules: readonly Rule[]): void;
+}
+
+export interface WorkerOptions extends RuntimeChoice {
+  chosen: ReadonlySet<string>;
+  nodes: number;
+  rules: readonly Rule[];
+  apiServer: Address;
 }
 
 /** Starts everything that is a client of the API server: controllers, scheduler and nodes. */
 export async function startWorkers(
   parts: EnvironmentParts,
-  { chosen, nodes, rules }: { chosen: ReadonlySet<string>; nodes: number; rules: readonly Rule[] },
+  { chosen, nodes, rules, apiServer, ...choice }: WorkerOptions,
 ): Promise<Workers> {
   const environment = createEnvironment(parts);
   await Promise.all([startControllers(environment, chosen), chosen.has(SCHEDULER) && startScheduler(environment)]);
-  const runtime = simulatedRuntime(environment.clock, rules);
-  return {
-    nodes: await startNodes(environment, nodes, runtime, !chosen.has('node-lifecycle-controller')),
-    settled: () => environment.activity.idle(),
-    simulate: runtime.setRules,
-  };
+  const runtime = await openRuntime(choice, environment.clock, rules);
+  const agents = await startNodes(environment, nodes, {
+    runtime,
+    apiServer,
+    untaintsItself: !chosen.has('node-lifecycle-controller'),
+  });
+  if (!runtime.setRules) {
+    environment.informers.of('v1', 'PersistentVolume').subscribe(({ object: { metadata, spec }, current }) => {
+      if (current || spec.persistentVolumeReclaimPolicy !== 'Delete') return;
+      for (const agent of agents.values())
+        agent.eraseVolume(metadata.name ?? '').catch((error) => parts.log.error(error, 'Failed to erase a volume'));
+    });
+  }
+  return { nodes: agents, settled: () => environment.activity.idle(), simulate: runtime.setRules };
 }
 
 /** Removes the nodes that an earlier run had and this one does not, with their pods, which no agent would look after. */

@@ -1,17 +1,24 @@
 import type { ContainerState, ContainerStateWaiting, ContainerStatus, Pod } from '../api/generated/core-v1.ts';
 import { formatDuration, formatTime } from '../api/time.ts';
+import { describePod } from '../rules/containers.ts';
 import type { Run } from '../runtime/runtime.ts';
-import { isReady, isRunning, type Member, restartDelay, restarts } from './life-cycle.ts';
-
-/** How a kubelet names a pod in its messages. */
-export const describePod = ({ metadata }: Pod): string => `${metadata.name}_${metadata.namespace}(${metadata.uid})`;
+import { isReady, isStarted, type Member, restartDelay, restarts } from './life-cycle.ts';
 
 function stateOf(run: Run | undefined): ContainerState {
   if (!run) return {};
   const startedAt = formatTime(run.startedAt);
   if (!run.exit) return { running: { startedAt } };
-  const { code: exitCode, reason, finishedAt } = run.exit;
-  return { terminated: { exitCode, reason, startedAt, finishedAt: formatTime(finishedAt), containerID: run.id } };
+  const { code: exitCode, reason, message, finishedAt } = run.exit;
+  return {
+    terminated: {
+      exitCode,
+      reason,
+      message: message || undefined,
+      startedAt,
+      finishedAt: formatTime(finishedAt),
+      containerID: run.id,
+    },
+  };
 }
 
 function waitingOf(member: Member, pod: Pod, ending: boolean): ContainerStateWaiting | undefined {
@@ -34,7 +41,6 @@ function userOf({ container }: Member, { spec: { securityContext } }: Pod): Cont
 export function containerStatus(member: Member, pod: Pod, ending: boolean): ContainerStatus {
   const { role, container, run } = member;
   const waiting = waitingOf(member, pod, ending);
-  const running = isRunning(member);
   const ephemeral = role === 'ephemeral';
   return {
     name: container.name,
@@ -45,7 +51,7 @@ export function containerStatus(member: Member, pod: Pod, ending: boolean): Cont
     image: run?.image.name ?? container.image ?? '',
     imageID: run?.image.id ?? '',
     containerID: run?.id,
-    started: ephemeral ? undefined : running,
+    started: ephemeral ? undefined : isStarted(member),
     allocatedResources: run && container.resources.requests,
     resources: run && { limits: container.resources.limits, requests: container.resources.requests },
     volumeMounts: container.volumeMounts?.map(({ name, mountPath, readOnly, recursiveReadOnly }) => ({

@@ -1,14 +1,21 @@
-import type { Node, Taint } from '../api/generated/core-v1.ts';
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Node, Pod, Taint } from '../api/generated/core-v1.ts';
+import { hasLabels } from '../api/label-selector.ts';
 import type { NodeApi } from '../api/node-api.ts';
+import type { Address } from '../api/service-map.ts';
 import { deepEqual } from '../base/json.ts';
 import { type ControllerContext, type Enqueue, type Reconciler, runController } from '../client/controller.ts';
 import type { Environment } from '../client/environment.ts';
 import { byName, byNode } from '../client/indexes.ts';
-import type { ContainerRuntime } from '../runtime/runtime.ts';
+import type { ContainerRuntime, LiveRuntime, PodIdentity } from '../runtime/runtime.ts';
+import { nodeApi } from './api.ts';
 import { leaseRenewer, RENEW_EVERY_MS } from './heartbeat.ts';
-import { readLog } from './logs.ts';
+import type { PodNetwork } from './network/pod-network.ts';
 import { freePodCidr, newNode, nodeStatus } from './node-object.ts';
 import { PodWorker, podKey } from './pod-worker.ts';
+import { removeLocalVolume } from './volumes/pod-volumes.ts';
 
 export interface NodeOptions {
   name: string;
@@ -17,63 +24,120 @@ export interface NodeOptions {
   runtime: ContainerRuntime;
   /** For when no node-lifecycle-controller runs to lift the taint that a new Node is given. */
   untaintsItself?: boolean;
+  /** Where this machine reaches the API server. A runtime that really runs pods needs it. */
+  apiServer?: Address;
+  /** For a node on a machine of its own, which serves the kubelet's API there and is given its pod range. */
+  remote?: Address;
+}
+
+export interface NodeAgent extends NodeApi {
+  /** After the environment's signal has aborted. With `discard`, no later agent will come for what is running. */
+  close(discard: boolean): Promise<void>;
+  /** Erases what a volume of the local provisioner held here. */
+  eraseVolume(name: string): Promise<void>;
 }
 
 // The agent's other keys are pods, which have a space in them.
 const STATUS = 'status';
 const LEASE = 'lease';
 
+const RANGE_WITHIN_MS = 30_000;
+
 const isNotReady = ({ key, effect }: Taint): boolean =>
   key === 'node.kubernetes.io/not-ready' && effect === 'NoSchedule';
 
-async function setUp(context: ControllerContext, options: NodeOptions): Promise<Reconciler & { api: NodeApi }> {
+/** A node that joins may not read the others, so it registers without a range and waits to be given one. */
+async function podCidrOf(
+  { collection, signal }: ControllerContext,
+  { name, index, remote }: NodeOptions,
+): Promise<string> {
+  const nodes = collection('v1', 'Node');
+  await nodes.cache.synced();
+  if (!remote) return nodes.cache.get(name)?.spec.podCIDR ?? freePodCidr(nodes.cache, index);
+  if (!nodes.cache.get(name)) await nodes.create({ metadata: { name } });
+  const given = (): string | undefined => nodes.cache.get(name)?.spec.podCIDR;
+  await Promise.race([nodes.cache.until(() => !!given()), sleep(RANGE_WITHIN_MS, undefined, { signal, ref: false })]);
+  return given() ?? Promise.reject(new Error(`node ${name} was given no pod range: is node-ipam-controller running?`));
+}
+
+async function setUp(context: ControllerContext, options: NodeOptions): Promise<Reconciler & { agent: NodeAgent }> {
   const { collection, clock, events, signal } = context;
-  const { name, index } = options;
+  const { name, index, apiServer, remote } = options;
   const nodes = collection('v1', 'Node');
   const pods = collection('v1', 'Pod');
-  await Promise.all([nodes.cache.synced(), pods.cache.synced()]);
+  const [podCidr] = await Promise.all([podCidrOf(context, options), pods.cache.synced()]);
+  const here = (): Pod[] => pods.cache.by(byNode, name);
 
   let enqueue: Enqueue = () => {};
-  const existing = nodes.cache.get(name);
-  const podCidr = existing?.spec.podCIDR ?? freePodCidr(nodes.cache, index);
+  let wake = (_pod: PodIdentity): void => {};
   const runtime = await options.runtime.open({
     name,
     index,
     podCidr,
-    pods: pods.cache.by(byNode, name),
-    onChange: (pod) => enqueue(podKey(pod)),
+    pods: here(),
+    onChange: (pod) => wake(pod),
     warn: (pod, reason, message) => events.warning(pods.reference(pod), reason, message),
     signal,
   });
-  const node = existing ?? (await nodes.create(newNode(name, podCidr, runtime.machine, clock.now())));
-  if (options.untaintsItself && node.spec.taints?.some(isNotReady))
-    await nodes.api.patch({ name }, { spec: { taints: node.spec.taints.filter((taint) => !isNotReady(taint)) } });
-  // A kubelet gives its node's name as the uid, and kubectl looks for that.
-  events.normal({ kind: 'Node', name, uid: name }, 'Starting', 'Starting kubelet.');
+  const { live } = runtime;
+  const machine = remote ? { ...runtime.machine, address: remote.host, port: remote.port } : runtime.machine;
 
-  const worker = new PodWorker(context, pods, runtime);
+  async function connect(kind: LiveRuntime['network'], server: Address): Promise<PodNetwork> {
+    const onChange = (): void => {
+      for (const pod of here()) enqueue(podKey(pod.metadata));
+    };
+    const place = { nodeName: name, address: runtime.machine.address, podCidr, isFirst: index === 0 };
+    return (await import('./network/index.ts')).startNetwork(context, { kind, apiServer: server, onChange, ...place });
+  }
+
+  async function register(): Promise<void> {
+    const wanted = newNode(name, podCidr, machine, clock.now());
+    const node = nodes.cache.get(name) ?? (await nodes.create(wanted));
+    if (!hasLabels(wanted.metadata.labels, node.metadata.labels))
+      await nodes.patch(node, { metadata: wanted.metadata });
+    if (options.untaintsItself && node.spec.taints?.some(isNotReady))
+      await nodes.api.patch({ name }, { spec: { taints: node.spec.taints.filter((taint) => !isNotReady(taint)) } });
+    // A kubelet gives its node's name as the uid, and kubectl looks for that.
+    events.normal({ kind: 'Node', name, uid: name }, 'Starting', 'Starting kubelet.');
+  }
+
+  const [connected, registered] = await Promise.allSettled([
+    live && apiServer && connect(live.network, apiServer),
+    register(),
+  ]);
+  const network = connected.status === 'fulfilled' ? connected.value : undefined;
+  const close = async (discard: boolean): Promise<void> =>
+    void (await Promise.all([live?.close(discard), network?.close(discard)]));
+  for (const result of [connected, registered])
+    if (result.status === 'rejected') await close(false).then(() => Promise.reject(result.reason));
+
+  const worker = new PodWorker({ context, runtime, network }, pods, () => nodes.cache.get(name));
+  wake = (pod) => worker.wake(pod);
   const renewLease = leaseRenewer(context);
 
   async function reportStatus(node: Node): Promise<void> {
-    const status = nodeStatus(name, runtime.machine, node.status, clock.now());
+    const status = nodeStatus(name, machine, node.status, clock.now());
     if (!deepEqual(status, node.status)) await nodes.update({ ...node, status }, 'status');
   }
 
   async function changes(add: Enqueue): Promise<void> {
     enqueue = add;
+    worker.enqueue = add;
     nodes.cache.subscribeTo(byName, name, ({ old }) => {
       add(STATUS);
       if (!old) add(LEASE);
     });
-    pods.cache.subscribeTo(byNode, name, ({ object }) => add(podKey(object.metadata)));
+    pods.cache.subscribeTo(byNode, name, (change) => worker.notice(change));
     for (const pod of await runtime.listSandboxes()) add(podKey(pod));
+    const folders = live ? await fs.promises.readdir(path.join(live.directory, 'pods')).catch(() => []) : [];
+    for (const uid of folders) if (!here().some(({ metadata }) => metadata.uid === uid)) add(podKey({ uid }));
   }
 
   return {
-    api: {
-      logs: async (pod, container, wanted, until) =>
-        readLog(runtime, await worker.observe(pod), container, wanted, until),
-      usage: (measured) => Promise.all(measured.map((pod) => runtime.usage(pod).catch(() => []))),
+    agent: {
+      ...nodeApi({ name, runtime, pods: here, observe: (pod) => worker.observe(pod) }),
+      close,
+      eraseVolume: async (volume) => live && removeLocalVolume(live.directory, volume),
     },
     triggers: [changes],
     // A pod that is slow to start or stop must hold up neither the others nor the heartbeat.
@@ -92,15 +156,15 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
 }
 
 /** Starts a node agent. Resolves once pods can be placed on its Node. */
-export async function startNode(environment: Environment, options: NodeOptions): Promise<NodeApi> {
+export async function startNode(environment: Environment, options: NodeOptions): Promise<NodeAgent> {
   const { name } = options;
   const eventSource = { component: 'kubelet', host: name };
-  const { api } = await runController(environment, 'kubelet', {
+  const { agent } = await runController(environment, 'kubelet', {
     name,
     eventSource,
     setUp: (context: ControllerContext) => setUp(context, options),
   });
   const nodes = environment.informers.of('v1', 'Node');
   await nodes.until(() => !nodes.get(name)?.spec.taints?.some(isNotReady));
-  return api;
+  return agent;
 }

@@ -8,6 +8,8 @@ import type { Run, Sandbox } from '../runtime/runtime.ts';
 const BACK_OFF = { firstMs: 10_000, longestMs: 300_000 };
 /** A run that lasts this long clears the back-off. */
 const STABLE_MS = 600_000;
+/** How long a failed pull shows as such, before it shows as a back-off. */
+const PULL_ERROR_MS = 1000;
 
 /** A container that could not be started, as when its image cannot be pulled. */
 export interface Setback {
@@ -15,6 +17,8 @@ export interface Setback {
   message: string;
   count: number;
   at: number;
+  /** As the spec named it then. Another image is tried at once. */
+  image?: string;
 }
 
 export interface PodState {
@@ -35,12 +39,12 @@ export interface Member {
 export type Action =
   | { type: 'createSandbox' | 'stopSandbox' }
   | { type: 'start'; member: Member; restartCount: number; streak: number }
-  | { type: 'stop'; member: Member; message: string };
+  | { type: 'stop'; member: Member; message: string; graceSeconds?: number | bigint };
 
 export interface LifeCyclePlan {
   /** To be done together; then observe and plan again. */
   actions: Action[];
-  /** The containers that have ended and are waiting to be restarted. */
+  /** The containers that are waiting to be restarted, or for another pull. */
   backingOff: Member[];
   /** When to plan again, even if nothing has changed. */
   wakeAt: number;
@@ -48,7 +52,13 @@ export interface LifeCyclePlan {
 
 export function membersOf({ pod: { spec }, sandbox, setbacks }: PodState): Member[] {
   const member = (role: Member['role'], container: Container): Member => {
-    return { role, container, run: sandbox?.runs.get(container.name), setback: setbacks?.get(container.name) };
+    const setback = setbacks?.get(container.name);
+    return {
+      role,
+      container,
+      run: sandbox?.runs.get(container.name),
+      setback: setback?.image === container.image ? setback : undefined,
+    };
   };
   return [
     ...(spec.initContainers ?? []).map((container) => member(isSidecar(container) ? 'sidecar' : 'init', container)),
@@ -59,7 +69,8 @@ export function membersOf({ pod: { spec }, sandbox, setbacks }: PodState): Membe
 
 export const isRunning = ({ run }: Member): boolean => run !== undefined && !run.exit;
 
-export const isReady = (member: Member): boolean => isRunning(member) && member.run?.ready !== false;
+export const isStarted = (member: Member): boolean => isRunning(member) && member.run?.started !== false;
+export const isReady = (member: Member): boolean => isStarted(member) && member.run?.ready !== false;
 
 export const isInitializer = ({ role }: Member): boolean => role === 'init' || role === 'sidecar';
 
@@ -71,7 +82,7 @@ export function restarts(member: Member, { spec }: Pod): boolean {
   const { role, run } = member;
   if (!run?.exit || role === 'ephemeral') return false;
   if (role === 'sidecar' || isOutdated(member)) return true;
-  if (run.exit.code !== 0) return spec.restartPolicy !== 'Never';
+  if (run.exit.code !== 0 || run.failedProbe) return spec.restartPolicy !== 'Never';
   return role === 'main' && spec.restartPolicy === 'Always';
 }
 
@@ -79,7 +90,7 @@ export function restarts(member: Member, { spec }: Pod): boolean {
 export function pendingInitializers(members: readonly Member[]): Member[] {
   if (members.some(({ role, run }) => role === 'main' && run)) return [];
   const isDone = (member: Member): boolean =>
-    member.role === 'init' ? member.run?.exit?.code === 0 : isRunning(member);
+    member.role === 'init' ? member.run?.exit?.code === 0 : isStarted(member);
   return members.filter((member) => isInitializer(member) && !isDone(member));
 }
 
@@ -107,7 +118,8 @@ export function isEnding(pod: Pod, members: readonly Member[], now: number): boo
 
 function streakOf(member: Member): number {
   const { run } = member;
-  return !run?.exit || isOutdated(member) || run.exit.finishedAt - run.startedAt >= STABLE_MS ? 0 : run.streak;
+  if (!run?.exit || isOutdated(member)) return 0;
+  return run.startedAt > 0 && run.exit.finishedAt - run.startedAt >= STABLE_MS ? 0 : run.streak;
 }
 
 /** How long after its end a container is restarted: at once the first time, and then after 10 s doubling to 5 min. */
@@ -137,6 +149,11 @@ export function plan(state: PodState, now: number): LifeCyclePlan {
     if (isRunning(member) && isOutdated(member)) {
       const message = `Container ${container.name} definition changed, will be restarted`;
       result.actions.push({ type: 'stop', member, message });
+    } else if (isRunning(member) && run?.failedProbe) {
+      const outlook = pod.spec.restartPolicy === 'Never' ? '' : ', will be restarted';
+      const message = `Container ${container.name} failed ${run.failedProbe} probe${outlook}`;
+      const graceSeconds = container[`${run.failedProbe}Probe`]?.terminationGracePeriodSeconds;
+      result.actions.push({ type: 'stop', member, message, graceSeconds });
     }
     if (run && !restarts(member, pod)) continue;
     const due = setback ? setback.at + backOffDelay(BACK_OFF, setback.count) : restartAt(member);
@@ -145,7 +162,9 @@ export function plan(state: PodState, now: number): LifeCyclePlan {
       result.actions.push({ type: 'start', member, restartCount: 0, streak: 0, ...counts });
     } else {
       result.wakeAt = Math.min(result.wakeAt, due);
-      if (!setback) result.backingOff.push(member);
+      const shownUntil = setback?.reason === 'ErrImagePull' ? setback.at + PULL_ERROR_MS : undefined;
+      if (shownUntil !== undefined && shownUntil > now) result.wakeAt = Math.min(result.wakeAt, shownUntil);
+      else if (!setback || shownUntil !== undefined) result.backingOff.push(member);
     }
   }
   return result;

@@ -43,7 +43,7 @@ export function nodeStatus(name: string, machine: Machine, old: Partial<NodeStat
       { type: 'InternalIP', address: machine.address },
       { type: 'Hostname', address: name },
     ],
-    daemonEndpoints: { kubeletEndpoint: { Port: KUBELET_PORT } },
+    daemonEndpoints: { kubeletEndpoint: { Port: machine.port ?? KUBELET_PORT } },
     nodeInfo: { ...machine.info, kubeletVersion: KUBELET_VERSION, kubeProxyVersion: '' },
   };
 }

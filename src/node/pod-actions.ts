@@ -1,101 +1,182 @@
-import type { ObjectReference, Pod } from '../api/generated/core-v1.ts';
+// Carries out the actions of a plan, with the Events that a kubelet gives for them.
+import type { Pod } from '../api/generated/core-v1.ts';
 import { quote } from '../api/go-format.ts';
 import { formatDuration } from '../api/time.ts';
-import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/log.ts';
-import type { EventRecorder } from '../client/event-recorder.ts';
-import { type Image, type NodeRuntime, RuntimeError } from '../runtime/runtime.ts';
-import { describePod } from './container-status.ts';
-import type { Action, Member, Setback } from './life-cycle.ts';
+import { describePod } from '../rules/containers.ts';
+import { isImageName } from '../rules/image-name.ts';
+import { type Image, RuntimeError } from '../runtime/runtime.ts';
+import { loginsFor } from './inputs/pull-secrets.ts';
+import type { Action, Member, PodState } from './life-cycle.ts';
+import { runHook } from './probes/hooks.ts';
+import { subjectOf, type Tenant } from './tenant.ts';
 
-const LISTS = {
-  init: 'initContainers',
-  sidecar: 'initContainers',
-  main: 'containers',
-  ephemeral: 'ephemeralContainers',
-};
+/** A container always has this long between being asked to stop and being killed. */
+export const LEAST_GRACE_SECONDS = 2;
+const POST_START_SECONDS = 86_400;
 
-export interface ActionParts {
-  runtime: NodeRuntime;
-  events: EventRecorder;
-  clock: Clock;
-  pod: Pod;
-  reference: ObjectReference;
-  setbacks: Map<string, Setback>;
+async function hook(
+  tenant: Tenant,
+  { pod, sandbox }: PodState,
+  member: Member,
+  name: 'PostStart' | 'PreStop',
+  seconds: number,
+): Promise<boolean> {
+  const { runtime, context } = tenant.node;
+  const { container } = member;
+  const handler = container.lifecycle?.[name === 'PreStop' ? 'preStop' : 'postStart'];
+  if (!handler || !runtime.live) return true;
+  const subject = { live: runtime.live, uid: pod.metadata.uid ?? '', address: sandbox?.address ?? '', container };
+  const succeeded = await runHook(subject, handler, seconds, context.signal);
+  if (!succeeded) context.events.warning(subjectOf(pod, member), `Failed${name}Hook`, `${name}Hook failed`);
+  return succeeded;
 }
 
-const subjectOf = ({ reference }: ActionParts, { role, container }: Member): ObjectReference => ({
-  ...reference,
-  fieldPath: `spec.${LISTS[role]}{${container.name}}`,
-});
-
-/** Undefined if the image is absent and may not be pulled. */
-async function obtainImage(parts: ActionParts, member: Member): Promise<Image | undefined> {
-  const { runtime, events, clock, pod } = parts;
-  const { image: name = '', imagePullPolicy } = member.container;
-  const subject = subjectOf(parts, member);
-  const present = imagePullPolicy === 'Always' ? undefined : await runtime.findImage(member.container, pod);
-  if (present) events.normal(subject, 'Pulled', `Container image ${quote(name)} already present on machine`);
-  if (present || imagePullPolicy === 'Never') return present;
-
+async function pull(tenant: Tenant, pod: Pod, member: Member): Promise<Image> {
+  const { runtime, context } = tenant.node;
+  const { events, clock } = context;
+  const [subject, { image: name = '' }] = [subjectOf(pod, member), member.container];
+  const { logins, missing } = await loginsFor(pod, name, tenant.references.lookUp);
+  if (missing.length > 0) {
+    const message = `Unable to retrieve some image pull secrets (${missing.join(', ')}); attempting to pull the image may not succeed.`;
+    events.warning(subjectOf(pod), 'FailedToRetrieveImagePullSecret', message);
+  }
   events.normal(subject, 'Pulling', `Pulling image ${quote(name)}`);
   const began = clock.now();
+  tenant.work = new AbortController();
   try {
-    const image = await runtime.pullImage(member.container, pod);
+    const image = await runtime.pullImage(member.container, pod, logins, tenant.work.signal);
     const took = formatDuration(clock.now() - began);
-    const details = `in ${took} (${took} including waiting). Image size: ${image.bytes} bytes.`;
-    events.normal(subject, 'Pulled', `Successfully pulled image ${quote(name)} ${details}`);
+    events.normal(
+      subject,
+      'Pulled',
+      `Successfully pulled image ${quote(name)} in ${took} (${took} including waiting). Image size: ${image.bytes} bytes.`,
+    );
     return image;
   } catch (error) {
     events.warning(subject, 'Failed', `Failed to pull image ${quote(name)}: ${messageOf(error)}`);
-    throw error;
+    throw error instanceof RuntimeError ? error : new RuntimeError('ErrImagePull', messageOf(error));
+  } finally {
+    tenant.work = undefined;
   }
 }
 
-async function start(parts: ActionParts, { member, restartCount, streak }: Action & { type: 'start' }): Promise<void> {
-  const { runtime, events, clock, pod, setbacks } = parts;
-  const { container } = member;
-  const subject = subjectOf(parts, member);
-  let reason = 'ErrImagePull';
+async function obtainImage(tenant: Tenant, pod: Pod, member: Member): Promise<Image> {
+  const { runtime, context } = tenant.node;
+  const [subject, { image: name = '', imagePullPolicy }] = [subjectOf(pod, member), member.container];
+  const refuse = (event: string, reason: string, message: string): never => {
+    context.events.warning(subject, event, message);
+    throw new RuntimeError(reason, message);
+  };
+  if (!isImageName(name))
+    refuse(
+      'InspectFailed',
+      'InvalidImageName',
+      `Failed to apply default image tag ${quote(name)}: couldn't parse image name ${quote(name)}: invalid reference format`,
+    );
+  if (imagePullPolicy === 'Always') return pull(tenant, pod, member);
+  const present = await runtime.findImage(member.container, pod);
+  if (present) context.events.normal(subject, 'Pulled', `Container image ${quote(name)} already present on machine`);
+  if (present || imagePullPolicy !== 'Never') return present ?? pull(tenant, pod, member);
+  return refuse(
+    'ErrImageNeverPull',
+    'ErrImageNeverPull',
+    `Container image ${quote(name)} is not present with pull policy of Never`,
+  );
+}
+
+async function stop(
+  tenant: Tenant,
+  state: PodState,
+  { member, message, graceSeconds }: Omit<Action & { type: 'stop' }, 'type'>,
+): Promise<void> {
+  const { runtime, context } = tenant.node;
+  const { metadata, spec } = state.pod;
+  context.events.normal(subjectOf(state.pod, member), 'Killing', message);
+  const grace = Number(metadata.deletionGracePeriodSeconds ?? graceSeconds ?? spec.terminationGracePeriodSeconds ?? 30);
+  const began = Date.now();
+  if (grace > 0) await hook(tenant, state, member, 'PreStop', grace);
+  const left = Math.max(LEAST_GRACE_SECONDS, grace - Math.floor((Date.now() - began) / 1000));
+  await runtime.stopContainer(metadata.uid ?? '', member.container.name, left);
+}
+
+async function start(
+  tenant: Tenant,
+  state: PodState,
+  { member, restartCount, streak }: Action & { type: 'start' },
+): Promise<void> {
+  const { runtime, context } = tenant.node;
+  const { events, clock } = context;
+  const [{ pod, sandbox }, { container }] = [state, member];
+  const subject = subjectOf(pod, member);
+  let reason = 'ImageInspectError';
   try {
-    const image = await obtainImage(parts, member);
-    reason = image ? 'RunContainerError' : 'ErrImageNeverPull';
-    if (!image) throw new Error(`Container image "${container.image}" is not present with pull policy of Never`);
-    await runtime.startContainer(pod, { container, image, restartCount, streak });
-    setbacks.delete(container.name);
+    const image = await obtainImage(tenant, pod, member);
+    reason = 'CreateContainerConfigError';
+    const setting = await tenant.provisions.settingOf(pod, sandbox?.address, container, restartCount);
+    reason = 'RunContainerError';
+    const problem = await runtime.startContainer(pod, { container, image, restartCount, streak }, setting);
+    tenant.setbacks.delete(container.name);
     events.normal(subject, 'Created', `Created container: ${container.name}`);
+    if (problem) return events.warning(subject, 'Failed', `Error: ${problem}`);
     events.normal(subject, 'Started', `Started container ${container.name}`);
   } catch (error) {
     const message = messageOf(error);
     if (error instanceof RuntimeError) reason = error.reason;
-    setbacks.set(container.name, { reason, message, count: (member.setback?.count ?? 0) + 1, at: clock.now() });
-    events.warning(subject, 'Failed', `Error: ${reason.includes('Image') ? reason : message}`);
+    const count = (member.setback?.count ?? 0) + 1;
+    tenant.setbacks.set(container.name, { reason, message, count, at: clock.now(), image: container.image });
+    return events.warning(subject, 'Failed', `Error: ${reason.includes('Image') ? reason : message}`);
   }
+  if (!(await hook(tenant, state, member, 'PostStart', POST_START_SECONDS)))
+    await stop(tenant, state, { member, message: 'FailedPostStartHook' });
 }
 
-/** Carries out one action of a plan, with the Events that a kubelet gives for it. */
-export async function perform(parts: ActionParts, action: Action): Promise<void> {
-  const { runtime, events, pod, reference } = parts;
-  const { uid = '', deletionGracePeriodSeconds } = pod.metadata;
+export async function perform(tenant: Tenant, state: PodState, action: Action): Promise<void> {
+  const { runtime, context, network } = tenant.node;
+  const { pod } = state;
   switch (action.type) {
     case 'createSandbox':
-      return runtime.createSandbox(pod).catch((error) => {
-        events.warning(reference, 'FailedCreatePodSandBox', `Failed to create pod sandbox: ${messageOf(error)}`);
+      if (state.sandbox)
+        context.events.normal(
+          subjectOf(pod),
+          'SandboxChanged',
+          'Pod sandbox changed, it will be killed and re-created.',
+        );
+      return runtime.createSandbox(pod, network?.resolver(pod)).catch((error) => {
+        context.events.warning(
+          subjectOf(pod),
+          'FailedCreatePodSandBox',
+          `Failed to create pod sandbox: ${messageOf(error)}`,
+        );
         throw error;
       });
     case 'stopSandbox':
-      return runtime.stopSandbox(uid);
+      return runtime.stopSandbox(pod.metadata.uid ?? '');
     case 'start':
-      return start(parts, action);
-    case 'stop': {
-      events.normal(subjectOf(parts, action.member), 'Killing', action.message);
-      const grace = Number(deletionGracePeriodSeconds ?? pod.spec.terminationGracePeriodSeconds ?? 30);
-      return runtime.stopContainer(uid, action.member.container.name, grace);
-    }
+      return start(tenant, state, action);
+    case 'stop':
+      return stop(tenant, state, action);
   }
 }
 
-export function announceBackOff(parts: ActionParts, member: Member): void {
-  const message = `Back-off restarting failed container ${member.container.name} in pod ${describePod(parts.pod)}`;
-  parts.events.warning(subjectOf(parts, member), 'BackOff', message);
+/** A pull that failed shows as that for a moment, and then as waiting for the next. */
+export function announceBackOff(tenant: Tenant, pod: Pod, member: Member): void {
+  const { events } = tenant.node.context;
+  const [subject, { container, setback }] = [subjectOf(pod, member), member];
+  if (!setback) {
+    events.warning(
+      subject,
+      'BackOff',
+      `Back-off restarting failed container ${container.name} in pod ${describePod(pod)}`,
+    );
+    return;
+  }
+  const notice = `Back-off pulling image ${quote(container.image ?? '')}`;
+  tenant.setbacks.set(container.name, {
+    ...setback,
+    reason: 'ImagePullBackOff',
+    message: `${notice}: ErrImagePull: ${setback.message}`,
+  });
+  events.normal(subject, 'BackOff', notice);
+  events.warning(subject, 'Failed', 'Error: ImagePullBackOff');
 }

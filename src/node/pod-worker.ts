@@ -1,46 +1,95 @@
-import type { Pod } from '../api/generated/core-v1.ts';
+import path from 'node:path';
+import type { Node, Pod } from '../api/generated/core-v1.ts';
 import { keyOf } from '../api/object.ts';
+import { formatTime } from '../api/time.ts';
+import { backOffDelay } from '../base/back-off.ts';
 import { deepEqual } from '../base/json.ts';
+import type { Change } from '../client/cache.ts';
 import type { Collection } from '../client/collection.ts';
-import type { ControllerContext, Outcome } from '../client/controller.ts';
+import type { Enqueue, Outcome } from '../client/controller.ts';
+import { byNode } from '../client/indexes.ts';
+import { containersOf } from '../rules/containers.ts';
 import { isPodTerminal } from '../rules/pod-status.ts';
-import type { NodeRuntime, PodIdentity } from '../runtime/runtime.ts';
-import { type PodState, plan, type Setback } from './life-cycle.ts';
-import { type ActionParts, announceBackOff, perform } from './pod-actions.ts';
+import type { PodIdentity } from '../runtime/runtime.ts';
+import { refusalOf } from './admission.ts';
+import { isEnding, membersOf, type PodState, plan } from './life-cycle.ts';
+import { announceBackOff, LEAST_GRACE_SECONDS, perform } from './pod-actions.ts';
 import { podStatus } from './pod-status.ts';
+import { type NodeParts, subjectOf, Tenant } from './tenant.ts';
+import { removeTree } from './volumes/files.ts';
+
+const MOUNT_RETRY = { firstMs: 500, longestMs: 122_000 };
 
 /** With the uid, because a pod's containers can outlast it while another pod takes its name. */
 export const podKey = (pod: PodIdentity): string => `${keyOf(pod)} ${pod.uid}`;
 
 /** Makes the runtime agree with each pod's spec, and each pod's status with the runtime. */
 export class PodWorker {
-  readonly #context: ControllerContext;
+  enqueue: Enqueue = () => {};
+  readonly #node: NodeParts;
   readonly #pods: Collection<Pod>;
-  readonly #runtime: NodeRuntime;
-  readonly #setbacks = new Map<string, Map<string, Setback>>();
+  readonly #nodeObject: () => Node | undefined;
+  /** By uid. */
+  readonly #tenants = new Map<string, Tenant>();
+  /** The pods whose containers are being started or stopped, and for each the last report that was begun meanwhile. */
+  readonly #busy = new Map<string, Promise<unknown>>();
 
-  constructor(context: ControllerContext, pods: Collection<Pod>, runtime: NodeRuntime) {
-    this.#context = context;
+  constructor(node: NodeParts, pods: Collection<Pod>, nodeObject: () => Node | undefined) {
+    this.#node = node;
     this.#pods = pods;
-    this.#runtime = runtime;
+    this.#nodeObject = nodeObject;
+  }
+
+  /** A deletion cannot wait for the pod's turn if that is taken up by a long pull, or a longer grace period. */
+  notice({ object: pod, old, current }: Change<Pod>): void {
+    const { uid = '', deletionGracePeriodSeconds: grace } = pod.metadata;
+    this.enqueue(podKey(pod.metadata));
+    if (current && grace === old?.metadata.deletionGracePeriodSeconds) return;
+    this.#tenants.get(uid)?.work?.abort();
+    if (!this.#busy.has(uid) || !this.#node.runtime.live) return;
+    const seconds = Math.max(LEAST_GRACE_SECONDS, current ? Number(grace ?? 0) : 0);
+    for (const { name } of containersOf(pod)) this.#node.runtime.stopContainer(uid, name, seconds).catch(() => {});
+  }
+
+  /** Something has changed on the node's side. If the pod is busy, it is reported without waiting for that to end. */
+  wake(pod: PodIdentity): void {
+    const { uid = '' } = pod;
+    const last = this.#busy.get(uid);
+    if (last)
+      this.#busy.set(
+        uid,
+        last.then(() => this.#report(keyOf(pod), uid)).catch(() => {}),
+      );
+    this.enqueue(podKey(pod));
+  }
+
+  async observe(pod: Pod): Promise<PodState> {
+    const tenant = this.#tenants.get(pod.metadata.uid ?? '');
+    return tenant?.observe(pod) ?? { pod, sandbox: await this.#node.runtime.findSandbox(pod) };
   }
 
   async reconcile(key: string): Promise<Outcome> {
     const [name = '', uid = ''] = key.split(' ');
     const pod = this.#pods.cache.get(name);
-    if (pod?.metadata.uid !== uid) {
-      this.#setbacks.delete(uid);
-      return this.#runtime.removeSandbox(uid);
-    }
+    if (pod?.metadata.uid !== uid) return this.#remove(uid);
+    const tenant = this.#tenants.get(uid) ?? (await this.#admit(pod));
+    if (!tenant) return;
 
-    const { activity, clock } = this.#context;
-    const converging = this.#converge(pod);
+    const { activity, clock } = this.#node.context;
+    this.#busy.set(uid, Promise.resolve());
+    const converging = this.#converge(tenant, pod);
     // Work that takes a while, such as a pull, is reported as under way. Work that is done at once costs one write.
     const [quick] = await Promise.allSettled([Promise.race([converging, activity.turn()])]);
-    const progress = quick.status === 'fulfilled' && quick.value !== undefined ? undefined : this.#report(name, uid);
-    await Promise.allSettled([converging, progress]);
+    if (quick.status === 'rejected' || quick.value === undefined)
+      this.#busy.set(
+        uid,
+        this.#report(name, uid).catch(() => {}),
+      );
+    await Promise.allSettled([converging]);
+    const reporting = this.#busy.get(uid);
+    this.#busy.delete(uid);
+    await reporting;
     const wakeAt = await converging;
-
     const reported = await this.#report(name, uid);
     if (reported?.metadata.deletionTimestamp && isPodTerminal(reported)) {
       const released = reported.metadata.deletionGracePeriodSeconds === 0;
@@ -49,29 +98,64 @@ export class PodWorker {
     return { requeueAfter: wakeAt < Infinity ? wakeAt - clock.now() : undefined };
   }
 
-  async observe(pod: Pod): Promise<PodState> {
-    const { uid = '' } = pod.metadata;
-    return { pod, sandbox: await this.#runtime.findSandbox(pod), setbacks: this.#setbacks.get(uid) };
+  async #admit(pod: Pod): Promise<Tenant | undefined> {
+    const { events, clock } = this.#node.context;
+    const node = this.#nodeObject();
+    const isHere = (other: Pod): boolean =>
+      !isPodTerminal(other) && (!!other.status.startTime || this.#tenants.has(other.metadata.uid ?? ''));
+    const isNew = node && !pod.status.startTime && !isPodTerminal(pod);
+    const refusal = isNew && refusalOf(pod, node, this.#pods.cache.by(byNode, node.metadata.name).filter(isHere));
+    if (refusal) {
+      const { qosClass } = pod.status;
+      const status = {
+        phase: 'Failed',
+        ...refusal,
+        qosClass,
+        observedGeneration: pod.metadata.generation,
+        startTime: formatTime(clock.now()),
+      };
+      await this.#pods.update({ ...pod, status }, 'status');
+      events.warning(subjectOf(pod), refusal.reason, refusal.message.replace('Pod was rejected: ', ''));
+      return undefined;
+    }
+    const { namespace, name, uid = '' } = pod.metadata;
+    const tenant = new Tenant(this.#node, pod, () => this.wake({ namespace, name, uid }));
+    this.#tenants.set(uid, tenant);
+    return tenant;
+  }
+
+  async #remove(uid: string): Promise<void> {
+    const { runtime } = this.#node;
+    this.#tenants.get(uid)?.dismiss();
+    this.#tenants.delete(uid);
+    await runtime.removeSandbox(uid);
+    if (runtime.live && /^[\w-]+$/.test(uid)) await removeTree(path.join(runtime.live.directory, 'pods', uid));
   }
 
   /** Acts until there is nothing to do for now, and resolves to the time when there will be. */
-  async #converge(pod: Pod): Promise<number> {
-    const { events, clock, signal } = this.#context;
-    const { uid = '' } = pod.metadata;
-    const setbacks = this.#setbacks.get(uid) ?? new Map();
-    const reference = this.#pods.reference(pod);
-    const parts: ActionParts = { runtime: this.#runtime, events, clock, pod, reference, setbacks };
-    for (;;) {
+  async #converge(tenant: Tenant, pod: Pod): Promise<number> {
+    const { events, clock, signal } = this.#node.context;
+    let state = await tenant.observe(pod);
+    const isOver = isEnding(pod, membersOf(state), clock.now());
+    const { problems = [], wakeAt: renewAt = Infinity } = isOver
+      ? {}
+      : await tenant.provisions.sync(pod, state.sandbox?.address);
+    for (const problem of problems) events.warning(subjectOf(pod), 'FailedMount', problem);
+    tenant.mountFailures = problems.length > 0 ? tenant.mountFailures + 1 : 0;
+    const syncAt = problems.length > 0 ? clock.now() + backOffDelay(MOUNT_RETRY, tenant.mountFailures) : renewAt;
+    for (; ; state = await tenant.observe(state.pod)) {
       signal.throwIfAborted();
-      const { actions, backingOff, wakeAt } = plan(await this.observe(pod), clock.now());
-      if (actions.length === 0) {
-        for (const member of backingOff) announceBackOff(parts, member);
-        return wakeAt;
+      const { actions, backingOff, wakeAt } = plan(state, clock.now());
+      if (actions.length === 0 || (problems.length > 0 && !state.sandbox)) {
+        for (const member of backingOff) announceBackOff(tenant, pod, member);
+        return Math.min(wakeAt, syncAt);
       }
       // Containers start in the order of the spec, but their grace periods run side by side.
-      for (const action of actions) if (action.type !== 'stop') await perform(parts, action);
-      await Promise.all(actions.filter(({ type }) => type === 'stop').map((action) => perform(parts, action)));
-      if (setbacks.size > 0) this.#setbacks.set(uid, setbacks);
+      for (const action of actions) if (action.type !== 'stop') await perform(tenant, state, action);
+      await Promise.all(actions.filter(({ type }) => type === 'stop').map((action) => perform(tenant, state, action)));
+      // A newer pod has its own turn coming.
+      if (this.#pods.cache.get(keyOf(pod.metadata))?.metadata.deletionTimestamp !== pod.metadata.deletionTimestamp)
+        return Infinity;
     }
   }
 
@@ -81,13 +165,12 @@ export class PodWorker {
     const state = await this.observe(pod);
     // Once the runtime has forgotten a finished pod, its status is the only record of how it ended.
     if (isPodTerminal(pod) && !state.sandbox) return pod;
-    const { clock, events } = this.#context;
-    const status = podStatus(state, this.#runtime.machine.address, clock.now());
+    const { clock, events } = this.#node.context;
+    const status = podStatus(state, this.#node.runtime.machine.address, clock.now());
     if (deepEqual(status, pod.status)) return pod;
     const reported = await this.#pods.update({ ...pod, status }, 'status');
-    if (status.reason && status.reason !== pod.status.reason) {
-      events.normal(this.#pods.reference(pod), status.reason, status.message ?? '');
-    }
+    if (status.reason && status.reason !== pod.status.reason)
+      events.normal(subjectOf(pod), status.reason, status.message ?? '');
     return reported;
   }
 }

@@ -6,7 +6,9 @@ import {
   type KeyObject,
   randomBytes,
   sign,
+  X509Certificate,
 } from 'node:crypto';
+import { bitsOf, parseIp } from '../api/ip.ts';
 import { bits, element, integer, objectId, octets, pem, sequence, set, TRUE, time, utf8 } from './der.ts';
 import type { SigningRequest } from './signing-request.ts';
 
@@ -124,11 +126,14 @@ export function issueClientCertificate(authority: KeyPair, subject: Subject): Ke
   return issue(subject, leaf(IDS.clientAuth), authority);
 }
 
-/** `hosts` are DNS names or IPv4 addresses. */
+/** `hosts` are DNS names or IP addresses. */
 export function issueServingCertificate(authority: KeyPair, commonName: string, hosts: readonly string[]): KeyPair {
-  const names = hosts.map((host) =>
-    /^[\d.]+$/.test(host) ? element(0x87, Buffer.from(host.split('.').map(Number))) : element(0x82, Buffer.from(host)),
-  );
+  const names = hosts.map((host) => {
+    const ip = parseIp(host);
+    return ip
+      ? element(0x87, Buffer.from(ip.value.toString(16).padStart(bitsOf(ip) / 4, '0'), 'hex'))
+      : element(0x82, Buffer.from(host));
+  });
   return issue(
     { commonName },
     [...leaf(IDS.serverAuth), extension(IDS.alternativeNames, sequence(...names))],
@@ -154,3 +159,20 @@ export function signRequest(
   ];
   return certify({ subject, keyInfo, extensions, ...validity }, createPrivateKey(authority.key));
 }
+
+/** A new key, and a request for its certificate, both as PEM. */
+export function createSigningRequest(subject: Subject): { request: string; key: string } {
+  const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+  const body = sequence(integer(Buffer.of(0)), distinguishedName(subject), publicKeyInfo(privateKey), element(0xa0));
+  const request = pem(
+    'CERTIFICATE REQUEST',
+    sequence(body, sequence(objectId(IDS.ecdsaWithSha256)), bits(sign('sha256', body, privateKey))),
+  );
+  return { request, key: privateKey.export({ type: 'sec1', format: 'pem' }) as string };
+}
+
+/** What kubeadm pins an authority by: the hash of its public key. */
+export const pinOf = (cert: string): string =>
+  `sha256:${createHash('sha256')
+    .update(new X509Certificate(cert).publicKey.export({ type: 'spki', format: 'der' }))
+    .digest('hex')}`;

@@ -63,3 +63,10 @@ export async function approve(
   for (const step of request.registry.admission)
     if (step.validate && step.handles(admission)) await step.validate(admission);
 }
+
+/** Admits a stream. Its options stand where an object would, although they have no metadata. */
+export async function admitConnect(request: ApiRequest, options: object): Promise<void> {
+  const object = Object.defineProperty(options, 'metadata', { value: {} }) as KubeObject;
+  await mutate(request, 'CONNECT', object);
+  await approve(request, 'CONNECT', object);
+}

@@ -19,3 +19,7 @@ export const routableIp: Format = (text) => {
 
 /** An address that traffic is sent to. */
 export const endpointIp: Format = (text) => (parseIp(text) ? routableIp(text) : legacyIp(text));
+
+/** As `routableIp`, but pods that are host processes have addresses in 127.128.0.0/9. */
+export const backendIp: Format = (text) =>
+  parseIp(text)?.family === 4 && Number(parseIp(text)?.value) >>> 23 === 255 ? [] : routableIp(text);

@@ -42,3 +42,15 @@ export function matchesImage(pattern: string, reference: string): boolean {
   ]);
   return [reference, ...spellings].some((name) => matchesGlob(pattern, name));
 }
+
+export function isImageName(reference: string): boolean {
+  const { repository, tag = 'latest', digest } = parseImageName(reference);
+  const [host = '', ...steps] = repository.split('/');
+  const isDigest = digest === undefined || /^[a-z\d]+:[\da-f]{32,}$/i.test(digest);
+  return (
+    isDigest &&
+    /^\w[-\w.]{0,127}$/.test(tag) &&
+    /^[-\w.:[\]]+$/.test(host) &&
+    steps.every((step) => /^[a-z\d](?:[-a-z\d._]*[a-z\d])?$/.test(step))
+  );
+}

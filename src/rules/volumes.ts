@@ -8,6 +8,9 @@ export const CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
 export const storageClassOf = ({ metadata, spec }: PersistentVolume | PersistentVolumeClaim): string | undefined =>
   metadata.annotations?.[CLASS_ANNOTATION] ?? spec.storageClassName;
 
+/** Where the local provisioner's volumes say that they are. Each node keeps them in its own folder. */
+export const LOCAL_VOLUMES = '/var/lib/coracle/volumes';
+
 export const CLAIM_PROTECTION = 'kubernetes.io/pvc-protection';
 export const VOLUME_PROTECTION = 'kubernetes.io/pv-protection';
 export const ATTRIBUTES_PROTECTION = 'kubernetes.io/vac-protection';

@@ -1,5 +1,5 @@
 import type { Container, NodeSystemInfo, Pod } from '../api/generated/core-v1.ts';
-import type { ContainerUsage } from '../api/node-api.ts';
+import type { CommandSession, ContainerUsage, Forwarder, Wants } from '../api/node-api.ts';
 
 /** A way to run containers. It decides nothing: restarts, back-off and probes belong to the node agent. */
 export interface ContainerRuntime {
@@ -31,27 +31,75 @@ export interface PodIdentity {
 
 export interface NodeRuntime {
   readonly machine: Machine;
+  /** Absent if nothing really runs. */
+  readonly live?: LiveRuntime;
 
   findImage(container: Container, pod: Pod): Promise<Image | undefined>;
-  pullImage(container: Container, pod: Pod): Promise<Image>;
+  /** Each of the credentials is tried in turn. */
+  pullImage(container: Container, pod: Pod, credentials: readonly RegistryLogin[], signal: AbortSignal): Promise<Image>;
 
   /** The pods that have a sandbox, whether or not the API server still has them. */
   listSandboxes(): Promise<PodIdentity[]>;
   /** A snapshot, which later changes leave alone. */
   findSandbox(pod: Pod): Promise<Sandbox | undefined>;
-  createSandbox(pod: Pod): Promise<void>;
+  createSandbox(pod: Pod, dns?: Resolver): Promise<void>;
   /** Gives up its address, but keeps the record of its containers. */
   stopSandbox(uid: string): Promise<void>;
   /** Kills and forgets everything of the pod. It is no error if there is nothing. */
   removeSandbox(uid: string): Promise<void>;
 
-  startContainer(pod: Pod, launch: Launch): Promise<void>;
+  /** Throws if the container cannot be made. If it is made but cannot start, that is a run, and this resolves to why. */
+  startContainer(pod: Pod, launch: Launch, setting: Setting): Promise<string | undefined>;
   /** Asks the container to stop, kills it after the grace period, and resolves once it has ended. */
   stopContainer(uid: string, name: string, graceSeconds: number): Promise<void>;
 
   readLog(pod: Pod, container: Container, run: Run, range: LogRange): AsyncIterable<LogLine>;
   /** Of the containers that are running. */
   usage(pod: Pod): Promise<ContainerUsage[]>;
+}
+
+export interface LiveRuntime {
+  /** Whether pods share this machine's network, or each has its own. */
+  readonly network: 'loopback' | 'cni';
+  /** The node's folder, in which `pods/UID` is the agent's to fill and remove. */
+  readonly directory: string;
+  command(uid: string, name: string, wants: Wants, signal: AbortSignal): Promise<CommandSession>;
+  /** For probes and hooks. There is no result if the time runs out. */
+  execute(uid: string, name: string, command: readonly string[], seconds: number): Promise<Executed | undefined>;
+  forward(uid: string, signal: AbortSignal): Promise<Forwarder>;
+  /** With `discard`, no later agent will come for what is running. */
+  close(discard: boolean): Promise<void>;
+}
+
+export interface Executed {
+  code: number;
+  output: string;
+}
+
+export interface RegistryLogin {
+  username?: string;
+  password?: string;
+}
+
+export interface Resolver {
+  servers: string[];
+  searches: string[];
+  options: string[];
+}
+
+export interface Mount {
+  hostPath: string;
+  containerPath: string;
+  readOnly?: boolean;
+  propagation?: string;
+}
+
+/** What a container runs with, once its references are resolved. */
+export interface Setting {
+  command: string[];
+  args: string[];
+  env: Map<string, string>;
+  mounts: Mount[];
 }
 
 /** A failure that knows which waiting reason it is to show as. */
@@ -79,6 +127,8 @@ export interface LogLine {
 
 export interface Machine {
   address: string;
+  /** Where the kubelet's API is served. */
+  port?: number;
   capacity: Record<string, string>;
   info: Omit<NodeSystemInfo, 'kubeletVersion' | 'kubeProxyVersion'>;
 }
@@ -114,8 +164,11 @@ export interface Run extends Omit<Launch, 'container'> {
   /** The image as the pod's spec named it. */
   requestedImage?: string;
   startedAt: number;
-  /** A runtime that runs nothing says here what probes would find. */
+  /** What probes have found. A runtime that runs nothing says here what they would. Absent counts as true. */
   ready?: boolean;
+  started?: boolean;
+  /** The probe whose failure is to end this run, or has. */
+  failedProbe?: 'liveness' | 'startup';
   exit?: Exit;
   previous?: Run;
 }
@@ -124,5 +177,6 @@ export interface Exit {
   code: number;
   /** Such as `Completed`, `Error` or `OOMKilled`. */
   reason: string;
+  message?: string;
   finishedAt: number;
 }

@@ -175,7 +175,7 @@ test('controllers run when they are named', async () => {
   await api.until('/api/v1/namespaces/a', (_, status) => status === 404);
   expect((await api.get('/api/v1/serviceaccounts')).body.items).toEqual([]);
   expect((await run(process.execPath, [COMMAND, 'envtest', '--dir', assets, '--controllers', 'x'])).stderr).toContain(
-    'no controller "x-controller"',
+    'no controller "x"',
   );
 });
 

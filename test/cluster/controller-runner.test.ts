@@ -105,6 +105,6 @@ test('stopping leaves no timer or watch', async () => {
   expect(watches).toBe(1);
   cluster.halt();
   await cluster.settled();
-  // The API server's own timers remain; the three that go are the heartbeats.
-  expect([watches, timers - cluster.clock.pending]).toEqual([0, 3]);
+  // The API server's own timers remain; those that go are each node's heartbeat, and the wait for it.
+  expect([watches, timers - cluster.clock.pending]).toEqual([0, 6]);
 });

@@ -47,8 +47,11 @@ test('deleted storage stays until nothing uses it', async () => {
     metadata,
     spec: { accessModes, resources: { requests: size }, volumeAttributesClassName: 'a' },
   });
-  await volumes.create({ metadata, spec: { accessModes, capacity: size, hostPath: { path: '/a' } } });
-  await volumes.patch(metadata, { status: { phase: 'Bound' } }, { subresource: 'status' });
+  await volumes.create({
+    metadata,
+    spec: { accessModes, capacity: size, volumeAttributesClassName: 'a', csi: { driver: 'a', volumeHandle: 'a' } },
+  });
+  await settled();
   await pods.create(
     pod('a', { nodeName: 'node-0', volumes: [{ name: 'a', persistentVolumeClaim: { claimName: 'a' } }] }),
   );
@@ -57,8 +60,6 @@ test('deleted storage stays until nothing uses it', async () => {
   expect(await remaining()).toEqual([true, true, true]);
   await pods.delete(metadata);
   await advance(60_000);
-  expect(await remaining()).toEqual([false, true, false]);
-  await volumes.patch(metadata, { status: { phase: 'Released' } }, { subresource: 'status' });
   expect(await remaining()).toEqual([false, false, false]);
 });
 

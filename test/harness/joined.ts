@@ -5,6 +5,7 @@ import { remoteApi } from '../../src/client/http/index.ts';
 import { startNodes } from '../../src/cluster/workers.ts';
 import { startControllers } from '../../src/controllers/index.ts';
 import { simulatedRuntime } from '../../src/runtime/simulated/index.ts';
+import { startKubelet } from '../../tools/upstream/kubelet.ts';
 import { startUpstream } from '../../tools/upstream/start.ts';
 
 /** Our controllers that stand in for what a real cluster adds to kube-controller-manager. */
@@ -18,20 +19,28 @@ export async function joinOverHttp(kubeconfig, { nodes = 0, controllers = [] }) 
   const { clientFor } = remoteApi(readAccess(kubeconfig), signal);
   const environment = createEnvironment({ clientFor, clock: systemClock, log, signal });
   await startControllers(environment, new Set(controllers));
-  await startNodes(environment, nodes, simulatedRuntime(environment.clock));
+  await startNodes(environment, nodes, { runtime: simulatedRuntime(environment.clock) });
   return () => stopper.abort();
 }
 
-/** Upstream, with `nodes` of ours and the `addOns` joined to it. */
-export async function startJoinedUpstream({ nodes = 0, addOns = [], optional = [], managerFlags = [], ...options }) {
+/** Upstream, with the `addOns` joined to it, and either `nodes` of ours or its own `kubelet`. */
+export async function startJoinedUpstream({
+  kubelet,
+  nodes = 0,
+  addOns = [],
+  optional = [],
+  managerFlags = [],
+  ...options
+}) {
   const controllers = `--controllers=${['*', ...optional]}`;
   const upstream = await startUpstream({ ...options, managerFlags: [controllers, ...managerFlags] });
-  if (nodes === 0 && addOns.length === 0) return upstream;
-  const leave = await joinOverHttp(upstream.kubeconfig, { nodes, controllers: addOns });
+  const stopKubelet = kubelet ? await startKubelet(upstream.kubeconfigPath, 'node-1') : undefined;
+  const leave = await joinOverHttp(upstream.kubeconfig, { nodes: kubelet ? 0 : nodes, controllers: addOns });
   return {
     ...upstream,
-    stop() {
+    async stop() {
       leave();
+      await stopKubelet?.();
       return upstream.stop();
     },
   };

@@ -96,6 +96,7 @@ export async function startUpstream(options: UpstreamOptions = {}): Promise<Upst
     '--service-cluster-ip-range=127.96.0.0/16',
     '--authorization-mode=Node,RBAC',
     '--allow-privileged',
+    '--kubelet-preferred-address-types=InternalIP',
     '--enable-admission-plugins=NodeRestriction',
     `--token-auth-file=${file('tokens.csv')}`,
     '--service-account-issuer=https://kubernetes.default.svc.cluster.local',

@@ -1,9 +1,10 @@
 import type { APIService } from '../../api/generated/apiregistration-v1.ts';
 import { quote } from '../../api/go-format.ts';
+import { networkProblem } from '../../api/network-problem.ts';
 import { messageOf } from '../../base/log.ts';
 import type { Client } from '../../client/client.ts';
 import type { Availability } from '../../rules/api-service.ts';
-import { networkProblem, type ServiceRef } from '../outbound/dialer.ts';
+import type { ServiceRef } from '../outbound/dialer.ts';
 import { type Backend, type Backends, serviceOf } from './backends.ts';
 
 export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';

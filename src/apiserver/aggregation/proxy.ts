@@ -1,17 +1,16 @@
-import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders } from 'node:http';
+import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import type { APIService } from '../../api/generated/apiregistration-v1.ts';
+import { networkProblem } from '../../api/network-problem.ts';
 import type { User } from '../../api/object.ts';
 import { StatusError } from '../../api/status.ts';
 import type { Action } from '../../registry/authorizer.ts';
 import { availabilityOf } from '../../rules/api-service.ts';
-import type { Exchange } from '../http/exchange.ts';
-import { networkProblem } from '../outbound/dialer.ts';
+import { endToEnd, framingOf } from '../http/forwarding.ts';
 import type { Reply } from '../reply.ts';
 import type { Backends } from './backends.ts';
 import { isIdentityHeader } from './front-proxy.ts';
 
-const HOP_BY_HOP = /^(:|(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|http2-settings)$)/;
 const NOT_FORWARDED = /^(impersonate-|(authorization|sec-websocket-protocol|host|expect|content-length)$)/;
 const LONG_RUNNING = ['attach', 'exec', 'log', 'portforward', 'proxy'];
 
@@ -21,24 +20,6 @@ export interface Proxied {
   action: Action;
   /** For the whole answer, or only for its beginning if it is a watch or the like. */
   deadlineMs: number;
-}
-
-function endToEnd(headers: IncomingHttpHeaders, drops = (_name: string): boolean => false): OutgoingHttpHeaders {
-  const named = headers.connection
-    ?.toLowerCase()
-    .split(',')
-    .map((name) => name.trim());
-  return Object.fromEntries(
-    Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name) && !named?.includes(name) && !drops(name)),
-  );
-}
-
-/** Undefined if there is no body. It is always spelled out, or a backend could take a body for the next request. */
-function framingOf({ headers, input }: Exchange): OutgoingHttpHeaders | undefined {
-  const length = headers['content-length'];
-  if (length) return Number(length) ? { 'content-length': length } : undefined;
-  const follows = 'endAfterHeaders' in input ? !input.endAfterHeaders : headers['transfer-encoding'];
-  return follows ? { 'transfer-encoding': 'chunked' } : undefined;
 }
 
 function requestHeaders({ exchange, auditId }: Reply, path: string): OutgoingHttpHeaders {

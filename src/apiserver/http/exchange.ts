@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import type { Readable, Writable } from 'node:stream';
 import { badRequest, tooLarge } from '../../api/status.ts';
 import type { Peer } from '../../registry/authenticator.ts';
+import type { Upgrade } from '../../streams/upgrade.ts';
 
 const MAX_BODY_BYTES = 3 * 1024 * 1024;
 
@@ -23,8 +24,13 @@ export interface Exchange {
   readonly input: Readable;
   /** Does nothing if the request has been answered already, or its client has gone. It may modify `headers`. */
   respond(status: number, headers: OutgoingHttpHeaders, body: Buffer): void;
-  /** Begins an answer of unknown length, as a WebSocket if the client asked for one. Undefined if the client has gone. */
-  open(headers: OutgoingHttpHeaders, binary: boolean, status?: number): Promise<Channel | undefined>;
+  /**
+   * Begins an answer of unknown length. It is a WebSocket if the client asked for one and `binary` says what messages
+   * it has. Undefined if the client has gone.
+   */
+  open(headers: OutgoingHttpHeaders, binary: boolean | undefined, status?: number): Promise<Channel | undefined>;
+  /** Undefined unless the client asked for another protocol. */
+  upgrade?(): Upgrade | undefined;
 }
 
 /** Refuses an oversized body as soon as that is known, and discards the rest of it. */

@@ -46,7 +46,8 @@ function http1Server(handle: (exchange: Exchange) => void): http.Server {
     serve,
   );
   // An upgrade that is refused gets an ordinary answer, which is the connection's last.
-  return server.on('upgrade', (request) => {
+  return server.on('upgrade', (request, socket, head) => {
+    socket.unshift(head);
     const response = new http.ServerResponse(request);
     response.shouldKeepAlive = false;
     response.assignSocket(request.socket);

@@ -1,6 +1,8 @@
 import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { ServerHttp2Stream } from 'node:http2';
+import type { Socket } from 'node:net';
 import type { Peer } from '../../registry/authenticator.ts';
+import type { Upgrade } from '../../streams/upgrade.ts';
 import type { Channel, Exchange } from './exchange.ts';
 
 /** Uses the stream API directly, which costs a third less than Node's compatibility layer. */
@@ -33,7 +35,7 @@ export class Http2Exchange implements Exchange {
     if (status !== 304 && this.method !== 'HEAD') this.input.end(body);
   }
 
-  async open(headers: OutgoingHttpHeaders, _binary: boolean, status = 200): Promise<Channel | undefined> {
+  async open(headers: OutgoingHttpHeaders, _binary: boolean | undefined, status = 200): Promise<Channel | undefined> {
     if (!this.#answerable) return undefined;
     this.input.respond({ ...headers, ':status': status });
     return { output: this.input, framed: false };
@@ -48,6 +50,7 @@ export class Http1Exchange implements Exchange {
   readonly peer: Peer;
   readonly input: IncomingMessage;
   readonly #response: ServerResponse;
+  #taken = false;
 
   constructor(request: IncomingMessage, response: ServerResponse, peer: Peer) {
     this.method = request.method ?? 'GET';
@@ -60,18 +63,27 @@ export class Http1Exchange implements Exchange {
   }
 
   get #answerable(): boolean {
-    return !this.#response.headersSent && !this.input.socket.destroyed;
+    return !this.#taken && !this.#response.headersSent && !this.input.socket.destroyed;
+  }
+
+  upgrade(): Upgrade | undefined {
+    const take = (): Socket => {
+      this.#taken = true;
+      this.#response.detachSocket(this.input.socket);
+      return this.input.socket;
+    };
+    return (this.input as { upgrade?: boolean }).upgrade ? { request: this.input, take } : undefined;
   }
 
   respond(status: number, headers: OutgoingHttpHeaders, body: Buffer): void {
     if (this.#answerable) this.#response.writeHead(status, { ...headers, 'content-length': body.length }).end(body);
   }
 
-  async open(headers: OutgoingHttpHeaders, binary: boolean, status = 200): Promise<Channel | undefined> {
+  async open(headers: OutgoingHttpHeaders, binary: boolean | undefined, status = 200): Promise<Channel | undefined> {
     if (!this.#answerable) return undefined;
-    if (this.headers.upgrade?.toLowerCase() === 'websocket') {
-      this.#response.detachSocket(this.input.socket);
-      const output = await (await import('./websocket.ts')).acceptWebSocket(this.input, binary);
+    const upgrade = this.upgrade();
+    if (upgrade && binary !== undefined && this.headers.upgrade?.toLowerCase() === 'websocket') {
+      const output = await (await import('./websocket.ts')).messageWriter(upgrade, binary);
       return output && { output, framed: true };
     }
     this.#response.writeHead(status, headers).flushHeaders();

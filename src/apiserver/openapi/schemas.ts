@@ -52,7 +52,7 @@ function kindsOf(home: string, kind: string): object[] | undefined {
   const everywhere = home === 'meta.v1' && (kind === 'DeleteOptions' || kind === 'WatchEvent');
   if (!isKind && !everywhere) return undefined;
   const homes = everywhere
-    ? Object.keys(packages).filter((name) => !/^(meta|apidiscovery)\./.test(name))
+    ? Object.keys(packages).filter((name) => !/^(meta|apidiscovery|metrics)\./.test(name))
     : [home === 'meta.v1' ? 'core.v1' : home];
   return homes.map((name) => ({ ...splitApiVersion(packages[name]?.apiVersion ?? ''), kind }));
 }

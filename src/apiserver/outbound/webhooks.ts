@@ -4,11 +4,12 @@ import https from 'node:https';
 import path from 'node:path';
 import type { WebhookClientConfig } from '../../api/generated/admissionregistration-v1.ts';
 import { quote } from '../../api/go-format.ts';
+import { networkProblem } from '../../api/network-problem.ts';
 import { isObject, stringify } from '../../base/json.ts';
 import { messageOf } from '../../base/log.ts';
 import { parseJson } from '../../codec/json.ts';
 import type { WebhookCaller } from '../../registry/webhook-caller.ts';
-import { type Dialer, networkProblem, trusting } from './dialer.ts';
+import { type Dialer, trusting } from './dialer.ts';
 
 /** An answer may be this much larger than twice its request, which leaves room for any patch or conversion. */
 const ANSWER_ALLOWANCE_BYTES = 16 * 1024 * 1024;

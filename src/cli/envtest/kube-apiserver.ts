@@ -75,7 +75,7 @@ async function settingsOf(flags: Flags): Promise<Settings> {
   flags.allow('audit-log-maxsize', '0');
   return {
     dataDir: await dataDirOf(etcd),
-    host: flags.text('bind-address'),
+    bind: flags.text('bind-address'),
     port: Number(flags.text('secure-port') ?? 6443),
     serving: servingOf(flags),
     auth: authOf(flags),

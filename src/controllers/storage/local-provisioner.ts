@@ -11,6 +11,7 @@ import { byClaimRef } from '../../rules/volume-match.ts';
 import {
   annotationOf,
   isDefaultClass,
+  LOCAL_VOLUMES,
   PROVISIONED_BY,
   PROVISIONER,
   SELECTED_NODE,
@@ -93,7 +94,7 @@ async function setUp({ collection, events }: ControllerContext): Promise<Reconci
     const nodeSelectorTerms = placesOf(storageClass, node, nodes.cache.get(node ?? '')?.metadata.labels?.[HOSTNAME]);
     const spec: Input<PersistentVolume['spec']> = {
       capacity: { storage: claim.spec.resources.requests?.storage },
-      hostPath: { path: `/var/lib/coracle/volumes/${name}`, type: 'DirectoryOrCreate' },
+      hostPath: { path: `${LOCAL_VOLUMES}/${name}`, type: 'DirectoryOrCreate' },
       accessModes: claim.spec.accessModes,
       claimRef,
       persistentVolumeReclaimPolicy: storageClass.reclaimPolicy,

@@ -9,7 +9,7 @@ import { deepEqual } from '../../base/json.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { abbreviate } from '../abbreviate.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
-import { routableIp } from '../endpoint-ip.ts';
+import { backendIp } from '../endpoint-ip.ts';
 import { raiseGeneration } from '../generation.ts';
 
 const [MAX_ENDPOINTS, MAX_ADDRESSES, MAX_PORTS, MAX_HINTS] = [1000, 100, 20_000, 8];
@@ -31,7 +31,7 @@ const ipOf =
     if (syntax(address).length) at.format(address, syntax);
     else {
       if (parseIp(address)?.family !== family) list.invalid(address, `must be an IPv${family} address`);
-      at.format(address, routableIp);
+      at.format(address, backendIp);
     }
   };
 

@@ -8,7 +8,7 @@ import { deepEqual } from '../../base/json.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { abbreviate } from '../abbreviate.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
-import { routableIp } from '../endpoint-ip.ts';
+import { backendIp } from '../endpoint-ip.ts';
 
 const ADDRESS_LISTS = ['addresses', 'notReadyAddresses'] as const;
 
@@ -16,7 +16,7 @@ function validateAddress({ ip, hostname, nodeName }: EndpointAddress, at: Check)
   at.field('ip').format(ip, legacyIp);
   if (hostname) at.field('hostname').format(hostname, dnsLabel);
   if (nodeName !== undefined) at.field('nodeName').format(nodeName, dnsSubdomain);
-  at.field('ip').format(ip, routableIp);
+  at.field('ip').format(ip, backendIp);
 }
 
 function validateSubset(subset: EndpointSubset, at: Check): void {

@@ -3,6 +3,7 @@ import type { Cancel, Clock } from '../../base/clock.ts';
 import { messageOf } from '../../base/log.ts';
 import { containersOf } from '../../rules/containers.ts';
 import { AddressPool } from '../address-pool.ts';
+import { recoverSandbox } from '../recovery.ts';
 import {
   type ContainerRuntime,
   type Exit,
@@ -15,7 +16,6 @@ import {
 } from '../runtime.ts';
 import { digest, simulatedImage, simulatedMachine } from './machine.ts';
 import { type Outcome, outcomeOf, PULL_FAILURES, type Rule, START_FAILURES } from './outcome.ts';
-import { recoverSandbox } from './recovery.ts';
 
 interface Simulated {
   /** As the agent last showed it. */
@@ -136,6 +136,7 @@ class SimulatedNode implements NodeRuntime {
       startedAt: this.#clock.now(),
       previous: last && { ...last, previous: undefined },
     });
+    return undefined;
   }
 
   async stopContainer(uid: string, name: string) {

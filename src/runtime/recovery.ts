@@ -1,7 +1,7 @@
-import type { ContainerState, ContainerStatus, Pod } from '../../api/generated/core-v1.ts';
-import { containersOf } from '../../rules/containers.ts';
-import { isPodTerminal } from '../../rules/pod-status.ts';
-import type { Run, Sandbox } from '../runtime.ts';
+import type { ContainerState, ContainerStatus, Pod } from '../api/generated/core-v1.ts';
+import { containersOf } from '../rules/containers.ts';
+import { isPodTerminal } from '../rules/pod-status.ts';
+import type { Run, Sandbox } from './runtime.ts';
 
 function runIn(
   { running, terminated }: ContainerState,
@@ -20,12 +20,13 @@ function runIn(
     exit: terminated && {
       code: terminated.exitCode,
       reason: terminated.reason ?? '',
+      message: terminated.message ?? '',
       finishedAt: Date.parse(terminated.finishedAt ?? startedAt),
     },
   };
 }
 
-/** A simulated pod exists nowhere but in its status, so that is where it is recovered from. */
+/** What a pod's status says of its containers, for a runtime that keeps no other record across a restart. */
 export function recoverSandbox(pod: Pod): Sandbox | undefined {
   const { status } = pod;
   if (!status.podIP || isPodTerminal(pod)) return undefined;

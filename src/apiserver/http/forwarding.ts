@@ -1,0 +1,23 @@
+// The headers of a request or an answer that is passed on.
+import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
+import type { Exchange } from './exchange.ts';
+
+const HOP_BY_HOP = /^(:|(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|http2-settings)$)/;
+
+export function endToEnd(headers: IncomingHttpHeaders, drops = (_name: string): boolean => false): OutgoingHttpHeaders {
+  const named = headers.connection
+    ?.toLowerCase()
+    .split(',')
+    .map((name) => name.trim());
+  return Object.fromEntries(
+    Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name) && !named?.includes(name) && !drops(name)),
+  );
+}
+
+/** Undefined if there is no body. It is always spelled out, or a backend could take a body for the next request. */
+export function framingOf({ headers, input }: Exchange): OutgoingHttpHeaders | undefined {
+  const length = headers['content-length'];
+  if (length) return Number(length) ? { 'content-length': length } : undefined;
+  const follows = 'endAfterHeaders' in input ? !input.endAfterHeaders : headers['transfer-encoding'];
+  return follows ? { 'transfer-encoding': 'chunked' } : undefined;
+}

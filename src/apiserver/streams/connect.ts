@@ -1,0 +1,66 @@
+// `exec`, `attach` and `portforward`. The API server ends the client's protocol, whatever the node speaks.
+import type { Pod } from '../../api/generated/core-v1.ts';
+import type { NodeApi, Wants } from '../../api/node-api.ts';
+import { badRequest } from '../../api/status.ts';
+import { admitConnect } from '../../registry/admit.ts';
+import type { ApiRequest } from '../../registry/request.ts';
+import { commandServer } from '../../streams/command.ts';
+import { portForwardServer } from '../../streams/port-forward.ts';
+import type { Upgrade } from '../../streams/upgrade.ts';
+import type { Call } from '../verbs.ts';
+import { containerIn, podOf } from './pod-target.ts';
+
+type Begin = (upgrade: Upgrade, node: NodeApi, signal: AbortSignal) => Promise<() => Promise<void>>;
+
+async function connect({ server, reply }: Call, { metadata, spec }: Pod, begin: Begin): Promise<void> {
+  if (!spec.nodeName) throw badRequest(`pod ${metadata.name} does not have a host assigned`);
+  const upgrade = reply.exchange.upgrade?.();
+  if (!upgrade) throw badRequest('Upgrade request required');
+  const over = new AbortController();
+  upgrade.request.socket.once('close', () => over.abort());
+  try {
+    const serve = await begin(upgrade, await server.nodes(spec.nodeName), over.signal);
+    reply.trail?.respond('ResponseStarted', 101);
+    await serve();
+    reply.trail?.respond('ResponseComplete', 101);
+  } finally {
+    over.abort();
+  }
+}
+
+async function admitted(request: ApiRequest, kind: string, options: object): Promise<Pod> {
+  await admitConnect(request, { apiVersion: 'v1', kind, ...options });
+  return podOf(request);
+}
+
+export async function serveCommand(call: Call): Promise<void> {
+  const [request, { query }] = [call.request(), call.reply];
+  const [stdin, stdout, stderr, tty] = ['stdin', 'stdout', 'stderr', 'tty'].map(
+    (name) => query.boolean(name) || undefined,
+  );
+  const command = request.subresource === 'exec' ? (query.all('command') ?? []) : undefined;
+  const container = query.text('container');
+  const kind = command ? 'PodExecOptions' : 'PodAttachOptions';
+  const pod = await admitted(request, kind, { stdin, stdout, stderr, tty, container, command });
+  const name = containerIn(pod, container);
+  const wants: Wants = { command, stdin, stdout, stderr: stderr && !tty, tty };
+  return connect(call, pod, async (upgrade, node, signal) => {
+    if (!stdin && !stdout && !wants.stderr) throw badRequest('you must specify at least 1 of stdin, stdout, stderr');
+    if (command?.length === 0) throw badRequest('you must specify a command');
+    const serve = commandServer(upgrade, wants);
+    const session = await node.command(pod, name, wants, signal);
+    return () => serve(session);
+  });
+}
+
+export async function servePortForward(call: Call): Promise<void> {
+  const ports = call.reply.query.all('ports');
+  const pod = await admitted(call.request(), 'PodPortForwardOptions', {
+    ports: ports?.flatMap((list) => list.split(',').map(Number)),
+  });
+  return connect(call, pod, async (upgrade, node, signal) => {
+    const serve = portForwardServer(upgrade, ports ?? []);
+    const forward = await node.forward(pod, signal);
+    return () => serve(forward);
+  });
+}

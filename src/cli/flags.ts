@@ -1,0 +1,11 @@
+export const wholeNumber = (text: string): number => (/^\d+$/.test(text) ? Number(text) : Number.NaN);
+export const commaList = (text: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...text
+    .split(',')
+    .map((each) => each.trim())
+    .filter(Boolean),
+];
+export const flagOf = (option: string): string =>
+  ({ manifests: '-f', mapServices: '--map-service' })[option] ??
+  `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;

@@ -1,0 +1,63 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { systemClock } from '../base/clock.ts';
+import type { Log } from '../base/log.ts';
+import { createEnvironment } from '../client/environment.ts';
+import { remoteApi } from '../client/http/index.ts';
+import { type NodeAgent, startNode } from '../node/index.ts';
+import { serveNode } from '../node/server.ts';
+import { createAuthority, issueServingCertificate } from '../pki/certificates.ts';
+import { routableAddress } from '../runtime/host.ts';
+import { credentialsFor, type Invitation } from './node-credentials.ts';
+import { openRuntime, type RuntimeChoice } from './runtimes.ts';
+
+export interface JoinOptions extends Invitation, Omit<RuntimeChoice, 'directory'> {
+  name: string;
+  dataDir: string;
+  port: number;
+}
+
+/** Runs one node for a cluster elsewhere, until the signal aborts. Resolves once it is ready, to what finishes the stop. */
+export async function joinCluster(options: JoinOptions, log: Log, signal: AbortSignal): Promise<() => Promise<void>> {
+  const { name, dataDir, port } = options;
+  const { hostname, port: serverPort } = new URL(options.server);
+  const apiServer = { host: hostname.replace(/[[\]]/g, ''), port: Number(serverPort || 443) };
+  const address =
+    options.address ??
+    (/^(127\.|localhost$)/.test(hostname) && options.runtime !== 'cri' ? '127.0.0.1' : routableAddress());
+  fs.mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  const access = await credentialsFor(name, options, path.join(dataDir, `${name}.credentials.json`), signal);
+  const { clientFor } = remoteApi(access, signal);
+  const environment = createEnvironment({
+    clientFor,
+    fieldSelectors: { Pod: `spec.nodeName=${name}` },
+    clock: systemClock,
+    log,
+    signal,
+  });
+
+  let agent: NodeAgent | undefined;
+  const servingPort = await serveNode({
+    name,
+    host: address,
+    port,
+    serving: issueServingCertificate(createAuthority(), name, [name, address]),
+    clientCa: access.ca,
+    client: clientFor('kubelet'),
+    api: () => agent,
+    pod: (key) => environment.informers.of('v1', 'Pod').get(key),
+    signal,
+  });
+  const runtime = await openRuntime(
+    { ...options, address, directory: () => path.resolve(dataDir, 'nodes') },
+    environment.clock,
+  );
+  agent = await startNode(environment, {
+    name,
+    index: 0,
+    runtime,
+    apiServer,
+    remote: { host: address, port: servingPort },
+  });
+  return async () => agent?.close(false);
+}

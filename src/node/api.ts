@@ -1,0 +1,86 @@
+// What a node answers to the API server, whether that is in this process or asks over HTTP.
+import type { Pod } from '../api/generated/core-v1.ts';
+import type { NodeApi, Page } from '../api/node-api.ts';
+import { badRequest, StatusError } from '../api/status.ts';
+import { formatTime } from '../api/time.ts';
+import { stringify } from '../base/json.ts';
+import { messageOf } from '../base/log.ts';
+import type { LiveRuntime, NodeRuntime } from '../runtime/runtime.ts';
+import type { PodState } from './life-cycle.ts';
+import { readLog } from './logs.ts';
+
+export interface ApiParts {
+  name: string;
+  runtime: NodeRuntime;
+  pods(): Pod[];
+  observe(pod: Pod): Promise<PodState>;
+}
+
+const page = (code: number, type: string, text: string): Page => ({ code, type, body: [Buffer.from(text)] });
+
+function failed(error: unknown): never {
+  throw error instanceof StatusError ? error : new StatusError(500, '', messageOf(error));
+}
+
+export function nodeApi({ name, runtime, pods, observe }: ApiParts): NodeApi {
+  const usage: NodeApi['usage'] = (measured) => Promise.all(measured.map((pod) => runtime.usage(pod).catch(() => [])));
+
+  function live({ metadata }: Pod): LiveRuntime {
+    if (runtime.live) return runtime.live;
+    throw badRequest(
+      `pod ${metadata.name} is simulated and runs nothing: start the cluster with the process or cri runtime`,
+    );
+  }
+
+  async function summary(): Promise<object> {
+    const time = formatTime(Date.now());
+    const stats = (cpu: number, memory: number) => ({
+      cpu: { time, usageNanoCores: Math.round(cpu) },
+      memory: { time, workingSetBytes: memory },
+    });
+    const here = pods();
+    const usages = await usage(here);
+    const total = (field: 'cpu' | 'memory'): number => usages.flat().reduce((sum, each) => sum + each[field], 0);
+    return {
+      node: { nodeName: name, ...stats(total('cpu'), total('memory')) },
+      pods: here.map(({ metadata }, index) => ({
+        podRef: { name: metadata.name, namespace: metadata.namespace, uid: metadata.uid },
+        containers: usages[index]?.map((each) => ({ name: each.name, ...stats(each.cpu, each.memory) })),
+      })),
+    };
+  }
+
+  return {
+    isLive: runtime.live !== undefined,
+    usage,
+    logs: async (pod, container, wanted, until) => readLog(runtime, await observe(pod), container, wanted, until),
+    command: async (pod, container, wants, signal) =>
+      live(pod)
+        .command(pod.metadata.uid ?? '', container, wants, signal)
+        .catch(failed),
+    forward: async (pod, signal) =>
+      live(pod)
+        .forward(pod.metadata.uid ?? '', signal)
+        .catch(failed),
+    async page(target) {
+      switch (target.replace(/\/?(\?.*)?$/, '')) {
+        case '/healthz':
+          return page(200, 'text/plain; charset=utf-8', 'ok');
+        case '/pods':
+          return page(
+            200,
+            'application/json',
+            stringify({ kind: 'PodList', apiVersion: 'v1', metadata: {}, items: pods() }),
+          );
+        case '/stats/summary':
+          return page(200, 'application/json', stringify(await summary()));
+        default:
+          return page(
+            404,
+            'text/plain; charset=utf-8',
+            '404 page not found: this node serves /healthz, /pods and /stats/summary\n',
+          );
+      }
+    },
+  };
+}

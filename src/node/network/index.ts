@@ -1,0 +1,85 @@
+import type { Node, Pod } from '../../api/generated/core-v1.ts';
+import type { Address } from '../../api/service-map.ts';
+import { deepEqual } from '../../base/json.ts';
+import { type ControllerContext, on, type Reconciler, runController } from '../../client/controller.ts';
+import type { Environment } from '../../client/environment.ts';
+import type { LiveRuntime } from '../../runtime/runtime.ts';
+import { serviceVariables } from '../inputs/environment.ts';
+import { hostsLines, LoopbackProxy } from './loopback.ts';
+import type { Topology } from './nftables.ts';
+import type { PodNetwork } from './pod-network.ts';
+import { resolverOf, routedNetwork } from './routed.ts';
+
+export interface NetworkOptions extends Omit<Topology, 'dnsPort'> {
+  kind: LiveRuntime['network'];
+  apiServer: Address;
+  /** Whether this is the first node of its process, which serves Services for them all. */
+  isFirst: boolean;
+  /** Called when `hosts` may have changed. */
+  onChange(): void;
+}
+
+const everything = (): string[] => ['services'];
+const placeOf = (node?: Node): unknown => node && [node.spec.podCIDR, node.status.addresses];
+
+async function setUp(context: ControllerContext, options: NetworkOptions): Promise<Reconciler & PodNetwork> {
+  const { collection, signal } = context;
+  const { kind, apiServer, isFirst, onChange } = options;
+  const services = collection('v1', 'Service');
+  const slices = collection('discovery.k8s.io/v1', 'EndpointSlice');
+  const directory = { services: services.cache, slices: slices.cache };
+  const triggers = [on(services, everything), on(slices, everything)];
+  const variables = (pod: Pod): Map<string, string> => serviceVariables(pod, services.cache.list());
+
+  if (kind === 'loopback') {
+    const proxy = isFirst ? new LoopbackProxy(context, directory) : undefined;
+    return {
+      triggers,
+      async reconcile() {
+        onChange();
+        return proxy?.sync();
+      },
+      // Only root could listen on port 443 of the Service's own address.
+      variables: (pod) =>
+        variables(pod)
+          .set('KUBERNETES_SERVICE_HOST', apiServer.host)
+          .set('KUBERNETES_SERVICE_PORT', String(apiServer.port)),
+      hosts: (pod) => hostsLines(directory, pod),
+      resolver: () => undefined,
+      close: async () => proxy?.close(),
+    };
+  }
+
+  const nodes = collection('v1', 'Node');
+  const ranges = collection('networking.k8s.io/v1', 'ServiceCIDR');
+  const network = await routedNetwork(directory, options, apiServer, signal);
+  const sync = (): Promise<void> =>
+    network.sync(
+      nodes.cache.list(),
+      ranges.cache.list().flatMap(({ spec }) => spec.cidrs ?? []),
+    );
+  await Promise.all([services, slices, ranges].map(({ cache }) => cache.synced()));
+  // A machine that lacks a program or a right says so now, and not in a log.
+  await network.sync([], []).catch((error) => network.close(true).then(() => Promise.reject(error)));
+  return {
+    triggers: [
+      ...triggers,
+      on(ranges, everything),
+      on(nodes, ({ old, current }) => (deepEqual(placeOf(old), placeOf(current)) ? [] : everything())),
+    ],
+    reconcile: sync,
+    variables,
+    hosts: () => [],
+    resolver: resolverOf,
+    close: network.close,
+  };
+}
+
+export function startNetwork(environment: Environment, options: NetworkOptions): Promise<PodNetwork> {
+  const eventSource = { component: 'kube-proxy', host: options.nodeName };
+  return runController(environment, 'kube-proxy', {
+    name: 'kube-proxy',
+    eventSource,
+    setUp: (context) => setUp(context, options),
+  });
+}

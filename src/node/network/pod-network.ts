@@ -1,0 +1,14 @@
+import type { Pod } from '../../api/generated/core-v1.ts';
+import type { Resolver } from '../../runtime/runtime.ts';
+
+export const DOMAIN = 'cluster.local';
+
+/** How a node's pods find Services and the API server. */
+export interface PodNetwork {
+  variables(pod: Pod): Map<string, string>;
+  /** Lines for the pod's /etc/hosts. */
+  hosts(pod: Pod): string[];
+  resolver(pod: Pod): Resolver | undefined;
+  /** With `discard`, it undoes what it did to the machine. */
+  close(discard: boolean): Promise<void>;
+}

@@ -1,0 +1,125 @@
+// What a pod's containers are given: volumes, an environment, and the files that tell them about the network.
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Container, Pod, Volume } from '../api/generated/core-v1.ts';
+import type { ControllerContext } from '../client/controller.ts';
+import { hostnameOf } from '../rules/containers.ts';
+import { readIfPresent } from '../runtime/host.ts';
+import type { Machine, Mount, Setting } from '../runtime/runtime.ts';
+import { environmentOf, expand } from './inputs/environment.ts';
+import type { Lookup } from './inputs/references.ts';
+import { DOMAIN, type PodNetwork } from './network/pod-network.ts';
+import { payloadOf } from './volumes/payload.ts';
+import { mountFailure, PodVolumes, volumeBehind } from './volumes/pod-volumes.ts';
+
+export interface Provisions {
+  /** Makes the volumes or brings them up to date. Resolves to what went wrong, and to when it is needed again. */
+  sync(pod: Pod, podIP: string | undefined): Promise<{ problems: string[]; wakeAt: number }>;
+  /** Throws for a reference that leads nowhere. */
+  settingOf(pod: Pod, podIP: string | undefined, container: Container, restartCount: number): Promise<Setting>;
+}
+
+async function problemsOf({ spec }: Pod, check: (volume: Volume) => Promise<unknown>): Promise<string[]> {
+  const problems: string[] = [];
+  const mounted = [
+    ...(spec.initContainers ?? []),
+    ...(spec.containers ?? []),
+    ...(spec.ephemeralContainers ?? []),
+  ].flatMap(({ volumeMounts = [], volumeDevices = [] }) => [...volumeMounts, ...volumeDevices].map(({ name }) => name));
+  for (const volume of spec.volumes ?? []) {
+    if (mounted.includes(volume.name)) await check(volume).catch((error) => problems.push(mountFailure(volume, error)));
+  }
+  return problems;
+}
+
+/** For a pod that runs nothing: what it refers to must exist, and nothing is made. */
+export function nominalProvisions(context: ControllerContext, machine: Machine, lookUp: Lookup): Provisions {
+  async function check(pod: Pod, volume: Volume): Promise<unknown> {
+    // Every pod has this one, and a cluster may run without the controller that publishes what it needs.
+    if (volume.name.startsWith('kube-api-access-')) return undefined;
+    if (volume.persistentVolumeClaim || volume.ephemeral) return volumeBehind(context, pod, volume);
+    return payloadOf(volume, { where: { pod, machine }, lookUp, token: async () => '' });
+  }
+  return {
+    sync: async (pod, podIP) => ({
+      problems: podIP ? [] : await problemsOf(pod, (volume) => check(pod, volume)),
+      wakeAt: Infinity,
+    }),
+    settingOf: async (pod, podIP, container) => ({
+      command: [],
+      args: [],
+      mounts: [],
+      env: await environmentOf(container, { pod, machine, podIP }, lookUp),
+    }),
+  };
+}
+
+function hostsOf(pod: Pod, podIP: string, network: PodNetwork): string {
+  const { hostNetwork, subdomain, hostAliases = [] } = pod.spec;
+  const name = hostnameOf(pod);
+  const names = subdomain ? `${name}.${subdomain}.${pod.metadata.namespace}.svc.${DOMAIN}\t${name}` : name;
+  const own = hostNetwork
+    ? [readIfPresent('/etc/hosts')]
+    : ['127.0.0.1\tlocalhost', '::1\tlocalhost ip6-localhost ip6-loopback', `${podIP}\t${names}`];
+  const aliases = hostAliases.map(({ ip, hostnames = [] }) => [ip, ...hostnames].join('\t'));
+  return `${['# Kubernetes-managed hosts file.', ...own, ...aliases, ...network.hosts(pod)].join('\n')}\n`;
+}
+
+export const messagePath = (directory: string, { metadata }: Pod, container: string, restartCount: number): string =>
+  path.join(directory, 'pods', metadata.uid ?? '', 'messages', `${container}.${restartCount}`);
+
+export function realProvisions(
+  context: ControllerContext,
+  machine: Machine,
+  lookUp: Lookup,
+  directory: string,
+  network: PodNetwork,
+): Provisions {
+  const volumes = new PodVolumes(context, directory);
+
+  /** In place, since the file is mounted. */
+  function writeHosts(pod: Pod, podIP: string): string {
+    const [file, text] = [path.join(directory, 'pods', pod.metadata.uid ?? '', 'hosts'), hostsOf(pod, podIP, network)];
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    if (readIfPresent(file) !== text) fs.writeFileSync(file, text);
+    return file;
+  }
+
+  function messageFile(pod: Pod, { name }: Container, restartCount: number): string {
+    const file = messagePath(directory, pod, name, restartCount);
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    fs.rmSync(messagePath(directory, pod, name, restartCount - 2), { force: true });
+    fs.writeFileSync(file, '');
+    fs.chmodSync(file, 0o666);
+    return file;
+  }
+
+  return {
+    async sync(pod, podIP) {
+      if (podIP) writeHosts(pod, podIP);
+      const problems = await problemsOf(pod, (volume) => volumes.sync(volume, { pod, machine, podIP }, lookUp));
+      return { problems, wakeAt: problems.length > 0 ? Infinity : volumes.renewAt };
+    },
+    async settingOf(pod, podIP, container, restartCount) {
+      const env = await environmentOf(container, { pod, machine, podIP }, lookUp, network.variables(pod));
+      const mounts = volumes.mountsOf(container, env);
+      const managed: Mount[] = [
+        { hostPath: writeHosts(pod, podIP ?? machine.address), containerPath: '/etc/hosts' },
+        {
+          hostPath: messageFile(pod, container, restartCount),
+          containerPath: container.terminationMessagePath ?? '/dev/termination-log',
+        },
+      ];
+      const expanded = (words: string[] = []): string[] => words.map((word) => expand(word, env));
+      const unshadowed = managed.filter(
+        ({ containerPath }) => !mounts.some((mount) => mount.containerPath === containerPath),
+      );
+      return {
+        command: expanded(container.command),
+        args: expanded(container.args),
+        env,
+        mounts: [...mounts, ...unshadowed],
+      };
+    },
+  };
+}

@@ -1,0 +1,144 @@
+// The kubelet's API, for a node that is not in the API server's process.
+import { once } from 'node:events';
+import http from 'node:http';
+import https from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { pipeline } from 'node:stream/promises';
+import type { TLSSocket } from 'node:tls';
+import type { UserInfo } from '../api/generated/authentication-v1.ts';
+import type { Pod } from '../api/generated/core-v1.ts';
+import type { NodeApi } from '../api/node-api.ts';
+import { StatusError, unauthorized } from '../api/status.ts';
+import { messageOf } from '../base/log.ts';
+import type { Client } from '../client/client.ts';
+import type { KeyPair } from '../pki/certificates.ts';
+import { commandServer } from '../streams/command.ts';
+import { portForwardServer } from '../streams/port-forward.ts';
+import type { Upgrade } from '../streams/upgrade.ts';
+
+export interface ServerOptions {
+  name: string;
+  host: string;
+  port: number;
+  serving: KeyPair;
+  /** Signs the certificates of those who may call. */
+  clientCa: string;
+  client: Client;
+  /** Undefined until the agent has started. */
+  api(): NodeApi | undefined;
+  pod(key: string): Pod | undefined;
+  signal: AbortSignal;
+}
+
+async function callerOf({ client }: ServerOptions, request: http.IncomingMessage): Promise<UserInfo> {
+  const socket = request.socket as TLSSocket;
+  if (socket.authorized) {
+    const { CN, O = [] } = socket.getPeerCertificate().subject;
+    return { username: String(CN), groups: [O, 'system:authenticated'].flat() };
+  }
+  const token = /^Bearer (.+)/i.exec(request.headers.authorization ?? '')?.[1];
+  const review = token
+    ? await client.resource('authentication.k8s.io/v1', 'TokenReview').create({ spec: { token } })
+    : undefined;
+  if (!review?.status.authenticated) throw unauthorized();
+  return review.status.user;
+}
+
+/** The cluster's own rules decide. Running a command needs `create` on `nodes/proxy`, by whatever method it is asked. */
+async function authorize(options: ServerOptions, request: http.IncomingMessage, route: string): Promise<void> {
+  const { username: user, ...rest } = await callerOf(options, request);
+  const verb = ['exec', 'attach', 'portForward'].includes(route) || request.method !== 'GET' ? 'create' : 'get';
+  const subresource = route === 'stats' ? 'stats' : 'proxy';
+  const resourceAttributes = { verb, version: 'v1', resource: 'nodes', subresource, name: options.name };
+  const { status } = await options.client
+    .resource('authorization.k8s.io/v1', 'SubjectAccessReview')
+    .create({ spec: { user, ...rest, resourceAttributes } });
+  if (!status.allowed)
+    throw new StatusError(
+      403,
+      'Forbidden',
+      `Forbidden (user=${user}, verb=${verb}, resource=nodes, subresource(s)=[${subresource}])`,
+    );
+}
+
+async function serve(
+  options: ServerOptions,
+  request: http.IncomingMessage,
+  response: http.ServerResponse,
+  signal: AbortSignal,
+): Promise<void> {
+  const { pathname, searchParams: query } = new URL(`https://node${request.url}`);
+  const [, route = '', namespace, name, container = ''] = pathname.split('/');
+  await authorize(options, request, route);
+  const api = options.api();
+  if (!api) throw new StatusError(503, 'ServiceUnavailable', 'the node is starting');
+  if (!['containerLogs', 'exec', 'attach', 'portForward'].includes(route)) {
+    const { code, type, body } = await api.page(pathname, signal);
+    return pipeline(body, response.writeHead(code, { 'content-type': type }));
+  }
+  const pod = options.pod(`${namespace}/${name}`);
+  if (!pod) throw new StatusError(404, 'NotFound', 'pod does not exist');
+  const flag = (key: string): boolean => ['1', 'true'].includes(query.get(key) ?? '');
+  const number = (key: string): number | undefined =>
+    /^\d+$/.test(query.get(key) ?? '') ? Number(query.get(key)) : undefined;
+  const take: Upgrade['take'] = () => {
+    response.detachSocket(request.socket);
+    return request.socket;
+  };
+  if (route === 'containerLogs') {
+    const since = Date.parse(query.get('sinceTime') ?? '') || Date.now() - (number('sinceSeconds') ?? Infinity) * 1000;
+    const flags = { follow: flag('follow'), previous: flag('previous'), timestamps: flag('timestamps') };
+    const log = await api.logs(
+      pod,
+      container,
+      { ...flags, since, tailLines: number('tailLines'), limitBytes: number('limitBytes') },
+      signal,
+    );
+    response.writeHead(200, { 'content-type': 'text/plain' }).flushHeaders();
+    return pipeline(log, response);
+  }
+  if (route === 'portForward')
+    return portForwardServer({ request, take }, query.getAll('port'))(await api.forward(pod, signal));
+  const command = route === 'exec' ? query.getAll('command') : undefined;
+  const wants = {
+    command,
+    stdin: flag('input'),
+    stdout: flag('output'),
+    stderr: flag('error') && !flag('tty'),
+    tty: flag('tty'),
+  };
+  return commandServer({ request, take }, wants)(await api.command(pod, container, wants, signal));
+}
+
+/** Resolves to the port. It serves until the signal aborts. */
+export async function serveNode(options: ServerOptions): Promise<number> {
+  const handle = (request: http.IncomingMessage, response: http.ServerResponse): void => {
+    const over = new AbortController();
+    request.socket.on('error', () => {}).once('close', () => over.abort());
+    response.shouldKeepAlive = false;
+    serve(options, request, response, over.signal).catch((error) => {
+      if (response.headersSent || !response.socket) request.socket.destroy();
+      else response.writeHead(error instanceof StatusError ? error.code : 500).end(messageOf(error));
+    });
+  };
+  const server = https.createServer(
+    { ...options.serving, ca: options.clientCa, requestCert: true, rejectUnauthorized: false },
+    handle,
+  );
+  server.on('upgrade', (request, socket, head) => {
+    socket.unshift(head);
+    const response = new http.ServerResponse(request);
+    response.assignSocket(request.socket);
+    handle(
+      request,
+      response.on('finish', () => socket.end()),
+    );
+  });
+  const sockets = new Set<{ destroy(): void }>();
+  server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
+  options.signal.addEventListener('abort', () => {
+    for (const socket of sockets) socket.destroy();
+  });
+  await once(server.listen({ host: options.host, port: options.port, signal: options.signal }), 'listening');
+  return (server.address() as AddressInfo).port;
+}

@@ -1,0 +1,119 @@
+import type { Container, ObjectReference, Pod } from '../api/generated/core-v1.ts';
+import type { ControllerContext } from '../client/controller.ts';
+import type { NodeRuntime, Run } from '../runtime/runtime.ts';
+import { References } from './inputs/references.ts';
+import { type Member, membersOf, type PodState, type Setback } from './life-cycle.ts';
+import type { PodNetwork } from './network/pod-network.ts';
+import { Prober } from './probes/prober.ts';
+import { nominalProvisions, type Provisions, realProvisions } from './provisions.ts';
+import { lastWords } from './termination.ts';
+
+const LISTS = {
+  init: 'initContainers',
+  sidecar: 'initContainers',
+  main: 'containers',
+  ephemeral: 'ephemeralContainers',
+};
+
+export interface NodeParts {
+  context: ControllerContext;
+  runtime: NodeRuntime;
+  /** Absent if nothing really runs. */
+  network?: PodNetwork;
+}
+
+export function subjectOf(
+  { metadata: { namespace, name, uid, resourceVersion } }: Pod,
+  member?: Member,
+): ObjectReference {
+  const fieldPath = member && `spec.${LISTS[member.role]}{${member.container.name}}`;
+  return { kind: 'Pod', namespace, name, uid, apiVersion: 'v1', resourceVersion, fieldPath };
+}
+
+/** What the agent knows of one pod, beyond what the API and the runtime keep. */
+export class Tenant {
+  readonly node: NodeParts;
+  readonly references: References;
+  readonly provisions: Provisions;
+  /** By container name. */
+  readonly setbacks = new Map<string, Setback>();
+  /** How often in a row its volumes could not be made. */
+  mountFailures = 0;
+  /** What is under way that the pod's deletion should cut short. */
+  work: AbortController | undefined;
+  readonly #wake: () => void;
+  #probers: Map<string, { id: string; prober: Prober }> | undefined;
+  #lastWords: Map<string, string> | undefined;
+
+  constructor(node: NodeParts, pod: Pod, wake: () => void) {
+    const { context, runtime, network } = node;
+    this.node = node;
+    this.#wake = wake;
+    this.references = new References(context, pod.metadata.namespace, () => {
+      for (const [name, setback] of this.setbacks) this.setbacks.set(name, { ...setback, at: 0 });
+      wake();
+    });
+    const { lookUp } = this.references;
+    this.provisions =
+      runtime.live && network
+        ? realProvisions(context, runtime.machine, lookUp, runtime.live.directory, network)
+        : nominalProvisions(context, runtime.machine, lookUp);
+  }
+
+  /** The runtime's view, with what probes have found and what containers said as they ended. */
+  async observe(pod: Pod): Promise<PodState> {
+    const { runtime } = this.node;
+    const sandbox = await runtime.findSandbox(pod);
+    const state = { pod, sandbox, setbacks: this.setbacks };
+    if (!sandbox) return state;
+    const runs = new Map<string, Run>();
+    const said = new Map<string, string>();
+    for (const member of membersOf(state)) {
+      const { container, run } = member;
+      if (!run) continue;
+      const previous = run.previous && (await this.#withLastWords(pod, container, run.previous, said));
+      const findings = this.#findings(pod, member, run, sandbox.address);
+      runs.set(container.name, { ...(await this.#withLastWords(pod, container, run, said)), ...findings, previous });
+    }
+    this.#lastWords = said.size > 0 ? said : undefined;
+    return { ...state, sandbox: { ...sandbox, runs } };
+  }
+
+  async #withLastWords(pod: Pod, container: Container, run: Run, said: Map<string, string>): Promise<Run> {
+    if (!run.exit) return run;
+    const message = this.#lastWords?.get(run.id) ?? (await lastWords(this.node.runtime, pod, container, run));
+    said.set(run.id, message);
+    return { ...run, exit: { ...run.exit, message } };
+  }
+
+  #findings(pod: Pod, member: Member, run: Run, address = ''): Partial<Run> | undefined {
+    const { context, runtime } = this.node;
+    const { container } = member;
+    if (!runtime.live || !(container.startupProbe || container.readinessProbe || container.livenessProbe))
+      return undefined;
+    this.#probers ??= new Map();
+    let held = this.#probers.get(container.name);
+    if (held?.id !== run.id) {
+      held?.prober.stop();
+      const statuses = [...(pod.status.initContainerStatuses ?? []), ...(pod.status.containerStatuses ?? [])];
+      const prober = new Prober({
+        clock: context.clock,
+        subject: { live: runtime.live, uid: pod.metadata.uid ?? '', address, container },
+        run,
+        reported: statuses.find(({ name }) => name === container.name),
+        warn: (message) => context.events.warning(subjectOf(pod, member), 'Unhealthy', message),
+        onChange: this.#wake,
+      });
+      held = { id: run.id, prober };
+      this.#probers.set(container.name, held);
+    }
+    if (run.exit) held.prober.stop();
+    else if (pod.metadata.deletionTimestamp) held.prober.stop(['startup', 'liveness']);
+    return held.prober.findings;
+  }
+
+  dismiss(): void {
+    this.references.release();
+    for (const { prober } of this.#probers?.values() ?? []) prober.stop();
+  }
+}

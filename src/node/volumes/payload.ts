@@ -1,0 +1,73 @@
+// The files of the volumes that are made from the API's objects.
+import type {
+  KeyToPath,
+  ServiceAccountTokenProjection,
+  Volume,
+  VolumeProjection,
+} from '../../api/generated/core-v1.ts';
+import { fieldValue, resourceValue, type Whereabouts } from '../inputs/downward.ts';
+import type { Lookup } from '../inputs/references.ts';
+
+/** By path within the volume. */
+export type Payload = Map<string, { bytes: Buffer; mode: number }>;
+
+export interface Sources {
+  where: Whereabouts;
+  lookUp: Lookup;
+  token(projection: ServiceAccountTokenProjection): Promise<string>;
+}
+
+type File = [path: string, bytes: Buffer | string, mode?: number];
+
+const MISSING_KEY = {
+  ConfigMap: 'configmap references non-existent config key',
+  Secret: 'references non-existent secret key',
+};
+
+async function filesOfObject(
+  lookUp: Lookup,
+  kind: 'ConfigMap' | 'Secret',
+  source: { name?: string; optional?: boolean; items?: KeyToPath[] },
+): Promise<File[]> {
+  const { name, optional, items } = source;
+  const values = await lookUp(kind, name);
+  if (!values && !optional) throw new Error(`${kind.toLowerCase()} "${name}" not found`);
+  if (!items) return [...(values ?? [])];
+  return items.flatMap(({ key, path, mode }): File[] => {
+    const value = values?.get(key);
+    if (!value && !optional) throw new Error(`${MISSING_KEY[kind]}: ${key}`);
+    return value ? [[path, value, mode]] : [];
+  });
+}
+
+async function filesOf(
+  { configMap, secret, downwardAPI, serviceAccountToken }: VolumeProjection,
+  { where, lookUp, token }: Sources,
+): Promise<File[]> {
+  if (configMap) return filesOfObject(lookUp, 'ConfigMap', configMap);
+  if (secret) return filesOfObject(lookUp, 'Secret', secret);
+  if (serviceAccountToken) return [[serviceAccountToken.path, await token(serviceAccountToken)]];
+  return (downwardAPI?.items ?? []).map(({ path, mode, fieldRef, resourceFieldRef }) => [
+    path,
+    resourceFieldRef ? resourceValue(where, resourceFieldRef) : fieldValue(where, fieldRef?.fieldPath ?? ''),
+    mode,
+  ]);
+}
+
+/** Undefined for any other kind of volume. Throws, in the kubelet's words, for a reference that leads nowhere. */
+export async function payloadOf(
+  { configMap, secret, downwardAPI, projected }: Volume,
+  sources: Sources,
+): Promise<Payload | undefined> {
+  const source = configMap ?? secret ?? downwardAPI ?? projected;
+  if (!source) return undefined;
+  const projections = projected
+    ? (projected.sources ?? [])
+    : [{ configMap, downwardAPI, secret: secret && { ...secret, name: secret.secretName } }];
+  const payload: Payload = new Map();
+  for (const projection of projections) {
+    for (const [path, bytes, mode = source.defaultMode ?? 0o644] of await filesOf(projection, sources))
+      payload.set(path, { bytes: typeof bytes === 'string' ? Buffer.from(bytes) : bytes, mode });
+  }
+  return payload;
+}

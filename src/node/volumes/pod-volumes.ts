@@ -1,0 +1,139 @@
+import path from 'node:path';
+import type { TokenRequest } from '../../api/generated/authentication-v1.ts';
+import type { Container, Pod, ServiceAccountTokenProjection, Volume } from '../../api/generated/core-v1.ts';
+import { deepEqual } from '../../base/json.ts';
+import { messageOf } from '../../base/log.ts';
+import type { ControllerContext } from '../../client/controller.ts';
+import { LOCAL_VOLUMES } from '../../rules/volumes.ts';
+import type { Mount } from '../../runtime/runtime.ts';
+import type { Whereabouts } from '../inputs/downward.ts';
+import { expand } from '../inputs/environment.ts';
+import type { Lookup } from '../inputs/references.ts';
+import { makeShared, prepareHostPath, removeTree, resolveSubPath, writePayload } from './files.ts';
+import { type Payload, payloadOf } from './payload.ts';
+
+const LONGEST_TOKEN_USE_MS = 86_400_000;
+
+const fingerprint = (payload: Payload): unknown =>
+  [...payload].map(([name, { bytes, mode }]) => [name, bytes.toString('latin1'), mode]);
+
+/** Where a node keeps what the local provisioner's volumes hold. */
+export const localVolume = (directory: string, name: string): string => path.join(directory, 'volumes', name);
+
+export const removeLocalVolume = (directory: string, name: string): Promise<void> =>
+  removeTree(localVolume(directory, name));
+
+/** Throws unless the claim is bound. */
+export async function volumeBehind(
+  { client }: ControllerContext,
+  { metadata }: Pod,
+  { name, persistentVolumeClaim }: Volume,
+) {
+  const ref = { namespace: metadata.namespace, name: persistentVolumeClaim?.claimName ?? `${metadata.name}-${name}` };
+  const { spec, status } = await client.resource('v1', 'PersistentVolumeClaim').get(ref);
+  if (status.phase !== 'Bound') throw new Error(`error processing PVC ${ref.namespace}/${ref.name}: PVC is not bound`);
+  return client.resource('v1', 'PersistentVolume').get({ name: spec.volumeName });
+}
+
+export const mountFailure = ({ name }: Volume, error: unknown): string =>
+  `MountVolume.SetUp failed for volume "${name}" : ${messageOf(error)}`;
+
+/** One pod's volumes, on the node's disk. */
+export class PodVolumes {
+  readonly #context: ControllerContext;
+  readonly #directory: string;
+  readonly #ready = new Map<string, { folder: string; readOnly?: boolean; written?: unknown }>();
+  readonly #tokens = new Map<string, { token: string; renewAt: number }>();
+
+  /** `directory` is the node's. */
+  constructor(context: ControllerContext, directory: string) {
+    this.#context = context;
+    this.#directory = directory;
+  }
+
+  /** When a token is next due. */
+  get renewAt(): number {
+    return Math.min(...[...this.#tokens.values()].map(({ renewAt }) => renewAt));
+  }
+
+  /** Makes the volume, or brings its files up to date. */
+  async sync(volume: Volume, where: Whereabouts, lookUp: Lookup): Promise<void> {
+    const { pod } = where;
+    const { fsGroup } = pod.spec.securityContext ?? {};
+    const group = fsGroup === undefined ? undefined : Number(fsGroup);
+    const folder = path.join(this.#directory, 'pods', pod.metadata.uid ?? '', 'volumes', volume.name);
+    const known = this.#ready.get(volume.name);
+    const payload = await payloadOf(volume, { where, lookUp, token: (projection) => this.#token(pod, projection) });
+    if (payload) {
+      const written = fingerprint(payload);
+      if (!deepEqual(written, known?.written)) writePayload(folder, payload, group);
+      this.#ready.set(volume.name, { folder, readOnly: true, written });
+    } else if (!known) {
+      if (volume.emptyDir) makeShared(folder, group);
+      const readOnly = volume.persistentVolumeClaim?.readOnly;
+      this.#ready.set(volume.name, {
+        folder: volume.emptyDir ? folder : await this.#locate(pod, volume, group),
+        readOnly,
+      });
+    }
+  }
+
+  async #locate(pod: Pod, volume: Volume, group: number | undefined): Promise<string> {
+    if (volume.hostPath) return prepareHostPath(volume.hostPath);
+    const stored =
+      volume.persistentVolumeClaim || volume.ephemeral ? await volumeBehind(this.#context, pod, volume) : undefined;
+    const { hostPath, local, volumeMode } = stored?.spec ?? {};
+    if (volumeMode === 'Block' || (!hostPath && !local))
+      throw new Error(
+        'Coracle mounts only emptyDir, hostPath, configMap, secret, downwardAPI and projected volumes, and claims on hostPath or local folders',
+      );
+    const name = stored?.metadata.name ?? '';
+    if (hostPath?.path !== `${LOCAL_VOLUMES}/${name}`)
+      return prepareHostPath(hostPath ?? { path: local?.path ?? '', type: 'Directory' });
+    makeShared(localVolume(this.#directory, name), group);
+    return localVolume(this.#directory, name);
+  }
+
+  async #token(
+    { metadata, spec }: Pod,
+    { audience, expirationSeconds = 3600 }: ServiceAccountTokenProjection,
+  ): Promise<string> {
+    const { client, clock } = this.#context;
+    const key = `${audience} ${expirationSeconds}`;
+    const held = this.#tokens.get(key);
+    if (held && clock.now() < held.renewAt) return held.token;
+    const boundObjectRef = { apiVersion: 'v1', kind: 'Pod', name: metadata.name, uid: metadata.uid };
+    const account = { namespace: metadata.namespace, name: spec.serviceAccountName ?? 'default' };
+    const request = { spec: { audiences: audience ? [audience] : undefined, expirationSeconds, boundObjectRef } };
+    const tokens = client.resource('v1', 'ServiceAccount').subresource<TokenRequest>('token');
+    const { status } = (await tokens.create(account, request).catch((error) => {
+      throw new Error(`failed to fetch token: ${messageOf(error)}`);
+    })) as TokenRequest;
+    this.#tokens.set(key, {
+      token: status.token,
+      renewAt: clock.now() + Math.min(Number(expirationSeconds) * 800, LONGEST_TOKEN_USE_MS),
+    });
+    return status.token;
+  }
+
+  mountsOf({ name: container, volumeMounts = [] }: Container, variables: Map<string, string>): Mount[] {
+    return volumeMounts.map(({ name, mountPath, readOnly, subPath, subPathExpr, mountPropagation }) => {
+      const volume = this.#ready.get(name);
+      if (!volume) throw new Error(`cannot find volume "${name}" to mount into container "${container}"`);
+      const within = subPathExpr ? expand(subPathExpr, variables) : subPath;
+      const unset = subPathExpr && /\$\((.*?)\)/.exec(within ?? '')?.[1];
+      if (unset) throw new Error(`missing value for ${unset}`);
+      try {
+        const hostPath = within ? resolveSubPath(volume.folder, within) : volume.folder;
+        return {
+          hostPath,
+          containerPath: path.resolve('/', mountPath),
+          readOnly: readOnly || volume.readOnly,
+          propagation: mountPropagation,
+        };
+      } catch {
+        throw new Error(`failed to prepare subPath for volumeMount "${name}" of container "${container}"`);
+      }
+    });
+  }
+}

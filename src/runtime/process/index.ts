@@ -1,0 +1,263 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import path from 'node:path';
+import { Writable } from 'node:stream';
+import type { Container, Pod } from '../../api/generated/core-v1.ts';
+import type { Clock } from '../../base/clock.ts';
+import { messageOf } from '../../base/log.ts';
+import { hostnameOf } from '../../rules/containers.ts';
+import { fullImageName, matchesImage, parseImageName } from '../../rules/image-name.ts';
+import { splice } from '../../streams/port-forward.ts';
+import { AddressPool } from '../address-pool.ts';
+import { CpuMeter, hostMachine } from '../host.ts';
+import { logPath, readLogFile, removeLog } from '../log-file.ts';
+import { recoverSandbox } from '../recovery.ts';
+import {
+  type ContainerRuntime,
+  type Exit,
+  type Launch,
+  type LiveRuntime,
+  type NodeRuntime,
+  type NodeSetup,
+  type Run,
+  RuntimeError,
+  type Sandbox,
+  type Setting,
+} from '../runtime.ts';
+import { HostContainer, probeIsolation } from './container.ts';
+import { allProcesses, familyOf, residentBytes, Watchdog } from './tree.ts';
+
+const MAX_OUTPUT_BYTES = 10 << 10;
+
+export interface ProcessOptions {
+  clock: Clock;
+  /** Holds a folder for each node. */
+  directory: string;
+  /** The command that stands in for each image's program, by a pattern of image names. */
+  images?: Readonly<Record<string, readonly string[]>>;
+}
+
+interface Hosted {
+  pod: Pod;
+  sandbox: Sandbox;
+  running: Map<string, HostContainer>;
+}
+
+function commandOf(images: ProcessOptions['images'], { image = '' }: Container, { command, args }: Setting): string[] {
+  const mapped = Object.entries(images ?? {}).find(([pattern]) => matchesImage(pattern, image))?.[1];
+  if (mapped || command.length > 0) return [...(mapped ? [...mapped, ...command.slice(1)] : command), ...args];
+  const advice = `give the container a command, or map the image ${image} to one with the images option`;
+  throw new RuntimeError('CreateContainerError', `no command specified: ${advice}`);
+}
+
+class ProcessNode implements NodeRuntime, LiveRuntime {
+  readonly network = 'loopback';
+  readonly live = this;
+  readonly directory: string;
+  readonly machine;
+  readonly #options: ProcessOptions;
+  readonly #setup: NodeSetup;
+  readonly #isolation: string[] | undefined;
+  readonly #addresses: AddressPool;
+  readonly #pods = new Map<string, Hosted>();
+  readonly #watchdog = new Watchdog();
+  readonly #meter = new CpuMeter();
+
+  constructor(options: ProcessOptions, setup: NodeSetup, isolation: string[] | undefined) {
+    this.#options = options;
+    this.#setup = setup;
+    this.#isolation = isolation;
+    this.directory = path.join(options.directory, setup.name);
+    fs.mkdirSync(this.directory, { recursive: true, mode: 0o700 });
+    this.machine = hostMachine('127.0.0.1', 'process://1.0.0', this.directory);
+    // Linux lets anyone bind and dial any address of 127.0.0.0/8.
+    this.#addresses = new AddressPool(setup.podCidr.replace(/^\d+/, '127'));
+    const lost: Exit = { code: 255, reason: 'Unknown', finishedAt: options.clock.now() };
+    for (const pod of setup.pods) {
+      const sandbox = recoverSandbox(pod);
+      if (!sandbox?.address) continue;
+      this.#addresses.reserve(sandbox.address);
+      const runs = new Map(
+        [...sandbox.runs].map(([name, run]) => [name, run.exit ? run : { ...run, streak: 0, exit: lost }]),
+      );
+      this.#pods.set(pod.metadata.uid ?? '', { pod, sandbox: { ...sandbox, runs }, running: new Map() });
+    }
+  }
+
+  async findImage({ image = '' }: Container) {
+    const name = fullImageName(image);
+    return {
+      name,
+      id: `${parseImageName(image).repository}@sha256:${createHash('sha256').update(name).digest('hex')}`,
+      bytes: 0,
+    };
+  }
+
+  pullImage(container: Container) {
+    return this.findImage(container);
+  }
+
+  async listSandboxes() {
+    return [...this.#pods.values()].map(({ pod }) => pod.metadata);
+  }
+
+  async findSandbox({ metadata: { uid = '' } }: Pod) {
+    return this.#pods.get(uid)?.sandbox;
+  }
+
+  async createSandbox(pod: Pod) {
+    const address = pod.spec.hostNetwork ? this.machine.address : this.#addresses.take();
+    this.#pods.set(pod.metadata.uid ?? '', {
+      pod,
+      sandbox: { ready: true, address, runs: new Map() },
+      running: new Map(),
+    });
+    if (this.#isolation) return;
+    const where = path.join(this.directory, 'pods', pod.metadata.uid ?? '', 'volumes');
+    this.#setup.warn(
+      pod,
+      'VolumesNotMounted',
+      `This machine allows no user namespaces, so the pod's volumes are only in ${where}`,
+    );
+  }
+
+  async stopSandbox(uid: string) {
+    const hosted = this.#pods.get(uid);
+    if (!hosted?.sandbox.ready) return;
+    hosted.sandbox = { ...hosted.sandbox, ready: false };
+    await Promise.all([...hosted.running.values()].map((container) => container.stop(0)));
+    this.#addresses.release(hosted.sandbox.address);
+  }
+
+  async removeSandbox(uid: string) {
+    await this.stopSandbox(uid);
+    this.#pods.delete(uid);
+  }
+
+  async startContainer(pod: Pod, { container, ...launch }: Launch, setting: Setting) {
+    const { uid = '' } = pod.metadata;
+    const { name } = container;
+    const { clock, images } = this.#options;
+    const hosted = this.#pods.get(uid);
+    if (!hosted?.sandbox.ready) throw new Error(`pod ${uid} has no running sandbox`);
+    const argv = commandOf(images, container, setting);
+    const last = hosted.sandbox.runs.get(name);
+    const id = `process://${randomBytes(32).toString('hex')}`;
+    const run = {
+      ...launch,
+      id,
+      requestedImage: container.image,
+      startedAt: clock.now(),
+      previous: last && { ...last, previous: undefined },
+    };
+    const record = (changes: Partial<Run>): void => {
+      hosted.sandbox = { ...hosted.sandbox, runs: new Map(hosted.sandbox.runs).set(name, { ...run, ...changes }) };
+    };
+    const folder = path.join(this.directory, 'pods', uid, 'runs', name);
+    const hostname = hostnameOf(pod);
+    const env = { PATH: process.env.PATH ?? '', HOSTNAME: hostname, HOME: folder, ...Object.fromEntries(setting.env) };
+    const log = logPath(this.directory, uid, name, launch.restartCount);
+    removeLog(logPath(this.directory, uid, name, launch.restartCount - 2));
+    const place = { cwd: container.workingDir ?? process.cwd(), hostname, mounts: setting.mounts, folder, log };
+    try {
+      const started = await HostContainer.start({
+        container,
+        argv,
+        env,
+        ...place,
+        isolation: this.#isolation,
+        watchdog: this.#watchdog,
+      });
+      hosted.running.set(name, started);
+      record({});
+      void started.ended.then((code) => {
+        hosted.running.delete(name);
+        record({ exit: { code, reason: code === 0 ? 'Completed' : 'Error', finishedAt: clock.now() } });
+        this.#setup.onChange(pod.metadata);
+      });
+      if (this.#setup.signal.aborted) await started.stop(0);
+      return undefined;
+    } catch (error) {
+      const message = `unable to start container process: ${messageOf(error)}`;
+      record({ startedAt: 0, exit: { code: 128, reason: 'StartError', message, finishedAt: clock.now() } });
+      return message;
+    }
+  }
+
+  async stopContainer(uid: string, name: string, graceSeconds: number) {
+    await this.#pods.get(uid)?.running.get(name)?.stop(graceSeconds);
+  }
+
+  readLog(
+    ...[
+      {
+        metadata: { uid = '' },
+      },
+      { name },
+      run,
+      range,
+    ]: Parameters<NodeRuntime['readLog']>
+  ) {
+    const isRunning = (): boolean =>
+      !!this.#pods.get(uid)?.running.has(name) && this.#pods.get(uid)?.sandbox.runs.get(name)?.id === run.id;
+    return readLogFile(logPath(this.directory, uid, name, run.restartCount), range, isRunning);
+  }
+
+  async usage({ metadata: { uid = '' } }: Pod) {
+    const { running = new Map<string, HostContainer>(), sandbox } = this.#pods.get(uid) ?? {};
+    const all = allProcesses();
+    return [...running].map(([name, container]) => {
+      const family = familyOf(container.pid, all);
+      const nanos = family.reduce((sum, { cpuNanos }) => sum + cpuNanos, 0);
+      const cpu = this.#meter.rate(container, Math.min(Date.now(), sandbox?.runs.get(name)?.startedAt ?? 0), nanos);
+      return { name, cpu, memory: family.reduce((sum, { pid }) => sum + residentBytes(pid), 0) };
+    });
+  }
+
+  async command(...[uid, name, wants, signal]: Parameters<LiveRuntime['command']>) {
+    const container = this.#pods.get(uid)?.running.get(name);
+    if (!container) throw new Error(`container not found ("${name}")`);
+    return wants.command ? container.exec(wants, signal) : container.attach(signal);
+  }
+
+  async execute(...[uid, name, command, seconds]: Parameters<LiveRuntime['execute']>) {
+    const signal = AbortSignal.timeout(seconds * 1000);
+    let output = '';
+    const sink = new Writable({
+      write(chunk, _, done) {
+        output = `${output}${chunk}`.slice(0, MAX_OUTPUT_BYTES);
+        done();
+      },
+    });
+    const code = await (await this.command(uid, name, { command }, signal))({ stdout: sink, stderr: sink });
+    return signal.aborted ? undefined : { code, output };
+  }
+
+  async forward(uid: string, signal: AbortSignal) {
+    return async (port: number, connection: Parameters<typeof splice>[0]) => {
+      // The pod's own address and no other: on 127.0.0.1 are the rest of this machine's servers.
+      const host = this.#pods.get(uid)?.sandbox.address;
+      if (!host) throw new Error('the pod has gone');
+      const socket = net.connect({ host, port, allowHalfOpen: true, signal });
+      await once(socket, 'connect');
+      await splice(
+        connection,
+        socket.on('error', () => {}),
+      );
+    };
+  }
+
+  async close() {
+    await Promise.all([...this.#pods.keys()].map((uid) => this.stopSandbox(uid)));
+    await this.#watchdog.close();
+  }
+}
+
+/** Runs each container's command as a process of this machine's, as the user who started the cluster. */
+export async function processRuntime(options: ProcessOptions): Promise<ContainerRuntime> {
+  if (process.platform !== 'linux') throw new Error('the process runtime needs Linux');
+  const isolation = await probeIsolation();
+  return { open: async (setup) => new ProcessNode(options, setup, isolation) };
+}

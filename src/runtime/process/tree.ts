@@ -1,0 +1,82 @@
+// Processes, as Linux's /proc shows them.
+import { type ChildProcess, spawn } from 'node:child_process';
+import fs from 'node:fs';
+import { readIfPresent } from '../host.ts';
+
+const NANOS_PER_TICK = 1e7;
+
+export interface ProcessInfo {
+  pid: number;
+  parent: number;
+  /** With that of the children which it has waited for. */
+  cpuNanos: number;
+}
+
+export function allProcesses(): ProcessInfo[] {
+  return fs.readdirSync('/proc').flatMap((name) => {
+    const fields = /^\d+$/.test(name)
+      ? readIfPresent(`/proc/${name}/stat`).split(') ').at(-1)?.split(' ').map(Number)
+      : undefined;
+    const ticks = fields?.slice(11, 15).reduce((a, b) => a + b, 0) ?? 0;
+    return fields?.[1] === undefined ? [] : { pid: Number(name), parent: fields[1], cpuNanos: ticks * NANOS_PER_TICK };
+  });
+}
+
+/** The process and its descendants, parents first. */
+export function familyOf(pid: number | undefined, all = allProcesses()): ProcessInfo[] {
+  const family = all.filter((each) => each.pid === pid);
+  for (const member of family) family.push(...all.filter(({ parent }) => parent === member.pid));
+  return family;
+}
+
+export const residentBytes = (pid: number): number =>
+  Number(/VmRSS:\s+(\d+)/.exec(readIfPresent(`/proc/${pid}/status`))?.[1] ?? 0) * 1024;
+
+export function linkOf(pid: number | 'self', name: string): string | undefined {
+  try {
+    return fs.readlinkSync(`/proc/${pid}/${name}`);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A negative id is a group. It is no error if it has already gone. */
+export function signalProcess(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch {}
+}
+
+/** Kills the groups that it has been given when this process ends, however that happens: its pipe then closes. */
+export class Watchdog {
+  readonly #groups = new Set<number>();
+  readonly #shell = spawn('/bin/sh', ['-c', 'while read -r line; do groups=$line; done; kill -9 $groups'], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  readonly #ended = new Promise((resolve) =>
+    this.#shell
+      .on('close', resolve)
+      .on('error', resolve)
+      .stdin.on('error', () => {}),
+  );
+
+  /** The child must lead its group. What is left of the group is killed when the child exits. */
+  guard(child: ChildProcess): void {
+    const { pid } = child;
+    if (!pid) return;
+    const tell = (): unknown => this.#shell.stdin.write(`${[...this.#groups].join(' ')}\n`);
+    this.#groups.add(-pid);
+    tell();
+    child.on('exit', () => {
+      signalProcess(-pid, 'SIGKILL');
+      this.#groups.delete(-pid);
+      tell();
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#shell.stdin.end();
+    await this.#ended;
+  }
+}

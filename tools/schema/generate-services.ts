@@ -1,0 +1,12 @@
+import fs from 'node:fs';
+import { upstreamBinary } from '../upstream/binaries.ts';
+import { readRawFile, serviceTable } from './services.ts';
+
+const CRI = `Attach ContainerStatus CreateContainer Exec ExecSync ImageStatus ListContainerStats ListContainers ListPodSandbox
+  PodSandboxStatus PortForward PullImage RemoveContainer RemovePodSandbox ReopenContainerLog RunPodSandbox StartContainer
+  StopContainer StopPodSandbox UpdateContainerResources UpdateRuntimeConfig Version`;
+
+const kubelet = fs.readFileSync(upstreamBinary('kubelet'));
+const cri = readRawFile(kubelet, 'staging/src/k8s.io/cri-api/pkg/apis/runtime/v1/api.proto');
+fs.mkdirSync('src/runtime/cri/generated', { recursive: true });
+fs.writeFileSync('src/runtime/cri/generated/service.json', serviceTable([cri], CRI.split(/\s+/)));
