@@ -69,3 +69,6 @@ export interface NodeApi {
 
 /** Finds the API of the node that has this name. */
 export type NodeApis = (name: string) => Promise<NodeApi>;
+
+/** The annotation of a Node of ours that serves the kubelet's API at its address. */
+export const JOINED = 'coracle/joined';

@@ -45,7 +45,7 @@ test.each([
   ['the first restart is prompt', {}, { app: exited(0) }, 'start app', 'Running'],
   ['the third waits', {}, { app: exited(1, { streak: 2 }) }, 'wait 20000', 'Running'],
   ['five minutes at most', {}, { app: exited(1, { streak: 99 }) }, 'wait 300000', 'Running'],
-  ['a long run clears the back-off', {}, { app: exited(1, { streak: 9, startedAt: 0 }) }, 'start app', 'Running'],
+  ['a long run clears the back-off', {}, { app: exited(1, { streak: 9, startedAt: 1 }) }, 'start app', 'Running'],
   ['OnFailure after a failure', ON_FAILURE, { app: exited(1) }, 'start app', 'Running'],
   ['OnFailure after success', ON_FAILURE, { app: exited(0) }, 'stopSandbox', 'Succeeded'],
   ['Never after a failure', NEVER, { app: exited(1) }, 'stopSandbox', 'Failed'],

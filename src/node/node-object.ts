@@ -1,4 +1,5 @@
 import type { Node, NodeStatus } from '../api/generated/core-v1.ts';
+import { JOINED } from '../api/node-api.ts';
 import { formatTime } from '../api/time.ts';
 import { deepEqual } from '../base/json.ts';
 import type { Cache } from '../client/cache.ts';
@@ -60,7 +61,10 @@ export function newNode(name: string, podCidr: string, machine: Machine, now: nu
         'kubernetes.io/hostname': name,
         'kubernetes.io/os': operatingSystem,
       },
-      annotations: { 'volumes.kubernetes.io/controller-managed-attach-detach': 'true' },
+      annotations: {
+        'volumes.kubernetes.io/controller-managed-attach-detach': 'true',
+        ...(machine.port && { [JOINED]: 'true' }),
+      },
     },
     spec: { podCIDR: podCidr, podCIDRs: [podCidr] },
     status: nodeStatus(name, machine, {}, now),

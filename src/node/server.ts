@@ -32,8 +32,10 @@ export interface ServerOptions {
 
 async function callerOf({ client }: ServerOptions, request: http.IncomingMessage): Promise<UserInfo> {
   const socket = request.socket as TLSSocket;
-  if (socket.authorized) {
-    const { CN, O = [] } = socket.getPeerCertificate().subject;
+  const { subject } = socket.getPeerCertificate();
+  // A resumed session counts as authorized even if it had no certificate.
+  if (socket.authorized && subject) {
+    const { CN, O = [] } = subject;
     return { username: String(CN), groups: [O, 'system:authenticated'].flat() };
   }
   const token = /^Bearer (.+)/i.exec(request.headers.authorization ?? '')?.[1];

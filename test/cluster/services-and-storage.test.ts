@@ -45,7 +45,7 @@ test('deleted storage stays until nothing uses it', async () => {
   await classes.create({ metadata, driverName: 'a', parameters: { a: 'b' } });
   await claims.create({
     metadata,
-    spec: { accessModes, resources: { requests: size }, volumeAttributesClassName: 'a' },
+    spec: { accessModes, resources: { requests: size }, storageClassName: '', volumeAttributesClassName: 'a' },
   });
   await volumes.create({
     metadata,

@@ -50,6 +50,8 @@ function node(api) {
   };
   const look = async (name, accept) => {
     const { status } = await until(name, accept);
+    // A kubelet forgets the earlier run of a finished pod, sooner or later.
+    if (status.phase === 'Succeeded') status.containerStatuses[0].lastState = {};
     await new Promise((resolve) => setTimeout(resolve, 500));
     return { status: JSON.parse(JSON.stringify(status, portable)), reasons: await reasons(name) };
   };

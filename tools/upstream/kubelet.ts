@@ -16,6 +16,8 @@ export async function startKubelet(kubeconfigPath: string, name: string): Promis
     `--kubeconfig=${kubeconfigPath}`,
     `--hostname-override=${name}`,
     `--node-ip=${address}`,
+    '--cluster-dns=169.254.20.10',
+    '--cluster-domain=cluster.local',
   ];
   const child = spawn(upstreamBinary('kubelet'), flags, { stdio: ['ignore', log, log] });
   const exited = once(child, 'exit');

@@ -4,11 +4,12 @@ import https from 'node:https';
 import { json, text } from 'node:stream/consumers';
 import type { Pod } from '../../api/generated/core-v1.ts';
 import { networkProblem } from '../../api/network-problem.ts';
-import type { NodeApi } from '../../api/node-api.ts';
+import { JOINED, type NodeApi } from '../../api/node-api.ts';
 import { badRequest, StatusError } from '../../api/status.ts';
 import { formatTime } from '../../api/time.ts';
 import type { Client } from '../../client/client.ts';
 import type { KeyPair } from '../../pki/certificates.ts';
+import { findCondition } from '../../rules/conditions.ts';
 
 const SUMMARY_WITHIN_MS = 10_000;
 /** Longer than a node may be silent before it counts as lost. */
@@ -89,16 +90,24 @@ function kubeletAt(origin: string, credentials: KeyPair, isLive: boolean): NodeA
   };
 }
 
-/** Only a node that renews its Lease is dialled, so the address in a Node that someone merely wrote down never is. */
+/** Only a node with a heartbeat is dialled, so the address in a Node that someone merely wrote down never is. */
 export async function remoteNode(client: Client, name: string, credentials: KeyPair): Promise<NodeApi> {
-  const { status } = await client.resource('v1', 'Node').get({ name });
+  const { metadata, status } = await client.resource('v1', 'Node').get({ name });
   const lease = await client.resource('coordination.k8s.io/v1', 'Lease').find({ name, namespace: 'kube-node-lease' });
   const host = ['InternalIP', 'ExternalIP', 'Hostname'].flatMap(
     (wanted) => status.addresses?.find(({ type }) => type === wanted)?.address ?? [],
   )[0];
-  if (!host || !(Math.abs(Date.now() - Date.parse(lease?.spec.renewTime ?? '')) < SILENCE_MS))
+  const heartbeats = [lease?.spec.renewTime, findCondition(status.conditions, 'Ready')?.lastHeartbeatTime];
+  if (!host || !heartbeats.some((time) => Math.abs(Date.now() - Date.parse(time ?? '')) < SILENCE_MS))
     throw new StatusError(503, 'ServiceUnavailable', `no kubelet or agent is running on node "${name}"`);
-  const origin = `https://${host.includes(':') ? `[${host}]` : host}:${status.daemonEndpoints.kubeletEndpoint.Port || 10_250}`;
   // Simulated pods have no addresses, and those of host processes mean something on their own machine alone.
-  return kubeletAt(origin, credentials, !/^(simulated|process):/.test(status.nodeInfo.containerRuntimeVersion));
+  const isLive = !/^(simulated|process):/.test(status.nodeInfo.containerRuntimeVersion);
+  if (!isLive && !metadata.annotations?.[JOINED])
+    throw new StatusError(
+      503,
+      'ServiceUnavailable',
+      `node "${name}" runs inside another server, which alone can reach it`,
+    );
+  const origin = `https://${host.includes(':') ? `[${host}]` : host}:${status.daemonEndpoints.kubeletEndpoint.Port || 10_250}`;
+  return kubeletAt(origin, credentials, isLive);
 }
