@@ -60,7 +60,7 @@ function serveResource(
   }
   const problems = name ? pathSegment(name) : [];
   if (problems.length) throw badRequest(`Name parameter invalid: ${quote(name)}: ${problems.join(', ')}`);
-  const call: Call = { server, reply, request: (query) => requestFor(server, caller, action, resource, query) };
+  const call: Call = { server, reply, action, request: (query) => requestFor(server, caller, action, resource, query) };
   if (streams) return import('./streams/index.ts').then(({ STREAM_HANDLERS }) => STREAM_HANDLERS[subresource]?.(call));
   return VERB_HANDLERS[verb as Verb](call);
 }
@@ -82,9 +82,27 @@ async function identify({ authenticator, auditor }: ApiServer, reply: Reply, act
   }
 }
 
+async function serve(server: ApiServer, reply: Reply, user: User, route: Route, deadline: number): Promise<void> {
+  const { action } = route;
+  const { catalog, store } = server.registry;
+  if (!server.faults.isQuiet) await server.faults.intercept(user, action, reply);
+  // Another server may just have stored the CRD that this is about.
+  if (
+    store.isShared &&
+    action.path.startsWith('/apis') &&
+    !catalog.byPlural(apiVersionOf(action.group, action.version), action.plural)
+  )
+    await store.get('', '');
+  const proxied = server.aggregator.proxy(reply, user, action, deadline);
+  if (proxied) return proxied;
+  if (!action.plural) return servePath(server, reply, user, action.path);
+  const agent = agentOf(reply.exchange.headers['user-agent']);
+  return serveResource(server, reply, { user, agent, warn: reply.warn, trail: reply.trail }, route);
+}
+
 /** Takes a request through upstream's filters, in upstream's order, to its handler. It never rejects. */
 export async function handleExchange(server: ApiServer, exchange: Exchange): Promise<void> {
-  const { url, method, headers } = exchange;
+  const { url, method } = exchange;
   const mark = url.indexOf('?');
   const query = new Query(mark < 0 ? '' : url.slice(mark + 1));
   const reply = new Reply(exchange, query);
@@ -93,34 +111,34 @@ export async function handleExchange(server: ApiServer, exchange: Exchange): Pro
     reply.status(status.code ?? 500, status);
   };
   let timer: NodeJS.Timeout | undefined;
+  let observed: ((timedOut?: boolean) => void) | undefined;
   try {
     const route = routeOf(method, mark < 0 ? url : url.slice(0, mark), query);
     const { action } = route;
-    const longRunning = action.verb === 'watch' || LONG_RUNNING.includes(action.subresource);
-    const deadline = longRunning ? REQUEST_TIMEOUT_MS : deadlineOf(query);
-    if (!longRunning) {
+    const isLongRunning = action.verb === 'watch' || LONG_RUNNING.includes(action.subresource);
+    observed = server.monitor.begin(reply, action, isLongRunning);
+    const deadlineMs = isLongRunning ? REQUEST_TIMEOUT_MS : deadlineOf(query);
+    if (!isLongRunning) {
       // The work goes on, since a write cannot be called back, but its answer is no longer sent.
-      const expire = (): void =>
+      const expire = (): void => {
+        if (exchange.status) return;
         fail(timeout('request did not complete within requested timeout - context deadline exceeded'));
-      timer = setTimeout(expire, deadline).unref();
+        observed?.(true);
+        observed = undefined;
+      };
+      timer = setTimeout(expire, deadlineMs).unref();
     }
     const asked = narrowed(action, query);
     const user = actingUser(server, reply, await identify(server, reply, asked));
     if (!user) return;
-    authorize(server, user, asked, reply.trail);
-    const proxied = server.aggregator.proxy(reply, user, action, deadline);
-    if (proxied) await proxied;
-    else if (action.plural)
-      await serveResource(
-        server,
-        reply,
-        { user, agent: agentOf(headers['user-agent']), warn: reply.warn, trail: reply.trail },
-        route,
-      );
-    else await servePath(server, reply, action.path);
+    await server.flow.run(user, asked, reply, { deadlineMs, isLongRunning }, () => {
+      authorize(server, user, asked, reply.trail);
+      return serve(server, reply, user, route, deadlineMs);
+    });
   } catch (error) {
     fail(error);
   } finally {
     clearTimeout(timer);
+    observed?.();
   }
 }

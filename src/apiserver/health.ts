@@ -2,22 +2,40 @@ import { quote } from '../api/go-format.ts';
 import type { Reply } from './reply.ts';
 import type { ApiServer } from './server.ts';
 
+const STORE_WITHIN_MS = 2000;
+
+function answers({ registry }: ApiServer): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, STORE_WITHIN_MS, false).unref();
+    void Promise.allSettled([registry.store.get('', '')]).then(([{ status }]) => {
+      clearTimeout(timer);
+      resolve(status === 'fulfilled');
+    });
+  });
+}
+
 /** Upstream's names, since probes ask for and exclude checks by name. `etcd` stands for the store, whichever it is. */
-function checksOf(server: ApiServer, endpoint: string): Map<string, boolean> {
+async function checksOf(server: ApiServer, endpoint: string): Promise<Map<string, boolean>> {
   const running = !server.signal.aborted;
+  const stored = running && (await answers(server));
   const checks = new Map([
     ['ping', true],
     ['log', true],
-    ['etcd', running],
+    ['etcd', stored],
     ['poststarthook/bootstrap-controller', server.isReady()],
   ]);
   if (endpoint !== 'readyz') return checks;
-  return checks.set('etcd-readiness', running).set('informer-sync', server.isReady()).set('shutdown', running);
+  return checks.set('etcd-readiness', stored).set('informer-sync', server.isReady()).set('shutdown', running);
 }
 
 /** Answers `/healthz`, `/livez` or `/readyz`, or the one check named by `only`. */
-export function serveHealth(server: ApiServer, reply: Reply, endpoint: string, only: string | undefined): void {
-  const checks = checksOf(server, endpoint);
+export async function serveHealth(
+  server: ApiServer,
+  reply: Reply,
+  endpoint: string,
+  only: string | undefined,
+): Promise<void> {
+  const checks = await checksOf(server, endpoint);
   if (only) {
     if (!checks.has(only)) reply.text(404, '404 page not found\n');
     else if (checks.get(only)) reply.text(200, 'ok');

@@ -1,3 +1,4 @@
+import type { User } from '../api/object.ts';
 import { noSuchPath, StatusError } from '../api/status.ts';
 import { KUBERNETES_VERSION } from '../api/version.ts';
 import { serveDiscovery } from './discovery/serve.ts';
@@ -21,7 +22,17 @@ const VERSION = {
   compiler: 'coracle',
   platform: `${process.platform}/${process.arch === 'x64' ? 'amd64' : process.arch}`,
 };
-const FIXED_PATHS = ['/api', '/apis', '/healthz', '/livez', '/openapi/v2', '/openapi/v3', '/readyz', '/version'];
+const FIXED_PATHS = [
+  '/api',
+  '/apis',
+  '/healthz',
+  '/livez',
+  '/metrics',
+  '/openapi/v2',
+  '/openapi/v3',
+  '/readyz',
+  '/version',
+];
 
 export const methodNotAllowed = (): StatusError =>
   new StatusError(405, 'MethodNotAllowed', 'the server does not allow this method on the requested resource', {});
@@ -43,13 +54,21 @@ function rootPaths({ aggregator, tokens }: ApiServer): string[] {
 }
 
 /** Everything that is not a resource. */
-export async function servePath(server: ApiServer, reply: Reply, path: string): Promise<void> {
+export async function servePath(server: ApiServer, reply: Reply, user: User, path: string): Promise<void> {
   const [root = '', ...rest] = path.split('/').filter(Boolean);
   const { catalog } = server.registry;
   const json = (value: object): void =>
     reply.bytes(200, 'application/json', Buffer.from(JSON.stringify(value, null, 2)));
   if (root === 'healthz' || root === 'livez' || root === 'readyz')
     return serveHealth(server, reply, root, rest.join('/'));
+  if (path === '/metrics')
+    return reply.bytes(
+      200,
+      'text/plain; version=0.0.4; charset=utf-8',
+      Buffer.from(server.flow.metrics() + server.monitor.metrics()),
+    );
+  if (/^\/coracle\/v1\/faults(\/[^/]+)?$/.test(path))
+    return (await import('./faults/serve.ts')).serveFaults(server, reply, user, rest[2]);
   if (!root) return json({ paths: rootPaths(server) });
   const ofIssuer = issuerPaths(server.tokens).includes(path);
   if (!ofIssuer && !['version', 'api', 'apis', 'openapi'].includes(root)) return unknownPath(server, reply, path);

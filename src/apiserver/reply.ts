@@ -41,6 +41,10 @@ export class Reply {
   readonly auditId: string;
   /** Set once the user is known, if the request is audited. */
   trail: Trail | undefined;
+  /** For whatever answer is sent. */
+  extraHeaders: OutgoingHttpHeaders | undefined;
+  /** Sent in place of a success. */
+  substitute: Status | undefined;
   #warnings: Set<string> | undefined;
 
   constructor(exchange: Exchange, query: Query) {
@@ -67,6 +71,7 @@ export class Reply {
       'audit-id': this.auditId,
       'cache-control': 'no-cache, private',
       'content-type': contentType,
+      ...this.extraHeaders,
     };
     if (this.#warnings) Object.assign(headers, { warning: warningHeaders([...this.#warnings]) });
     return headers;
@@ -74,7 +79,12 @@ export class Reply {
 
   /** `answer` is what the bytes encode, for the audit log. */
   bytes(code: number, contentType: string, body: Buffer, extra?: OutgoingHttpHeaders, answer?: Typed): void {
-    const { exchange } = this;
+    const { exchange, substitute } = this;
+    if (substitute && code < 300) {
+      this.status(substitute.code ?? 500, substitute);
+      return;
+    }
+    exchange.status ||= code;
     this.trail?.respond('ResponseComplete', code, answer);
     this.trail = undefined;
     const headers = Object.assign(this.headers(contentType), extra);

@@ -5,6 +5,7 @@ import { forbidden } from '../api/status.ts';
 import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
 import type { Client } from '../client/client.ts';
+import type { KeyPair } from '../pki/certificates.ts';
 import type { Authenticator, Tokens } from '../registry/authenticator.ts';
 import type { Action, Authorizer } from '../registry/authorizer.ts';
 import type { WriteQuery } from '../registry/options.ts';
@@ -12,6 +13,9 @@ import type { ApiRequest, FieldValidation, Registry } from '../registry/request.
 import type { Resource } from '../registry/resource.ts';
 import type { Auditor, Trail } from './audit/trail.ts';
 import type { ServedGroup } from './discovery/groups.ts';
+import type { Stage } from './faults/stage.ts';
+import type { FlowControl } from './flow/flow-control.ts';
+import type { Monitor } from './observe/monitor.ts';
 import type { Reply } from './reply.ts';
 
 /** What APIServices add to the server. */
@@ -32,6 +36,11 @@ export interface ApiServer {
   readonly tokens: Tokens;
   readonly aggregator: Aggregation;
   readonly nodes: NodeApis;
+  readonly flow: FlowControl;
+  readonly monitor: Monitor;
+  readonly faults: Stage;
+  /** The front proxy's, if servers share it. */
+  readonly proxyAuthority?: KeyPair;
   readonly auditor?: Auditor;
   readonly clock: Clock;
   readonly log: Log;

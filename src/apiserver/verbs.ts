@@ -1,6 +1,7 @@
 import type { DeleteOptions } from '../api/generated/meta-v1.ts';
 import type { Status } from '../api/object.ts';
 import { notFound } from '../api/status.ts';
+import type { Action } from '../registry/authorizer.ts';
 import { create } from '../registry/create.ts';
 import { deleteCollection, deleteObject } from '../registry/delete.ts';
 import { bodyTypeOf } from '../registry/endpoint.ts';
@@ -29,6 +30,7 @@ import { streamWatch } from './watch-stream.ts';
 export interface Call {
   server: ApiServer;
   reply: Reply;
+  action: Action;
   request(query?: WriteQuery): ApiRequest;
 }
 
@@ -76,7 +78,7 @@ export const VERB_HANDLERS: Record<Verb, (call: Call) => Promise<void>> = {
     const [request, { representation, show }] = begin(call);
     const query = call.reply.query.forList();
     checkWatchOptions(query);
-    await streamWatch(call.server, request, call.reply, { query, representation, show });
+    await streamWatch(call.server, request, call.reply, { action: call.action, query, representation, show });
   },
   async create(call) {
     const { request, presenter, body } = await beginWrite(call, 'Create');

@@ -1,5 +1,7 @@
-import type { KubeObject, Status } from '../api/object.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { KubeObject, Status, WatchEvent } from '../api/object.ts';
 import { systemClock } from '../base/clock.ts';
+import type { Action } from '../registry/authorizer.ts';
 import type { ApiRequest } from '../registry/request.ts';
 import { type WatchQuery, watch } from '../registry/watch.ts';
 import { Backlog } from './backlog.ts';
@@ -16,6 +18,7 @@ const SHORTEST_DEFAULT_MS = 30 * 60_000;
 const BATCH_BYTES = 256 * 1024;
 
 export interface WatchStreamOptions {
+  action: Action;
   query: WatchQuery & { timeoutSeconds?: number };
   representation: Representation;
   /** What each event carries, which is another kind if the client asked for one. */
@@ -29,7 +32,7 @@ export async function streamWatch(
   reply: Reply,
   options: WatchStreamOptions,
 ): Promise<void> {
-  const { query, representation, show } = options;
+  const { action, query, representation, show } = options;
   const protobuf = representation.format === 'protobuf';
   if (representation.format === 'yaml')
     throw notAcceptable(`${MEDIA_TYPES.json};stream=watch, ${MEDIA_TYPES.protobuf};stream=watch`);
@@ -74,10 +77,19 @@ export async function streamWatch(
     subscription.stop();
     schedule();
   };
+  const open = { user: request.user, action, end };
+  const deliver = (event: WatchEvent<KubeObject>): void => {
+    if (backlog.add(event)) schedule();
+    else channel?.output.destroy();
+  };
+  /** Once an event has been held back by a fault, the rest keep their places behind it. */
+  let lagging: Promise<void> | undefined;
   const subscription = watch(request, query, {
     send(type, object) {
-      if (backlog.add({ type, object })) schedule();
-      else channel?.output.destroy();
+      const lag = server.faults.isQuiet ? 0 : server.faults.lagOf(open);
+      if (lag || lagging)
+        lagging = Promise.all([lagging, lag && sleep(lag, 0, { ref: false })]).then(() => deliver({ type, object }));
+      else deliver({ type, object });
     },
     end,
     fail: (error) => end(statusOf(error, server.log)),
@@ -90,16 +102,17 @@ export async function streamWatch(
   if (!channel || channel.output.destroyed) return subscription.stop();
   reply.trail?.respond('ResponseStarted', 200);
   const lifetime = query.timeoutSeconds ? query.timeoutSeconds * 1000 : SHORTEST_DEFAULT_MS * (1 + Math.random());
-  const cancels = [subscription.stop, systemClock.after(lifetime, end)];
+  const cancels = [subscription.stop, systemClock.after(lifetime, end), () => server.faults.watches.delete(open)];
+  server.faults.watches.add(open);
   if (query.allowWatchBookmarks) {
     const periodic = setInterval(subscription.bookmark, BOOKMARK_MS);
     cancels.push(() => clearInterval(periodic));
     if (lifetime > LAST_BOOKMARK_LEAD_MS)
       cancels.push(systemClock.after(lifetime - LAST_BOOKMARK_LEAD_MS, subscription.bookmark));
   }
-  channel.output.on('drain', schedule).on('close', () => {
-    for (const cancel of cancels) cancel();
-    reply.trail?.respond('ResponseComplete', 200);
-  });
+  const output = channel.output.on('drain', schedule);
   schedule();
+  await new Promise((resolve) => output.on('close', resolve));
+  for (const cancel of cancels) cancel();
+  reply.trail?.respond('ResponseComplete', 200);
 }

@@ -6,7 +6,16 @@ import { decodeText } from '../cluster/manifest-files.ts';
 import { type ClusterOptions, checkEachOption } from '../cluster/settings.ts';
 import { parseYaml } from '../codec/yaml.ts';
 
-const PATHS = ['dataDir', 'kubeconfig', 'tokenAuthFile', 'auditPolicyFile', 'auditLogPath'] as const;
+const PATHS = [
+  'dataDir',
+  'kubeconfig',
+  'tokenAuthFile',
+  'auditPolicyFile',
+  'auditLogPath',
+  'etcdCafile',
+  'etcdCertfile',
+  'etcdKeyfile',
+] as const;
 
 /** The library's options, in YAML or JSON. The paths in it are relative to its folder. */
 export function readConfigFile(file: string): ClusterOptions {

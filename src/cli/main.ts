@@ -4,6 +4,7 @@ import { KUBERNETES_VERSION } from '../api/version.ts';
 import { own } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
 import { defineEnvtest, STAND_INS } from './envtest/index.ts';
+import { defineFault } from './fault.ts';
 import { defineKubeconfig } from './kubeconfig.ts';
 import { defineNode } from './node.ts';
 import { complain } from './output.ts';
@@ -17,6 +18,7 @@ defineUp(program);
 defineKubeconfig(program);
 defineEnvtest(program);
 defineNode(program);
+defineFault(program);
 
 // A reader that has gone away, such as `head`, is no reason to lose the cluster.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});

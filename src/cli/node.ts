@@ -5,6 +5,7 @@ import type { Command } from 'commander';
 import { parseDuration } from '../api/time.ts';
 import { dnsSubdomain } from '../api/validation/formats.ts';
 import { textLog } from '../base/log.ts';
+import { outlet } from '../base/outlet.ts';
 import type { JoinOptions } from '../cluster/joined-node.ts';
 import { checkOptions } from '../cluster/settings.ts';
 import { readConfigFile } from './config-file.ts';
@@ -33,7 +34,7 @@ async function join({ config, ...flags }: Partial<JoinOptions> & { config?: stri
   interrupted.addEventListener('abort', () => stopping.abort());
   try {
     const { joinCluster } = await import('../cluster/joined-node.ts');
-    const log = textLog((line) => process.stderr.write(line));
+    const log = textLog(outlet(2).write);
     const finish = await joinCluster({ ...flags, server, name, port, runtime, images, dataDir }, log, stopping.signal);
     say(`Node ${name} is ready. Press Ctrl-C to stop.`);
     await untilAborted(interrupted);

@@ -1,7 +1,8 @@
 import path from 'node:path';
 import type { Command } from 'commander';
 import { readServiceMap } from '../api/service-map.ts';
-import { textLog } from '../base/log.ts';
+import { jsonLog, textLog } from '../base/log.ts';
+import { outlet } from '../base/outlet.ts';
 import { assembleCluster } from '../cluster/assemble.ts';
 import { readManifests } from '../cluster/manifest-files.ts';
 import { type ClusterOptions, checkOptions } from '../cluster/settings.ts';
@@ -17,9 +18,17 @@ type Flags = Omit<ClusterOptions, 'manifests' | 'mapServices'> & {
   filename?: string[];
   mapService?: string[];
   config?: string;
+  loggingFormat?: string;
 };
 
-async function up({ filename: files = [], mapService = [], config, ...rest }: Flags): Promise<void> {
+async function up({
+  filename: files = [],
+  mapService = [],
+  config,
+  loggingFormat = 'text',
+  ...rest
+}: Flags): Promise<void> {
+  if (loggingFormat !== 'text' && loggingFormat !== 'json') throw new Error('--logging-format must be text or json');
   const configured = config === undefined ? {} : readConfigFile(config);
   const filename = [...(configured.manifests ?? []), ...files];
   const flags = { ...configured, ...rest, mapServices: { ...configured.mapServices, ...readServiceMap(mapService) } };
@@ -29,9 +38,9 @@ async function up({ filename: files = [], mapService = [], config, ...rest }: Fl
   }
   checkOptions({ ...flags, manifests: filename }, flagOf);
   const manifests = readManifests(filename);
-  const dataDir = flags.store === 'memory' ? undefined : (flags.dataDir ?? defaultDataDir());
+  const dataDir = (flags.store ?? 'disk') === 'disk' ? (flags.dataDir ?? defaultDataDir()) : undefined;
   const interrupted = interruption();
-  const log = textLog((line) => process.stderr.write(line));
+  const log = (loggingFormat === 'json' ? jsonLog : textLog)(outlet(2).write);
   const cluster = await assembleCluster({
     ...flags,
     dataDir,
@@ -41,7 +50,11 @@ async function up({ filename: files = [], mapService = [], config, ...rest }: Fl
   });
   compileModestly();
   try {
-    const kept = dataDir ? `Its data is in ${path.resolve(dataDir)}.` : 'It is kept in memory only.';
+    const kept = dataDir
+      ? `Its data is in ${path.resolve(dataDir)}.`
+      : flags.store === 'etcd'
+        ? 'Its data is in etcd.'
+        : 'It is kept in memory only.';
     if (flags.runtime === 'process')
       complain('warning: whoever can create a pod in this cluster can run any command as you');
     say(`Cluster ready in ${process.uptime().toFixed(2)} s at ${cluster.url}`, kept, '');
@@ -72,7 +85,12 @@ export function defineUp(program: Command): void {
     .option('--data-dir <dir>', 'where the disk store keeps the cluster (default: ~/.local/state/coracle/default)')
     .option('--kubeconfig <file>', 'where to write the kubeconfig (default: in the data directory)')
     .option('--port <number>', 'the port to serve on (default: the last one used, or any free one)', wholeNumber)
-    .option('--store <kind>', 'disk or memory (default: disk)')
+    .option('--store <kind>', 'disk, memory or etcd (default: disk)')
+    .option('--etcd-servers <urls>', "the members of the etcd store's cluster", commaList)
+    .option('--etcd-cafile <file>', "the authority of etcd's certificates")
+    .option('--etcd-certfile <file>', 'the certificate to show to etcd')
+    .option('--etcd-keyfile <file>', 'its key')
+    .option('--logging-format <format>', 'text or json (default: text)')
     .option('--nodes <count>', 'how many nodes to run (default: as many as last time, or 1)', wholeNumber)
     .option('--runtime <kind>', 'what runs pods: simulated (the default), process or cri')
     .option('--cri-endpoint <url>', 'the socket of the cri runtime (default: that of containerd)')

@@ -9,21 +9,18 @@ import { SkippingClock } from '../base/skipping-clock.ts';
 import type { Client } from '../client/client.ts';
 import type { RemoteApi } from '../client/http/index.ts';
 import { issueClientCertificate } from '../pki/certificates.ts';
-import { ensureFlowControl } from '../resources/flowcontrol/defaults.ts';
 import { readRules } from '../runtime/simulated/outcome.ts';
-import { openDataDirectory } from '../storage/disk/data-directory.ts';
-import { LocalStore } from '../storage/local-store.ts';
+import { stallable } from '../storage/stallable.ts';
 import { applyManifests } from './apply-manifests.ts';
 import { bootstrap } from './bootstrap.ts';
 import type { Cluster } from './cluster.ts';
 import { createApiServer, HOST, isWildcard, privilegedClient, serveApi } from './control-plane.ts';
-import { newCredentials, parseIdentity } from './identity.ts';
+import { newCredentials } from './identity.ts';
 import { clearKubeconfig, kubeconfigText, userKubeconfig, writeKubeconfig } from './kubeconfig.ts';
 import { authSettingsOf, type Settings } from './settings.ts';
+import { type Defer, openStorage } from './storage.ts';
 import { testControls } from './test-controls.ts';
 import type { Workers } from './workers.ts';
-
-type Defer = (cleanUp: () => unknown) => void;
 
 const SERVICE_CIDR = '10.96.0.0/16';
 /** Host processes can reach a Service only at a loopback address. */
@@ -35,7 +32,6 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
     log = silentLog,
     serviceCidrs = [settings.runtime === 'process' ? LOOPBACK_SERVICE_CIDR : SERVICE_CIDR],
     apiOnly,
-    freeze,
   } = settings;
   const rules = readRules(settings.simulate ?? []);
   const { controllers = apiOnly ? [] : ['*'] } = settings;
@@ -49,10 +45,8 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const dataDir = settings.dataDir ?? (settings.store === 'disk' ? scratch() : undefined);
   const kubeconfigPath = path.resolve(settings.kubeconfig ?? path.join(dataDir ?? scratch(), 'kubeconfig'));
 
-  const directory = dataDir === undefined ? undefined : await openDataDirectory(dataDir, parseIdentity, log);
-  defer(() => directory?.unlock());
-  const store = new LocalStore({ clock, journal: directory?.journal, freeze });
-  defer(() => store.close());
+  const storage = await openStorage(settings, dataDir, clock, log, defer);
+  const store = stallable(storage.store);
 
   const { auditPolicyFile, auditLogPath, bind: host = HOST, serving } = settings;
   const auditor =
@@ -61,11 +55,11 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
       : undefined;
   defer(() => auditor?.close());
 
-  const stopping = new AbortController();
+  const [stopping, retiring] = [new AbortController(), new AbortController()];
   const { signal } = stopping;
   let ready = false;
   let workers: Workers | undefined;
-  const earlier = directory?.identity;
+  const earlier = storage.identity;
   const { authority, admin, tokenKey } = earlier ?? newCredentials();
   const kubeletClient = lazy(() =>
     issueClientCertificate(authority, {
@@ -88,15 +82,27 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
     log,
     signal,
     isReady: () => ready,
+    proxyAuthority: earlier?.frontProxy,
+    effectOf: async (spec) =>
+      (await import('./fault-effects.ts')).effectOf(spec, {
+        store,
+        listener,
+        client,
+        node: (name) => workers?.nodes.get(name),
+      }),
     servesMetrics: chosen.has(manager?.METRICS_SERVER ?? ''),
     nodes: async (name) =>
       workers?.nodes.get(name) ??
       (await import('../apiserver/outbound/kubelet.ts')).remoteNode(server.loopback, name, kubeletClient()),
   });
-  const ports = settings.port === undefined && earlier ? [earlier.port, 0] : [settings.port ?? 0];
+  const ports = settings.port === undefined && earlier?.port ? [earlier.port, 0] : [settings.port ?? 0];
   const listener = await serveApi(server, { authority, serving, clientCa: auth.clientCa, host, ports, serviceCidrs });
   defer(listener.close);
   defer(async () => {
+    await server.faults.clear();
+    // The workers go first, since giving up a Lease needs the API server.
+    retiring.abort();
+    await workers?.ended;
     stopping.abort();
     await Promise.all([...(workers?.nodes.values() ?? [])].map((node) => node.close(settings.dataDir === undefined)));
   });
@@ -105,15 +111,8 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const client = privilegedClient(server, 'admin', 'coracle', settings.warn);
   // With no nodes to run, the number is kept for a later start.
   const nodes = (apiOnly ? undefined : settings.nodes) ?? (settings.runtime === 'cri' ? 1 : earlier?.nodes) ?? 1;
-  await Promise.all([
-    bootstrap(server.loopback, { serviceCidrs, port: listener.port, now: clock.now() }),
-    authorization.bootstrap(clock.now()),
-    ensureFlowControl(store, clock.now()),
-    server.aggregator.start(`${authority.cert}${auth.clientCa ?? ''}`),
-  ]);
-  await Promise.all(
-    server.registry.catalog.all.map((resource) => resource.start?.({ client: server.loopback, now: clock.now() })),
-  );
+  const network = { serviceCidrs, port: listener.port, now: clock.now() };
+  await bootstrap(server, authorization, network, `${authority.cert}${auth.clientCa ?? ''}`);
   listener.open();
 
   const rootCa = (serving ?? authority).cert;
@@ -126,7 +125,16 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const read: RemoteApi['read'] = async (...request) => (await overHttp()).read(...request);
   const clientFor = (component: string): Client => privilegedClient(server, `system:${component}`, component);
   if (!apiOnly) await manager?.retireNodes(client, nodes, earlier?.nodes ?? 0);
-  const parts = { clientFor, read, clock, log, signal, rootCa, authority, secretToken: server.tokens.issueForSecret };
+  const parts = {
+    clientFor,
+    read,
+    clock,
+    log,
+    signal: retiring.signal,
+    rootCa,
+    authority,
+    secretToken: server.tokens.issueForSecret,
+  };
   const { runtime, criEndpoint, images } = settings;
   const nodeOptions = {
     runtime,
@@ -137,11 +145,16 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
     directory: () => path.resolve(dataDir ?? scratch(), 'nodes'),
   };
   const address = /^(127\.|0\.|.*:)/.test(host) ? undefined : host;
-  workers = await manager?.startWorkers(parts, { chosen, nodes: apiOnly ? 0 : nodes, address, ...nodeOptions });
+  workers = await manager?.[store.isShared ? 'electWorkers' : 'startWorkers'](parts, {
+    chosen,
+    nodes: apiOnly ? 0 : nodes,
+    address,
+    ...nodeOptions,
+  });
   const controls = testControls(client, clock, workers);
   const { settled } = controls;
-  await directory?.saveIdentity({ authority, admin, tokenKey, port: listener.port, nodes });
-  await (earlier ? undefined : settled());
+  await storage.saveIdentity?.({ authority, admin, tokenKey, port: listener.port, nodes });
+  await (earlier?.port ? undefined : settled());
   await applyManifests(client, settings.manifests ?? [], settled);
 
   ready = true;
@@ -152,6 +165,12 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
     kubeconfigPath,
     client,
     ...controls,
+    faults: {
+      add: (spec) => server.faults.add(spec),
+      list: () => server.faults.list(),
+      remove: (id) => server.faults.remove(id),
+      clear: () => server.faults.clear(),
+    },
     kubeconfigFor: (user) => userKubeconfig(url, rootCa, authority, user),
   };
 }

@@ -1,10 +1,8 @@
+import type { Duration, Fault, FaultSpec } from '../api/fault.ts';
 import type { Client, ObjectOf } from '../client/client.ts';
 import type { SimulationRule } from '../runtime/simulated/outcome.ts';
 import type { KubeconfigUser } from './kubeconfig.ts';
 import type { Expectation, Target } from './wait-for.ts';
-
-/** Milliseconds, or a duration as Kubernetes spells them, such as `90s` or `1h30m`. */
-export type Duration = number | string;
 
 /** The time that the API server, controllers and nodes go by. It runs with real time. */
 export interface ClusterClock {
@@ -12,6 +10,21 @@ export interface ClusterClock {
   now(): number;
   /** Sends the clock ahead. Everything that falls due on the way happens in order, before this resolves. */
   advance(duration: Duration): Promise<void>;
+}
+
+/** Failures to stage. A spec that is malformed is refused with a `StatusError`. */
+export interface Faults {
+  /**
+   * ```ts
+   * await cluster.faults.add({ type: 'error', code: 409, verb: 'update', resource: 'deployments', times: 2 });
+   * ```
+   */
+  add(spec: FaultSpec): Promise<Fault>;
+  /** With those that have ended. */
+  list(): Fault[];
+  /** Ends and forgets one. */
+  remove(id: string): Promise<void>;
+  clear(): Promise<void>;
 }
 
 export interface WaitOptions {
@@ -32,6 +45,7 @@ export interface Cluster extends AsyncDisposable {
   /** The API, in process, as the administrator. */
   readonly client: Client;
   readonly clock: ClusterClock;
+  readonly faults: Faults;
   /** Resolves when the built-in controllers, scheduler and nodes have nothing left to do until time passes. */
   settled(): Promise<void>;
   /** Resolves once the object is gone. A timeout says what holds it. */

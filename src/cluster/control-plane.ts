@@ -5,11 +5,14 @@ import { type PluginChoice, selectSteps } from '../admission/selection.ts';
 import { formatIp, networkOf, parseCidr } from '../api/ip.ts';
 import type { ServiceMap } from '../api/service-map.ts';
 import { Aggregator } from '../apiserver/aggregation/aggregator.ts';
+import { Stage, type StageParts } from '../apiserver/faults/stage.ts';
+import { FlowControl } from '../apiserver/flow/flow-control.ts';
 import { handleExchange } from '../apiserver/handler.ts';
 import type { Exchange } from '../apiserver/http/exchange.ts';
 import { type Listener, listen } from '../apiserver/http/listener.ts';
 import { LOOPBACK_USER } from '../apiserver/local-call.ts';
 import { localClient } from '../apiserver/local-client.ts';
+import { Monitor } from '../apiserver/observe/monitor.ts';
 import { createDialer } from '../apiserver/outbound/dialer.ts';
 import { webhookCaller } from '../apiserver/outbound/webhooks.ts';
 import type { ApiServer } from '../apiserver/server.ts';
@@ -36,7 +39,8 @@ const SERVING_NAMES = [
   'kubernetes.default.svc.cluster.local',
 ];
 
-type Parts = Pick<ApiServer, 'clock' | 'log' | 'signal' | 'isReady' | 'auditor' | 'nodes'> & {
+type Parts = Pick<ApiServer, 'clock' | 'log' | 'signal' | 'isReady' | 'auditor' | 'nodes' | 'proxyAuthority'> & {
+  effectOf: StageParts['effectOf'];
   servesMetrics: boolean;
   plugins: PluginChoice;
   mapServices?: ServiceMap;
@@ -66,6 +70,7 @@ export function createApiServer({
   auth,
   tokenKey,
   authorization,
+  effectOf,
   ...parts
 }: Parts): ApiServer {
   // Every in-process watch listens for the end.
@@ -75,7 +80,7 @@ export function createApiServer({
   const registry = {
     store,
     catalog: new Catalog((catalog) => [
-      ...builtInResources({ serviceCidrs, catalog, caller }),
+      ...builtInResources({ serviceCidrs, store, catalog, caller }),
       ...(servesMetrics ? metricsResources(parts.nodes) : []),
     ]),
     admission: [...selectSteps(admissionSteps({ caller, log: parts.log }), plugins), authorization.guard],
@@ -86,6 +91,9 @@ export function createApiServer({
   const server: ApiServer = {
     ...parts,
     registry,
+    flow: new FlowControl(registry),
+    monitor: new Monitor(registry, parts.log),
+    faults: new Stage({ ...parts, effectOf }),
     tokens,
     authenticator: createAuthenticator(tokens, auth.anonymous),
     authorizer: authorization.authorizer,

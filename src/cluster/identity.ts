@@ -7,6 +7,8 @@ export interface Identity {
   admin: KeyPair;
   /** Signs ServiceAccount tokens. */
   tokenKey: string;
+  /** Only servers that share a store keep this. */
+  frontProxy?: KeyPair;
   port: number;
   nodes: number;
 }

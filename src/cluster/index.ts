@@ -4,6 +4,7 @@ import type { Cluster } from './cluster.ts';
 import { readManifests } from './manifest-files.ts';
 import { type ClusterOptions, checkOptions } from './settings.ts';
 
+export type { Fault, FaultSpec } from '../api/fault.ts';
 export { StatusError } from '../api/status.ts';
 export type { Client, ObjectOf, ResourceClient } from '../client/client.ts';
 export type { SimulationRule } from '../runtime/simulated/outcome.ts';

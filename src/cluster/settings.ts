@@ -36,7 +36,13 @@ export interface ClusterOptions {
   /** YAML or JSON files, or folders of them, to apply before the cluster counts as ready. */
   manifests?: readonly string[];
   /** `memory` unless `dataDir` is given. A disk store with no `dataDir` is removed when the cluster stops. */
-  store?: 'memory' | 'disk';
+  store?: 'memory' | 'disk' | 'etcd';
+  /** For the `etcd` store: the URLs of its members. */
+  etcdServers?: readonly string[];
+  /** PEM files for TLS to etcd: its authority, and our certificate and key. */
+  etcdCafile?: string;
+  etcdCertfile?: string;
+  etcdKeyfile?: string;
   /** Where the disk store keeps the cluster. It is created if need be, and kept when the cluster stops. */
   dataDir?: string;
   /** The port to serve on. The default is the data directory's last one if that is free, or else any. */
@@ -106,7 +112,14 @@ const RULES: Record<keyof ClusterOptions, Rule> = {
   bind: [(value) => isIP(String(value)) !== 0, 'an IP address'],
   simulate: [(value) => Boolean(readRules(value)), 'a list of rules'],
   manifests: [isTextList, 'a list of paths'],
-  store: [(value) => value === 'memory' || value === 'disk', 'disk or memory'],
+  store: [(value) => ['memory', 'disk', 'etcd'].includes(value as string), 'disk, memory or etcd'],
+  etcdServers: [
+    (value) => isTextList(value) && (value as string[]).every((url) => /^https?:\/\//.test(url) && URL.canParse(url)),
+    'a list of http or https URLs',
+  ],
+  etcdCafile: [isText, 'a path'],
+  etcdCertfile: [isText, 'a path'],
+  etcdKeyfile: [isText, 'a path'],
   dataDir: [isText, 'a path'],
   port: upTo(65_535),
   kubeconfig: [isText, 'a path'],
@@ -152,6 +165,13 @@ export function checkOptions(options: ClusterOptions, spell = asIs): void {
     throw new TypeError(`${spell('apiOnly')} runs no nodes, so it cannot be used with ${spell('nodes')}`);
   if (Boolean(options.auditPolicyFile) !== Boolean(options.auditLogPath))
     throw new TypeError(`${spell('auditPolicyFile')} and ${spell('auditLogPath')} need each other`);
-  if (options.store === 'memory' && options.dataDir)
-    throw new TypeError(`the memory store keeps nothing in ${spell('dataDir')}; use the disk store`);
+  if ((options.store ?? 'disk') !== 'disk' && options.dataDir)
+    throw new TypeError(`the ${options.store} store keeps nothing in ${spell('dataDir')}; use the disk store`);
+  const { etcdServers, etcdCafile, etcdCertfile, etcdKeyfile } = options;
+  if (options.store === 'etcd' ? !etcdServers?.length : etcdServers || etcdCafile || etcdCertfile)
+    throw new TypeError(`${spell('store')} etcd and ${spell('etcdServers')} need each other`);
+  if (!etcdCertfile !== !etcdKeyfile)
+    throw new TypeError(`${spell('etcdCertfile')} and ${spell('etcdKeyfile')} need each other`);
+  if (options.store === 'etcd' && runtime !== 'simulated')
+    throw new TypeError('a server on etcd runs only simulated nodes: join others with `coracle node`');
 }

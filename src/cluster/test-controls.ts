@@ -1,8 +1,9 @@
+import type { Duration } from '../api/fault.ts';
 import { parseDuration } from '../api/time.ts';
 import type { SteppedClock } from '../base/stepped-clock.ts';
 import type { Client } from '../client/client.ts';
 import { readRules } from '../runtime/simulated/outcome.ts';
-import type { Cluster, Duration, WaitOptions } from './cluster.ts';
+import type { Cluster, WaitOptions } from './cluster.ts';
 import { type Expectation, type Target, waitFor } from './wait-for.ts';
 import type { Workers } from './workers.ts';
 

@@ -1,6 +1,7 @@
 import type { Address } from '../api/service-map.ts';
 import type { Client } from '../client/client.ts';
 import { createEnvironment, type Environment, type EnvironmentParts } from '../client/environment.ts';
+import { campaign } from '../client/leader.ts';
 import { CONTROLLERS, startControllers } from '../controllers/index.ts';
 import { selectControllers } from '../controllers/selection.ts';
 import { type NodeAgent, type NodeOptions, startNode } from '../node/index.ts';
@@ -44,6 +45,7 @@ export interface Workers {
   nodes: ReadonlyMap<string, NodeAgent>;
   settled(): Promise<void>;
   simulate?(rules: readonly Rule[]): void;
+  ended?: Promise<unknown>;
 }
 
 export interface WorkerOptions extends RuntimeChoice {
@@ -74,6 +76,45 @@ export async function startWorkers(
     });
   }
   return { nodes: agents, settled: () => environment.activity.idle(), simulate: runtime.setRules };
+}
+
+/**
+ * As `startWorkers`, for one of several servers. The controllers, with the nodes, run in whichever holds one Lease, and
+ * the scheduler in whichever holds another. `ended` resolves once those have been given up.
+ */
+export async function electWorkers(parts: EnvironmentParts, options: WorkerOptions): Promise<Workers> {
+  const { clientFor, log, signal } = parts;
+  const others = new Set([...options.chosen].filter((name) => name !== SCHEDULER));
+  const roles = {
+    'kube-controller-manager': { ...options, chosen: others },
+    ...(options.chosen.has(SCHEDULER) && { [SCHEDULER]: { ...options, chosen: new Set([SCHEDULER]), nodes: 0 } }),
+  };
+  const leading = new Map<string, Workers>();
+  const campaigns = Object.entries(roles).map(([name, role]) =>
+    campaign({
+      client: clientFor(name),
+      name,
+      log,
+      signal,
+      async lead(term) {
+        term.addEventListener('abort', () => leading.delete(name));
+        const workers = await startWorkers({ ...parts, signal: term }, role);
+        if (!term.aborted) leading.set(name, workers);
+      },
+    }),
+  );
+  await Promise.all(campaigns.map(({ begun }) => begun));
+  return {
+    get nodes() {
+      return leading.get('kube-controller-manager')?.nodes ?? new Map();
+    },
+    async settled() {
+      // Each can give the other more to do.
+      for (const workers of [...leading.values(), ...leading.values()]) await workers.settled();
+    },
+    simulate: (rules) => leading.get('kube-controller-manager')?.simulate?.(rules),
+    ended: Promise.all(campaigns.map(({ ended }) => ended)),
+  };
 }
 
 /** Removes the nodes that an earlier run had and this one does not, with their pods, which no agent would look after. */

@@ -35,6 +35,9 @@ export interface NodeAgent extends NodeApi {
   close(discard: boolean): Promise<void>;
   /** Erases what a volume of the local provisioner held here. */
   eraseVolume(name: string): Promise<void>;
+  /** The node neither acts nor reports, until the function that this returns is called. */
+  suspend(): () => void;
+  kill(pod: Pod, container: string): Promise<void>;
 }
 
 // The agent's other keys are pods, which have a space in them.
@@ -113,6 +116,9 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
 
   const worker = new PodWorker({ context, runtime, network }, pods, () => nodes.cache.get(name));
   wake = (pod) => worker.wake(pod);
+  let suspensions = 0;
+  /** The keys that came up while the node was suspended. */
+  const missed = new Set<string>();
   const renewLease = leaseRenewer(context);
 
   async function reportStatus(node: Node): Promise<void> {
@@ -137,12 +143,27 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
     agent: {
       ...nodeApi({ name, runtime, pods: here, observe: (pod) => worker.observe(pod) }),
       close,
+      suspend() {
+        suspensions++;
+        return () => {
+          suspensions--;
+          for (const key of missed) enqueue(key);
+          missed.clear();
+        };
+      },
+      async kill({ metadata }, container) {
+        await runtime
+          .stopContainer(metadata.uid ?? '', container, 0)
+          .catch((error) => context.log.error(error, 'Could not kill a container'));
+        wake(metadata);
+      },
       eraseVolume: async (volume) => live && removeLocalVolume(live.directory, volume),
     },
     triggers: [changes],
     // A pod that is slow to start or stop must hold up neither the others nor the heartbeat.
     concurrency: Infinity,
     async reconcile(key) {
+      if (suspensions > 0) return void missed.add(key);
       if (key !== STATUS && key !== LEASE) return worker.reconcile(key);
       // As with a kubelet, a Node that someone deletes stays deleted until the agent restarts.
       const node = nodes.cache.get(name);

@@ -9,6 +9,7 @@ import type { Machine, Mount, Setting } from '../runtime/runtime.ts';
 import { environmentOf, expand } from './inputs/environment.ts';
 import type { Lookup } from './inputs/references.ts';
 import { DOMAIN, type PodNetwork } from './network/pod-network.ts';
+import { untilWritable } from './volumes/files.ts';
 import { payloadOf } from './volumes/payload.ts';
 import { mountFailure, PodVolumes, volumeBehind } from './volumes/pod-volumes.ts';
 
@@ -96,12 +97,14 @@ export function realProvisions(
 
   return {
     async sync(pod, podIP) {
+      await untilWritable(directory);
       if (podIP) writeHosts(pod, podIP);
       const problems = await problemsOf(pod, (volume) => volumes.sync(volume, { pod, machine, podIP }, lookUp));
       return { problems, wakeAt: problems.length > 0 ? Infinity : volumes.renewAt };
     },
     async settingOf(pod, podIP, container, restartCount) {
       const env = await environmentOf(container, { pod, machine, podIP }, lookUp, network.variables(pod));
+      await untilWritable(directory);
       const mounts = volumes.mountsOf(container, env);
       const managed: Mount[] = [
         { hostPath: writeHosts(pod, podIP ?? machine.address), containerPath: '/etc/hosts' },

@@ -171,6 +171,10 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
   convert?(objects: readonly KubeObject[], apiVersion: string): KubeObject[] | Promise<KubeObject[]>;
   /** How long an object is kept after its last write. */
   ttlSeconds?: number;
+  /** Whether a change may be acknowledged before it is durable. */
+  isVolatile?(object: T, old: T): boolean;
+  /** With a shared store: resolves to what is told of each change, since `afterSave` sees only this server's. */
+  follow?(): Promise<{ changed(object: T | undefined, previous: T | undefined): void }>;
   computed?: Computed<T>;
   /** A built-in kind's warning for every request. */
   deprecation?: string;

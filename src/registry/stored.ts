@@ -71,7 +71,11 @@ export async function save(
 
   const key = keyOf(object.metadata);
   if (request.dryRun) return previous || !(await registry.store.get(resource.collection, key)) ? object : undefined;
-  const options = { expected: revisionOf(previous), ttlSeconds: resource.ttlSeconds };
+  const options = {
+    expected: revisionOf(previous),
+    ttlSeconds: resource.ttlSeconds,
+    volatile: previous && resource.isVolatile?.(object, previous),
+  };
   const stored =
     object === previous
       ? previous

@@ -96,7 +96,9 @@ export function watch(request: ApiRequest, query: WatchQuery, sink: WatchSink): 
     }
     from ||= store.revision;
     const listener = resource.convert ? (change: Change) => inTurn(() => converted(change)) : direct;
-    unsubscribe = store.watch(resource.collection, from, listener, selection.bucket);
+    unsubscribe = store.watch(resource.collection, from, listener, selection.bucket, () =>
+      fail(new Compacted(store.revision)),
+    );
     if (stopped) unsubscribe();
   };
   start().catch(fail);

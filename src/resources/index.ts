@@ -1,6 +1,8 @@
+import type { KubeObject } from '../api/object.ts';
 import type { Catalog } from '../registry/catalog.ts';
 import type { Resource } from '../registry/resource.ts';
 import type { WebhookCaller } from '../registry/webhook-caller.ts';
+import type { Store } from '../storage/store.ts';
 import { admissionPolicyBindings } from './admissionregistration/binding.ts';
 import { admissionPolicies } from './admissionregistration/policy.ts';
 import { mutatingWebhookConfigurations, validatingWebhookConfigurations } from './admissionregistration/webhooks.ts';
@@ -67,80 +69,88 @@ import { persistentVolumeClaims } from './volumes/persistent-volume-claim.ts';
 export interface ResourceSettings {
   /** The ranges that Services get their addresses from: one, or one of each family. */
   serviceCidrs: readonly string[];
+  store: Store;
   /** Where CRDs put their resources. */
   catalog: Catalog;
   caller: WebhookCaller;
 }
 
-/** The built-in resources of one cluster. Any that keeps state is made anew by each call. */
-export function builtInResources(settings: ResourceSettings): Resource[] {
-  return [
-    configMaps,
-    namespaces,
-    pods,
-    bindings,
-    deployments,
-    replicaSets,
-    priorityClasses,
-    statefulSets,
-    daemonSets,
-    controllerRevisions,
-    replicationControllers,
-    podTemplates,
-    jobs,
-    cronJobs,
-    disruptionBudgets,
-    coreEvents,
-    leases,
-    nodes,
-    secrets,
-    serviceAccounts,
-    services(settings.serviceCidrs),
-    ipAddresses,
-    serviceCidrs,
-    endpoints,
-    endpointSlices,
-    ingresses,
-    ingressClasses,
-    networkPolicies,
-    customResourceDefinitions(settings.catalog, settings.caller),
-    roles,
-    clusterRoles,
-    roleBindings,
-    clusterRoleBindings,
-    limitRanges,
-    resourceQuotas,
-    componentStatuses,
-    runtimeClasses,
-    events,
-    autoscalers,
-    autoscalersV1,
-    signingRequests,
-    flowSchemas,
-    priorityLevels,
-    persistentVolumes,
-    persistentVolumeClaims,
-    storageClasses,
-    csiDrivers,
-    csiNodes,
-    csiStorageCapacities,
-    volumeAttachments,
-    volumeAttributesClasses,
-    deviceClasses,
-    resourceClaims,
-    resourceClaimTemplates,
-    resourceSlices,
-    mutatingWebhookConfigurations,
-    validatingWebhookConfigurations,
-    admissionPolicies(settings.catalog),
-    admissionPolicyBindings(settings.catalog),
-    tokenReviews,
-    selfSubjectReviews,
-    subjectAccessReviews,
-    selfSubjectAccessReviews,
-    localSubjectAccessReviews,
-    selfSubjectRulesReviews,
-    apiServices,
-    // Keep one resource on each line.
-  ];
+/** Those that keep state are functions, and are made anew for each cluster. */
+const BUILT_IN: (Resource | ((settings: ResourceSettings) => Resource))[] = [
+  configMaps,
+  namespaces,
+  pods,
+  bindings,
+  deployments,
+  replicaSets,
+  priorityClasses,
+  statefulSets,
+  daemonSets,
+  controllerRevisions,
+  replicationControllers,
+  podTemplates,
+  jobs,
+  cronJobs,
+  disruptionBudgets,
+  coreEvents,
+  leases,
+  nodes,
+  secrets,
+  serviceAccounts,
+  (settings) => services(settings.serviceCidrs, settings.store),
+  ipAddresses,
+  serviceCidrs,
+  endpoints,
+  endpointSlices,
+  ingresses,
+  ingressClasses,
+  networkPolicies,
+  (settings) => customResourceDefinitions(settings.catalog, settings.caller),
+  roles,
+  clusterRoles,
+  roleBindings,
+  clusterRoleBindings,
+  limitRanges,
+  resourceQuotas,
+  componentStatuses,
+  runtimeClasses,
+  events,
+  autoscalers,
+  autoscalersV1,
+  signingRequests,
+  flowSchemas,
+  priorityLevels,
+  persistentVolumes,
+  persistentVolumeClaims,
+  storageClasses,
+  csiDrivers,
+  csiNodes,
+  csiStorageCapacities,
+  volumeAttachments,
+  volumeAttributesClasses,
+  deviceClasses,
+  resourceClaims,
+  resourceClaimTemplates,
+  resourceSlices,
+  mutatingWebhookConfigurations,
+  validatingWebhookConfigurations,
+  (settings) => admissionPolicies(settings.catalog),
+  (settings) => admissionPolicyBindings(settings.catalog),
+  tokenReviews,
+  selfSubjectReviews,
+  subjectAccessReviews,
+  selfSubjectAccessReviews,
+  localSubjectAccessReviews,
+  selfSubjectRulesReviews,
+  apiServices,
+];
+
+export const builtInResources = (settings: ResourceSettings): Resource[] =>
+  BUILT_IN.map((each) => (typeof each === 'function' ? each(settings) : each));
+
+/** For a draft in its storage version. Those that keep state have one version, so their defaults are always stored. */
+export function applyDefaults(draft: KubeObject): void {
+  for (const each of BUILT_IN)
+    if (typeof each !== 'function' && each.kind === draft.kind && each.apiVersion === draft.apiVersion)
+      each.defaults?.(draft);
 }

@@ -1,7 +1,7 @@
 import type { KubeObject } from '../api/object.ts';
 import { History } from './history.ts';
-import type { Range } from './store.ts';
-import { Watchers } from './watchers.ts';
+import type { Bucket, Change, Range } from './store.ts';
+import { concerns, Watchers } from './watchers.ts';
 
 /** The objects of one resource, in memory. */
 export class Collection {
@@ -24,6 +24,12 @@ export class Collection {
     else this.objects.delete(key);
     if (object && !existed) this.#keys.splice(this.#position(key), 0, key);
     if (!object && existed) this.#keys.splice(this.#position(key), 1);
+  }
+
+  /** As `Store.watch`. */
+  watch(after: number, listener: (change: Change) => void, bucket?: Bucket): () => void {
+    for (const change of this.history.since(after)) if (concerns(change, bucket)) listener(change);
+    return this.watchers.add((change) => change.revision > after && listener(change), bucket);
   }
 
   /** An earlier revision is the present with the changes since then undone. */

@@ -25,6 +25,7 @@ export interface Published {
 export interface Journal {
   /** The highest revision that may be issued without waiting for the disk. */
   readonly ceiling: number;
+  readonly isStalled: boolean;
   /** Called once, before anything else. */
   attach(store: Published): Recovered;
   /** Once the write is durable, calls `publish`, which gives it a revision, and resolves to that revision. */

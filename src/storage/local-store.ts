@@ -13,7 +13,6 @@ import {
   type Snapshot,
   type Store,
 } from './store.ts';
-import { concerns } from './watchers.ts';
 
 export interface LocalStoreOptions {
   clock: Clock;
@@ -45,6 +44,14 @@ export class LocalStore implements Store {
     return this.#revision;
   }
 
+  get isStalled(): boolean {
+    return this.#options.journal?.isStalled ?? false;
+  }
+
+  count(collection: string): number {
+    return this.#collections.get(collection)?.objects.size ?? 0;
+  }
+
   async get(collection: string, key: string): Promise<KubeObject | undefined> {
     return this.#collections.get(collection)?.objects.get(key);
   }
@@ -63,9 +70,7 @@ export class LocalStore implements Store {
   }
 
   watch(collection: string, after: number, listener: (change: Change) => void, bucket?: Bucket): () => void {
-    const { history, watchers } = this.#collection(collection);
-    for (const change of history.since(after)) if (concerns(change, bucket)) listener(change);
-    return watchers.add((change) => change.revision > after && listener(change), bucket);
+    return this.#collection(collection).watch(after, listener, bucket);
   }
 
   compact(revision: number): void {

@@ -54,6 +54,12 @@ export class Compacted extends Error {
 export interface Store {
   /** The revision of the latest write. Every watcher has been told of every change up to it. */
   readonly revision: number;
+  /** Other servers write to it too. */
+  readonly isShared?: boolean;
+  /** Writes are waiting unusually long, while reads and volatile writes go on. */
+  readonly isStalled?: boolean;
+  /** About how many objects there are. */
+  count(collection: string): number;
   get(collection: string, key: string): Promise<KubeObject | undefined>;
   /** Throws Compacted. */
   list(collection: string, range?: Range): Promise<Snapshot>;
@@ -63,9 +69,16 @@ export interface Store {
   delete(collection: string, key: string, expected: number): Promise<number | undefined>;
   /**
    * Calls `listener` with each change after revision `after`, in order, beginning with history before it returns.
-   * The listener must not throw. Throws Compacted; returns the function that ends the watch.
+   * The listener must not throw. Throws Compacted; returns the function that ends the watch. If a shared store loses
+   * some history, it calls `onGap`, and then tells those who still listen only how things differ.
    */
-  watch(collection: string, after: number, listener: (change: Change) => void, bucket?: Bucket): () => void;
+  watch(
+    collection: string,
+    after: number,
+    listener: (change: Change) => void,
+    bucket?: Bucket,
+    onGap?: () => void,
+  ): () => void;
   /** Forgets the history up to a revision. */
   compact(revision: number): void;
   /** Waits for writes under way. */

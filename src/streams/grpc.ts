@@ -1,7 +1,8 @@
 // The client's side of gRPC, on node:http2. Messages go in and come out as bytes.
 import http2 from 'node:http2';
+import { openSession, type SessionOptions } from './http2-session.ts';
 
-export const GRPC = { deadlineExceeded: 4, notFound: 5, outOfRange: 11, unimplemented: 12, unavailable: 14 };
+export const GRPC = { deadlineExceeded: 4, notFound: 5, unavailable: 14 };
 const CODE_NAMES: Record<number, string> = {
   1: 'Canceled',
   2: 'Unknown',
@@ -35,11 +36,15 @@ function framed(message: Buffer): Buffer {
 /** One server. A connection is made on first use, and again after it is lost. */
 export class GrpcChannel {
   readonly #connect: () => http2.ClientHttp2Session;
+  readonly #metadata: http2.OutgoingHttpHeaders;
+  readonly #sessions = new Set<http2.ClientHttp2Session>();
   #session: http2.ClientHttp2Session | undefined;
   #closed = false;
 
-  constructor(connect: () => http2.ClientHttp2Session) {
-    this.#connect = connect;
+  /** `metadata` goes with every call. */
+  constructor(origin: string, options?: SessionOptions, metadata: http2.OutgoingHttpHeaders = {}) {
+    this.#metadata = metadata;
+    this.#connect = () => openSession(origin, options);
   }
 
   async call(path: string, request: Buffer, signal?: AbortSignal): Promise<Buffer> {
@@ -51,10 +56,10 @@ export class GrpcChannel {
   /** Sends one message, and yields those that come back. Without `isLast` the request stays open. Throws a GrpcError. */
   async *stream(path: string, request: Buffer, signal?: AbortSignal, isLast = false): AsyncGenerator<Buffer> {
     if (this.#closed) throw new GrpcError(GRPC.unavailable, 'the connection is closed');
-    if (!this.#session || this.#session.closed || this.#session.destroyed)
-      this.#session = this.#connect().on('error', () => {});
     const headers = { ':method': 'POST', ':path': path, 'content-type': 'application/grpc', te: 'trailers' };
-    const stream = this.#session.request(headers, { signal });
+    const stream = this.#open()
+      .request({ ...headers, ...this.#metadata }, { signal })
+      .on('error', () => {});
     const verdict: http2.IncomingHttpHeaders = {};
     for (const event of ['response', 'trailers']) stream.on(event, (more) => Object.assign(verdict, more));
     stream[isLast ? 'end' : 'write'](framed(request));
@@ -76,6 +81,7 @@ export class GrpcChannel {
       throw new GrpcError(GRPC.unavailable, `connection error: ${(cause as Error).message}`);
     } finally {
       stream.close(http2.constants.NGHTTP2_CANCEL);
+      stream.destroy();
     }
     const code = Number(verdict['grpc-status'] ?? GRPC.unavailable);
     const message = String(verdict['grpc-message'] ?? 'the server ended the call');
@@ -86,16 +92,21 @@ export class GrpcChannel {
       );
   }
 
-  /** Drops the connection, so that the next call makes another. */
-  reset(): void {
-    this.#session?.destroy();
+  /** The calls under way may finish, and the next makes another connection. */
+  retire(): void {
+    this.#session?.close();
   }
 
   close(): void {
     this.#closed = true;
-    this.reset();
+    for (const session of this.#sessions) session.destroy();
+  }
+
+  #open(): http2.ClientHttp2Session {
+    if (this.#session && !this.#session.closed && !this.#session.destroyed) return this.#session;
+    const session = this.#connect();
+    this.#sessions.add(session.on('close', () => this.#sessions.delete(session)));
+    this.#session = session;
+    return session;
   }
 }
-
-export const plainChannel = (origin: string, options?: http2.SecureClientSessionOptions): GrpcChannel =>
-  new GrpcChannel(() => http2.connect(origin, options));

@@ -9,7 +9,7 @@ import { collectionOf, outcome } from './outcomes.ts';
 import { REQUESTS } from './signing-requests.ts';
 
 const compare = comparisons(import.meta.filename);
-const resources = builtInResources({ serviceCidrs: ['127.96.0.0/16'], catalog: new Catalog(() => []) });
+const resources = builtInResources({ store: {}, serviceCidrs: ['127.96.0.0/16'], catalog: new Catalog(() => []) });
 const GROUPS = ['rbac', 'core', 'events', 'autoscaling', 'certificates', 'flowcontrol', 'resource'];
 const samples = (await Promise.all(GROUPS.map((group) => import(`../differential/samples/${group}.ts`)))).flatMap(
   (each) => each.samples,

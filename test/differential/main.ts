@@ -89,7 +89,7 @@ servers.unshift(await startUpstream());
 const connections = servers.map(({ kubeconfig }) => connect(kubeconfig));
 try {
   const apis = connections.map((connection) => openSession(connection, '').api.quiet);
-  const catalog = new Catalog((catalog) => builtInResources({ serviceCidrs, catalog }));
+  const catalog = new Catalog((catalog) => builtInResources({ store: {}, serviceCidrs, catalog }));
   const samples = flags.custom ? await installCorpus(apis, catalog) : await readSamples();
   const subjects = samples
     .filter(({ kind }) => chosen(flags.kinds, kind))

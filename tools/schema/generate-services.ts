@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { upstreamBinary } from '../upstream/binaries.ts';
+import { readFiles } from './descriptors.ts';
 import { readRawFile, serviceTable } from './services.ts';
 
 const CRI = `Attach ContainerStatus CreateContainer Exec ExecSync ImageStatus ListContainerStats ListContainers ListPodSandbox
@@ -8,5 +9,12 @@ const CRI = `Attach ContainerStatus CreateContainer Exec ExecSync ImageStatus Li
 
 const kubelet = fs.readFileSync(upstreamBinary('kubelet'));
 const cri = readRawFile(kubelet, 'staging/src/k8s.io/cri-api/pkg/apis/runtime/v1/api.proto');
-fs.mkdirSync('src/runtime/cri/generated', { recursive: true });
 fs.writeFileSync('src/runtime/cri/generated/service.json', serviceTable([cri], CRI.split(/\s+/)));
+
+const etcd = readFiles(fs.readFileSync(upstreamBinary('kube-apiserver'))).filter(({ name }) =>
+  /^(kv|rpc)\.proto$/.test(name),
+);
+fs.writeFileSync(
+  'src/storage/etcd/generated/service.json',
+  serviceTable(etcd, ['Compact', 'LeaseGrant', 'Range', 'Txn', 'Watch']),
+);

@@ -12,6 +12,8 @@ import { upstreamBinary } from './binaries.ts';
 export interface UpstreamOptions {
   /** Also run kube-controller-manager and kube-scheduler. */
   controllers?: boolean;
+  /** The URL of an etcd to use, in place of one of its own. */
+  etcd?: string;
   apiserverFlags?: string[];
   managerFlags?: string[];
 }
@@ -57,7 +59,7 @@ export async function startUpstream(options: UpstreamOptions = {}): Promise<Upst
   upstreamBinary('kube-apiserver');
   const directory = fs.mkdtempSync(path.join(os.tmpdir(), 'upstream-'));
   const file = (name: string): string => path.join(directory, name);
-  const etcd = `http://127.0.0.1:${await freePort()}`;
+  const etcd = options.etcd ?? `http://127.0.0.1:${await freePort()}`;
   const peer = `http://127.0.0.1:${await freePort()}`;
   const port = await freePort();
   const url = `https://127.0.0.1:${port}`;
@@ -78,14 +80,15 @@ export async function startUpstream(options: UpstreamOptions = {}): Promise<Upst
   };
 
   const began = performance.now();
-  run('etcd', [
-    `--data-dir=${file('etcd')}`,
-    `--listen-client-urls=${etcd}`,
-    `--advertise-client-urls=${etcd}`,
-    `--listen-peer-urls=${peer}`,
-    `--initial-advertise-peer-urls=${peer}`,
-    `--initial-cluster=default=${peer}`,
-  ]);
+  if (!options.etcd)
+    run('etcd', [
+      `--data-dir=${file('etcd')}`,
+      `--listen-client-urls=${etcd}`,
+      `--advertise-client-urls=${etcd}`,
+      `--listen-peer-urls=${peer}`,
+      `--initial-advertise-peer-urls=${peer}`,
+      `--initial-cluster=default=${peer}`,
+    ]);
   run('kube-apiserver', [
     `--etcd-servers=${etcd}`,
     `--cert-dir=${directory}`,

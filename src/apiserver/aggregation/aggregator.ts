@@ -18,7 +18,7 @@ const GROUP_VERSION_PATH = /^(?:\/openapi\/v3)?\/apis\/([^/]+)\/([^/]+)/;
 export class Aggregator implements Aggregation {
   readonly #server: ApiServer;
   readonly #dialer: Dialer;
-  readonly #frontProxy = new FrontProxy();
+  readonly #frontProxy: FrontProxy;
   readonly #registered = new Map<string, APIService>();
   readonly #remote = new Map<string, APIService>();
   readonly #offers = new Map<string, Offer>();
@@ -38,6 +38,7 @@ export class Aggregator implements Aggregation {
 
   constructor(server: ApiServer, dialer: Dialer) {
     this.#server = server;
+    this.#frontProxy = new FrontProxy(server.proxyAuthority);
     this.#dialer = dialer;
   }
 

@@ -3,7 +3,7 @@ import type { ConfigMap } from '../../api/generated/core-v1.ts';
 import type { User } from '../../api/object.ts';
 import { deepEqual } from '../../base/json.ts';
 import { lazy } from '../../base/lazy.ts';
-import { createAuthority, issueClientCertificate } from '../../pki/certificates.ts';
+import { createAuthority, issueClientCertificate, type KeyPair } from '../../pki/certificates.ts';
 import { readyMade } from '../../registry/ready-made.ts';
 import { revisionOf } from '../../storage/store.ts';
 import type { ApiServer } from '../server.ts';
@@ -33,18 +33,38 @@ export function identityHeaders({ name, uid, groups, extra = {} }: User): Outgoi
   };
 }
 
+/** Each server of a shared store adds what it needs, and takes away nothing of another's. */
+function merged(existing: Record<string, string> = {}, ours: Record<string, string>): Record<string, string> {
+  const union = ([key, value]: [string, string], old = existing[key] ?? ''): [string, string] => {
+    if (key.endsWith('-file'))
+      return [
+        key,
+        old +
+          (value.match(/-----BEGIN[^-]+-----[^-]+-----END[^-]+-----\n/g) ?? [])
+            .filter((pem) => !old.includes(pem))
+            .join(''),
+      ];
+    return [key, JSON.stringify([...new Set([...JSON.parse(old || '[]'), ...JSON.parse(value)])])];
+  };
+  return { ...existing, ...Object.fromEntries(Object.entries(ours).map((entry) => union(entry))) };
+}
+
 /**
  * What lets the API server tell an aggregated API who is asking. It has a CA of its own, which signs nothing else, so no
- * user's certificate can assert an identity. The keys last for one run and are never written down.
+ * user's certificate can assert an identity. Unless servers share them, the keys last for one run.
  */
 export class FrontProxy {
-  readonly #authority = createAuthority();
+  readonly #authority: KeyPair;
   readonly credentials = lazy(() => issueClientCertificate(this.#authority, { commonName: CLIENT_NAME }));
+
+  constructor(authority = createAuthority()) {
+    this.#authority = authority;
+  }
 
   /** Keeps up the ConfigMap from which aggregated APIs learn whom to trust. */
   async publish({ registry: { store }, clock, log, signal }: ApiServer, clientCa: string): Promise<void> {
     const key = `${CONFIG_MAP.namespace}/${CONFIG_MAP.name}`;
-    const data = {
+    const ours = {
       'client-ca-file': clientCa,
       'requestheader-allowed-names': JSON.stringify([CLIENT_NAME]),
       'requestheader-client-ca-file': this.#authority.cert,
@@ -55,6 +75,7 @@ export class FrontProxy {
     };
     const ensure = async (): Promise<void> => {
       const existing = (await store.get('configmaps', key)) as ConfigMap | undefined;
+      const data = store.isShared ? merged(existing?.data, ours) : ours;
       if (signal.aborted || deepEqual(existing?.data, data)) return;
       const author = { manager: 'kube-apiserver', now: clock.now() };
       const base = existing ?? readyMade({ kind: 'ConfigMap', apiVersion: 'v1' }, CONFIG_MAP, { data }, author);

@@ -22,6 +22,11 @@ export interface Exchange {
   readonly rawHeaders: readonly string[];
   readonly peer: Peer;
   readonly input: Readable;
+  readonly protocol: string;
+  /** The code of the answer, or 0 until there is one. */
+  status: number;
+  /** Resolves when the whole answer has been sent or the client has gone, and at the latest after `withinMs`. */
+  delivered(withinMs: number): Promise<void>;
   /** Does nothing if the request has been answered already, or its client has gone. It may modify `headers`. */
   respond(status: number, headers: OutgoingHttpHeaders, body: Buffer): void;
   /**

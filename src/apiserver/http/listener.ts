@@ -21,6 +21,8 @@ export interface Listener {
   port: number;
   /** Drops every connection, open watches included. */
   close(): Promise<void>;
+  /** As `close`, until the function that it returns is called. */
+  pause(): () => Promise<void>;
 }
 
 const MAX_HEADER_BYTES = 1024 * 1024;
@@ -86,12 +88,37 @@ export async function listen(options: ListenOptions, handle: (exchange: Exchange
   server.on('connection', (socket: Socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
   await once(server.listen(options.port, options.host), 'listening');
 
-  return {
-    port: (server.address() as AddressInfo).port,
-    async close() {
+  const { port } = server.address() as AddressInfo;
+  let [pauses, isClosed] = [0, false];
+  let settling: Promise<unknown> = Promise.resolve();
+
+  /** Listens or stops, as is wanted by then. */
+  function settle(): Promise<void> {
+    const step = settling.then(async () => {
+      if (server.listening === (pauses === 0 && !isClosed)) return;
+      if (!server.listening) return void (await once(server.listen(port, options.host), 'listening'));
       const closed = once(server.close(), 'close');
       for (const socket of sockets) socket.destroy();
       await closed;
+    });
+    settling = step.catch(ignore);
+    return step;
+  }
+
+  return {
+    port,
+    close() {
+      isClosed = true;
+      return settle();
+    },
+    pause() {
+      pauses++;
+      // Whoever asked for it over HTTP gets an answer first.
+      setTimeout(settle, 20).unref();
+      return () => {
+        pauses--;
+        return settle();
+      };
     },
   };
 }

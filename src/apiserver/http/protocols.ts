@@ -1,9 +1,17 @@
 import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { ServerHttp2Stream } from 'node:http2';
 import type { Socket } from 'node:net';
+import type { Writable } from 'node:stream';
 import type { Peer } from '../../registry/authenticator.ts';
 import type { Upgrade } from '../../streams/upgrade.ts';
 import type { Channel, Exchange } from './exchange.ts';
+
+function closing(stream: Writable, withinMs: number): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, stream.closed || stream.destroyed ? 0 : withinMs).unref();
+    stream.once('close', () => resolve(clearTimeout(timer)));
+  });
+}
 
 /** Uses the stream API directly, which costs a third less than Node's compatibility layer. */
 export class Http2Exchange implements Exchange {
@@ -13,6 +21,8 @@ export class Http2Exchange implements Exchange {
   readonly rawHeaders: readonly string[];
   readonly peer: Peer;
   readonly input: ServerHttp2Stream;
+  readonly protocol = 'HTTP/2.0';
+  status = 0;
 
   constructor(stream: ServerHttp2Stream, headers: IncomingHttpHeaders, rawHeaders: readonly string[], peer: Peer) {
     this.method = headers[':method'] as string;
@@ -21,6 +31,10 @@ export class Http2Exchange implements Exchange {
     this.rawHeaders = rawHeaders;
     this.peer = peer;
     this.input = stream;
+  }
+
+  delivered(withinMs: number): Promise<void> {
+    return closing(this.input, withinMs);
   }
 
   get #answerable(): boolean {
@@ -37,6 +51,7 @@ export class Http2Exchange implements Exchange {
 
   async open(headers: OutgoingHttpHeaders, _binary: boolean | undefined, status = 200): Promise<Channel | undefined> {
     if (!this.#answerable) return undefined;
+    this.status = status;
     this.input.respond({ ...headers, ':status': status });
     return { output: this.input, framed: false };
   }
@@ -49,6 +64,8 @@ export class Http1Exchange implements Exchange {
   readonly rawHeaders: readonly string[];
   readonly peer: Peer;
   readonly input: IncomingMessage;
+  readonly protocol = 'HTTP/1.1';
+  status = 0;
   readonly #response: ServerResponse;
   #taken = false;
 
@@ -66,9 +83,13 @@ export class Http1Exchange implements Exchange {
     return !this.#taken && !this.#response.headersSent && !this.input.socket.destroyed;
   }
 
+  delivered(withinMs: number): Promise<void> {
+    return closing(this.#response, withinMs);
+  }
+
   upgrade(): Upgrade | undefined {
     const take = (): Socket => {
-      this.#taken = true;
+      [this.#taken, this.status] = [true, 101];
       this.#response.detachSocket(this.input.socket);
       return this.input.socket;
     };
@@ -81,6 +102,7 @@ export class Http1Exchange implements Exchange {
 
   async open(headers: OutgoingHttpHeaders, binary: boolean | undefined, status = 200): Promise<Channel | undefined> {
     if (!this.#answerable) return undefined;
+    this.status = status;
     const upgrade = this.upgrade();
     if (upgrade && binary !== undefined && this.headers.upgrade?.toLowerCase() === 'websocket') {
       const output = await (await import('./websocket.ts')).messageWriter(upgrade, binary);

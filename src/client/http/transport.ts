@@ -3,6 +3,7 @@ import type { Status } from '../../api/object.ts';
 import { StatusError } from '../../api/status.ts';
 import { stringify } from '../../base/json.ts';
 import { parseJson } from '../../codec/json.ts';
+import { openSession } from '../../streams/http2-session.ts';
 import type { Access } from './access.ts';
 
 /** A little over the minute after which the server gives up, so that its answer arrives first. */
@@ -117,15 +118,7 @@ export class Transport {
     const existing = this.#sessions.get(purpose);
     if (existing && !existing.closed && !existing.destroyed) return existing;
     const { server, ca, cert, key, serverName, insecure } = this.#access;
-    const session = http2.connect(server, {
-      ca,
-      cert,
-      key,
-      ...(serverName && { servername: serverName }),
-      rejectUnauthorized: !insecure,
-      maxSessionMemory: 512,
-      settings: { initialWindowSize: 4 << 20 },
-    });
+    const session = openSession(server, { ca, cert, key, servername: serverName, rejectUnauthorized: !insecure });
     // A peer that vanishes sends nothing, and a watch would wait for it for ever.
     let answered = true;
     const pinger = setInterval(() => {
@@ -136,9 +129,7 @@ export class Transport {
           answered = !error;
         });
     }, PING_EVERY_MS).unref();
-    session.on('connect', () => session.destroyed || session.setLocalWindowSize(64 << 20));
-    // Each stream reports the session's errors itself.
-    session.on('close', () => clearInterval(pinger)).on('error', () => {});
+    session.on('close', () => clearInterval(pinger));
     this.#sessions.set(purpose, session);
     return session;
   }

@@ -7,7 +7,7 @@ import type { Container, HTTPGetAction, Probe } from '../../api/generated/core-v
 import { networkProblem } from '../../api/network-problem.ts';
 import { decodePlain, encodePlain, type Messages } from '../../codec/protobuf/plain.ts';
 import type { LiveRuntime } from '../../runtime/runtime.ts';
-import { GRPC, GrpcError, plainChannel } from '../../streams/grpc.ts';
+import { GRPC, GrpcChannel, GrpcError } from '../../streams/grpc.ts';
 import { expand } from '../inputs/environment.ts';
 
 const HEALTH: Messages = { Request: [['service', 1, 'string', '']], Response: [['status', 1, 'int', '']] };
@@ -70,7 +70,7 @@ async function checkHealth(
   service: string | undefined,
   seconds: number,
 ): Promise<string | undefined> {
-  const channel = plainChannel(`http://${address}:${port}`);
+  const channel = new GrpcChannel(`http://${address}:${port}`);
   try {
     const answer = await channel.call(
       '/grpc.health.v1.Health/Check',

@@ -96,3 +96,13 @@ export async function removeTree(folder: string): Promise<void> {
     return fs.promises.rm(folder, { recursive: true, force: true });
   });
 }
+
+const probes = new Map<string, Promise<void>>();
+
+/** The files here are written on the main thread, which must not begin to while their disk is stalled. */
+export function untilWritable(folder: string): Promise<void> {
+  const probe =
+    probes.get(folder) ?? fs.promises.utimes(folder, new Date(), new Date()).finally(() => probes.delete(folder));
+  probes.set(folder, probe);
+  return probe;
+}

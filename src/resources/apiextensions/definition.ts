@@ -75,6 +75,13 @@ export function customResourceDefinitions(catalog: Catalog, caller: WebhookCalle
       // A crash may have come between a write and what follows from it.
       for (const definition of items) await (await installer()).written(definition, context);
     },
+    async follow() {
+      const loaded = await installer();
+      return {
+        changed: (definition, previous) =>
+          definition ? loaded.install(definition) : loaded.forget(previous?.metadata.name),
+      };
+    },
     afterSave: async (definition, context) => (await installer()).written(definition, context),
     afterDelete: async (definition, context) => (await installer()).deleted(definition, context),
     subresources: {

@@ -6,6 +6,7 @@ import type { Client } from '../../client/client.ts';
 import type { Catalog } from '../../registry/catalog.ts';
 import type { Resource } from '../../registry/resource.ts';
 import type { WebhookCaller } from '../../registry/webhook-caller.ts';
+import { revisionOf } from '../../storage/store.ts';
 import { customResources } from '../custom/resource.ts';
 import { CLEANUP, isTrue, planStatus } from './conditions.ts';
 
@@ -49,6 +50,7 @@ export class Installer {
   install(definition: CustomResourceDefinition): Entry {
     const { name } = definition.metadata;
     const earlier = this.#entries.get(name);
+    if (earlier && revisionOf(earlier.definition) >= revisionOf(definition)) return earlier;
     const entry: Entry = { definition, claimed: definition.status.acceptedNames, installed: earlier?.installed };
     this.#entries.set(name, entry);
     const unchanged =
@@ -85,10 +87,14 @@ export class Installer {
       await this.#offerNames(definition, context);
   }
 
-  async deleted(definition: CustomResourceDefinition, context: Context): Promise<void> {
-    const entry = this.#entries.get(definition.metadata.name);
+  forget(name: string | undefined): void {
+    const entry = this.#entries.get(name);
     if (entry) this.#uninstall(entry);
-    this.#entries.delete(definition.metadata.name);
+    this.#entries.delete(name);
+  }
+
+  async deleted(definition: CustomResourceDefinition, context: Context): Promise<void> {
+    this.forget(definition.metadata.name);
     await this.#offerNames(definition, context);
   }
 

@@ -4,6 +4,7 @@ import { dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateCommonMetadata, validateCommonMetadataUpdate } from '../../api/validation/metadata.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
+import { isRenewal } from './renewal.ts';
 
 function validateSpec({ spec: { leaseDurationSeconds, leaseTransitions } }: Lease, at: Check): void {
   if (leaseDurationSeconds !== undefined && leaseDurationSeconds <= 0) {
@@ -26,6 +27,7 @@ export const leases = defineResource<Lease>({
   namespaced: true,
   createOnUpdate: true,
   requiresResourceVersion: true,
+  isVolatile: isRenewal,
   prepareCreate: dropGatedFields,
   prepareUpdate: dropGatedFields,
   validate(lease, at) {

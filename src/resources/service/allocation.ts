@@ -1,5 +1,6 @@
 import type { Service } from '../../api/generated/core-v1.ts';
 import { dns1035Label } from '../../api/validation/formats.ts';
+import { clone } from '../../base/json.ts';
 import type { Client } from '../../client/client.ts';
 import type { Resource } from '../../registry/resource.ts';
 import { followClusterIp, keepAllocated } from './carry-over.ts';
@@ -7,33 +8,27 @@ import { AddressClaim } from './cluster-ips.ts';
 import { chooseFamilies, familyOf } from './families.ts';
 import { addressesOf, releaseAddresses } from './ip-records.ts';
 import { heldPorts, PortClaim, type PortHolders } from './node-ports.ts';
-
-async function loadHolders(client: Client): Promise<PortHolders> {
-  const { items } = await client.resource('v1', 'Service').list();
-  return new Map(items.flatMap(({ metadata, spec }) => heldPorts(spec).map((port) => [port, metadata.uid])));
-}
+import type { PortBook } from './port-book.ts';
 
 const without = <T>(items: T[], kept: T[]): T[] => items.filter((item) => !kept.includes(item));
 
 /** The hooks that give one cluster's Services their addresses and node ports, and take them back. */
-export function allocation(serviceCidrs: readonly string[]): Pick<Resource<Service>, 'reserve' | 'afterDelete'> {
+export function allocation(
+  serviceCidrs: readonly string[],
+  book: PortBook,
+): Pick<Resource<Service>, 'reserve' | 'afterDelete'> {
   const families = serviceCidrs.map((range) => familyOf(range.split('/')[0] ?? ''));
-  let loading: Promise<PortHolders> | undefined;
-  const holdersOf = (client: Client): Promise<PortHolders> => {
-    loading ??= loadHolders(client).catch((error) => {
-      loading = undefined;
-      throw error;
-    });
-    return loading;
-  };
   const release = async (
     client: Client,
     { metadata }: Service,
     addresses: string[],
     ports: Iterable<number>,
   ): Promise<void> => {
-    const holders = await holdersOf(client);
-    for (const port of ports) if (holders.get(port) === metadata.uid) holders.delete(port);
+    const freed = [...ports];
+    const free = (holders: PortHolders): void => {
+      for (const port of freed) if ((holders.get(port) ?? metadata.uid) === metadata.uid) holders.delete(port);
+    };
+    if (freed.length > 0) await book.update(client, free);
     await releaseAddresses(client, addresses);
   };
 
@@ -46,11 +41,19 @@ export function allocation(serviceCidrs: readonly string[]): Pick<Resource<Servi
       // An IPAddress cannot refer to every name, and validation is about to refuse this one.
       const misnamed = dns1035Label(draft.metadata.name ?? '').length > 0;
       const addresses = new AddressClaim(client, draft, dryRun || misnamed);
-      const ports = new PortClaim(await holdersOf(client), draft, owner.metadata.uid, dryRun);
-      const undo = (): Promise<void> => release(client, owner, addresses.taken, dryRun ? [] : ports.taken);
+      let taken: Iterable<number> = [];
+      const undo = (): Promise<void> => release(client, owner, addresses.taken, dryRun ? [] : taken);
       try {
         await addresses.fill(old);
-        ports.fill(old?.spec);
+        const asked = clone({ ports: draft.spec.ports, healthCheckNodePort: draft.spec.healthCheckNodePort });
+        let claim: PortClaim | undefined;
+        await book.update(client, (holders) => {
+          if (claim) Object.assign(draft.spec, clone(asked));
+          claim = new PortClaim(holders, draft, dryRun);
+          claim.fill(old?.spec);
+          for (const port of dryRun ? [] : claim.taken) holders.set(port, owner.metadata.uid);
+        });
+        taken = claim?.taken ?? [];
       } catch (error) {
         await undo();
         throw error;

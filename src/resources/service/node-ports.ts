@@ -4,25 +4,24 @@ import { allocationOrder } from './bands.ts';
 import { requireValid } from './refusal.ts';
 import { getsNodePorts, hasHealthCheck, mayHaveNodePorts, nodePortsOf } from './traits.ts';
 
-const [FIRST, LAST, RESERVED] = [30_000, 32_767, 86];
+export const [FIRST, LAST] = [30_000, 32_767];
+const RESERVED = 86;
 
-/** The uid of the Service that holds each node port. */
+/** The uid of the Service that holds each node port, where that is known. */
 export type PortHolders = Map<number, string | undefined>;
 
 export const heldPorts = (spec: ServiceSpec): number[] => nodePortsOf(spec).concat(spec.healthCheckNodePort || []);
 
-/** Takes node ports for one write. Nothing here waits, so concurrent writes never choose the same port. */
+/** Chooses node ports for one write. */
 export class PortClaim {
   readonly taken = new Set<number>();
   readonly #holders: PortHolders;
   readonly #draft: Service;
-  readonly #uid: string | undefined;
   readonly #rehearsal: boolean;
 
-  constructor(holders: PortHolders, draft: Service, uid: string | undefined, rehearsal: boolean) {
+  constructor(holders: PortHolders, draft: Service, rehearsal: boolean) {
     this.#holders = holders;
     this.#draft = draft;
-    this.#uid = uid;
     this.#rehearsal = rehearsal;
   }
 
@@ -76,7 +75,6 @@ export class PortClaim {
       return `provided port is not in the valid range. The range of valid ports is ${FIRST}-${LAST}`;
     if (this.#holders.has(port) || this.taken.has(port)) return 'provided port is already allocated';
     this.taken.add(port);
-    if (!this.#rehearsal) this.#holders.set(port, this.#uid);
     return undefined;
   }
 

@@ -4,11 +4,13 @@ import { dns1035Label } from '../../api/validation/formats.ts';
 import { cidrWarnings, ipWarnings, legacyIp } from '../../api/validation/ip.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { defineResource, type Resource } from '../../registry/resource.ts';
+import type { Store } from '../../storage/store.ts';
 import { balancerWarnings, validateBalancerHostname } from '../load-balancer.ts';
 import { statusSubresource } from '../workload.ts';
 import { allocation } from './allocation.ts';
 import { dropUnneeded } from './carry-over.ts';
 import { serviceColumns } from './columns.ts';
+import { privateBook, sharedBook } from './port-book.ts';
 import { hasClusterIp, isBalanced, isExposed, isHeadless } from './traits.ts';
 import { TOPOLOGY_HINTS, TOPOLOGY_MODE, validateService, validateSpecChange } from './validation.ts';
 
@@ -71,7 +73,7 @@ function validateStatus({ spec, status: { loadBalancer } }: Service, _old: Servi
   });
 }
 
-export const services = (serviceCidrs: readonly string[]): Resource<Service> =>
+export const services = (serviceCidrs: readonly string[], store: Store): Resource<Service> =>
   defineResource<Service>({
     group: '',
     version: 'v1',
@@ -84,7 +86,7 @@ export const services = (serviceCidrs: readonly string[]): Resource<Service> =>
     createOnUpdate: true,
     returnsDeletedObject: true,
     defaults,
-    ...allocation(serviceCidrs),
+    ...allocation(serviceCidrs, store.isShared ? sharedBook(store) : privateBook()),
     prepareCreate(draft) {
       draft.status = { loadBalancer: {} };
       dropInternalPolicy(draft);

@@ -1,7 +1,6 @@
 // The Container Runtime Interface, and the parts of its answers that are read. A field that is zero is absent.
-import net from 'node:net';
 import { decodePlain, encodePlain, type ServiceTable } from '../../codec/protobuf/plain.ts';
-import { GRPC, GrpcError, plainChannel } from '../../streams/grpc.ts';
+import { GRPC, GrpcChannel, GrpcError } from '../../streams/grpc.ts';
 import service from './generated/service.json' with { type: 'json' };
 
 const { methods, messages } = service as unknown as ServiceTable;
@@ -79,7 +78,7 @@ export interface CriClient {
 
 export function criClient(endpoint: string): CriClient {
   const socket = endpoint.replace(/^unix:\/\//, '');
-  const channel = plainChannel('http://localhost', { createConnection: () => net.connect(socket) });
+  const channel = new GrpcChannel('http://localhost', { path: socket });
   return {
     async call(method, request, limit = CALL_WITHIN_SECONDS) {
       const [path = '', input = '', output = ''] = methods[method] ?? [];

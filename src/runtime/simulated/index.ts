@@ -139,11 +139,14 @@ class SimulatedNode implements NodeRuntime {
     return undefined;
   }
 
-  async stopContainer(uid: string, name: string) {
+  async stopContainer(uid: string, name: string, graceSeconds: number) {
     const simulated = this.#pods.get(uid);
     const run = simulated?.sandbox.runs.get(name);
     if (simulated && run && !run.exit)
-      this.#record(simulated, name, { ...run, exit: exitOf({ exitCode: 0 }, this.#clock.now()) });
+      this.#record(simulated, name, {
+        ...run,
+        exit: exitOf({ exitCode: graceSeconds > 0 ? 0 : 137 }, this.#clock.now()),
+      });
   }
 
   async *readLog(...[pod, container, run, { tailLines, follow }]: Parameters<NodeRuntime['readLog']>) {

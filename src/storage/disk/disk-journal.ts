@@ -1,3 +1,4 @@
+import { StatusError } from '../../api/status.ts';
 import type { Log } from '../../base/log.ts';
 import type { Journal, Published, Recovered, Write } from '../journal.ts';
 import { rowOf } from './frames.ts';
@@ -9,6 +10,12 @@ const RESERVED_REVISIONS = 1_000_000;
 const LINGER_MS = 100;
 /** Keeps a frame far below the longest possible string. */
 const MAX_GROUP = 128;
+const STALLED_AFTER_MS = 40;
+
+const explained = (error: unknown): unknown =>
+  ['ENOSPC', 'EDQUOT'].includes((error as NodeJS.ErrnoException).code ?? '')
+    ? new StatusError(500, 'InternalError', 'the disk is full, so nothing can be written until there is room')
+    : error;
 
 interface Pending {
   write: Write;
@@ -29,6 +36,7 @@ export class DiskJournal implements Journal {
   #recovered: Recovered | undefined;
   #unrecorded: number[] = [];
   #waiting = 0;
+  #busySince = Infinity;
   #flushing: Promise<void> | undefined;
   #linger: NodeJS.Timeout | undefined;
   #closed = false;
@@ -50,6 +58,10 @@ export class DiskJournal implements Journal {
   get ceiling(): number {
     // The writes that are waiting need revisions below the ceiling too.
     return this.#ceiling - this.#waiting;
+  }
+
+  get isStalled(): boolean {
+    return performance.now() - this.#busySince > STALLED_AFTER_MS;
   }
 
   attach(store: Published): Recovered {
@@ -102,6 +114,7 @@ export class DiskJournal implements Journal {
     do {
       // Lets the requests that have already arrived join this group.
       await new Promise(setImmediate);
+      this.#busySince = performance.now();
       await this.#writeGroup();
       if (this.#file.overgrown) {
         await this.#rewrite(this.#store.contents()).catch((error) =>
@@ -109,6 +122,7 @@ export class DiskJournal implements Journal {
         );
       }
     } while (this.#waiting);
+    this.#busySince = Infinity;
     this.#flushing = undefined;
     if (this.#queue.size || this.#unrecorded.length) this.#flushSoon();
   }
@@ -128,7 +142,7 @@ export class DiskJournal implements Journal {
     } catch (error) {
       this.#waiting -= awaited;
       if (awaited) this.#log.error(error, 'Could not write to the journal');
-      for (const pending of group) pending.fail?.(error);
+      for (const pending of group) pending.fail?.(explained(error));
       return;
     }
     [this.#ceiling, this.#unrecorded] = [ceiling, []];

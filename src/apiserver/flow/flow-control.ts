@@ -1,0 +1,161 @@
+// API Priority and Fairness.
+import type { FlowSchema, PriorityLevelConfiguration } from '../../api/generated/flowcontrol-v1.ts';
+import { apiVersionOf, type User } from '../../api/object.ts';
+import { family, Histogram, labelled, type Sample, Totals } from '../../base/metrics.ts';
+import type { Action } from '../../registry/authorizer.ts';
+import type { Registry } from '../../registry/request.ts';
+import type { Reply } from '../reply.ts';
+import { byPrecedence, flowOf, matches } from './classify.ts';
+import { Level } from './level.ts';
+import { Pacer, STEPS_PER_ITERATION } from './turns.ts';
+
+/** Upstream's default, which the priority levels share out. */
+const SERVER_SEATS = 600;
+const [OBJECTS_PER_SEAT, MOST_SEATS] = [100, 10];
+const READS = ['get', 'list', 'watch', 'head'];
+
+interface Lane {
+  schema: FlowSchema;
+  level: Level;
+  headers: Record<string, string | undefined>;
+  labels: string;
+}
+
+export class FlowControl {
+  readonly #registry: Registry;
+  readonly #pacer = new Pacer();
+  readonly #levels = new Map<string | undefined, Level>();
+  readonly #dispatched = new Totals();
+  readonly #rejected = new Totals();
+  readonly #waits = new Histogram();
+  #lanes: Lane[] = [];
+
+  constructor(registry: Registry) {
+    this.#registry = registry;
+  }
+
+  /** Reads the configuration, and follows it from then on. */
+  async start(): Promise<void> {
+    const { store } = this.#registry;
+    const [schemas, levels] = [new Map<unknown, FlowSchema>(), new Map<unknown, PriorityLevelConfiguration>()];
+    for (const [collection, known] of [
+      ['flowschemas', schemas],
+      ['prioritylevelconfigurations', levels],
+    ] as const) {
+      const { objects, revision } = await store.list(collection);
+      for (const object of objects) known.set(object.metadata.name, object as never);
+      store.watch(collection, revision, ({ key, object }) => {
+        if (object) known.set(key, object as never);
+        else known.delete(key);
+        this.#configure([...schemas.values()], levels);
+      });
+    }
+    this.#configure([...schemas.values()], levels);
+  }
+
+  #configure(schemas: FlowSchema[], configurations: Map<unknown, PriorityLevelConfiguration>): void {
+    const sharesOf = ({ spec }: PriorityLevelConfiguration): number =>
+      (spec.limited ?? spec.exempt)?.nominalConcurrencyShares ?? 0;
+    const total = [...configurations.values()].reduce((sum, each) => sum + sharesOf(each), 0);
+    for (const name of this.#levels.keys()) if (!configurations.has(name)) this.#levels.delete(name);
+    for (const configuration of configurations.values()) {
+      const { metadata, spec } = configuration;
+      const level = this.#levels.get(metadata.name) ?? new Level(() => this.#registry.store.isStalled === true);
+      this.#levels.set(metadata.name, level);
+      level.limit = spec.limited ? Math.max(1, Math.ceil((SERVER_SEATS * sharesOf(configuration)) / total)) : Infinity;
+      level.queuing = spec.limited?.limitResponse.queuing;
+      level.dispatch();
+    }
+    this.#lanes = schemas.sort(byPrecedence).flatMap((schema) => {
+      const { name } = schema.spec.priorityLevelConfiguration;
+      const level = this.#levels.get(name);
+      const headers = {
+        'x-kubernetes-pf-flowschema-uid': schema.metadata.uid,
+        'x-kubernetes-pf-prioritylevel-uid': configurations.get(name)?.metadata.uid,
+      };
+      return level
+        ? {
+            schema,
+            level,
+            headers,
+            labels: labelled({ flow_schema: schema.metadata.name ?? '', priority_level: name }),
+          }
+        : [];
+    });
+  }
+
+  #seatsFor({ verb, group, version, plural, name }: Action, reply: Reply): number {
+    const resource =
+      verb === 'list' && !name ? this.#registry.catalog.byPlural(apiVersionOf(group, version), plural) : undefined;
+    if (!resource) return 1;
+    const objects = Math.min(
+      this.#registry.store.count(resource.collection),
+      Number(reply.query.text('limit')) || Infinity,
+    );
+    return Math.max(1, Math.min(MOST_SEATS, Math.ceil(objects / OBJECTS_PER_SEAT)));
+  }
+
+  /** Runs `serve` in its turn, or answers 429. A long-running request holds its seat only until it has begun. */
+  async run(
+    user: User,
+    action: Action,
+    reply: Reply,
+    limits: { deadlineMs: number; isLongRunning: boolean },
+    serve: () => Promise<void>,
+  ): Promise<void> {
+    const lane = this.#lanes.find(({ schema }) => matches(schema, user, action));
+    if (!lane) return serve();
+    const { schema, level, labels } = lane;
+    reply.extraHeaders = lane.headers;
+    const ticket = {
+      flow: flowOf(schema, user, action),
+      seats: this.#seatsFor(action, reply),
+      isWrite: !READS.includes(action.verb),
+    };
+    const entering = level.enter(ticket, limits.deadlineMs / 4);
+    const began = typeof entering === 'object' ? performance.now() : undefined;
+    const reason = began === undefined ? entering : await entering;
+    this.#waits.observe(`execute="${!reason}",${labels}`, began === undefined ? 0 : (performance.now() - began) / 1000);
+    if (reason) {
+      this.#rejected.add(`${labels},reason="${reason}"`);
+      reply.extraHeaders = { ...lane.headers, 'retry-after': '1' };
+      return reply.text(429, 'Too many requests, please try again later.\n');
+    }
+    this.#dispatched.add(labels);
+    let isSeated = true;
+    const leave = (): void => {
+      if (isSeated) level.leave(ticket);
+      isSeated = false;
+    };
+    try {
+      const isUrgent = action.plural === 'leases' && action.name;
+      const pacing = isUrgent
+        ? undefined
+        : this.#pacer.pace(`${user.name} ${action.verb}`, ticket.seats > 1 ? STEPS_PER_ITERATION : 1);
+      if (pacing) await pacing;
+      if (limits.isLongRunning) leave();
+      await serve();
+      // A large answer takes memory and work until its client has read it.
+      if (ticket.seats > 1) await reply.exchange.delivered(limits.deadlineMs);
+    } finally {
+      leave();
+    }
+  }
+
+  metrics(): string {
+    const gauge = (name: string, read: (level: Level) => number): string => {
+      const samples = [...this.#levels].map(
+        ([level, each]): Sample => [labelled({ priority_level: level ?? '' }), read(each)],
+      );
+      return family(`apiserver_flowcontrol_${name}`, 'gauge', samples);
+    };
+    return [
+      gauge('current_executing_requests', ({ executing }) => executing),
+      gauge('current_inqueue_requests', ({ queued }) => queued),
+      gauge('nominal_limit_seats', ({ limit }) => (limit < Infinity ? limit : 0)),
+      family('apiserver_flowcontrol_dispatched_requests_total', 'counter', this.#dispatched),
+      family('apiserver_flowcontrol_rejected_requests_total', 'counter', this.#rejected),
+      this.#waits.format('apiserver_flowcontrol_request_wait_duration_seconds'),
+    ].join('');
+  }
+}

@@ -1,0 +1,95 @@
+import { apiVersionOf } from '../../api/object.ts';
+import { KUBERNETES_VERSION } from '../../api/version.ts';
+import type { Log } from '../../base/log.ts';
+import { family, Histogram, labelled, type Sample, Totals } from '../../base/metrics.ts';
+import type { Action } from '../../registry/authorizer.ts';
+import { verbsOf } from '../../registry/endpoint.ts';
+import type { Registry } from '../../registry/request.ts';
+import type { Reply } from '../reply.ts';
+import { logTimeout, logTrace, SLOW_MS, scopeOf } from './request-log.ts';
+
+const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'];
+const PATHS = ['/healthz', '/livez', '/readyz', '/version', '/metrics'];
+
+/** Counts and times the requests that come over HTTP, under upstream's names. */
+export class Monitor {
+  readonly #registry: Registry;
+  readonly #log: Log;
+  readonly #requests = new Totals();
+  readonly #terminations = new Totals();
+  readonly #longRunning = new Totals();
+  readonly #durations = new Histogram();
+  readonly #inFlight = { mutating: 0, readOnly: 0 };
+
+  constructor(registry: Registry, log: Log) {
+    this.#registry = registry;
+    this.#log = log;
+  }
+
+  /** Only what is served becomes a label, or any client could make as many series as it liked. */
+  #labelsOf(action: Action, verb: string): string {
+    const { group, version, plural, subresource, path } = action;
+    const resource = this.#registry.catalog.byPlural(apiVersionOf(group, version), plural);
+    if (!resource || !verbsOf({ resource, subresource }))
+      return `component="",group="",resource="",scope="",subresource="${PATHS.includes(path) ? path : ''}",verb="${verb}",version=""`;
+    return `component="apiserver",group="${group}",resource="${plural}",scope="${scopeOf(action)}",subresource="${subresource}",verb="${verb}",version="${version}"`;
+  }
+
+  /** Returns what to call, once, when the request has been answered or given up. */
+  begin(reply: Reply, action: Action, isLongRunning: boolean): (timedOut?: boolean) => void {
+    const { method, headers } = reply.exchange;
+    const isApply = method === 'PATCH' && headers['content-type']?.includes('apply-patch');
+    const verb =
+      action.verb === 'list' || action.verb === 'watch'
+        ? action.verb.toUpperCase()
+        : isApply
+          ? 'APPLY'
+          : METHODS.includes(method)
+            ? method
+            : 'other';
+    const [labels, began] = [this.#labelsOf(action, verb), performance.now()];
+    const kind = method === 'GET' ? 'readOnly' : 'mutating';
+    if (isLongRunning) this.#longRunning.add(labels);
+    else this.#inFlight[kind]++;
+    return (timedOut) => {
+      const ms = performance.now() - began;
+      const code = `code="${timedOut ? 504 : reply.exchange.status}",${labels}`;
+      if (isLongRunning) this.#longRunning.add(labels, -1);
+      else this.#inFlight[kind]--;
+      this.#requests.add(code);
+      this.#durations.observe(labels, ms / 1000);
+      if (timedOut || reply.exchange.status === 429) this.#terminations.add(code);
+      if (!isLongRunning && ms >= SLOW_MS && action.plural) logTrace(this.#log, reply, action, verb, ms);
+      if (timedOut) logTimeout(this.#log, reply, action);
+    };
+  }
+
+  metrics(): string {
+    const { store, catalog } = this.#registry;
+    const stored = catalog.all.filter(({ computed, verbs }) => !computed && verbs.includes('list'));
+    const objects = new Map(
+      stored.map(({ group, plural, collection }) => [
+        labelled({ resource: group ? `${plural}.${group}` : plural }),
+        store.count(collection),
+      ]),
+    );
+    const inFlight = Object.entries(this.#inFlight).map(
+      ([kind, count]): Sample => [labelled({ request_kind: kind }), count],
+    );
+    const { user, system } = process.cpuUsage();
+    return [
+      family('apiserver_current_inflight_requests', 'gauge', inFlight),
+      family('apiserver_longrunning_requests', 'gauge', this.#longRunning),
+      this.#durations.format('apiserver_request_duration_seconds'),
+      family('apiserver_request_terminations_total', 'counter', this.#terminations),
+      family('apiserver_request_total', 'counter', this.#requests),
+      family('apiserver_storage_objects', 'gauge', objects),
+      family('kubernetes_build_info', 'gauge', [
+        [labelled({ git_version: KUBERNETES_VERSION, major: 1, minor: 34 }), 1],
+      ]),
+      family('process_cpu_seconds_total', 'counter', [['', (user + system) / 1e6]]),
+      family('process_resident_memory_bytes', 'gauge', [['', process.memoryUsage.rss()]]),
+      family('process_start_time_seconds', 'gauge', [['', Math.round(performance.timeOrigin) / 1000]]),
+    ].join('');
+  }
+}

@@ -1,0 +1,42 @@
+// The faults that reach beyond single requests.
+import type { FaultSpec } from '../api/fault.ts';
+import { badRequest } from '../api/status.ts';
+import type { Effect } from '../apiserver/faults/stage.ts';
+import type { Listener } from '../apiserver/http/listener.ts';
+import { containerIn } from '../apiserver/streams/pod-target.ts';
+import type { Client } from '../client/client.ts';
+import type { NodeAgent } from '../node/index.ts';
+import type { StallableStore } from '../storage/stallable.ts';
+
+export interface Targets {
+  store: StallableStore;
+  listener: Listener;
+  client: Client;
+  node(name: string): NodeAgent | undefined;
+}
+
+export async function effectOf(
+  spec: FaultSpec,
+  { store, listener, client, node }: Targets,
+): Promise<Effect | undefined> {
+  const agentOf = (name = ''): NodeAgent => {
+    const agent = node(name);
+    if (!agent) throw badRequest(`"${name}" is not a node that this server runs`);
+    return agent;
+  };
+  switch (spec.type) {
+    case 'stall':
+      return store.stall;
+    case 'outage':
+      return listener.pause;
+    case 'lose-node':
+      return agentOf(spec.node).suspend;
+    case 'kill-container': {
+      const pod = await client.resource('v1', 'Pod').get({ namespace: spec.namespace, name: spec.pod });
+      const [agent, container] = [agentOf(pod.spec.nodeName), containerIn(pod, spec.container)];
+      return () => void agent.kill(pod, container);
+    }
+    default:
+      return undefined;
+  }
+}

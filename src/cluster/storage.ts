@@ -1,0 +1,53 @@
+import fs from 'node:fs';
+import type { Clock } from '../base/clock.ts';
+import type { Log } from '../base/log.ts';
+import { createAuthority } from '../pki/certificates.ts';
+import { restampLeases } from '../resources/coordination/renewal.ts';
+import { applyDefaults } from '../resources/index.ts';
+import { openDataDirectory } from '../storage/disk/data-directory.ts';
+import { LocalStore } from '../storage/local-store.ts';
+import type { Store } from '../storage/store.ts';
+import { type Identity, newCredentials, parseIdentity } from './identity.ts';
+import type { Settings } from './settings.ts';
+
+export type Defer = (cleanUp: () => unknown) => void;
+
+export interface Storage {
+  store: Store;
+  /** What an earlier run, or another server, has decided. */
+  identity?: Omit<Identity, 'port' | 'nodes'> & Partial<Identity>;
+  saveIdentity?(identity: Identity): Promise<void>;
+}
+
+async function openEtcd(settings: Settings, log: Log, defer: Defer): Promise<Storage> {
+  const { etcdServers: servers = [], etcdCafile, etcdCertfile, etcdKeyfile, freeze } = settings;
+  const [ca, cert, key] = [etcdCafile, etcdCertfile, etcdKeyfile].map((file) => file && fs.readFileSync(file, 'utf8'));
+  const store = await (await import('../storage/etcd/etcd-store.ts')).EtcdStore.open(
+    { servers, ca, cert, key },
+    { log, freeze, complete: applyDefaults },
+  );
+  defer(() => store.close());
+  const offer = { format: 1, ...newCredentials(), frontProxy: createAuthority() };
+  const { format, ...identity }: typeof offer = JSON.parse(
+    await store.settle('/coracle/identity', JSON.stringify(offer)),
+  );
+  if (format !== offer.format)
+    throw new Error(`etcd has format version ${format}, and this release of Coracle reads version ${offer.format}`);
+  return { store, identity };
+}
+
+export async function openStorage(
+  settings: Settings,
+  dataDir: string | undefined,
+  clock: Clock,
+  log: Log,
+  defer: Defer,
+): Promise<Storage> {
+  if (settings.store === 'etcd') return openEtcd(settings, log, defer);
+  const directory = dataDir === undefined ? undefined : await openDataDirectory(dataDir, parseIdentity, log);
+  defer(() => directory?.unlock());
+  const store = new LocalStore({ clock, journal: directory?.journal, freeze: settings.freeze });
+  defer(() => store.close());
+  await restampLeases(store, clock.now());
+  return { store, identity: directory?.identity, saveIdentity: directory?.saveIdentity };
+}

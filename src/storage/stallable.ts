@@ -1,0 +1,42 @@
+import type { Store } from './store.ts';
+
+export interface StallableStore extends Store {
+  /** Holds up every read and write, as a stalled etcd does, until the function that it returns is called. */
+  stall(): () => void;
+}
+
+export function stallable(store: Store): StallableStore {
+  const stalls = new Set<Promise<void>>();
+  const gated =
+    <Args extends unknown[], Result>(call: (...args: Args) => Promise<Result>) =>
+    (...args: Args): Promise<Result> =>
+      stalls.size === 0 ? call(...args) : Promise.all(stalls).then(() => gated(call)(...args));
+  return {
+    get revision() {
+      return store.revision;
+    },
+    get isStalled() {
+      return store.isStalled;
+    },
+    isShared: store.isShared,
+    get: gated(store.get.bind(store)),
+    list: gated(store.list.bind(store)),
+    put: gated(store.put.bind(store)),
+    delete: gated(store.delete.bind(store)),
+    count: store.count.bind(store),
+    watch: store.watch.bind(store),
+    compact: store.compact.bind(store),
+    close: store.close.bind(store),
+    stall() {
+      let end = (): void => {};
+      const stall = new Promise<void>((resolve) => {
+        end = resolve;
+      });
+      stalls.add(stall);
+      return () => {
+        stalls.delete(stall);
+        end();
+      };
+    },
+  };
+}
