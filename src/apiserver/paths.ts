@@ -67,8 +67,7 @@ export async function servePath(server: ApiServer, reply: Reply, user: User, pat
       'text/plain; version=0.0.4; charset=utf-8',
       Buffer.from(server.flow.metrics() + server.monitor.metrics()),
     );
-  if (/^\/coracle\/v1\/faults(\/[^/]+)?$/.test(path))
-    return (await import('./faults/serve.ts')).serveFaults(server, reply, user, rest[2]);
+  if (root === 'coracle') return (await import('./administration.ts')).serveAdministration(server, reply, user, rest);
   if (!root) return json({ paths: rootPaths(server) });
   const ofIssuer = issuerPaths(server.tokens).includes(path);
   if (!ofIssuer && !['version', 'api', 'apis', 'openapi'].includes(root)) return unknownPath(server, reply, path);

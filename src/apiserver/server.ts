@@ -11,6 +11,7 @@ import type { Action, Authorizer } from '../registry/authorizer.ts';
 import type { WriteQuery } from '../registry/options.ts';
 import type { ApiRequest, FieldValidation, Registry } from '../registry/request.ts';
 import type { Resource } from '../registry/resource.ts';
+import type { Image } from '../storage/image.ts';
 import type { Auditor, Trail } from './audit/trail.ts';
 import type { ServedGroup } from './discovery/groups.ts';
 import type { Stage } from './faults/stage.ts';
@@ -39,6 +40,7 @@ export interface ApiServer {
   readonly flow: FlowControl;
   readonly monitor: Monitor;
   readonly faults: Stage;
+  readonly snapshots: { take(): Image; restore(image: Image): Promise<void> };
   /** The front proxy's, if servers share it. */
   readonly proxyAuthority?: KeyPair;
   readonly auditor?: Auditor;

@@ -10,10 +10,15 @@ interface Timer {
 /** A clock that runs with real time, and can also be sent ahead of it. */
 export class SkippingClock implements Clock {
   readonly #timers = new Set<Timer>();
-  #ahead = 0;
+  #ahead: number;
   /** Keeps the time and the timers during a skip. */
   #stepped?: SteppedClock;
   #skips: Promise<unknown> = Promise.resolve();
+
+  /** It begins at the real time, or at `notBefore` if that is later. */
+  constructor(notBefore = 0) {
+    this.#ahead = Math.max(0, notBefore - Date.now());
+  }
 
   now(): number {
     return this.#stepped?.now() ?? Date.now() + this.#ahead;

@@ -28,6 +28,7 @@ export function readConfigFile(file: string): ClusterOptions {
     checkEachOption(options);
     const resolve = (name: string): string => (name === '-' ? name : path.resolve(path.dirname(file), name));
     for (const key of PATHS) options[key] &&= resolve(options[key]);
+    if (typeof options.from === 'string') options.from = resolve(options.from);
     return { ...options, manifests: options.manifests?.map(resolve) };
   } catch (error) {
     throw new Error(`cannot use the config file ${file}: ${messageOf(error)}`);

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { FAULT_FIELDS, type Fault, readFault } from '../api/fault.ts';
 import type { HttpRequest } from '../client/http/transport.ts';
+import { KUBECONFIG_HELP } from './flags.ts';
 import { columns, say } from './output.ts';
 
 const PATH = '/coracle/v1/faults';
@@ -40,12 +41,7 @@ interface Flags {
 }
 
 async function ask<T>({ kubeconfig }: Flags, request: HttpRequest): Promise<T> {
-  const [{ accessFrom }, { Transport }] = await Promise.all([
-    import('./kube-access.ts'),
-    import('../client/http/transport.ts'),
-  ]);
-  const over = new AbortController();
-  return new Transport(accessFrom(kubeconfig), over.signal).call<T>(request).finally(() => over.abort());
+  return (await import('./kube-access.ts')).ask(kubeconfig, (transport) => transport.call<T>(request));
 }
 
 function show({ json }: Flags, faults: Fault[]): void {
@@ -71,7 +67,7 @@ export function defineFault(program: Command): void {
     fault
       .command(usage)
       .description(description)
-      .option('--kubeconfig <file>', "an administrator's (default: KUBECONFIG, or that of `coracle up`)")
+      .option('--kubeconfig <file>', KUBECONFIG_HELP)
       .option('--json', 'print JSON');
   for (const [type, fields] of Object.entries(FAULT_FIELDS)) {
     const staging = command(type, SUMMARIES[type as Fault['type']]);

@@ -9,3 +9,5 @@ export const commaList = (text: string, earlier: string[] = []): string[] => [
 export const flagOf = (option: string): string =>
   ({ manifests: '-f', mapServices: '--map-service' })[option] ??
   `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+
+export const KUBECONFIG_HELP = "an administrator's (default: KUBECONFIG, or that of `coracle up`)";

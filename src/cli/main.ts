@@ -3,11 +3,13 @@ import manifest from '../../package.json' with { type: 'json' };
 import { KUBERNETES_VERSION } from '../api/version.ts';
 import { own } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
+import { defineDiagnose } from './diagnose.ts';
 import { defineEnvtest, STAND_INS } from './envtest/index.ts';
 import { defineFault } from './fault.ts';
 import { defineKubeconfig } from './kubeconfig.ts';
 import { defineNode } from './node.ts';
 import { complain } from './output.ts';
+import { defineSnapshot } from './snapshot.ts';
 import { defineUp } from './up.ts';
 
 const program = new Command('coracle')
@@ -19,6 +21,8 @@ defineKubeconfig(program);
 defineEnvtest(program);
 defineNode(program);
 defineFault(program);
+defineSnapshot(program);
+defineDiagnose(program);
 
 // A reader that has gone away, such as `head`, is no reason to lose the cluster.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});

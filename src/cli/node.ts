@@ -10,7 +10,7 @@ import type { JoinOptions } from '../cluster/joined-node.ts';
 import { checkOptions } from '../cluster/settings.ts';
 import { readConfigFile } from './config-file.ts';
 import { defaultDataDir } from './data-dir.ts';
-import { flagOf, wholeNumber } from './flags.ts';
+import { flagOf, KUBECONFIG_HELP, wholeNumber } from './flags.ts';
 import { interruption, untilAborted } from './lifetime.ts';
 import { say, shellWord } from './output.ts';
 
@@ -78,7 +78,7 @@ export function defineNode(program: Command): void {
     .action(join)
     .command('invite')
     .description('make a bootstrap token, and print the command that joins with it')
-    .option('--kubeconfig <file>', "an administrator's (default: KUBECONFIG, or that of `coracle up`)")
+    .option('--kubeconfig <file>', KUBECONFIG_HELP)
     .option('--ttl <duration>', 'how long the token lasts (default: 24h)')
     .action(printInvitation);
 }

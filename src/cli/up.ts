@@ -36,6 +36,8 @@ async function up({
     complain('warning: the memory store keeps nothing, so --data-dir has no effect');
     flags.dataDir = undefined;
   }
+  // Or it would find the last cluster in the usual data directory.
+  if (flags.from && !flags.dataDir) flags.store ??= 'memory';
   checkOptions({ ...flags, manifests: filename }, flagOf);
   const manifests = readManifests(filename);
   const dataDir = (flags.store ?? 'disk') === 'disk' ? (flags.dataDir ?? defaultDataDir()) : undefined;
@@ -95,6 +97,7 @@ export function defineUp(program: Command): void {
     .option('--runtime <kind>', 'what runs pods: simulated (the default), process or cri')
     .option('--cri-endpoint <url>', 'the socket of the cri runtime (default: that of containerd)')
     .option('--bind <address>', 'the IP address to serve on (default: 127.0.0.1)')
+    .option('--from <path>', 'start from a snapshot, or serve a dump of another cluster')
     .option('--api-only', 'run no nodes, scheduler or controllers')
     .option(
       '--controllers <list>',

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { StatusError } from '../api/status.ts';
 import type { ApiServer } from '../apiserver/server.ts';
 import { openAuthorization } from '../auth/authorizer.ts';
 import { lazy } from '../base/lazy.ts';
@@ -12,15 +13,19 @@ import { issueClientCertificate } from '../pki/certificates.ts';
 import { readRules } from '../runtime/simulated/outcome.ts';
 import { stallable } from '../storage/stallable.ts';
 import { applyManifests } from './apply-manifests.ts';
-import { bootstrap } from './bootstrap.ts';
+import { bootstrap, bootstrapAgain } from './bootstrap.ts';
 import type { Cluster } from './cluster.ts';
 import { createApiServer, HOST, isWildcard, privilegedClient, serveApi } from './control-plane.ts';
+import { type Crew, crewOf } from './crew.ts';
+import { forkSettings, withOrigin } from './descent.ts';
 import { newCredentials } from './identity.ts';
 import { clearKubeconfig, kubeconfigText, userKubeconfig, writeKubeconfig } from './kubeconfig.ts';
+import type { ServiceNetwork } from './kubernetes-service.ts';
+import { type Snapshots, snapshotsOf } from './restore.ts';
 import { authSettingsOf, type Settings } from './settings.ts';
+import { snapshotOf } from './snapshot.ts';
 import { type Defer, openStorage } from './storage.ts';
 import { testControls } from './test-controls.ts';
-import type { Workers } from './workers.ts';
 
 const SERVICE_CIDR = '10.96.0.0/16';
 /** Host processes can reach a Service only at a loopback address. */
@@ -28,7 +33,8 @@ const LOOPBACK_SERVICE_CIDR = '127.96.0.0/16';
 
 async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 'stop' | typeof Symbol.asyncDispose>> {
   const {
-    clock = new SkippingClock(),
+    origin,
+    clock = new SkippingClock(origin?.image?.time),
     log = silentLog,
     serviceCidrs = [settings.runtime === 'process' ? LOOPBACK_SERVICE_CIDR : SERVICE_CIDR],
     apiOnly,
@@ -55,10 +61,9 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
       : undefined;
   defer(() => auditor?.close());
 
-  const [stopping, retiring] = [new AbortController(), new AbortController()];
+  const stopping = new AbortController();
   const { signal } = stopping;
   let ready = false;
-  let workers: Workers | undefined;
   const earlier = storage.identity;
   const { authority, admin, tokenKey } = earlier ?? newCredentials();
   const kubeletClient = lazy(() =>
@@ -88,32 +93,28 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
         store,
         listener,
         client,
-        node: (name) => workers?.nodes.get(name),
+        node: (name) => crew.workers?.nodes.get(name),
       }),
     servesMetrics: chosen.has(manager?.METRICS_SERVER ?? ''),
-    nodes: async (name) =>
-      workers?.nodes.get(name) ??
-      (await import('../apiserver/outbound/kubelet.ts')).remoteNode(server.loopback, name, kubeletClient()),
+    snapshots: { take: () => snapshots.take(), restore: (image) => snapshots.restore(image) },
+    async nodes(name) {
+      if (origin?.dump) throw new StatusError(503, 'ServiceUnavailable', 'this cluster is a dump: its nodes are gone');
+      return (
+        crew.workers?.nodes.get(name) ??
+        (await import('../apiserver/outbound/kubelet.ts')).remoteNode(server.loopback, name, kubeletClient())
+      );
+    },
   });
   const ports = settings.port === undefined && earlier?.port ? [earlier.port, 0] : [settings.port ?? 0];
   const listener = await serveApi(server, { authority, serving, clientCa: auth.clientCa, host, ports, serviceCidrs });
   defer(listener.close);
-  defer(async () => {
-    await server.faults.clear();
-    // The workers go first, since giving up a Lease needs the API server.
-    retiring.abort();
-    await workers?.ended;
-    stopping.abort();
-    await Promise.all([...(workers?.nodes.values() ?? [])].map((node) => node.close(settings.dataDir === undefined)));
-  });
-  await clearKubeconfig(kubeconfigPath);
+  defer(() => stopping.abort());
 
   const client = privilegedClient(server, 'admin', 'coracle', settings.warn);
+  const before = earlier?.nodes ?? ((origin?.image && manager?.ownNodesIn(origin.image)) || undefined);
   // With no nodes to run, the number is kept for a later start.
-  const nodes = (apiOnly ? undefined : settings.nodes) ?? (settings.runtime === 'cri' ? 1 : earlier?.nodes) ?? 1;
-  const network = { serviceCidrs, port: listener.port, now: clock.now() };
-  await bootstrap(server, authorization, network, `${authority.cert}${auth.clientCa ?? ''}`);
-  listener.open();
+  const nodes = (apiOnly ? undefined : settings.nodes) ?? (settings.runtime === 'cri' ? 1 : before) ?? 1;
+  const network = (): ServiceNetwork => ({ serviceCidrs, port: listener.port, now: clock.now() });
 
   const rootCa = (serving ?? authority).cert;
   const apiServer = { host: isWildcard(host) ? HOST : host, port: listener.port };
@@ -124,37 +125,43 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   );
   const read: RemoteApi['read'] = async (...request) => (await overHttp()).read(...request);
   const clientFor = (component: string): Client => privilegedClient(server, `system:${component}`, component);
-  if (!apiOnly) await manager?.retireNodes(client, nodes, earlier?.nodes ?? 0);
-  const parts = {
-    clientFor,
-    read,
-    clock,
-    log,
-    signal: retiring.signal,
-    rootCa,
-    authority,
-    secretToken: server.tokens.issueForSecret,
-  };
   const { runtime, criEndpoint, images } = settings;
-  const nodeOptions = {
-    runtime,
-    criEndpoint,
-    images,
-    rules,
-    apiServer,
-    directory: () => path.resolve(dataDir ?? scratch(), 'nodes'),
-  };
-  const address = /^(127\.|0\.|.*:)/.test(host) ? undefined : host;
-  workers = await manager?.[store.isShared ? 'electWorkers' : 'startWorkers'](parts, {
-    chosen,
-    nodes: apiOnly ? 0 : nodes,
-    address,
-    ...nodeOptions,
+  const crew: Crew = crewOf(
+    manager?.[store.isShared ? 'electWorkers' : 'startWorkers'],
+    { clientFor, read, clock, log, rootCa, authority, secretToken: server.tokens.issueForSecret },
+    {
+      chosen,
+      nodes: apiOnly ? 0 : nodes,
+      address: /^(127\.|0\.|.*:)/.test(host) ? undefined : host,
+      runtime,
+      criEndpoint,
+      images,
+      rules,
+      apiServer,
+      directory: () => path.resolve(dataDir ?? scratch(), 'nodes'),
+    },
+  );
+  const snapshots: Snapshots = snapshotsOf(server, store, storage.local, crew, async (image) => {
+    await bootstrapAgain(server, network());
+    if (!apiOnly) await manager?.retireNodes(client, nodes, manager.ownNodesIn(image));
   });
-  const controls = testControls(client, clock, workers);
+  defer(async () => {
+    await server.faults.clear();
+    await snapshots.close();
+    // The workers go before the API server, which they need to give up a Lease.
+    await crew.stop(settings.dataDir === undefined);
+  });
+
+  await clearKubeconfig(kubeconfigPath);
+  await bootstrap(server, authorization, network(), `${authority.cert}${auth.clientCa ?? ''}`);
+  if (origin?.dump) await (await import('./load-dump.ts')).loadDump(server, origin.dump, settings.warn);
+  listener.open();
+  if (!apiOnly) await manager?.retireNodes(client, nodes, before ?? 0);
+  await crew.start();
+  const controls = testControls(client, clock, crew);
   const { settled } = controls;
   await storage.saveIdentity?.({ authority, admin, tokenKey, port: listener.port, nodes });
-  await (earlier?.port ? undefined : settled());
+  await (earlier?.nodes === undefined ? settled() : undefined);
   await applyManifests(client, settings.manifests ?? [], settled);
 
   ready = true;
@@ -172,6 +179,9 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
       clear: () => server.faults.clear(),
     },
     kubeconfigFor: (user) => userKubeconfig(url, rootCa, authority, user),
+    snapshot: async () => snapshotOf(snapshots.take()),
+    restore: async (from) => snapshots.restore(await (await import('./origin.ts')).readImage(from)),
+    fork: async () => assembleCluster(forkSettings(settings, snapshots.take(), { authority, admin, tokenKey, nodes })),
   };
 }
 
@@ -184,7 +194,11 @@ export async function assembleCluster(settings: Settings): Promise<Cluster> {
     if (failures.length) throw failures[0];
   });
   try {
-    return { ...(await start(settings, (cleanUp) => cleanUps.push(cleanUp))), stop, [Symbol.asyncDispose]: stop };
+    return {
+      ...(await start(await withOrigin(settings), (cleanUp) => cleanUps.push(cleanUp))),
+      stop,
+      [Symbol.asyncDispose]: stop,
+    };
   } catch (error) {
     await stop();
     throw error;

@@ -56,3 +56,12 @@ export async function bootstrap(
   ]);
   await Promise.all(registry.catalog.all.map((resource) => resource.start?.({ client, now })));
 }
+
+/** After a restore, which may have been of another cluster's objects. */
+export async function bootstrapAgain(
+  { loopback: client, registry }: ApiServer,
+  network: ServiceNetwork,
+): Promise<void> {
+  await createBasics(client, network);
+  await Promise.all(registry.catalog.all.map((resource) => resource.start?.({ client, now: network.now })));
+}

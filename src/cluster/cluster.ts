@@ -2,6 +2,7 @@ import type { Duration, Fault, FaultSpec } from '../api/fault.ts';
 import type { Client, ObjectOf } from '../client/client.ts';
 import type { SimulationRule } from '../runtime/simulated/outcome.ts';
 import type { KubeconfigUser } from './kubeconfig.ts';
+import type { Snapshot } from './snapshot.ts';
 import type { Expectation, Target } from './wait-for.ts';
 
 /** The time that the API server, controllers and nodes go by. It runs with real time. */
@@ -65,6 +66,12 @@ export interface Cluster extends AsyncDisposable {
   ): Promise<ObjectOf<ApiVersion, Kind>>;
   /** Replaces the rules of the `simulate` option, for running pods too. */
   simulate(rules: readonly SimulationRule[]): void;
+  /** Every object, as it is now. It copies nothing, so it costs little. */
+  snapshot(): Promise<Snapshot>;
+  /** Replaces every object with those of a snapshot, or of its file. Open watches end with 410, so clients list again. */
+  restore(snapshot: Snapshot | string): Promise<void>;
+  /** Starts another cluster, in memory, with this one's objects, options and credentials. It has to be stopped too. */
+  fork(): Promise<Cluster>;
   /** Leaves no timer, socket or temporary file behind. It may be called more than once. */
   stop(): Promise<void>;
 }

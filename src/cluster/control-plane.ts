@@ -39,7 +39,10 @@ const SERVING_NAMES = [
   'kubernetes.default.svc.cluster.local',
 ];
 
-type Parts = Pick<ApiServer, 'clock' | 'log' | 'signal' | 'isReady' | 'auditor' | 'nodes' | 'proxyAuthority'> & {
+type Parts = Pick<
+  ApiServer,
+  'clock' | 'log' | 'signal' | 'isReady' | 'auditor' | 'nodes' | 'proxyAuthority' | 'snapshots'
+> & {
   effectOf: StageParts['effectOf'];
   servesMetrics: boolean;
   plugins: PluginChoice;

@@ -9,6 +9,7 @@ export { StatusError } from '../api/status.ts';
 export type { Client, ObjectOf, ResourceClient } from '../client/client.ts';
 export type { SimulationRule } from '../runtime/simulated/outcome.ts';
 export type { KubeconfigUser } from './kubeconfig.ts';
+export type { Snapshot } from './snapshot.ts';
 export type { Cluster, ClusterOptions };
 
 /**

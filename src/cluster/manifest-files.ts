@@ -5,6 +5,7 @@ import { isObject } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
 import { DecodeError } from '../codec/decode-error.ts';
 import { parseJson } from '../codec/json.ts';
+import { encodingOf } from '../codec/text.ts';
 import { parseYaml, type YamlDocument } from '../codec/yaml.ts';
 
 export interface Manifest {
@@ -18,12 +19,9 @@ const KUSTOMIZATION = /^kustomization\.ya?ml$/;
 
 const labelOf = (file: string): string => (file === '-' ? 'standard input' : file);
 
-/** Editors and PowerShell save text with a byte order mark, and sometimes as UTF-16. */
 export function decodeText(bytes: Buffer): string {
-  const bigEndian = (bytes[0] === 0xfe && bytes[1] === 0xff) || (bytes[0] === 0 && bytes[1] !== 0);
-  const littleEndian = (bytes[0] === 0xff && bytes[1] === 0xfe) || (bytes[0] !== 0 && bytes[1] === 0);
   try {
-    return new TextDecoder(bigEndian ? 'utf-16be' : littleEndian ? 'utf-16le' : 'utf-8', { fatal: true }).decode(bytes);
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
   } catch {
     const lossy = bytes.toString();
     throw new DecodeError(

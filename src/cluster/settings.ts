@@ -7,7 +7,10 @@ import type { Log } from '../base/log.ts';
 import type { SteppedClock } from '../base/stepped-clock.ts';
 import type { KeyPair } from '../pki/certificates.ts';
 import { readRules, type SimulationRule } from '../runtime/simulated/outcome.ts';
+import type { Identity } from './identity.ts';
 import type { Manifest } from './manifest-files.ts';
+import type { Origin } from './origin.ts';
+import { imageOf, type Snapshot } from './snapshot.ts';
 
 /** How to start a cluster. */
 export interface ClusterOptions {
@@ -33,6 +36,11 @@ export interface ClusterOptions {
   bind?: string;
   /** What simulated pods do, by image or label. Later rules override earlier ones. */
   simulate?: readonly SimulationRule[];
+  /**
+   * A snapshot to start from, or the path of one. A path may also hold what `kubectl get -o yaml` printed, which is then
+   * served as it is, with no controllers or nodes.
+   */
+  from?: string | Snapshot;
   /** YAML or JSON files, or folders of them, to apply before the cluster counts as ready. */
   manifests?: readonly string[];
   /** `memory` unless `dataDir` is given. A disk store with no `dataDir` is removed when the cluster stops. */
@@ -68,6 +76,10 @@ export interface ClusterOptions {
 
 /** The options, with what only the command line and the project's own tests may set. */
 export interface Settings extends Omit<ClusterOptions, 'manifests'> {
+  /** What `from` named, once it has been read. */
+  origin?: Origin;
+  /** Those of the cluster that this is a fork of. */
+  credentials?: Omit<Identity, 'port'>;
   manifests?: readonly Manifest[];
   clock?: SteppedClock;
   log?: Log;
@@ -111,6 +123,7 @@ const RULES: Record<keyof ClusterOptions, Rule> = {
   ],
   bind: [(value) => isIP(String(value)) !== 0, 'an IP address'],
   simulate: [(value) => Boolean(readRules(value)), 'a list of rules'],
+  from: [(value) => isText(value) || imageOf(value) !== undefined, 'a path or a snapshot'],
   manifests: [isTextList, 'a list of paths'],
   store: [(value) => ['memory', 'disk', 'etcd'].includes(value as string), 'disk, memory or etcd'],
   etcdServers: [
@@ -170,6 +183,8 @@ export function checkOptions(options: ClusterOptions, spell = asIs): void {
   const { etcdServers, etcdCafile, etcdCertfile, etcdKeyfile } = options;
   if (options.store === 'etcd' ? !etcdServers?.length : etcdServers || etcdCafile || etcdCertfile)
     throw new TypeError(`${spell('store')} etcd and ${spell('etcdServers')} need each other`);
+  if (options.store === 'etcd' && options.from)
+    throw new TypeError(`the etcd store cannot be used with ${spell('from')}`);
   if (!etcdCertfile !== !etcdKeyfile)
     throw new TypeError(`${spell('etcdCertfile')} and ${spell('etcdKeyfile')} need each other`);
   if (options.store === 'etcd' && runtime !== 'simulated')

@@ -8,12 +8,15 @@ import { openDataDirectory } from '../storage/disk/data-directory.ts';
 import { LocalStore } from '../storage/local-store.ts';
 import type { Store } from '../storage/store.ts';
 import { type Identity, newCredentials, parseIdentity } from './identity.ts';
+import { overwrite } from './restore.ts';
 import type { Settings } from './settings.ts';
 
 export type Defer = (cleanUp: () => unknown) => void;
 
 export interface Storage {
   store: Store;
+  /** The same, unless it is etcd. */
+  local?: LocalStore;
   /** What an earlier run, or another server, has decided. */
   identity?: Omit<Identity, 'port' | 'nodes'> & Partial<Identity>;
   saveIdentity?(identity: Identity): Promise<void>;
@@ -46,8 +49,19 @@ export async function openStorage(
   if (settings.store === 'etcd') return openEtcd(settings, log, defer);
   const directory = dataDir === undefined ? undefined : await openDataDirectory(dataDir, parseIdentity, log);
   defer(() => directory?.unlock());
-  const store = new LocalStore({ clock, journal: directory?.journal, freeze: settings.freeze });
+  const { image, dump } = settings.origin ?? {};
+  if ((image || dump) && directory?.identity)
+    throw new Error(
+      `the data directory ${dataDir} holds a cluster already: choose a new one, or restore into the running cluster`,
+    );
+  const store = new LocalStore({ clock, journal: directory?.journal, seed: image?.contents, freeze: settings.freeze });
   defer(() => store.close());
+  if (image && directory) await overwrite(store, image);
   await restampLeases(store, clock.now());
-  return { store, identity: directory?.identity, saveIdentity: directory?.saveIdentity };
+  return {
+    store,
+    local: store,
+    identity: directory?.identity ?? settings.credentials,
+    saveIdentity: directory?.saveIdentity,
+  };
 }

@@ -4,8 +4,8 @@ import type { SteppedClock } from '../base/stepped-clock.ts';
 import type { Client } from '../client/client.ts';
 import { readRules } from '../runtime/simulated/outcome.ts';
 import type { Cluster, WaitOptions } from './cluster.ts';
+import type { Crew } from './crew.ts';
 import { type Expectation, type Target, waitFor } from './wait-for.ts';
-import type { Workers } from './workers.ts';
 
 const LONGEST_MS = 10 * 366 * 86_400_000;
 
@@ -21,15 +21,16 @@ function millisecondsIn(duration: Duration): number {
 export function testControls(
   client: Client,
   clock: Pick<SteppedClock, 'now' | 'advance'>,
-  workers?: Workers,
+  crew: Pick<Crew, 'workers'>,
 ): Pick<Cluster, 'clock' | 'settled' | 'waitFor' | 'simulate'> {
-  const settled = async (): Promise<void> => workers?.settled();
+  const settled = async (): Promise<void> => crew.workers?.settled();
   return {
     settled,
     clock: { now: () => clock.now(), advance: async (duration) => clock.advance(millisecondsIn(duration), settled) },
     waitFor: async (target: Target, expectation: Expectation<never>, { timeout = 10_000 }: WaitOptions = {}) =>
       waitFor(client, target, expectation, millisecondsIn(timeout)) as Promise<never>,
     simulate(rules) {
+      const { workers } = crew;
       if (!workers?.nodes.size || !workers.simulate) throw new Error('this cluster has no simulated nodes');
       workers.simulate(readRules(rules));
     },

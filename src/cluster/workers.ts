@@ -7,6 +7,7 @@ import { selectControllers } from '../controllers/selection.ts';
 import { type NodeAgent, type NodeOptions, startNode } from '../node/index.ts';
 import type { Rule } from '../runtime/simulated/outcome.ts';
 import { startScheduler } from '../scheduler/index.ts';
+import type { Image } from '../storage/image.ts';
 import { openRuntime, type RuntimeChoice } from './runtimes.ts';
 
 const SCHEDULER = 'kube-scheduler';
@@ -56,10 +57,8 @@ export interface WorkerOptions extends RuntimeChoice {
 }
 
 /** Starts everything that is a client of the API server: controllers, scheduler and nodes. */
-export async function startWorkers(
-  parts: EnvironmentParts,
-  { chosen, nodes, rules, apiServer, ...choice }: WorkerOptions,
-): Promise<Workers> {
+export async function startWorkers(parts: EnvironmentParts, options: WorkerOptions): Promise<Workers> {
+  const { chosen, nodes, rules, apiServer, ...choice } = options;
   const environment = createEnvironment(parts);
   await Promise.all([startControllers(environment, chosen), chosen.has(SCHEDULER) && startScheduler(environment)]);
   const runtime = await openRuntime(choice, environment.clock, rules);
@@ -75,7 +74,12 @@ export async function startWorkers(
         agent.eraseVolume(metadata.name ?? '').catch((error) => parts.log.error(error, 'Failed to erase a volume'));
     });
   }
-  return { nodes: agents, settled: () => environment.activity.idle(), simulate: runtime.setRules };
+  const simulate = (next: readonly Rule[]): void => {
+    // For workers that are started again later.
+    options.rules = next;
+    runtime.setRules?.(next);
+  };
+  return { nodes: agents, settled: () => environment.activity.idle(), simulate: runtime.setRules && simulate };
 }
 
 /**
@@ -127,4 +131,12 @@ export async function retireNodes(client: Client, from: number, to: number): Pro
     const { items } = await pods.list({ fieldSelector: `spec.nodeName=${name}` });
     await Promise.all(items.map(({ metadata }) => pods.delete(metadata, { gracePeriodSeconds: 0 })));
   }
+}
+
+/** How many nodes the cluster that a snapshot was taken of ran itself. */
+export function ownNodesIn({ contents }: Image): number {
+  const names = new Set(contents.flatMap(({ collection, key }) => (collection === 'minions' ? key : [])));
+  let count = 0;
+  while (names.has(nodeName(count))) count++;
+  return count;
 }

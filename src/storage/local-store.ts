@@ -18,11 +18,18 @@ export interface LocalStoreOptions {
   clock: Clock;
   /** Without one, the store is in memory only. */
   journal?: Journal;
+  /** What a store with no journal begins with. Each object has its resourceVersion. */
+  seed?: readonly Write[];
   /** Deep-freeze every stored object, so that tests catch whatever modifies one. */
   freeze?: boolean;
 }
 
 const SWEEP_SPACING_MS = 1000;
+
+const seeded = (objects: readonly Write[] = []) => ({
+  revision: objects.reduce((latest, { object }) => Math.max(latest, revisionOf(object)), 1),
+  objects,
+});
 
 /** The store of a single process. Objects, history and compare-and-swap are in memory, so no read waits for a disk. */
 export class LocalStore implements Store {
@@ -35,7 +42,7 @@ export class LocalStore implements Store {
 
   constructor(options: LocalStoreOptions) {
     this.#options = options;
-    const { revision, objects } = options.journal?.attach(this) ?? { revision: 1, objects: [] };
+    const { revision, objects } = options.journal?.attach(this) ?? seeded(options.seed);
     this.#revision = this.#firstRevision = revision;
     for (const write of objects) this.#hold(write, write.object);
   }
@@ -81,6 +88,11 @@ export class LocalStore implements Store {
     return [...this.#collections].flatMap(([collection, { objects, expiries }]) =>
       [...objects].map(([key, object]) => ({ collection, key, object, expiresAt: expiries.get(key) })),
     );
+  }
+
+  /** Resolves once the writes that are under way have ended. */
+  async drained(): Promise<void> {
+    await Promise.all([...this.#collections.values()].flatMap(({ locks }) => [...locks.values()]));
   }
 
   async close(): Promise<void> {

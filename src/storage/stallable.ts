@@ -3,10 +3,13 @@ import type { Store } from './store.ts';
 export interface StallableStore extends Store {
   /** Holds up every read and write, as a stalled etcd does, until the function that it returns is called. */
   stall(): () => void;
+  /** Tells every watch that minds gaps that there is one. */
+  breakWatches(): void;
 }
 
 export function stallable(store: Store): StallableStore {
   const stalls = new Set<Promise<void>>();
+  const minders = new Set<() => void>();
   const gated =
     <Args extends unknown[], Result>(call: (...args: Args) => Promise<Result>) =>
     (...args: Args): Promise<Result> =>
@@ -24,7 +27,17 @@ export function stallable(store: Store): StallableStore {
     put: gated(store.put.bind(store)),
     delete: gated(store.delete.bind(store)),
     count: store.count.bind(store),
-    watch: store.watch.bind(store),
+    watch(collection, after, listener, bucket, onGap) {
+      const stop = store.watch(collection, after, listener, bucket, onGap);
+      if (onGap) minders.add(onGap);
+      return () => {
+        stop();
+        if (onGap) minders.delete(onGap);
+      };
+    },
+    breakWatches() {
+      for (const onGap of [...minders]) onGap();
+    },
     compact: store.compact.bind(store),
     close: store.close.bind(store),
     stall() {

@@ -98,7 +98,8 @@ test('a port in use, a locked directory and a damaged one', async () => {
 
 test.each([
   [['--nodes', 'x'], '--nodes must be a whole number'],
-  [['--store', 'etcd'], '--store must be disk or memory'],
+  [['--store', 'tape'], '--store must be disk, memory or etcd'],
+  [['--store', 'etcd'], '--store etcd and --etcd-servers need each other'],
   [['--api-only', '--nodes', '2'], 'cannot be used with --nodes'],
   [['--node', '2'], 'Did you mean --nodes?'],
   [['-f', 'missing\x1b.yaml'], 'missing\\x1b.yaml: no such file'],

@@ -49,7 +49,7 @@ export async function steppedCluster({ nodes = 1, wrapRuntime = (same) => same, 
     /** Ends a container behind its node agent's back. */
     async kill({ metadata, spec }, container) {
       const { opened, node } = runtimes.get(spec.nodeName);
-      await opened.stopContainer(metadata.uid, container, 0);
+      await opened.stopContainer(metadata.uid, container, 1);
       node.onChange(metadata);
       await cluster.settled();
     },

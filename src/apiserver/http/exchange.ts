@@ -39,16 +39,16 @@ export interface Exchange {
 }
 
 /** Refuses an oversized body as soon as that is known, and discards the rest of it. */
-export function readBody({ input, headers }: Exchange): Promise<Buffer> {
+export function readBody({ input, headers }: Exchange, limit = MAX_BODY_BYTES): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
-    const refuse = (): void => reject(tooLarge(`limit is ${MAX_BODY_BYTES}`));
-    if (Number(headers['content-length']) > MAX_BODY_BYTES) refuse();
+    const refuse = (): void => reject(tooLarge(`limit is ${limit}`));
+    if (Number(headers['content-length']) > limit) refuse();
     input.on('data', (chunk: Buffer) => {
       size += chunk.length;
-      if (size <= MAX_BODY_BYTES) chunks.push(chunk);
-      else if (size - chunk.length <= MAX_BODY_BYTES) refuse();
+      if (size <= limit) chunks.push(chunk);
+      else if (size - chunk.length <= limit) refuse();
     });
     input.on('end', () => resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)));
     input.on('aborted', () => reject(badRequest('unexpected EOF')));

@@ -36,10 +36,10 @@ function refusal(code: number, text: string): StatusError {
   return new StatusError(code, REASONS[code] ?? '', text.trim() || `the server answered ${code}`);
 }
 
-async function textOf(stream: AsyncIterable<string>): Promise<string> {
-  let text = '';
-  for await (const chunk of stream) text += chunk;
-  return text;
+async function bytesOf(stream: AsyncIterable<Buffer>): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of stream) chunks.push(chunk);
+  return Buffer.concat(chunks);
 }
 
 /** JSON requests over HTTP/2. A connection is made on first use, and again after it is lost. */
@@ -58,12 +58,20 @@ export class Transport {
   }
 
   async call<T>(request: HttpRequest): Promise<T> {
+    return parseJson(await this.text(request)).value as T;
+  }
+
+  async text(request: HttpRequest): Promise<string> {
+    return String(await this.bytes(request));
+  }
+
+  async bytes(request: HttpRequest): Promise<Buffer> {
     const stream = this.#open('calls', request);
     const giveUp = (): unknown => stream.destroy(new Error(`no answer to ${request.method} ${request.path}`));
     const timer = setTimeout(giveUp, ANSWER_WITHIN_MS);
     try {
       await this.#accepted(stream);
-      return parseJson(await textOf(stream)).value as T;
+      return await bytesOf(stream);
     } finally {
       clearTimeout(timer);
     }
@@ -75,7 +83,7 @@ export class Transport {
     try {
       await this.#accepted(stream);
       let rest = '';
-      for await (const chunk of stream as AsyncIterable<string>) {
+      for await (const chunk of stream.setEncoding('utf8') as AsyncIterable<string>) {
         const lines = (rest + chunk).split('\n');
         rest = lines.pop() ?? '';
         for (const line of lines) if (line) yield parseJson(line).value as T;
@@ -92,7 +100,7 @@ export class Transport {
       stream.on('response', (headers) => resolve(Number(headers[':status']))).on('error', reject);
       stream.on('close', () => reject(new Error(`${this.#access.server} closed the request without an answer`)));
     });
-    if (code >= 300) throw refusal(code, await textOf(stream));
+    if (code >= 300) throw refusal(code, String(await bytesOf(stream)));
   }
 
   #open(purpose: 'calls' | 'watches', request: HttpRequest): http2.ClientHttp2Stream {
@@ -110,8 +118,8 @@ export class Transport {
       ...(token && { authorization: `Bearer ${token}` }),
     };
     const stream = this.#session(purpose).request(headers, { endStream: body === undefined, signal });
-    if (body !== undefined) stream.end(stringify(body));
-    return stream.setEncoding('utf8');
+    if (body !== undefined) stream.end(Buffer.isBuffer(body) ? body : stringify(body));
+    return stream;
   }
 
   #session(purpose: 'calls' | 'watches'): http2.ClientHttp2Session {

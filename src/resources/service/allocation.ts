@@ -16,7 +16,7 @@ const without = <T>(items: T[], kept: T[]): T[] => items.filter((item) => !kept.
 export function allocation(
   serviceCidrs: readonly string[],
   book: PortBook,
-): Pick<Resource<Service>, 'reserve' | 'afterDelete'> {
+): Pick<Resource<Service>, 'start' | 'reserve' | 'afterDelete'> {
   const families = serviceCidrs.map((range) => familyOf(range.split('/')[0] ?? ''));
   const release = async (
     client: Client,
@@ -33,6 +33,7 @@ export function allocation(
   };
 
   return {
+    start: async () => book.forget?.(),
     async reserve(draft, old, { client, dryRun }) {
       if (old) keepAllocated(draft.spec, old.spec);
       followClusterIp(draft.spec, old?.spec);

@@ -5,6 +5,8 @@ import { revisionOf, type Store } from '../../storage/store.ts';
 import { FIRST, heldPorts, LAST, type PortHolders } from './node-ports.ts';
 
 export interface PortBook {
+  /** The Services have been replaced. */
+  forget?(): void;
   /** `change` may be called more than once, each time with the holders as they then are. */
   update(client: Client, change: (holders: PortHolders) => void): Promise<void>;
 }
@@ -18,6 +20,9 @@ async function loadHolders(client: Client): Promise<PortHolders> {
 export function privateBook(): PortBook {
   let loading: Promise<PortHolders> | undefined;
   return {
+    forget() {
+      loading = undefined;
+    },
     async update(client, change) {
       loading ??= loadHolders(client).catch((error) => {
         loading = undefined;

@@ -72,6 +72,6 @@ export function readFrames(bytes: Buffer, visit: (frame: Frame) => void): number
 }
 
 /** The exact parser is needed only for long integers. Its limit must leave room for managedFields and the frame. */
-function parseStored(text: string): Frame {
-  return /[:,[]-?\d{16}/.test(text) ? (parseExactly(text, false, 2 * MAX_DEPTH).value as Frame) : JSON.parse(text);
+export function parseStored<T>(text: string): T {
+  return /[:,[]-?\d{16}/.test(text) ? (parseExactly(text, false, 2 * MAX_DEPTH).value as T) : JSON.parse(text);
 }

@@ -1,0 +1,61 @@
+import fs from 'node:fs';
+import { type Command, Option } from 'commander';
+import { messageOf } from '../base/log.ts';
+import { SEVERITIES, type Severity } from '../diagnose/finding.ts';
+import { complain, say } from './output.ts';
+
+interface Flags {
+  kubeconfig?: string;
+  html?: string;
+  json?: boolean;
+  failOn?: Severity;
+}
+
+async function run(paths: string[], { kubeconfig, html, json, failOn }: Flags): Promise<void> {
+  if (paths.length === 0 && !kubeconfig && process.stdin.isTTY)
+    throw new Error('name files or folders, pipe a log in, or give --kubeconfig');
+  const [{ Dossier }, { readSources }, { diagnose }, { jsonReport, textReport }] = await Promise.all([
+    import('../diagnose/dossier.ts'),
+    import('../diagnose/input/sources.ts'),
+    import('../diagnose/index.ts'),
+    import('../diagnose/report/plain.ts'),
+  ]);
+  const dossier = new Dossier();
+  await readSources(paths.length === 0 && !kubeconfig ? ['-'] : paths, dossier);
+  if (kubeconfig)
+    await (await import('../diagnose/live.ts')).readCluster(
+      (await import('./kube-access.ts')).accessFrom(kubeconfig),
+      dossier,
+    );
+  const diagnosis = diagnose(dossier);
+  if (json || diagnosis.files === 0) for (const note of diagnosis.notes) complain(note);
+  if (diagnosis.files === 0) throw new Error('nothing could be read');
+
+  // JSON leaves some control characters as they are, and a terminal would obey them.
+  const escaped = (text: string): string =>
+    text.replace(/[\u007f-\u009f]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
+  if (json) process.stdout.write(`${escaped(JSON.stringify(jsonReport(diagnosis), null, 2))}\n`);
+  else say(...textReport(diagnosis));
+  if (html) {
+    const page = (await import('../diagnose/report/page.ts')).htmlReport(diagnosis);
+    await fs.promises
+      .writeFile(html, page)
+      .catch((error) => Promise.reject(new Error(`cannot write ${html}: ${messageOf(error)}`)));
+  }
+  if (failOn && diagnosis.findings.some(({ severity }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn)))
+    process.exitCode = 1;
+}
+
+export function defineDiagnose(program: Command): void {
+  program
+    .command('diagnose')
+    .description('explain a failure, from the logs and dumps of any cluster')
+    .argument('[path...]', 'files, folders or archives, or - for standard input')
+    .option('--kubeconfig <file>', 'also read this running cluster')
+    .option('--html <file>', 'write a page with a timeline')
+    .option('--json', 'print JSON')
+    .addOption(
+      new Option('--fail-on <severity>', 'exit with 1 if a finding is at least this grave').choices(SEVERITIES),
+    )
+    .action(run);
+}

@@ -1,0 +1,84 @@
+// What the API server's clients, and its webhooks, went through.
+import { bursts, distinct, type Finding, groupBy, type Observation, plural, spanning } from '../finding.ts';
+
+/** How long before a loss the failed renewals that led to it can be. */
+const PRELUDE_MS = 20_000;
+
+const speakerOf = ({ pod, container, evidence }: Observation): string => (pod ? `${pod} ${container}` : evidence.file);
+
+/** In a log that several programs share, the line of an exit belongs to the renewal that failed last. */
+function withLeases(said: readonly Observation[]): Observation[] {
+  let lease: string | undefined;
+  return said
+    .toSorted((a, b) => a.time - b.time)
+    .map((each) => {
+      lease = each.subject ?? lease;
+      return { ...each, subject: lease };
+    });
+}
+
+function lossIn(run: Observation[], said: Observation[]): Finding {
+  const { start, end } = spanning(run);
+  const prelude = said.filter(({ type, time }) => type === 'lock-error' && time >= start - PRELUDE_MS && time <= end);
+  const how = (detail: string): boolean => prelude.some((each) => each.detail === detail);
+  const [lease = 'its lease'] = distinct(run.map(({ subject }) => subject));
+  const exited = run.some(({ detail }) => detail === 'exit');
+  return {
+    ...spanning([...prelude, ...run]),
+    kind: 'leader-election-lost',
+    severity: exited ? 'critical' : 'warning',
+    subjects: distinct(run.flatMap(({ subject, pod }) => [subject, pod])),
+    seen: `A leader could not renew ${lease}${how('refused') ? ', since connections were refused' : how('timeout') ? ', since its requests timed out' : ''}${exited ? ', and exited' : ''}.`,
+    advice: how('refused')
+      ? 'Find out why the API server was down.'
+      : "Look for a stall at this time in the API server's log. With one replica, turn leader election off, or lengthen its renew deadline.",
+  };
+}
+
+export function leaderFindings(observations: readonly Observation[]): Finding[] {
+  const speakers = groupBy(
+    observations.filter(({ type }) => type === 'lost' || type === 'lock-error'),
+    speakerOf,
+  );
+  return speakers
+    .flatMap((said) => groupBy(withLeases(said), ({ subject }) => subject))
+    .flatMap((said) =>
+      bursts(
+        said.filter(({ type }) => type === 'lost'),
+        15_000,
+      ).map((run) => lossIn(run, said)),
+    );
+}
+
+export function refusalFindings(observations: readonly Observation[]): Finding[] {
+  const refusals = observations.filter(
+    ({ type, detail }) => type === 'refused' || (type === 'lock-error' && detail === 'refused'),
+  );
+  return bursts(refusals, 60_000).map((run) => ({
+    ...spanning(run),
+    kind: 'apiserver-unreachable',
+    severity: 'warning',
+    subjects: distinct(run.map(({ pod }) => pod)),
+    seen: `${plural(new Set(run.map(speakerOf)).size, 'client')} could not connect to the API server${distinct(run.map(({ type, subject }) => (type === 'refused' ? ` at ${subject}` : undefined)))[0] ?? ''}.`,
+    advice: 'While a cluster starts this is normal. Otherwise find out why the API server was down.',
+  }));
+}
+
+export function webhookFindings(observations: readonly Observation[]): Finding[] {
+  return groupBy(
+    observations.filter(({ type }) => type === 'webhook'),
+    ({ subject }) => subject,
+  ).map((run) => {
+    const isOpen = run.some(({ detail }) => detail === 'open');
+    // A call that fails open is logged twice.
+    const calls = run.filter(({ detail }) => !isOpen || detail === 'open').length;
+    return {
+      ...spanning(run),
+      kind: 'webhook-unavailable',
+      severity: isOpen ? 'info' : 'warning',
+      subjects: [`Webhook ${run[0]?.subject}`],
+      seen: `${plural(calls, 'call')} to the webhook ${run[0]?.subject} failed${isOpen ? ', and the requests went on without it' : ''}.`,
+      advice: "Wait for the webhook's pods to be ready before creating what it handles.",
+    };
+  });
+}

@@ -1,0 +1,64 @@
+import { bursts, distinct, type Finding, type Observation, plural, spanning } from '../finding.ts';
+
+const SHORTEST_STALL_MS = 4500;
+/** Leader election's renew deadline, by default. */
+const FATAL_MS = 10_000;
+
+const seconds = (ms: number): string => `${Number((ms / 1000).toFixed(1))} s`;
+
+/** Lines with one audit ID are about one request, in whichever files they are. */
+const requestsIn = (run: readonly Observation[]): number => new Set(run.map((each) => each.auditId || each)).size;
+
+function stallIn(run: Observation[]): Finding | undefined {
+  const measured = run.filter(({ isEstimate }) => !isEstimate);
+  const [all, known] = [spanning(run), spanning(measured)];
+  // The estimates count only where the measurements say much less.
+  const isMeasured = known.end - known.start > (all.end - all.start) * 0.8;
+  const { start, end } = isMeasured ? known : all;
+  const leases = distinct(run.map(({ subject }) => subject));
+  const isStorage = leases.length > 1 || run.some(({ detail }) => detail === 'etcd');
+  if (end - start < SHORTEST_STALL_MS || !isStorage) return undefined;
+  const timedOut = distinct(run.map(({ subject, detail }) => (detail === 'timeout' ? subject : undefined)));
+  const timeouts = timedOut.length > 0 ? `, and timed out for ${timedOut.length} of them` : '';
+  return {
+    ...all,
+    start,
+    end,
+    kind: 'storage-stall',
+    severity: end - start >= FATAL_MS ? 'critical' : 'warning',
+    subjects: leases,
+    seen: `For ${seconds(end - start)}, ${leases.length > 0 ? `requests hung for ${plural(leases.length, 'lease')}${timeouts}` : 'requests to etcd hung'}.`,
+    inferred: [
+      'Storage stopped answering, most often because the disk under etcd stalled.',
+      ...(isMeasured ? [] : ["Its start is worked out from the requests' usual timeouts."]),
+    ],
+    advice: `Put etcd on a disk of its own or on tmpfs, or give controllers a longer renew deadline. To stage the same stall: coracle fault stall --for ${Math.round((end - start) / 1000)}s`,
+  };
+}
+
+function slownessIn(run: Observation[]): Finding {
+  const longest = run.reduce((most, { ms = 0 }) => Math.max(most, ms), 0);
+  const count = requestsIn(run);
+  return {
+    ...spanning(run),
+    kind: 'slow-requests',
+    severity: longest >= SHORTEST_STALL_MS || (count >= 10 && longest >= 1000) ? 'warning' : 'info',
+    subjects: distinct(run.map(({ subject }) => subject)),
+    seen: `${plural(count, 'request')} took over half a second, the longest ${seconds(longest)}.`,
+    advice: 'A few are normal on a busy machine. If they grow, look at the disk under etcd and at slow webhooks.',
+  };
+}
+
+export function storageFindings(observations: readonly Observation[]): Finding[] {
+  const stalls = bursts(
+    observations.filter(({ type }) => type === 'hang'),
+    2000,
+  ).flatMap((run) => stallIn(run) ?? []);
+  const rest = observations.filter(
+    ({ type, time, isEstimate }) =>
+      (type === 'slow' || type === 'hang') &&
+      !isEstimate &&
+      !stalls.some(({ start, end }) => time >= start && time <= end + 2000),
+  );
+  return [...stalls, ...bursts(rest, 60_000).map(slownessIn)];
+}

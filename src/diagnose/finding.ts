@@ -1,0 +1,94 @@
+export const SEVERITIES = ['critical', 'warning', 'info'] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+export interface Evidence {
+  file: string;
+  line: number;
+  text: string;
+}
+
+export interface Finding {
+  kind: string;
+  severity: Severity;
+  /** Such as `Lease ns/name`. */
+  subjects: string[];
+  /** Milliseconds since 1970. */
+  start: number;
+  end: number;
+  /** What the evidence says, and apart from that, what is concluded from it. */
+  seen: string;
+  inferred: string[];
+  advice: string;
+  causedBy: Finding[];
+  evidence: Evidence[];
+}
+
+/** One thing that a log line says. */
+export interface Observation {
+  type:
+    | 'slow' // A request that took long.
+    | 'hang' // A request for storage that took seconds, or timed out.
+    | 'lock-error'
+    | 'lost'
+    | 'refused'
+    | 'webhook'
+    | 'conflict'
+    | 'write';
+  time: number;
+  /** How long it had gone on by then. */
+  ms?: number;
+  /** The duration is that of a usual timeout, since the line gives none. */
+  isEstimate?: boolean;
+  /** `Lease ns/name`, a webhook's name, an address, or another object. */
+  subject?: string;
+  detail?: string;
+  auditId?: string;
+  /** The pod whose container said it, if that is known. */
+  pod?: string;
+  container?: string;
+  evidence: Evidence;
+}
+
+const MOST_EVIDENCE = 12;
+
+/** The first and the last of many, without repeats. */
+export function sample(all: readonly Evidence[]): Evidence[] {
+  const distinct = [...new Map(all.map((each) => [`${each.file} ${each.line} ${each.text}`, each])).values()];
+  return distinct.length <= MOST_EVIDENCE ? distinct : [...distinct.slice(0, MOST_EVIDENCE - 3), ...distinct.slice(-3)];
+}
+
+export const startOf = ({ time, ms = 0 }: Observation): number => time - ms;
+
+export const distinct = (values: readonly (string | undefined)[]): string[] =>
+  [...new Set(values.filter((each) => each !== undefined))].sort();
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+/** Runs of observations in which none begins more than `gapMs` after those before it have ended. */
+export function bursts(observations: readonly Observation[], gapMs: number): Observation[][] {
+  const runs: Observation[][] = [];
+  let end = -Infinity;
+  for (const each of observations.toSorted((a, b) => startOf(a) - startOf(b))) {
+    if (startOf(each) > end + gapMs) runs.push([]);
+    runs.at(-1)?.push(each);
+    end = Math.max(end, each.time);
+  }
+  return runs;
+}
+
+export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string | undefined): T[][] {
+  const groups = new Map<string | undefined, T[]>();
+  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
+  return [...groups.values()];
+}
+
+/** The parts of a finding that follow from its observations. */
+export const spanning = (
+  run: readonly Observation[],
+): Pick<Finding, 'start' | 'end' | 'evidence' | 'causedBy' | 'inferred'> => ({
+  start: run.reduce((least, each) => Math.min(least, startOf(each)), Infinity),
+  end: run.reduce((most, { time }) => Math.max(most, time), -Infinity),
+  evidence: sample(run.map(({ evidence }) => evidence)),
+  causedBy: [],
+  inferred: [],
+});

@@ -1,0 +1,24 @@
+// What terminals, kubectl, container runtimes and CI runners add to lines.
+
+export const ISO_TIME = String.raw`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[-+]\d\d:?\d\d)?`;
+export const KLOG_HEADER = String.raw`[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6} `;
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: escape codes are what it is for
+const COLOUR = /\u001b\[[\d;?]*[A-Za-z]/g;
+const STAMP = String.raw`\[?(?:${ISO_TIME}|\d\d:\d\d:\d\d(?:\.\d+)?)\]?`;
+const PREFIXES = new RegExp(
+  String.raw`^(?:(?:[^\t\n]+\t[^\t\n]+\t)?\ufeff?${STAMP} (?:std(?:out|err) [FP] |\| )?|\[pod/[^\]\s]+\] )+`,
+  'gm',
+);
+/** Where a record begins in the middle of a line, because line breaks were lost. */
+export const INNER_RECORD = new RegExp(
+  String.raw` (?=${KLOG_HEADER}|\{"(?:level|ts)":|${ISO_TIME}\s(?:DEBUG|INFO|WARN|ERROR|debug|info|warn|error)\s)`,
+  'g',
+);
+
+export const withoutColour = (text: string): string => (text.includes('\u001b') ? text.replace(COLOUR, '') : text);
+
+export const undecorated = (text: string): string =>
+  withoutColour(text)
+    .replace(/^\ufeff|\r(?=\n|$)/g, '')
+    .replace(PREFIXES, '');

@@ -1,0 +1,119 @@
+// Objects as `kubectl get -o yaml` or `-o json` printed them, and as people then saved or pasted them.
+import type { Unstructured } from '../../api/object.ts';
+import { kindShape } from '../../api/schema.ts';
+import { isObject } from '../../base/json.ts';
+import { parseJson } from '../../codec/json.ts';
+import { normalize } from '../../codec/normalize.ts';
+import { parseYaml } from '../../codec/yaml.ts';
+import { KLOG_HEADER, undecorated } from './decoration.ts';
+import { parseFlattened } from './flattened.ts';
+import type { Chunks } from './sources.ts';
+
+const MOST_BYTES = 256 << 20;
+const YAML_START = /(?:^|\s)(?:- )?(?:apiVersion: \S+\s+\w+:|kind: [A-Z]\w+\s+(?:apiVersion|metadata):)/;
+const JSON_START = /^\s*(?:\[\s*)?\{\s*"(?:apiVersion|kind)":/m;
+
+export type Dumped = Unstructured & { apiVersion: string; kind: string };
+
+export interface Dump {
+  objects: Dumped[];
+  /** How many parts could not be read. */
+  losses: number;
+  /** The line on which some text first comes after another, or 1. */
+  lineOf(text: string, after?: string): number;
+}
+
+/** Whether a file that begins so holds objects, and not a log. An audit log's lines are a log. */
+export function holdsObjects(head: Buffer): boolean {
+  const text = undecorated(head.toString());
+  const starts = [YAML_START, JSON_START].map((pattern) => text.search(pattern)).filter((at) => at >= 0);
+  const before = text.slice(0, Math.min(...starts));
+  return (
+    starts.length > 0 &&
+    !new RegExp(`${KLOG_HEADER}|"msg":`).test(before) &&
+    !/^\s*\{"kind":"Event","apiVersion":"audit/.test(text)
+  );
+}
+
+function valuesIn(text: string): { values: unknown[]; losses: number } {
+  const json = text.search(JSON_START);
+  if (json >= 0 && !YAML_START.test(text.slice(0, json + 1))) {
+    // One after another, as `kubectl get --watch` prints them.
+    const parts = text.slice(json).split(/(?<=^\}|^\{.*\})\s*\n(?=\{)/m);
+    const values = parts.flatMap((part) => {
+      try {
+        return [parseJson(part).value];
+      } catch {
+        return [];
+      }
+    });
+    return { values, losses: parts.length - values.length };
+  }
+  let losses = 0;
+  const values = text.split(/^---.*$/m).flatMap((document): unknown[] => {
+    try {
+      const parsed = parseYaml(document);
+      if (
+        parsed.every(
+          ({ value, repeatedKeys }) => (value === null || typeof value === 'object') && !repeatedKeys?.length,
+        )
+      )
+        return parsed.map(({ value }) => value);
+    } catch {
+      // It is flattened, cut off, or has other output around it.
+    }
+    const { objects, strays } = parseFlattened(document);
+    losses += strays || (objects.length > 0 ? 0 : 1);
+    return objects;
+  });
+  return { values, losses };
+}
+
+export function parseDump(raw: string): Dump {
+  const text = undecorated(raw);
+  const { values, losses: unparsed } = valuesIn(text);
+  const dump: Dump = {
+    objects: [],
+    losses: unparsed,
+    lineOf(wanted, after = '') {
+      const from = Math.max(0, text.indexOf(after));
+      const at = Math.max(from, text.indexOf(wanted, from));
+      let line = 1;
+      for (let end = text.indexOf('\n'); end >= 0 && end < at; end = text.indexOf('\n', end + 1)) line++;
+      return line;
+    },
+  };
+  function take(value: unknown, inherited: object = {}): void {
+    if (Array.isArray(value)) for (const item of value) take(item, inherited);
+    if (!isObject(value)) return;
+    const object: Record<string, unknown> = { ...inherited, ...value };
+    const { apiVersion, kind, metadata, items } = object;
+    if (typeof kind === 'string' && kind.endsWith('List') && items !== undefined)
+      take(items, kind === 'List' ? {} : { apiVersion, kind: kind.slice(0, -4) });
+    else if (
+      typeof apiVersion === 'string' &&
+      typeof kind === 'string' &&
+      isObject(metadata) &&
+      typeof metadata.name === 'string'
+    ) {
+      try {
+        const shape = kindShape(apiVersion, kind);
+        dump.objects.push(shape ? normalize(shape, object) : (object as Dumped));
+      } catch {
+        dump.losses++;
+      }
+    } else dump.losses++;
+  }
+  take(values);
+  return dump;
+}
+
+export async function readDump(chunks: Chunks): Promise<Dump> {
+  const all: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of chunks) {
+    size += chunk.length;
+    if (all.push(chunk) && size > MOST_BYTES) throw new Error('it has more than 256 MiB of objects');
+  }
+  return parseDump(Buffer.concat(all).toString());
+}

@@ -1,0 +1,68 @@
+// The diagnosis for a terminal, and for programs.
+import { formatTime } from '../../api/time.ts';
+import { type Finding, plural, SEVERITIES } from '../finding.ts';
+import { type Diagnosis, idOf } from '../index.ts';
+
+const [MOST_SHOWN, MOST_SUBJECTS, WIDTH] = [25, 3, 110];
+
+export function when({ start, end }: Finding): string {
+  const [from = '', to = ''] = [start, end].map((time) => formatTime(time).replace('T', ' ').slice(0, -1));
+  return `${from}${to === from ? '' : ` to ${to.slice(to.startsWith(from.slice(0, 10)) ? 11 : 0)}`} UTC`;
+}
+
+export function headline({ findings, files }: Diagnosis): string {
+  const counts = SEVERITIES.map(
+    (severity) => [findings.filter((each) => each.severity === severity).length, severity] as const,
+  );
+  const parts = counts.flatMap(([count, severity]) => (count > 0 ? `${count} ${severity}` : []));
+  return `${findings.length > 0 ? `${plural(findings.length, 'finding')} (${parts.join(', ')})` : 'Nothing wrong was found'} in ${plural(files, 'source')}.`;
+}
+
+function describe(diagnosis: Diagnosis, finding: Finding): string[] {
+  const { severity, kind, seen, inferred, advice, subjects, causedBy, evidence } = finding;
+  const title = `${idOf(diagnosis, finding)} ${severity.toUpperCase()} ${kind}, ${when(finding)}`;
+  if (severity === 'info') return [`${title}: ${seen}`];
+  const [first] = evidence;
+  const more = subjects.length > MOST_SUBJECTS ? ` and ${subjects.length - MOST_SUBJECTS} more` : '';
+  const rows = {
+    Seen: seen,
+    Inferred: inferred.join(' '),
+    About: subjects.length > 1 ? `${subjects.slice(0, MOST_SUBJECTS).join(', ')}${more}` : '',
+    Evidence: first
+      ? `${first.file}:${first.line}: ${first.text.slice(0, WIDTH)}${first.text.length > WIDTH ? '...' : ''}`
+      : '',
+    Do: causedBy.length > 0 ? '' : advice,
+  };
+  const lines = Object.entries(rows).flatMap(([label, text]) => (text ? `  ${label.padEnd(9)} ${text}` : []));
+  const cause = causedBy.length > 0 ? `, caused by ${causedBy.map((each) => idOf(diagnosis, each)).join(' and ')}` : '';
+  return [`${title}${cause}`, ...lines, ''].map((line) => (line && cause ? `    ${line}` : line));
+}
+
+export function textReport(diagnosis: Diagnosis): string[] {
+  const { findings, notes } = diagnosis;
+  const rest =
+    findings.length > MOST_SHOWN ? [`And ${findings.length - MOST_SHOWN} more, which --json and --html show.`] : [];
+  return [
+    headline(diagnosis),
+    '',
+    ...findings.slice(0, MOST_SHOWN).flatMap((each) => describe(diagnosis, each)),
+    ...rest,
+    ...notes,
+  ];
+}
+
+export function jsonReport(diagnosis: Diagnosis): object {
+  const findings = diagnosis.findings.map((finding) => ({
+    id: idOf(diagnosis, finding),
+    kind: finding.kind,
+    severity: finding.severity,
+    subjects: finding.subjects,
+    start: new Date(finding.start).toISOString(),
+    end: new Date(finding.end).toISOString(),
+    summary: [finding.seen, ...(finding.inferred.length > 0 ? ['Inferred:', ...finding.inferred] : [])].join(' '),
+    advice: finding.advice,
+    causedBy: finding.causedBy.map((cause) => idOf(diagnosis, cause)),
+    evidence: finding.evidence,
+  }));
+  return { findings };
+}
