@@ -13,3 +13,9 @@ export const cpuMs = (pids: number[]): number =>
 
 export const residentMiB = (pids: number[]): number =>
   sum(pids, (pid) => Number(/VmRSS:\s+(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0)) / 1024;
+
+/** The most that it has had resident. */
+export const peakMiB = (pid: number): number =>
+  Number(/VmHWM:\s+(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0) / 1024;
+
+export const median = (values: readonly number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;

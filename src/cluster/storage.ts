@@ -50,12 +50,12 @@ export async function openStorage(
   const directory = dataDir === undefined ? undefined : await openDataDirectory(dataDir, parseIdentity, log);
   defer(() => directory?.unlock());
   const { image, dump } = settings.origin ?? {};
+  const store = new LocalStore({ clock, journal: directory?.journal, seed: image?.contents, freeze: settings.freeze });
+  defer(() => store.close());
   if ((image || dump) && directory?.identity)
     throw new Error(
       `the data directory ${dataDir} holds a cluster already: choose a new one, or restore into the running cluster`,
     );
-  const store = new LocalStore({ clock, journal: directory?.journal, seed: image?.contents, freeze: settings.freeze });
-  defer(() => store.close());
   if (image && directory) await overwrite(store, image);
   await restampLeases(store, clock.now());
   return {

@@ -59,8 +59,9 @@ export class Dossier implements Reader {
       const cite = (text: string, near = ''): Evidence => ({ file, line: lineOf(near, object.metadata.name), text });
       if (object.kind === 'Secret') this.#hide(object as Secret);
       else this.exhibits.push({ object, cite });
+      if (object.apiVersion !== 'v1') continue;
       if (object.kind === 'Pod') this.#readLastWords({ object: object as unknown as Pod, cite });
-      if (object.kind === 'Event' && object.apiVersion === 'v1') {
+      if (object.kind === 'Event') {
         const { message = '', lastTimestamp, eventTime } = object as unknown as Event;
         this.#readQuote(message, Date.parse(lastTimestamp ?? eventTime ?? ''), { file }, cite);
       }

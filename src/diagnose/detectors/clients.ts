@@ -3,6 +3,8 @@ import { bursts, distinct, type Finding, groupBy, type Observation, plural, span
 
 /** How long before a loss the failed renewals that led to it can be. */
 const PRELUDE_MS = 20_000;
+/** How long a webhook's pods may take to come up. */
+const START_UP_MS = 180_000;
 
 const speakerOf = ({ pod, container, evidence }: Observation): string => (pod ? `${pod} ${container}` : evidence.file);
 
@@ -65,6 +67,7 @@ export function refusalFindings(observations: readonly Observation[]): Finding[]
 }
 
 export function webhookFindings(observations: readonly Observation[]): Finding[] {
+  const last = spanning(observations).end;
   return groupBy(
     observations.filter(({ type }) => type === 'webhook'),
     ({ subject }) => subject,
@@ -72,10 +75,13 @@ export function webhookFindings(observations: readonly Observation[]): Finding[]
     const isOpen = run.some(({ detail }) => detail === 'open');
     // A call that fails open is logged twice.
     const calls = run.filter(({ detail }) => !isOpen || detail === 'open').length;
+    const span = spanning(run);
+    const wasBrief = span.end - span.start < START_UP_MS && last - span.end > START_UP_MS;
     return {
-      ...spanning(run),
+      ...span,
       kind: 'webhook-unavailable',
-      severity: isOpen ? 'info' : 'warning',
+      severity: isOpen || wasBrief ? 'info' : 'warning',
+      inferred: wasBrief ? ['It did not fail again, so its pods were probably still starting.'] : [],
       subjects: [`Webhook ${run[0]?.subject}`],
       seen: `${plural(calls, 'call')} to the webhook ${run[0]?.subject} failed${isOpen ? ', and the requests went on without it' : ''}.`,
       advice: "Wait for the webhook's pods to be ready before creating what it handles.",
