@@ -8,7 +8,7 @@ const tiers = [
   ['resources', 'admission', 'auth', 'controllers', 'scheduler', 'node', 'diagnose'],
   ['apiserver'],
   ['cluster'],
-  ['cli'],
+  ['cli', 'fixtures'],
 ];
 // These parts also run against a remote API server, so they may know only the Client.
 const clientsOnly = ['controllers', 'scheduler', 'node'];

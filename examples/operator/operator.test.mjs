@@ -2,17 +2,17 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
-import { startCluster } from 'coracle';
+import { clusterFor } from 'coracle/node-test';
 import { runOperator } from './operator.mjs';
 
 /** Each test has a cluster of its own, with the operator running in it. */
 async function setUp(t) {
-  const cluster = await startCluster({ manifests: [fileURLToPath(new URL('crd.yaml', import.meta.url))] });
+  const cluster = await clusterFor(t, { manifests: [fileURLToPath(new URL('crd.yaml', import.meta.url))] });
   const stopping = new AbortController();
   const operator = runOperator(cluster.client, stopping.signal);
   t.after(async () => {
     stopping.abort();
-    await operator.finally(cluster.stop);
+    await operator;
   });
   return { websites: cluster.client.resource('example.com/v1', 'Website'), pods: cluster.client.resource('v1', 'Pod') };
 }

@@ -17,11 +17,13 @@ interface Lasting extends Timed {
 
 /** Which HTTP requests a fault is for. What is left out matches any. */
 export interface RequestChoice {
+  /** The name of the user who makes them. */
   user?: string;
   /** As RBAC has them: `get`, `list`, `watch`, `create`, `update`, `patch`, `delete`. */
   verb?: string;
   /** Such as `pods`, `pods/status` or `deployments.apps`. */
   resource?: string;
+  /** The namespace in their path. */
   namespace?: string;
   /** The share of the matching requests that it hits, from 0 to 1. */
   probability?: number;
@@ -43,7 +45,9 @@ export type FaultSpec =
 
 /** A fault that has been staged. */
 export type Fault = FaultSpec & {
+  /** By which to remove it. */
   id: string;
+  /** `waiting` is for its `after` to pass. */
   state: 'waiting' | 'active' | 'ended';
   /** How many requests or watches it has hit. */
   hits: number;

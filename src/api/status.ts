@@ -5,6 +5,7 @@ import { type GroupResource, qualify } from './object.ts';
 /** Every refusal of the API. `status` is the object that a client would receive. */
 export class StatusError extends Error {
   override readonly name = 'StatusError';
+  /** What an HTTP client would get as the body. */
   readonly status: Status;
 
   constructor(code: number, reason: string, message: string, details?: StatusDetails) {

@@ -109,7 +109,7 @@ function resourceClient(target: Target): ResourceClient<KubeObject> {
 export function localClient(server: ApiServer, caller: Caller): Client {
   const clients = new Map<string, ResourceClient<KubeObject>>();
   return {
-    resource(apiVersion, kind) {
+    resource(apiVersion: string, kind: string) {
       const key = `${apiVersion} ${kind}`;
       if (!clients.has(key)) clients.set(key, resourceClient({ server, caller, apiVersion, kind }));
       return clients.get(key) as never;

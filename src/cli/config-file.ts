@@ -24,7 +24,9 @@ export function readConfigFile(file: string): ClusterOptions {
     const [{ value = {} } = {}, ...others] = documents;
     if (!isObject(value) || others.length) throw new Error('it must hold one mapping of options');
     // A key with nothing after it is null in YAML.
-    const options: ClusterOptions = Object.fromEntries(Object.entries(value).filter(([, each]) => each !== null));
+    const options: ClusterOptions = Object.fromEntries(
+      Object.entries(value).filter(([key, each]) => each !== null && key !== '$schema'),
+    );
     checkEachOption(options);
     const resolve = (name: string): string => (name === '-' ? name : path.resolve(path.dirname(file), name));
     for (const key of PATHS) options[key] &&= resolve(options[key]);

@@ -3,6 +3,7 @@ import { type Command, Option } from 'commander';
 import { messageOf } from '../base/log.ts';
 import { SEVERITIES, type Severity } from '../diagnose/finding.ts';
 import { complain, say } from './output.ts';
+import { showProgress } from './progress.ts';
 
 interface Flags {
   kubeconfig?: string;
@@ -21,7 +22,19 @@ async function run(paths: string[], { kubeconfig, html, json, failOn }: Flags): 
     import('../diagnose/report/plain.ts'),
   ]);
   const dossier = new Dossier();
-  await readSources(paths.length === 0 && !kubeconfig ? ['-'] : paths, dossier);
+  const progress = showProgress();
+  async function* counted(name: string, chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+    let bytes = 0;
+    for await (const chunk of chunks) {
+      bytes += chunk.length;
+      progress.show(`read ${Math.round(bytes / 1e6)} MB of ${name}`);
+      yield chunk;
+    }
+  }
+  await readSources(paths.length === 0 && !kubeconfig ? ['-'] : paths, {
+    read: (name, head, chunks) => dossier.read(name, head, counted(name, chunks)),
+    skip: (name, why) => dossier.skip(name, why),
+  }).finally(progress.end);
   if (kubeconfig)
     await (await import('../diagnose/live.ts')).readCluster(
       (await import('./kube-access.ts')).accessFrom(kubeconfig),

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { FAULT_FIELDS, type Fault, readFault } from '../api/fault.ts';
 import type { HttpRequest } from '../client/http/transport.ts';
-import { KUBECONFIG_HELP } from './flags.ts';
+import { type TargetFlags, withTargetFlags } from './flags.ts';
 import { columns, say } from './output.ts';
 
 const PATH = '/coracle/v1/faults';
@@ -35,13 +35,12 @@ const HELP: Record<string, string> = {
   container: 'the container, if the pod has several',
 };
 
-interface Flags {
-  kubeconfig?: string;
+interface Flags extends TargetFlags {
   json?: boolean;
 }
 
-async function ask<T>({ kubeconfig }: Flags, request: HttpRequest): Promise<T> {
-  return (await import('./kube-access.ts')).ask(kubeconfig, (transport) => transport.call<T>(request));
+async function ask<T>(target: Flags, request: HttpRequest): Promise<T> {
+  return (await import('./kube-access.ts')).ask(target, (transport) => transport.call<T>(request));
 }
 
 function show({ json }: Flags, faults: Fault[]): void {
@@ -64,20 +63,16 @@ function show({ json }: Flags, faults: Fault[]): void {
 export function defineFault(program: Command): void {
   const fault = program.command('fault').description('stage a failure in a running cluster');
   const command = (usage: string, description: string): Command =>
-    fault
-      .command(usage)
-      .description(description)
-      .option('--kubeconfig <file>', KUBECONFIG_HELP)
-      .option('--json', 'print JSON');
+    withTargetFlags(fault.command(usage).description(description)).option('--json', 'print JSON');
   for (const [type, fields] of Object.entries(FAULT_FIELDS)) {
     const staging = command(type, SUMMARIES[type as Fault['type']]);
     for (const name of [...fields, 'after'].map((field) => field.replace('!', '')))
       staging.option(`--${name} <value>`, HELP[name] ?? '', (text): unknown =>
         NUMBERS.includes(name) ? Number(text) : text,
       );
-    staging.action(async ({ kubeconfig, json, ...given }: Flags) =>
+    staging.action(async ({ kubeconfig, name, json, ...given }: Flags) =>
       show({ json }, [
-        await ask<Fault>({ kubeconfig }, { method: 'POST', path: PATH, body: readFault({ type, ...given }) }),
+        await ask<Fault>({ kubeconfig, name }, { method: 'POST', path: PATH, body: readFault({ type, ...given }) }),
       ]),
     );
   }

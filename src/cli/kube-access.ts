@@ -3,11 +3,10 @@ import path from 'node:path';
 import { messageOf } from '../base/log.ts';
 import { type Access, readAccess } from '../client/http/access.ts';
 import { Transport } from '../client/http/transport.ts';
-import { defaultDataDir } from './data-dir.ts';
+import type { TargetFlags } from './flags.ts';
+import { findRunning } from './running.ts';
 
-/** The cluster that a command is about: that of `--kubeconfig`, or of KUBECONFIG, or the one that `coracle up` starts. */
-export function accessFrom(given: string | undefined): Access {
-  const file = given ?? (process.env.KUBECONFIG?.split(path.delimiter)[0] || path.join(defaultDataDir(), 'kubeconfig'));
+export function accessFrom(file: string): Access {
   try {
     return readAccess(fs.readFileSync(file, 'utf8'), path.dirname(file));
   } catch (cause) {
@@ -15,8 +14,16 @@ export function accessFrom(given: string | undefined): Access {
   }
 }
 
-/** Talks to that cluster, and hangs up. */
-export function ask<T>(kubeconfig: string | undefined, talk: (transport: Transport) => Promise<T>): Promise<T> {
+export async function kubeconfigOf({ kubeconfig, name }: TargetFlags): Promise<string> {
+  if (kubeconfig && name) throw new Error('give --kubeconfig or --name, not both');
+  const given = name === undefined && (kubeconfig ?? process.env.KUBECONFIG?.split(path.delimiter)[0]);
+  const file = given || (await findRunning({ name }))?.kubeconfig;
+  if (file) return file;
+  throw new Error(name ? `no cluster named ${name} is running` : 'no cluster is running; give its kubeconfig');
+}
+
+/** Talks to the cluster that a command is about, and hangs up. */
+export async function ask<T>(target: TargetFlags, talk: (transport: Transport) => Promise<T>): Promise<T> {
   const over = new AbortController();
-  return talk(new Transport(accessFrom(kubeconfig), over.signal)).finally(() => over.abort());
+  return talk(new Transport(accessFrom(await kubeconfigOf(target)), over.signal)).finally(() => over.abort());
 }

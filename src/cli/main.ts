@@ -4,9 +4,12 @@ import { KUBERNETES_VERSION } from '../api/version.ts';
 import { own } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
 import { defineDiagnose } from './diagnose.ts';
+import { defineDown } from './down.ts';
 import { defineEnvtest, STAND_INS } from './envtest/index.ts';
+import { defineExec } from './exec.ts';
 import { defineFault } from './fault.ts';
 import { defineKubeconfig } from './kubeconfig.ts';
+import { defineLs } from './ls.ts';
 import { defineNode } from './node.ts';
 import { complain } from './output.ts';
 import { defineSnapshot } from './snapshot.ts';
@@ -17,7 +20,10 @@ const program = new Command('coracle')
   .version(`${manifest.version} (Kubernetes ${KUBERNETES_VERSION})`)
   .configureOutput({ outputError: (text) => complain(text.replace(/^error: /, '')) });
 defineUp(program);
+defineDown(program);
+defineLs(program);
 defineKubeconfig(program);
+defineExec(program);
 defineEnvtest(program);
 defineNode(program);
 defineFault(program);

@@ -1,6 +1,5 @@
 import { isIPv4 } from 'node:net';
 import os from 'node:os';
-import path from 'node:path';
 import type { Command } from 'commander';
 import { parseDuration } from '../api/time.ts';
 import { dnsSubdomain } from '../api/validation/formats.ts';
@@ -9,10 +8,10 @@ import { outlet } from '../base/outlet.ts';
 import type { JoinOptions } from '../cluster/joined-node.ts';
 import { checkOptions } from '../cluster/settings.ts';
 import { readConfigFile } from './config-file.ts';
-import { defaultDataDir } from './data-dir.ts';
 import { flagOf, KUBECONFIG_HELP, wholeNumber } from './flags.ts';
 import { interruption, untilAborted } from './lifetime.ts';
 import { say, shellWord } from './output.ts';
+import { NODE_FOLDER, stateFolder } from './state.ts';
 
 async function join({ config, ...flags }: Partial<JoinOptions> & { config?: string }): Promise<void> {
   const {
@@ -29,7 +28,7 @@ async function join({ config, ...flags }: Partial<JoinOptions> & { config?: stri
     throw new Error('--server must be the https address of a cluster: `coracle node invite` prints it');
   if (dnsSubdomain(name).length > 0) throw new Error('--name must be a lower-case DNS name');
   if (address !== undefined && !isIPv4(address)) throw new Error('--address must be an IPv4 address');
-  const dataDir = flags.dataDir ?? path.join(defaultDataDir(), '..', 'node');
+  const dataDir = flags.dataDir ?? stateFolder(NODE_FOLDER);
   const [interrupted, stopping] = [interruption(), new AbortController()];
   interrupted.addEventListener('abort', () => stopping.abort());
   try {
@@ -47,12 +46,12 @@ async function join({ config, ...flags }: Partial<JoinOptions> & { config?: stri
 async function printInvitation({ kubeconfig, ttl = '24h' }: { kubeconfig?: string; ttl?: string }): Promise<void> {
   const lifetime = parseDuration(ttl) ?? 0;
   if (lifetime <= 0) throw new Error('--ttl must be a duration such as 1h');
-  const [{ accessFrom }, { remoteApi }, { invite }] = await Promise.all([
+  const [{ accessFrom, kubeconfigOf }, { remoteApi }, { invite }] = await Promise.all([
     import('./kube-access.ts'),
     import('../client/http/index.ts'),
     import('../cluster/invitation.ts'),
   ]);
-  const [access, over] = [accessFrom(kubeconfig), new AbortController()];
+  const [access, over] = [accessFrom(await kubeconfigOf({ kubeconfig })), new AbortController()];
   if (!access.ca) throw new Error('the kubeconfig names no certificate authority');
   const client = remoteApi(access, over.signal).clientFor('coracle');
   const { token, pin } = await invite(client, access.server, access.ca, Date.now() + lifetime).finally(() =>

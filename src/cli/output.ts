@@ -1,12 +1,25 @@
 import { printable } from '../base/log.ts';
 
+type Write = (stream: 'stdout' | 'stderr', text: string) => unknown;
+
+const direct: Write = (stream, text) => process[stream].write(text);
+let write = direct;
+
+/** Sends what is said elsewhere, until the function that it returns is called. */
+export function divertOutput(to: Write): () => void {
+  write = to;
+  return () => {
+    write = direct;
+  };
+}
+
 /** Writes one line to standard error, whatever the text holds. */
 export function complain(text: string): void {
-  process.stderr.write(`coracle: ${printable(text.trim().replace(/\s*\n\s*/g, ' '))}\n`);
+  write('stderr', `coracle: ${printable(text.trim().replace(/\s*\n\s*/g, ' '))}\n`);
 }
 
 export function say(...lines: string[]): void {
-  process.stdout.write(`${lines.map(printable).join('\n')}\n`);
+  write('stdout', `${lines.map(printable).join('\n')}\n`);
 }
 
 /** A word that a shell would read back unchanged. */

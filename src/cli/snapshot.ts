@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import type { Command } from 'commander';
 import { writeAtomically } from '../base/atomic-file.ts';
 import { messageOf } from '../base/log.ts';
-import { KUBECONFIG_HELP } from './flags.ts';
+import { withTargetFlags } from './flags.ts';
 import { say } from './output.ts';
 
 const path = '/coracle/v1/snapshot';
@@ -15,29 +15,25 @@ const failing =
 
 export function defineSnapshot(program: Command): void {
   const snapshot = program.command('snapshot').description("save a running cluster's objects, or put them back");
-  snapshot
-    .command('save <file>')
+  withTargetFlags(snapshot.command('save <file>'))
     .description('write every object, Secrets included, to a file')
-    .option('--kubeconfig <file>', KUBECONFIG_HELP)
-    .action(async (file, { kubeconfig }) => {
-      const bytes = await (await import('./kube-access.ts')).ask(kubeconfig, (transport) =>
+    .action(async (file, target) => {
+      const bytes = await (await import('./kube-access.ts')).ask(target, (transport) =>
         transport.bytes({ method: 'GET', path }),
       );
       await writeAtomically(file, [bytes], { durable: true }).catch(failing(`write ${file}`));
       say(`Saved ${file}.`);
     });
-  snapshot
-    .command('restore <file>')
+  withTargetFlags(snapshot.command('restore <file>'))
     .description("replace every object with a snapshot's")
-    .option('--kubeconfig <file>', KUBECONFIG_HELP)
-    .action(async (file, { kubeconfig }) => {
+    .action(async (file, target) => {
       const request = {
         method: 'PUT',
         path,
         contentType: 'application/gzip',
         body: await fs.promises.readFile(file).catch(failing(`read ${file}`)),
       };
-      const { objects } = await (await import('./kube-access.ts')).ask(kubeconfig, (transport) =>
+      const { objects } = await (await import('./kube-access.ts')).ask(target, (transport) =>
         transport.call<{ objects: number }>(request),
       );
       say(`Restored ${objects} objects.`);

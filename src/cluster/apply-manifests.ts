@@ -1,3 +1,4 @@
+import { setImmediate as pause } from 'node:timers/promises';
 import type { CustomResourceDefinitionSpec } from '../api/generated/apiextensions-v1.ts';
 import type { Input } from '../api/object.ts';
 import { hasReason } from '../api/status.ts';
@@ -49,10 +50,17 @@ export async function applyManifests(
   client: Client,
   manifests: readonly Manifest[],
   settled: () => Promise<void>,
+  progress?: (text: string) => void,
 ): Promise<void> {
+  async function report(verb: string, index: number): Promise<void> {
+    // In memory nothing else would give way to the event loop, and Ctrl-C would wait.
+    if (progress) await pause();
+    progress?.(`${verb} object ${index + 1} of ${manifests.length}`);
+  }
   const ordered = manifests.toSorted((a, b) => rankOf(a) - rankOf(b));
   const definitions = ordered.filter(({ object }) => object.kind === 'CustomResourceDefinition');
-  for (const manifest of ordered.filter((each) => !isDefinedIn(definitions, each))) {
+  for (const [index, manifest] of ordered.filter((each) => !isDefinedIn(definitions, each)).entries()) {
+    await report('checking', index);
     await send(client, manifest, true).catch((error) => {
       // What it needs may be made by an earlier manifest.
       const premature =
@@ -61,6 +69,7 @@ export async function applyManifests(
     });
   }
   for (const [index, manifest] of ordered.entries()) {
+    await report('applying', index);
     if (manifest.object.kind !== 'Namespace' && (ordered[index - 1]?.object.kind ?? 'Namespace') === 'Namespace')
       await settled();
     await send(client, manifest, false).catch((error) => {

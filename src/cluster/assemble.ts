@@ -162,7 +162,7 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const { settled } = controls;
   await storage.saveIdentity?.({ authority, admin, tokenKey, port: listener.port, nodes });
   await (earlier?.nodes === undefined ? settled() : undefined);
-  await applyManifests(client, settings.manifests ?? [], settled);
+  await applyManifests(client, settings.manifests ?? [], settled, settings.progress);
 
   ready = true;
   await writeKubeconfig(kubeconfigPath, kubeconfig);

@@ -25,6 +25,7 @@ export interface Faults {
   list(): Fault[];
   /** Ends and forgets one. */
   remove(id: string): Promise<void>;
+  /** Ends and forgets all. */
   clear(): Promise<void>;
 }
 
@@ -45,7 +46,9 @@ export interface Cluster extends AsyncDisposable {
   kubeconfigFor(user: KubeconfigUser): string;
   /** The API, in process, as the administrator. */
   readonly client: Client;
+  /** Cluster time, which a test can send ahead. */
   readonly clock: ClusterClock;
+  /** Stages stalls, errors, outages and lost nodes. */
   readonly faults: Faults;
   /** Resolves when the built-in controllers, scheduler and nodes have nothing left to do until time passes. */
   settled(): Promise<void>;

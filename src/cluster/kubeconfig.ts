@@ -7,8 +7,11 @@ import { issueClientCertificate, type KeyPair } from '../pki/certificates.ts';
 
 const NAME = 'coracle';
 
+/** Whom a kubeconfig is for. */
 export interface KubeconfigUser {
+  /** The user's name, as RBAC sees it. */
   user: string;
+  /** The groups that the user is in. */
   groups?: readonly string[];
 }
 

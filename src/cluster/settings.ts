@@ -5,6 +5,7 @@ import type { AuthSettings } from '../auth/settings.ts';
 import { isObject } from '../base/json.ts';
 import type { Log } from '../base/log.ts';
 import type { SteppedClock } from '../base/stepped-clock.ts';
+import { suggestion } from '../base/suggestion.ts';
 import type { KeyPair } from '../pki/certificates.ts';
 import { readRules, type SimulationRule } from '../runtime/simulated/outcome.ts';
 import type { Identity } from './identity.ts';
@@ -47,9 +48,11 @@ export interface ClusterOptions {
   store?: 'memory' | 'disk' | 'etcd';
   /** For the `etcd` store: the URLs of its members. */
   etcdServers?: readonly string[];
-  /** PEM files for TLS to etcd: its authority, and our certificate and key. */
+  /** A PEM file with the authority of etcd's certificates. */
   etcdCafile?: string;
+  /** A PEM file with the certificate to show to etcd. */
   etcdCertfile?: string;
+  /** A PEM file with that certificate's key. */
   etcdKeyfile?: string;
   /** Where the disk store keeps the cluster. It is created if need be, and kept when the cluster stops. */
   dataDir?: string;
@@ -85,6 +88,8 @@ export interface Settings extends Omit<ClusterOptions, 'manifests'> {
   log?: Log;
   /** Receives what HTTP clients would get as Warning headers. */
   warn?(text: string): void;
+  /** Hears how far a long start has got, and can end it by throwing. */
+  progress?(text: string): void;
   serviceCidrs?: readonly string[];
   /** The certificate to serve with, in place of one from the cluster's own CA. */
   serving?: KeyPair;
@@ -108,7 +113,7 @@ const upTo = (max: number): Rule => [
 
 type Rule = [accepts: (value: unknown) => boolean, expected: string];
 
-const RULES: Record<keyof ClusterOptions, Rule> = {
+export const RULES: Record<keyof ClusterOptions, Rule> = {
   nodes: upTo(MAX_NODES),
   apiOnly: [(value) => typeof value === 'boolean', 'true or false'],
   controllers: [isTextList, 'a list of names'],
@@ -150,7 +155,7 @@ const asIs = (option: string): string => option;
 export function checkEachOption(options: ClusterOptions, spell = asIs): void {
   for (const [option, value] of Object.entries(options)) {
     if (!Object.hasOwn(RULES, option))
-      throw new TypeError(`unknown option ${option}; the options are ${Object.keys(RULES).join(', ')}`);
+      throw new TypeError(`unknown option ${option}; ${suggestion(option, Object.keys(RULES))}`);
     const [accepts, expected] = RULES[option as keyof ClusterOptions];
     if (value !== undefined && !accepts(value)) throw new TypeError(`${spell(option)} must be ${expected}`);
   }

@@ -1,3 +1,5 @@
+import { suggestion } from '../base/suggestion.ts';
+
 /** Upstream's older names for the controllers whose name is not just these with `-controller`. */
 const ALIASES = new Map([
   ['attachdetach', 'persistentvolume-attach-detach-controller'],
@@ -57,7 +59,7 @@ export function selectControllers(all: readonly Switchable[], list: readonly str
       (each = '') => names.includes(each) || (!wanted && ABSENT.includes(each)),
     );
     if (!name)
-      throw new Error(`Coracle has no controller ${JSON.stringify(given)}; it has ${names.toSorted().join(', ')}`);
+      throw new Error(`Coracle has no controller ${JSON.stringify(given)}; ${suggestion(given, names.toSorted())}`);
     if (!decisions.has(name)) decisions.set(name, wanted);
   }
   const chosen = all.filter(({ name, offByDefault }) => decisions.get(name) ?? (list.includes('*') && !offByDefault));

@@ -1,11 +1,17 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import Ajv from 'ajv';
+import { load } from 'js-yaml';
 import { expect, test } from 'vitest';
+import schema from '../../config.schema.json' with { type: 'json' };
+import { RULES } from '../../src/cluster/settings.ts';
 import { COMMAND } from '../../tools/launch.ts';
 import { connect } from '../../tools/upstream/connection.ts';
 import { run, scratchFolder, up } from '../harness/programs.ts';
 
-const CONFIG = 'nodes: 3\nmanifests: [pod.yaml]\nsimulate:\n  - image: app\n    log: hello\n';
+const isValid = new Ajv({ allowUnionTypes: true }).compile(schema);
+const CONFIG =
+  '$schema: config.schema.json\nnodes: 3\nmanifests: [pod.yaml]\nsimulate:\n  - image: app\n    log: hello\n';
 const POD = '{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: app}]}}';
 
 function configWith(content) {
@@ -28,12 +34,20 @@ test.each([
 });
 
 test.each([
-  ['node: 1', 'unknown option node'],
+  ['node: 1', 'unknown option node; did you mean nodes?'],
+  ['api-only: true', 'unknown option api-only; did you mean apiOnly?'],
+  ['simulate: [{exitcode: 1}]', 'simulate[0] has no field exitcode; did you mean exitCode?'],
   ['nodes: many', 'nodes must be a whole number'],
   ['- a', 'it must hold one mapping of options'],
   ['simulate: [{exitCode: -1}]', 'simulate[0].exitCode must be a number from 0 to 255'],
 ])('a bad config file is refused: %s', async (content, message) => {
   const file = configWith(content);
   const { code, stderr } = await run(process.execPath, [COMMAND, 'up', '--store', 'memory', '--config', file]);
+  expect(isValid(load(content))).toBe(false);
   expect([code, stderr]).toEqual([1, expect.stringContaining(`cannot use the config file ${file}: ${message}`)]);
+});
+
+test('the JSON Schema has every option, and accepts a good file', () => {
+  expect(Object.keys(schema.properties).sort()).toEqual(['$schema', ...Object.keys(RULES)].sort());
+  expect(isValid(load(CONFIG))).toBe(true);
 });

@@ -17,6 +17,17 @@ console.log(names.join());
 await cluster.stop();
 `;
 
+const SUITE = `
+import { clusterTest } from 'coracle/vitest';
+import { expect } from 'vitest';
+const test = clusterTest({ nodes: 2 });
+for (const name of ['first', 'second'])
+  test(name, async ({ cluster }) => {
+    const maps = cluster.client.resource<{ metadata: { name: string }; data: { a: string } }>('v1', 'ConfigMap');
+    expect((await maps.create({ metadata: { name: 'same' }, data: { a: name } })).data.a).toBe(name);
+  });
+`;
+
 async function packed() {
   const folder = scratchFolder();
   await succeed('npm', ['pack', '--ignore-scripts', '--pack-destination', folder]);
@@ -40,5 +51,12 @@ describe.runIf(upstreamMode)('installed in another project', { timeout: 300_000 
     fs.writeFileSync(path.join(cwd, 'program.ts'), PROGRAM);
     await succeed(bin('tsc'), ['--strict', '--module', 'nodenext', '--target', 'esnext', 'program.ts'], { cwd });
     expect(await succeed(process.execPath, ['program.js'], { cwd, timeout: 20_000 })).toBe('node-1,node-2\n');
+
+    fs.symlinkSync(path.resolve('node_modules/vitest'), path.join(cwd, 'node_modules/vitest'));
+    fs.writeFileSync(path.join(cwd, 'suite.test.ts'), SUITE);
+    const checking = ['--strict', '--module', 'nodenext', '--skipLibCheck', '--noEmit', 'suite.test.ts'];
+    await succeed(bin('tsc'), checking, { cwd });
+    const env = { PATH: process.env.PATH, NO_COLOR: '1' };
+    expect(await succeed(bin('vitest'), ['run'], { cwd, env })).toContain('2 passed');
   });
 });

@@ -43,7 +43,9 @@ async function furnished(options = { nodes: 2 }) {
 async function stateOf({ client, settled }) {
   await settled();
   const kinds = [WIDGET, ['v1', 'Pod'], ['v1', 'Service'], ['apps/v1', 'Deployment']];
-  const lists = await Promise.all(kinds.map((kind) => client.resource(...kind).list({ fieldSelector: 'metadata.name!=kubernetes' })));
+  const lists = await Promise.all(
+    kinds.map((kind) => client.resource(...kind).list({ fieldSelector: 'metadata.name!=kubernetes' })),
+  );
   const nodes = (await client.resource('v1', 'Node').list()).items.map(({ metadata }) => metadata.uid);
   return [nodes, lists.flatMap(({ items }) => items.map(({ metadata, ...rest }) => [metadata.uid, rest]))];
 }

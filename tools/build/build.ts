@@ -42,6 +42,12 @@ const threadAs = (source: string): Plugin => ({
   },
 });
 
+const libraryBeside: Plugin = {
+  name: 'library-beside',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /cluster\/index\.ts$/ }, () => ({ path: './index.js', external: true })),
+};
+
 const basics: BuildOptions = {
   bundle: true,
   platform: 'node',
@@ -90,6 +96,14 @@ const results = await Promise.all([
     banner: { js: requireShim },
   }),
 ]);
+await build({
+  entryPoints: ['src/fixtures/vitest.ts', 'src/fixtures/node-test.ts'],
+  outdir: outDir,
+  bundle: true,
+  format: 'esm',
+  packages: 'external',
+  plugins: [libraryBeside],
+});
 fs.chmodSync(command, 0o755);
 
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {}));

@@ -120,7 +120,8 @@ export function remoteApi(access: Access, signal: AbortSignal): RemoteApi {
   const discovery = new Discovery(transport);
   return {
     clientFor: (agent) => ({
-      resource: (apiVersion, kind) => resourceClient({ transport, discovery, agent, apiVersion, kind }) as never,
+      resource: (apiVersion: string, kind: string) =>
+        resourceClient({ transport, discovery, agent, apiVersion, kind }) as never,
       discover: () => discovery.all(),
     }),
     read: (path, query) => transport.call({ method: 'GET', path, query }),

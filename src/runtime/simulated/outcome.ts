@@ -1,4 +1,5 @@
 // What a simulated container does, as its pod's annotations and the cluster's rules say.
+
 import type { Container, Pod } from '../../api/generated/core-v1.ts';
 import { parseLabelQuery } from '../../api/label-query.ts';
 import { meetsRequirement } from '../../api/label-selector.ts';
@@ -6,6 +7,7 @@ import { nanosOf } from '../../api/quantity.ts';
 import { parseDuration } from '../../api/time.ts';
 import { isObject, own } from '../../base/json.ts';
 import { messageOf } from '../../base/log.ts';
+import { suggestion } from '../../base/suggestion.ts';
 import { matchesImage } from '../../rules/image-name.ts';
 import { controllerOf } from '../../rules/ownership.ts';
 import { isSidecar } from '../../rules/pod-requests.ts';
@@ -18,6 +20,7 @@ export interface SimulationRule {
   selector?: string;
   /** A duration such as `100ms`, or `never`. */
   exitAfter?: string;
+  /** From 0 to 255. */
   exitCode?: number;
   /** Why the container ends or never starts, such as `OOMKilled` or `ErrImagePull`. */
   reason?: string;
@@ -119,7 +122,9 @@ export function readRules(rules: unknown): Rule[] {
     const sets: Partial<Outcome> = {};
     for (const [field, value] of Object.entries(fields)) {
       if (!Object.hasOwn(READERS, field))
-        throw new TypeError(`${at} has no field ${field}; it has image, selector, ${Object.keys(READERS).join(', ')}`);
+        throw new TypeError(
+          `${at} has no field ${field}; ${suggestion(field, ['image', 'selector', ...Object.keys(READERS)])}`,
+        );
       if (value !== undefined) Object.assign(sets, read(field, value, `${at}.${field}`));
     }
     try {

@@ -2,12 +2,10 @@ import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
-import os from 'node:os';
 import path from 'node:path';
+import { withShortPath } from '../../base/socket-path.ts';
 
 export const isLockFile = (name: string): boolean => /^lock-[0-9a-f]{8}$/.test(name);
-
-const LONGEST_SOCKET_PATH = 100;
 
 async function listen(address: string): Promise<net.Server> {
   const server = net
@@ -23,14 +21,6 @@ function isHeld(address: string): Promise<boolean> {
     const socket = net.connect(address, () => resolve(Boolean(socket.destroy())));
     socket.on('error', ({ code }: NodeJS.ErrnoException) => resolve(code !== 'ECONNREFUSED' && code !== 'ENOENT'));
   });
-}
-
-/** Socket paths are short, so a deep directory is reached through a link. */
-async function withShortPath<T>(directory: string, use: (short: string) => Promise<T>): Promise<T> {
-  if (Buffer.byteLength(directory) + '/lock-00000000'.length <= LONGEST_SOCKET_PATH) return use(directory);
-  const home = fs.mkdtempSync(path.join(os.tmpdir().length < 60 ? os.tmpdir() : '/tmp', 'coracle-'));
-  fs.symlinkSync(directory, path.join(home, 'd'));
-  return use(path.join(home, 'd')).finally(() => fs.rmSync(home, { recursive: true }));
 }
 
 /**

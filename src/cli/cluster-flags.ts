@@ -1,0 +1,90 @@
+// The flags with which `up` and `exec` describe a cluster.
+import type { Command } from 'commander';
+import { readServiceMap } from '../api/service-map.ts';
+import { jsonLog, textLog } from '../base/log.ts';
+import { outlet } from '../base/outlet.ts';
+import { assembleCluster } from '../cluster/assemble.ts';
+import type { Cluster } from '../cluster/cluster.ts';
+import { readManifests } from '../cluster/manifest-files.ts';
+import { type ClusterOptions, checkOptions } from '../cluster/settings.ts';
+import { readConfigFile } from './config-file.ts';
+import { commaList, flagOf, repeated, wholeNumber } from './flags.ts';
+import { complain } from './output.ts';
+import { showProgress } from './progress.ts';
+import { compileModestly } from './tuning.ts';
+
+export type ClusterFlags = Omit<ClusterOptions, 'manifests' | 'mapServices'> & {
+  filename?: string[];
+  mapService?: string[];
+  config?: string;
+  loggingFormat?: string;
+};
+
+/** The config file's options, overridden by the flags. */
+export function optionsOf({
+  filename = [],
+  mapService = [],
+  config,
+  loggingFormat,
+  ...rest
+}: ClusterFlags): ClusterOptions {
+  const configured = config === undefined ? {} : readConfigFile(config);
+  return {
+    ...configured,
+    ...rest,
+    manifests: [...(configured.manifests ?? []), ...filename],
+    mapServices: { ...configured.mapServices, ...readServiceMap(mapService) },
+  };
+}
+
+export async function launch(
+  options: ClusterOptions,
+  { loggingFormat = 'text' }: ClusterFlags,
+  interrupted: AbortSignal,
+): Promise<Cluster> {
+  if (loggingFormat !== 'text' && loggingFormat !== 'json') throw new Error('--logging-format must be text or json');
+  checkOptions(options, flagOf);
+  const progress = showProgress();
+  const cluster = await assembleCluster({
+    ...options,
+    manifests: readManifests(options.manifests ?? []),
+    log: (loggingFormat === 'json' ? jsonLog : textLog)(outlet(2).write),
+    warn: (text) => complain(`warning: ${text}`),
+    progress(text) {
+      interrupted.throwIfAborted();
+      progress.show(text);
+    },
+  }).finally(progress.end);
+  compileModestly();
+  if (options.runtime === 'process')
+    complain('warning: whoever can create a pod in this cluster can run any command as you');
+  return cluster;
+}
+
+export const withClusterFlags = (command: Command): Command =>
+  command
+    .option('-f, --filename <manifest>', 'apply a file or folder, or - for standard input (repeatable)', repeated)
+    .option('--config <file>', "a YAML or JSON file of the library's options, which flags override")
+    .option('--from <path>', 'start from a snapshot, or serve a dump of another cluster')
+    .option('--nodes <count>', 'how many nodes to run (default: as many as last time, or 1)', wholeNumber)
+    .option('--api-only', 'run no nodes, scheduler or controllers')
+    .option(
+      '--controllers <list>',
+      "the controllers to run, by upstream's names, such as '*,-job-controller'",
+      commaList,
+    )
+    .option('--runtime <kind>', 'what runs pods: simulated (the default), process or cri')
+    .option('--cri-endpoint <url>', 'the socket of the cri runtime (default: that of containerd)')
+    .option('--port <number>', 'the port to serve on (default: the last one used, or any free one)', wholeNumber)
+    .option('--bind <address>', 'the IP address to serve on (default: 127.0.0.1)')
+    .option('--enable-admission-plugins <list>', 'admission plugins to run besides the default ones', commaList)
+    .option('--disable-admission-plugins <list>', 'admission plugins not to run', commaList)
+    .option(
+      '--map-service <namespace/name=host:port>',
+      "reach a webhook's Service at a local address (repeatable)",
+      commaList,
+    )
+    .option('--token-auth-file <file>', 'accept the bearer tokens in this CSV file')
+    .option('--audit-policy-file <file>', 'an audit.k8s.io/v1 Policy')
+    .option('--audit-log-path <file>', 'where to append audit events, or - for standard output')
+    .option('--logging-format <format>', 'text or json (default: text)');

@@ -1,0 +1,92 @@
+// The clusters that `coracle up` is running. Each answers on a socket in one private folder, so a crash leaves no stale
+// record, and no signal is ever sent to a process id that may have been reused.
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import path from 'node:path';
+import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
+import { messageOf } from '../base/log.ts';
+import { withShortPath } from '../base/socket-path.ts';
+import type { KubeconfigUser } from '../cluster/kubeconfig.ts';
+import { DEFAULT_NAME, stateFolder } from './state.ts';
+
+export interface Description {
+  name: string;
+  status: 'starting' | 'running' | 'stopped';
+  store: string;
+  pid?: number;
+  url?: string;
+  kubeconfig?: string;
+  dataDir?: string;
+}
+
+export type Question = { ask: 'describe' | 'stop' } | { ask: 'kubeconfig'; as?: KubeconfigUser };
+export type Running = Description & { socket: string };
+
+const PATIENCE_MS = 60_000;
+const UNNAMED = 'unnamed-';
+
+export const nameForUnnamed = (): string => `${UNNAMED}${process.pid}`;
+
+export function ask<T>(socket: string, question: Question): Promise<T> {
+  return withShortPath(stateFolder('.running'), async (folder) => {
+    const connection = net.connect(path.join(folder, socket));
+    connection.setTimeout(PATIENCE_MS, () => connection.destroy(new Error('the cluster does not answer')));
+    connection.write(`${JSON.stringify(question)}\n`);
+    const { value, error } = JSON.parse((await text(connection)) || '{}');
+    if (error) throw new Error(error);
+    return value;
+  });
+}
+
+export async function runningClusters(except?: string): Promise<Running[]> {
+  const sockets = await fs.promises.readdir(stateFolder('.running')).catch(() => []);
+  const describe = async (socket: string): Promise<Running[]> => {
+    try {
+      const description = await ask<Description | undefined>(socket, { ask: 'describe' });
+      return description ? [{ ...description, socket }] : [];
+    } catch (error) {
+      const isDead = (error as NodeJS.ErrnoException).code === 'ECONNREFUSED';
+      if (isDead) fs.rmSync(stateFolder('.running', socket), { force: true });
+      return [];
+    }
+  };
+  return (await Promise.all(sockets.filter((each) => each !== except).map(describe))).flat();
+}
+
+/** With neither a name nor a folder, it is the default cluster, or else the only one that was given no name. */
+export async function findRunning({
+  name,
+  dataDir,
+}: {
+  name?: string;
+  dataDir?: string;
+}): Promise<Running | undefined> {
+  const all = await runningClusters();
+  if (dataDir !== undefined) return all.find((each) => each.dataDir === path.resolve(dataDir));
+  const unnamed = all.filter((each) => name === undefined && each.name.startsWith(UNNAMED));
+  return all.find((each) => each.name === (name ?? DEFAULT_NAME)) ?? (unnamed.length === 1 ? unnamed[0] : undefined);
+}
+
+/** Answers questions until `close` is called. A connection that gets no answer lasts as long as the process. */
+export async function announce(answer: (question: Question) => unknown): Promise<{ socket: string; close(): void }> {
+  const [folder, socket] = [stateFolder('.running'), randomBytes(5).toString('hex')];
+  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const server = net.createServer((connection) => {
+    connection.unref();
+    createInterface(connection)
+      .on('error', () => {})
+      .once('line', (line) => {
+        try {
+          const value = answer(JSON.parse(line));
+          if (value !== undefined) connection.end(JSON.stringify({ value }));
+        } catch (error) {
+          connection.end(JSON.stringify({ error: messageOf(error) }));
+        }
+      });
+  });
+  await withShortPath(folder, (short) => once(server.listen(path.join(short, socket)).unref(), 'listening'));
+  return { socket, close: () => fs.rmSync(path.join(folder, socket), { force: true }) };
+}
