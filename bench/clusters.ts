@@ -1,7 +1,7 @@
 // What a further cluster in one process costs, new or forked: `npm run bench:clusters`.
 import type * as Library from '../src/cluster/index.ts';
 import { readDefinitions } from './definitions.ts';
-import { median } from './processes.ts';
+import { median } from './figures.ts';
 
 const [COUNT, OBJECTS] = [40, 1000];
 const { startCluster }: typeof Library = await import(new URL('../dist/index.js', import.meta.url).href);

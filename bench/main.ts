@@ -1,94 +1,99 @@
-// Measures upstream and Coracle in turn, on the same disk: `npm run bench [-- ROUNDS]`. Prints the medians as Markdown.
-
+// Measures upstream and Coracle in turn, on the same disk: `npm run bench [-- ROUNDS [CHART]]`. Prints the medians as
+// Markdown, and draws them into the file CHART.
+import fs from 'node:fs';
 import os from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { launchCoracle } from '../tools/launch.ts';
 import { startUpstream } from '../tools/upstream/start.ts';
+import { chartOf } from './chart.ts';
 import { installDefinitions, readDefinitions } from './definitions.ts';
+import { DIALECTS } from './dialects.ts';
+import { figure, median, printTable } from './figures.ts';
 import { residentMiB } from './processes.ts';
-import { type Row, runWorkload } from './workload.ts';
-
-interface Sample {
-  readyMs: number;
-  idleMiB: number;
-  loadedMiB: number;
-  installMs: number;
-  rows: Record<string, Row>;
-}
-
-type Start = () => Promise<{ kubeconfig: string; readyMs: number; pids: number[]; stop(): Promise<void> }>;
+import { runWorkload } from './workload.ts';
 
 const IDLE_MS = 2000;
-
-type Work = (kubeconfig: string, pids: number[]) => Promise<Partial<Sample>>;
-
-async function sample(start: Start, work?: Work): Promise<Sample> {
-  const { kubeconfig, readyMs, pids, stop } = await start();
-  try {
-    await sleep(IDLE_MS);
-    const idleMiB = residentMiB(pids);
-    const results = await work?.(kubeconfig, pids);
-    await sleep(work ? IDLE_MS : 0);
-    return { readyMs, idleMiB, loadedMiB: residentMiB(pids), rows: {}, installMs: 0, ...results };
-  } finally {
-    await stop();
-  }
-}
-
+const [rounds, chart] = [Number(process.argv[2] ?? 3), process.argv[3]];
 const definitions = readDefinitions();
-const load: Work = async (kubeconfig, pids) => ({ rows: await runWorkload(kubeconfig, pids) });
-const install: Work = async (kubeconfig) => ({ installMs: await installDefinitions(kubeconfig, definitions) });
-const startApiOnly: Start = () => launchCoracle(['--api-only']);
 
-const rounds = Number(process.argv[2] ?? 3);
-const [upstream, whole, apiOnly, upstreamCrds, apiOnlyCrds]: [Sample[], Sample[], Sample[], Sample[], Sample[]] = [
-  [],
-  [],
-  [],
-  [],
-  [],
-];
-for (let round = 1; round <= rounds; round++) {
-  console.error(`round ${round} of ${rounds}`);
-  upstream.push(await sample(startUpstream, load));
-  whole.push(await sample(launchCoracle));
-  apiOnly.push(await sample(startApiOnly, load));
-  if (!definitions.length) continue;
-  upstreamCrds.push(await sample(startUpstream, install));
-  apiOnlyCrds.push(await sample(startApiOnly, install));
+type Side = 0 | 1;
+type Server = { kubeconfig: string; readyMs: number; pids: number[]; stop(): Promise<void> };
+
+/** By label, upstream's figures and ours. */
+const samples = new Map<string, [number[], number[]]>();
+function note(side: Side, label: string, value: number): void {
+  samples
+    .set(label, samples.get(label) ?? [[], []])
+    .get(label)
+    ?.[side].push(value);
 }
 
-const median = (samples: Sample[], read: (sample: Sample) => number): number =>
-  samples.map(read).sort((a, b) => a - b)[samples.length >> 1] ?? 0;
-const figure = (value: number): string =>
-  value >= 100 ? Math.round(value).toLocaleString('en') : value.toPrecision(value >= 1 ? 3 : 2);
-const print = (...cells: string[]): void => console.log(`| ${cells.join(' | ')} |`);
-
-function compare(label: string, ours: Sample[], read: (sample: Sample) => number, baseline = upstream): void {
-  const [theirs, mine] = [median(baseline, read), median(ours, read)];
-  print(label, figure(theirs), figure(mine), (theirs / mine).toFixed(1));
+async function on(side: Side, flags: string[], work: (server: Server) => Promise<void>): Promise<void> {
+  const server = await (side ? launchCoracle(flags) : startUpstream());
+  await sleep(IDLE_MS);
+  await work(server).finally(() => server.stop());
 }
+
+async function round(side: Side): Promise<void> {
+  const memory = async (label: string, pids: number[]): Promise<void> =>
+    note(side, label, await sleep(IDLE_MS).then(() => residentMiB(pids)));
+  await on(side, [], async ({ readyMs, pids }) => {
+    note(side, 'Launch to ready, whole cluster (ms)', readyMs);
+    note(side, 'Idle memory, whole cluster (MiB)', residentMiB(pids));
+  });
+  for (const [name, dialect] of Object.entries(DIALECTS)) {
+    await on(side, ['--api-only'], async ({ kubeconfig, pids }) => {
+      for (const [row, { cpuMsEach }] of Object.entries(await runWorkload(kubeconfig, pids, dialect)))
+        note(side, `${name}: ${row}`, cpuMsEach);
+      if (name === 'JSON') await memory('Memory after the workload (MiB)', pids);
+    });
+  }
+  if (definitions.length === 0) return;
+  await on(side, ['--api-only'], async ({ kubeconfig, pids }) => {
+    note(side, `Install ${definitions.length} CRDs (ms)`, await installDefinitions(kubeconfig, definitions));
+    await memory('Memory after installing them (MiB)', pids);
+  });
+}
+
+for (let count = 1; count <= rounds; count++) {
+  console.error(`round ${count} of ${rounds}`);
+  await round(0);
+  await round(1);
+}
+
+const results = [...samples].map(([label, sides]) => {
+  const [theirs = 0, ours = 0] = sides.map(median);
+  return { label, theirs, ours, ratio: theirs / ours };
+});
+const general = results.filter(({ label }) => !label.includes(': '));
+const byDialect = Object.keys(DIALECTS).map((name) => results.filter(({ label }) => label.startsWith(`${name}: `)));
+const [inJson = []] = byDialect;
+const operations = inJson.map(({ label }) => label.replace('JSON: ', ''));
 
 console.log(
   `${os.availableParallelism()} cores of ${os.cpus()[0]?.model}, Node ${process.versions.node}, median of ${rounds}\n`,
 );
-print('', 'Upstream', 'Coracle', 'Times less');
-print('---', '---:', '---:', '---:');
-compare('Launch to ready, whole cluster (ms)', whole, ({ readyMs }) => readyMs);
-compare('Idle memory, whole cluster (MiB)', whole, ({ idleMiB }) => idleMiB);
-compare('Memory after the workload (MiB)', apiOnly, ({ loadedMiB }) => loadedMiB);
-const names = Object.keys(upstream[0]?.rows ?? {});
-for (const name of names) compare(`CPU: ${name} (ms)`, apiOnly, ({ rows }) => rows[name]?.cpuMsEach ?? 0);
-if (definitions.length) {
-  compare(`Install ${definitions.length} CRDs (ms)`, apiOnlyCrds, ({ installMs }) => installMs, upstreamCrds);
-  compare('Memory after installing them (MiB)', apiOnlyCrds, ({ loadedMiB }) => loadedMiB, upstreamCrds);
-}
-
-console.log();
-print('', 'Upstream per second', 'Coracle per second', 'Upstream p99 (ms)', 'Coracle p99 (ms)');
-print('---', '---:', '---:', '---:', '---:');
-for (const name of names) {
-  const both = (key: keyof Row): string[] =>
-    [upstream, apiOnly].map((samples) => figure(median(samples, ({ rows }) => rows[name]?.[key] ?? 0)));
-  print(name, ...both('perSecond'), ...both('p99Ms'));
-}
+printTable(
+  ['', 'Upstream', 'Coracle', 'Times less'],
+  general.map(({ label, theirs, ours, ratio }) => [label, figure(theirs), figure(ours), ratio.toFixed(1)]),
+);
+printTable(
+  ['CPU (ms): upstream / Coracle = times less', ...Object.keys(DIALECTS)],
+  [
+    ...operations.map((operation, index) => [
+      operation,
+      ...byDialect
+        .flatMap((rows) => rows[index] ?? [])
+        .map(({ theirs, ours, ratio }) => `${figure(theirs)} / ${figure(ours)} = ${ratio.toFixed(1)}`),
+    ]),
+    [
+      'Geometric mean',
+      ...byDialect.map((rows) => (rows.reduce((all, { ratio }) => all * ratio, 1) ** (1 / rows.length)).toFixed(1)),
+    ],
+  ],
+);
+const bars = [
+  ...general.map(({ label, ratio }) => ({ label: label.replace(/ \(.*/, ''), ratio })),
+  ...inJson.map(({ label, ratio }) => ({ label: label.replace('JSON', 'CPU'), ratio })),
+];
+if (chart) fs.writeFileSync(chart, chartOf(bars));

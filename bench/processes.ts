@@ -17,5 +17,3 @@ export const residentMiB = (pids: number[]): number =>
 /** The most that it has had resident. */
 export const peakMiB = (pid: number): number =>
   Number(/VmHWM:\s+(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0) / 1024;
-
-export const median = (values: readonly number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;

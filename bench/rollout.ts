@@ -1,9 +1,11 @@
 // How long a large Deployment takes to be made and bound, and what a cluster costs at rest: `npm run bench:rollout`.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readAccess } from '../src/client/http/access.ts';
 import { remoteApi } from '../src/client/http/index.ts';
 import { launchCoracle } from '../tools/launch.ts';
 import { startUpstream } from '../tools/upstream/start.ts';
+import { median } from './figures.ts';
 import { cpuMs } from './processes.ts';
 
 const [NODES, PODS, IDLE_MS] = [100, 3000, 60_000];
@@ -49,7 +51,7 @@ async function medianOf(
     const { kubeconfig, stop } = await start();
     times.push(await rollOut(kubeconfig).finally(stop));
   }
-  return times.sort((a, b) => a - b)[rounds >> 1] ?? 0;
+  return median(times);
 }
 
 async function idleShare(nodes: number): Promise<string> {
