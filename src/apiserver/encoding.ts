@@ -3,8 +3,10 @@ import { kindShape, structShape } from '../api/schema.ts';
 import type { StructShape } from '../api/shape.ts';
 import { stringify } from '../base/json.ts';
 import { perObject } from '../base/lazy.ts';
-import { encodeMessage, encodeWatchEvent, joinList, wrapMessage } from '../codec/protobuf/encode.ts';
+import { unwrapMessage } from '../codec/protobuf/decode.ts';
+import { encodeMessage, encodeWatchEvent, wrapList, wrapMessage } from '../codec/protobuf/encode.ts';
 import { formatYaml } from '../codec/yaml.ts';
+import { recentJson } from '../storage/recent-json.ts';
 import type { Representation } from './negotiation.ts';
 
 /** Anything that can be an answer. */
@@ -22,10 +24,11 @@ function shapeOf({ apiVersion = 'v1', kind = '' }: Typed): StructShape {
 }
 
 // A revision is encoded at most once in each format. Gets, lists and every watcher reuse the bytes.
-const jsonOf = perObject((object: Typed) => Buffer.from(`${stringify(object)}\n`));
-const messageOf = perObject((object: Typed) => encodeMessage(shapeOf(object), object));
-const protobufOf = (object: Typed): Buffer =>
-  wrapMessage(object.apiVersion ?? 'v1', object.kind ?? '', messageOf(object));
+const jsonOf = perObject((object: Typed) => Buffer.from(`${recentJson(object)}\n`));
+const protobufOf = perObject((object: Typed) =>
+  wrapMessage(object.apiVersion ?? 'v1', object.kind ?? '', encodeMessage(shapeOf(object), object)),
+);
+const messageOf = perObject((object: Typed) => unwrapMessage(protobufOf(object)).bare);
 
 /** Indents compact JSON without reading its numbers. */
 function indent(json: string): string {
@@ -87,11 +90,7 @@ export function encodeList(list: List<KubeObject>, representation: Representatio
   if (custom) return encodeCustomList(list, representation);
   const { apiVersion = '', kind = '', metadata, items } = list;
   if (representation.format === 'protobuf') {
-    return wrapMessage(
-      apiVersion,
-      kind,
-      joinList(encodeMessage(structShape('meta.v1.ListMeta'), metadata), items.map(messageOf)),
-    );
+    return wrapList(apiVersion, kind, encodeMessage(structShape('meta.v1.ListMeta'), metadata), items.map(messageOf));
   }
   if (representation.format === 'json' && !representation.pretty) return joinJson(list);
   const bare = items.map((item) => ({ ...item, kind: undefined, apiVersion: undefined }));

@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject, Status, WatchEvent } from '../api/object.ts';
 import { systemClock } from '../base/clock.ts';
+import { perObject } from '../base/lazy.ts';
 import type { Action } from '../registry/authorizer.ts';
 import type { ApiRequest } from '../registry/request.ts';
 import { type WatchQuery, watch } from '../registry/watch.ts';
 import { Backlog } from './backlog.ts';
 import { encodeEvent, type Typed } from './encoding.ts';
 import { statusOf } from './failure.ts';
+import { Flusher } from './flusher.ts';
 import type { Channel } from './http/exchange.ts';
 import { MEDIA_TYPES, notAcceptable, type Representation } from './negotiation.ts';
 import { normalizeStatus, type Reply } from './reply.ts';
@@ -16,6 +18,8 @@ const BOOKMARK_MS = 60_000;
 const LAST_BOOKMARK_LEAD_MS = 2000;
 const SHORTEST_DEFAULT_MS = 30 * 60_000;
 const BATCH_BYTES = 256 * 1024;
+
+const flusherOf = perObject((_: ApiServer) => new Flusher());
 
 export interface WatchStreamOptions {
   action: Action;
@@ -56,7 +60,8 @@ export async function streamWatch(
       if (event) batch.push(encode(event.type, show(event.object)));
     }
     if (batch.length) channel.output.write(batch.length === 1 ? batch[0] : Buffer.concat(batch));
-    if (backlog.size) schedule();
+    // What is left does not wait, or a long backlog would trickle.
+    if (backlog.size) setImmediate(guardedFlush);
     else if (ending?.status) channel.output.end(encode('ERROR', normalizeStatus(ending.status)));
     else if (ending) channel.output.end();
   };
@@ -69,7 +74,7 @@ export async function streamWatch(
     }
   };
   const schedule = (): void => {
-    if (!scheduled) setImmediate(guardedFlush);
+    if (!scheduled) flusherOf(server).add(guardedFlush);
     scheduled = true;
   };
   const end = (status?: Status): void => {
@@ -110,7 +115,7 @@ export async function streamWatch(
     if (lifetime > LAST_BOOKMARK_LEAD_MS)
       cancels.push(systemClock.after(lifetime - LAST_BOOKMARK_LEAD_MS, subscription.bookmark));
   }
-  const output = channel.output.on('drain', schedule);
+  const output = channel.output.on('drain', guardedFlush);
   schedule();
   await new Promise((resolve) => output.on('close', resolve));
   for (const cancel of cancels) cancel();

@@ -1,5 +1,6 @@
-import { createPrivateKey, generateKeyPairSync, X509Certificate } from 'node:crypto';
+import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { createAuthority, issueClientCertificate, type KeyPair } from '../pki/certificates.ts';
+import { newKey } from '../pki/keys.ts';
 
 /** What a cluster keeps across restarts besides its objects, so that earlier kubeconfigs go on working. */
 export interface Identity {
@@ -18,10 +19,7 @@ export function newCredentials(): Pick<Identity, 'authority' | 'admin' | 'tokenK
   return {
     authority,
     admin: issueClientCertificate(authority, { commonName: 'admin', organizations: ['system:masters'] }),
-    tokenKey: generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({
-      type: 'sec1',
-      format: 'pem',
-    }) as string,
+    tokenKey: newKey().text,
   };
 }
 

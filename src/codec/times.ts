@@ -2,7 +2,8 @@ import { quote } from '../api/go-format.ts';
 import { DecodeError } from './decode-error.ts';
 
 const ZERO = Date.parse('0001-01-01T00:00:00Z');
-const STORED = /^[1-9]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{6})?Z$/;
+const STORED =
+  /^[1-9]\d{3}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{6})?Z$/;
 
 /** Each part of Go's layout for RFC 3339: its spelling, what it matches, and the name and bounds of its value. */
 type Part = [layout: string, pattern: RegExp, range?: [name: string, min: number, max: number]];

@@ -1,15 +1,7 @@
-import {
-  createHash,
-  createPrivateKey,
-  createPublicKey,
-  generateKeyPairSync,
-  type KeyObject,
-  randomBytes,
-  sign,
-  X509Certificate,
-} from 'node:crypto';
+import { createHash, randomBytes, sign, X509Certificate } from 'node:crypto';
 import { bitsOf, parseIp } from '../api/ip.ts';
 import { bits, element, integer, objectId, octets, pem, sequence, set, TRUE, time, utf8 } from './der.ts';
+import { newKey, rememberSigner, type Signer, signerOf } from './keys.ts';
 import type { SigningRequest } from './signing-request.ts';
 
 /** A certificate and its private key, both as PEM. */
@@ -71,7 +63,6 @@ function distinguishedName({ commonName, organizations = [] }: Subject): Buffer 
 
 const extension = (id: string, value: Buffer): Buffer => sequence(objectId(id), octets(value));
 const critical = (id: string, value: Buffer): Buffer => sequence(objectId(id), TRUE, octets(value));
-const publicKeyInfo = (key: KeyObject): Buffer => createPublicKey(key).export({ type: 'spki', format: 'der' });
 const keyId = (info: Buffer): Buffer => createHash('sha256').update(info).digest().subarray(0, 20);
 
 interface Content {
@@ -83,11 +74,11 @@ interface Content {
   until: number;
 }
 
-function certify({ subject, keyInfo, extensions, from, until }: Content, signer: KeyObject): string {
+function certify({ subject, keyInfo, extensions, from, until }: Content, signer: Signer): string {
   const algorithm = sequence(objectId(IDS.ecdsaWithSha256));
   const identifiers = [
     extension(IDS.subjectKeyId, octets(keyId(keyInfo))),
-    extension(IDS.authorityKeyId, sequence(element(0x80, keyId(publicKeyInfo(signer))))),
+    extension(IDS.authorityKeyId, sequence(element(0x80, keyId(signer.keyInfo)))),
   ];
   const body = sequence(
     element(0xa0, integer(Buffer.of(2))),
@@ -99,16 +90,17 @@ function certify({ subject, keyInfo, extensions, from, until }: Content, signer:
     keyInfo,
     element(0xa3, sequence(...extensions, ...identifiers)),
   );
-  return pem('CERTIFICATE', sequence(body, algorithm, bits(sign('sha256', body, signer))));
+  return pem('CERTIFICATE', sequence(body, algorithm, bits(sign('sha256', body, signer.privateKey()))));
 }
 
-/** Without an authority, the certificate signs itself. Keys are P-256, since one RSA key takes longer than start-up. */
+/** Without an authority, the certificate signs itself. */
 function issue(subject: Subject, extensions: Buffer[], authority?: KeyPair): KeyPair {
-  const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+  const key = newKey();
   const validity = { from: Date.now() - CLOCK_SKEW_MS, until: Date.now() + LIFETIME_MS };
-  const content = { subject: distinguishedName(subject), keyInfo: publicKeyInfo(privateKey), extensions, ...validity };
-  const cert = certify(content, authority ? createPrivateKey(authority.key) : privateKey);
-  return { cert, key: privateKey.export({ type: 'sec1', format: 'pem' }) as string };
+  const content = { subject: distinguishedName(subject), keyInfo: key.keyInfo, extensions, ...validity };
+  const pair = { cert: certify(content, authority ? signerOf(authority) : key), key: key.text };
+  rememberSigner(pair, key);
+  return pair;
 }
 
 export function createAuthority(): KeyPair {
@@ -157,18 +149,18 @@ export function signRequest(
     critical(IDS.basicConstraints, sequence()),
     ...(alternativeNames ? [extension(IDS.alternativeNames, alternativeNames)] : []),
   ];
-  return certify({ subject, keyInfo, extensions, ...validity }, createPrivateKey(authority.key));
+  return certify({ subject, keyInfo, extensions, ...validity }, signerOf(authority));
 }
 
 /** A new key, and a request for its certificate, both as PEM. */
 export function createSigningRequest(subject: Subject): { request: string; key: string } {
-  const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
-  const body = sequence(integer(Buffer.of(0)), distinguishedName(subject), publicKeyInfo(privateKey), element(0xa0));
+  const key = newKey();
+  const body = sequence(integer(Buffer.of(0)), distinguishedName(subject), key.keyInfo, element(0xa0));
   const request = pem(
     'CERTIFICATE REQUEST',
-    sequence(body, sequence(objectId(IDS.ecdsaWithSha256)), bits(sign('sha256', body, privateKey))),
+    sequence(body, sequence(objectId(IDS.ecdsaWithSha256)), bits(sign('sha256', body, key.privateKey()))),
   );
-  return { request, key: privateKey.export({ type: 'sec1', format: 'pem' }) as string };
+  return { request, key: key.text };
 }
 
 /** What kubeadm pins an authority by: the hash of its public key. */

@@ -6,7 +6,7 @@ import { share } from '../base/json.ts';
 import { perObject } from '../base/lazy.ts';
 import { normalize } from '../codec/normalize.ts';
 import { ignoreTimestampOnlyChanges } from '../merge/field-manager.ts';
-import { revisionOf } from '../storage/store.ts';
+import { atRevision, revisionOf } from '../storage/store.ts';
 import type { ApiRequest } from './request.ts';
 import type { Resource } from './resource.ts';
 import { withinSizeLimit } from './size-limit.ts';
@@ -79,7 +79,7 @@ export async function save(
   const stored =
     object === previous
       ? previous
-      : await registry.store.put(resource.collection, key, withinSizeLimit(object), options);
+      : await registry.store.put(resource.collection, key, withinSizeLimit(atRevision(object, 0)), options);
   // What has just been written conforms to the schema already.
   if (stored?.apiVersion === resource.apiVersion && resource.custom) conversionsFor(resource).set(stored, stored);
   if (stored && resource.afterSave) await resource.afterSave(stored, request);

@@ -3,6 +3,7 @@ import type { Cancel, Clock } from '../base/clock.ts';
 import { deepFreeze } from '../base/json.ts';
 import { Collection } from './collection.ts';
 import type { Journal, Write } from './journal.ts';
+import { notePublished } from './recent-json.ts';
 import {
   atRevision,
   type Bucket,
@@ -138,6 +139,7 @@ export class LocalStore implements Store {
     const revision = ++this.#revision;
     const { objects, history, watchers } = this.#collection(write.collection);
     const object = write.object && atRevision(write.object, revision);
+    if (object && write.object?.metadata.resourceVersion === '0') notePublished(object, write.object);
     const change = { revision, key: write.key, object, previous: objects.get(write.key) };
     this.#hold(write, object);
     history.add(change, this.#options.clock.now());

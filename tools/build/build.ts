@@ -1,5 +1,6 @@
-// Makes dist/: the command and the library, each as one file, with type declarations and licence notices.
-import { execFileSync } from 'node:child_process';
+// Makes dist/: the command with its loader, and the library, with type declarations and licence notices.
+import { execFileSync, spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { brotliCompressSync, constants } from 'node:zlib';
@@ -75,18 +76,20 @@ const common: BuildOptions = {
 };
 
 const [, , outDir = 'dist'] = process.argv;
-const command = path.join(outDir, 'coracle.cjs');
+const [command, bundle] = [path.join(outDir, 'coracle.cjs'), path.join(outDir, 'command.cjs')];
 const requireShim =
   "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);";
-fs.rmSync(path.join(outDir, 'types'), { recursive: true, force: true });
+for (const folder of ['types', 'bytecode']) fs.rmSync(path.join(outDir, folder), { recursive: true, force: true });
 const results = await Promise.all([
-  // CommonJS starts sooner than a module does.
+  // For src/cli/loader.ts to run.
   build({
     ...common,
     entryPoints: ['src/cli/main.ts'],
-    outfile: command,
+    outfile: bundle,
     format: 'cjs',
-    banner: { js: "#!/usr/bin/env node\n'use strict';" },
+    supported: { 'dynamic-import': false },
+    banner: { js: "(function (require, keepBytecode) {'use strict';" },
+    footer: { js: '})' },
   }),
   build({
     ...common,
@@ -104,7 +107,21 @@ await build({
   packages: 'external',
   plugins: [libraryBeside],
 });
+
+// ASCII is read without decoding, and takes half the memory. esbuild escapes other characters, except in patterns.
+const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+const source = fs.readFileSync(bundle, 'utf8').replace(/[\u0080-\uffff]/g, escaped);
+fs.writeFileSync(bundle, source);
+await build({
+  entryPoints: ['src/cli/loader.ts'],
+  outfile: command,
+  format: 'cjs',
+  define: { CORACLE_BUNDLE_HASH: JSON.stringify(createHash('sha256').update(source).digest('hex').slice(0, 16)) },
+  banner: { js: '#!/usr/bin/env node' },
+});
 fs.chmodSync(command, 0o755);
+// One run leaves the bytecode of what it used. Where a build may not listen on a port, the first start does that.
+spawnSync(process.execPath, [command, 'exec', '-f', 'examples/hello.yaml', '--', process.execPath, '--version']);
 
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {}));
 const bundled = inputs.flatMap((input) => /node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(input)?.[1] ?? []);

@@ -1,10 +1,12 @@
 // The roles and bindings that every cluster starts with. They are built in stored form and skip the write path, which
 // for so many objects would take longer than the rest of start-up.
+
 import { randomUUID } from 'node:crypto';
 import type { ClusterRole, PolicyRule, RoleBinding, Subject } from '../../api/generated/rbac-v1.ts';
 import { type KubeObject, keyOf, type ObjectMeta } from '../../api/object.ts';
 import { formatTime } from '../../api/time.ts';
 import { deepEqual } from '../../base/json.ts';
+import { perObject } from '../../base/lazy.ts';
 import { revisionOf, type Store } from '../../storage/store.ts';
 import table from './generated/defaults.json' with { type: 'json' };
 import { missingRules, RBAC_GROUP } from './rules.ts';
@@ -31,6 +33,9 @@ function parseRule(text: string): PolicyRule {
     ? { verbs, apiGroups: second, resources, resourceNames }
     : { verbs, apiGroups: second, resources };
 }
+
+/** Clusters share these, as they can any part of a stored object. */
+const parseRules = perObject((rules: string[]) => rules.map(parseRule));
 
 export const defaultRules = (role: keyof typeof table.roles): PolicyRule[] => table.roles[role].rules.map(parseRule);
 
@@ -80,7 +85,7 @@ function defaultObjects(time: string): Default[] {
     const metadata = (
       labels || aggregated ? metadataMaker(time, [aggregated ? 'aggregationRule' : 'rules'], labels) : ofRole
     )(key);
-    const role: ClusterRole = { kind: roleKind(key), apiVersion: API_VERSION, metadata, rules: rules.map(parseRule) };
+    const role: ClusterRole = { kind: roleKind(key), apiVersion: API_VERSION, metadata, rules: parseRules(rules) };
     if (aggregated)
       role.aggregationRule = { clusterRoleSelectors: [{ matchLabels: { [aggregationLabel(key)]: 'true' } }] };
     objects.push(role);

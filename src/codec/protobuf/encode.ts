@@ -7,6 +7,9 @@ import { lazy, perObject } from '../../base/lazy.ts';
 import { isWrappedList, MAGIC } from './layout.ts';
 import { Writer } from './wire.ts';
 
+/** Enough for the tags and lengths around a message. */
+const FRAMING_BYTES = 32;
+
 /** Writes a whole field. An absent value is written as its zero. Fields and items go in reverse: see Writer. */
 type Encoder = (writer: Writer, number: number, value: never) => void;
 
@@ -107,12 +110,13 @@ export function encodeMessage(shape: StructShape, value: unknown): Buffer {
   return writer.finish();
 }
 
-/** Puts a bare message in the envelope that names its type, which makes it a body. */
-export function wrapMessage(apiVersion: string, kind: string, bare: Buffer): Buffer {
-  const writer = new Writer();
+function wrap(apiVersion: string, kind: string, size: number, write: (writer: Writer) => void): Buffer {
+  const writer = new Writer(size + apiVersion.length + kind.length + FRAMING_BYTES);
   writer.stringField(4, '');
   writer.stringField(3, '');
-  writer.bytesField(2, bare);
+  const end = writer.length;
+  write(writer);
+  writer.close(2, end);
   const mark = writer.length;
   writer.stringField(2, kind);
   writer.stringField(1, apiVersion);
@@ -121,17 +125,22 @@ export function wrapMessage(apiVersion: string, kind: string, bare: Buffer): Buf
   return writer.finish();
 }
 
-/** The bare message of any list kind, from the bare messages of its metadata and items. */
-export function joinList(metadata: Buffer, items: readonly Buffer[]): Buffer {
-  const writer = new Writer();
-  for (const item of items.toReversed()) writer.bytesField(2, item);
-  writer.bytesField(1, metadata);
-  return writer.finish();
+/** Puts a bare message in the envelope that names its type, which makes it a body. */
+export const wrapMessage = (apiVersion: string, kind: string, bare: Buffer): Buffer =>
+  wrap(apiVersion, kind, bare.length, (writer) => writer.raw(bare));
+
+/** The body of any list kind, from the bare messages of its metadata and items. */
+export function wrapList(apiVersion: string, kind: string, metadata: Buffer, items: readonly Buffer[]): Buffer {
+  const size = items.reduce((sum, { length }) => sum + length + 5, metadata.length);
+  return wrap(apiVersion, kind, size, (writer) => {
+    for (const item of items.toReversed()) writer.bytesField(2, item);
+    writer.bytesField(1, metadata);
+  });
 }
 
 /** A watch event around an object's body. */
 export function encodeWatchEvent(type: string, body: Buffer): Buffer {
-  const writer = new Writer();
+  const writer = new Writer(body.length + FRAMING_BYTES);
   writer.bytesField(1, body);
   writer.close(2, 0);
   writer.stringField(1, type);

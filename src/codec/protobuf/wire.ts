@@ -5,8 +5,13 @@ export const [VARINT, FIXED64, DELIMITED, FIXED32] = [0, 1, 2, 5];
 
 /** Writes from the end towards the start, so that each message's length is known by the time that it is needed. */
 export class Writer {
-  #buffer = Buffer.allocUnsafe(2048);
-  #start = this.#buffer.length;
+  #buffer: Buffer;
+  #start: number;
+
+  constructor(capacity = 2048) {
+    this.#buffer = Buffer.allocUnsafe(capacity);
+    this.#start = capacity;
+  }
 
   get length(): number {
     return this.#buffer.length - this.#start;
@@ -92,7 +97,9 @@ export class Writer {
   }
 
   finish(): Buffer {
-    return Buffer.from(this.#buffer.subarray(this.#start));
+    const written = this.#buffer.subarray(this.#start);
+    // A copy, if much of the buffer would otherwise be kept for nothing.
+    return this.#start > 128 + written.length / 16 ? Buffer.from(written) : written;
   }
 }
 
