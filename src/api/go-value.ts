@@ -20,7 +20,7 @@ const MOVED: Record<string, Record<string, string>> = {
 /** The internal pod spec keeps these in its security context. */
 const HOST_FIELDS = ['hostNetwork', 'hostPID', 'hostIPC', 'shareProcessNamespace', 'hostUsers'];
 
-const ZEROS: Partial<Record<Shape['type'], unknown>> = {
+export const ZEROS: Partial<Record<Shape['type'], unknown>> = {
   string: '',
   bool: false,
   int32: 0,

@@ -8,7 +8,7 @@ import type { Log } from '../base/log.ts';
 import type { Client } from './client.ts';
 import { isRace } from './work-queue.ts';
 
-export const TIMINGS = { leaseSeconds: 15, renewWithinMs: 10_000, retryMs: 2000 };
+const TIMINGS = { leaseSeconds: 15, renewWithinMs: 10_000, retryMs: 2000 };
 
 export interface Election {
   client: Client;

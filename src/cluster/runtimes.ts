@@ -4,7 +4,7 @@ import { type SimulatedRuntime, simulatedRuntime } from '../runtime/simulated/in
 import type { Rule } from '../runtime/simulated/outcome.ts';
 import type { ClusterOptions } from './settings.ts';
 
-export const DEFAULT_CRI_ENDPOINT = 'unix:///run/containerd/containerd.sock';
+const DEFAULT_CRI_ENDPOINT = 'unix:///run/containerd/containerd.sock';
 
 export interface RuntimeChoice extends Pick<ClusterOptions, 'runtime' | 'criEndpoint' | 'images'> {
   /** Holds a folder for each node. It is asked for only if pods really run. */

@@ -1,17 +1,9 @@
-import type { Shape, StructShape } from '../api/shape.ts';
+import { ZEROS as SCALAR_ZEROS } from '../api/go-value.ts';
+import type { StructShape } from '../api/shape.ts';
 import type { JsonObject } from '../base/json.ts';
 import { perObject } from '../base/lazy.ts';
 
-const ZEROS: Partial<Record<Shape['type'], unknown>> = {
-  string: '',
-  bool: false,
-  int32: 0,
-  int64: 0,
-  double: 0,
-  intOrString: 0,
-  quantity: '0',
-  duration: '0s',
-};
+const ZEROS: typeof SCALAR_ZEROS = { ...SCALAR_ZEROS, duration: '0s' };
 
 /** These are structs in Go, which `omitempty` does not omit. */
 const NEVER_EMPTY = ['struct', 'time', 'microTime', 'duration', 'quantity', 'intOrString', 'raw'];

@@ -3,7 +3,7 @@ import type { Format } from '../api/validation/check.ts';
 import { legacyIp } from '../api/validation/ip.ts';
 
 /** Refuses the addresses that mean something different on each machine. */
-export const routableIp: Format = (text) => {
+const routableIp: Format = (text) => {
   const ip = parseIp(text);
   if (!ip) return ['must be a valid IP address'];
   const { value } = ip;

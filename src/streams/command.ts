@@ -126,7 +126,7 @@ export function commandServer(upgrade: Upgrade, wants: Wants): (session: Command
   };
 }
 
-export const discarding = (): Writable => new Writable({ write: (_, __, done) => done() });
+const discarding = (): Writable => new Writable({ write: (_, __, done) => done() });
 
 /** Copies until the source ends, and leaves the destination open. */
 export async function copy(source: Readable | null | undefined, destination: Writable | undefined): Promise<void> {

@@ -8,10 +8,10 @@ import { messageOf } from '../../base/log.ts';
 import { encodingOf } from '../../codec/text.ts';
 
 const CHUNK_BYTES = 256 << 10;
-export const HEAD_BYTES = 64 << 10;
+const HEAD_BYTES = 64 << 10;
 const MOST_NESTING = 4;
 /** For one file that is named or found in a folder, with all that is inside it. */
-export const MOST_UNPACKED_BYTES = 8 * 2 ** 30;
+const MOST_UNPACKED_BYTES = 8 * 2 ** 30;
 
 export type Chunks = AsyncIterable<Buffer>;
 

@@ -10,7 +10,7 @@ const [LEASE_TIMEOUT_MS, ETCD_TIMEOUT_MS] = [5000, 7000];
 const HANG_MS = 2000;
 const MONTHS = 'JanFebMarAprMayJunJulAugSepOctNovDec';
 
-export function leaseIn(text: string): string | undefined {
+function leaseIn(text: string): string | undefined {
   const [, namespace, name] =
     /\/namespaces\/([-\w.]+)\/leases\/([-\w.:]+)/.exec(text) ??
     /(?:\/leases\/|resource lock |renew lease |lock"?[=:] ?")([-\w.]+)\/([-\w.]+)/.exec(text) ??

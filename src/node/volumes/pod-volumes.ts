@@ -18,7 +18,7 @@ const fingerprint = (payload: Payload): unknown =>
   [...payload].map(([name, { bytes, mode }]) => [name, bytes.toString('latin1'), mode]);
 
 /** Where a node keeps what the local provisioner's volumes hold. */
-export const localVolume = (directory: string, name: string): string => path.join(directory, 'volumes', name);
+const localVolume = (directory: string, name: string): string => path.join(directory, 'volumes', name);
 
 export const removeLocalVolume = (directory: string, name: string): Promise<void> =>
   removeTree(localVolume(directory, name));

@@ -5,6 +5,7 @@ import { lazy } from '../../base/lazy.ts';
 import type { Catalog } from '../../registry/catalog.ts';
 import { defineResource, type Resource } from '../../registry/resource.ts';
 import type { WebhookCaller } from '../../registry/webhook-caller.ts';
+import { keepAllButStatus } from '../status-only.ts';
 import { defaultWebhookClientConfig } from '../webhook-config.ts';
 import { CLEANUP, withCondition } from './conditions.ts';
 
@@ -88,11 +89,7 @@ export function customResourceDefinitions(catalog: Catalog, caller: WebhookCalle
       status: {
         type: 'stored',
         resetFields: [['metadata'], ['spec']],
-        prepareUpdate(draft, old) {
-          draft.spec = old.spec;
-          const { labels, annotations, finalizers, ownerReferences } = old.metadata;
-          draft.metadata = { ...draft.metadata, labels, annotations, finalizers, ownerReferences };
-        },
+        prepareUpdate: keepAllButStatus,
         async validateUpdate(definition, old, at) {
           validateCommonMetadataUpdate(definition.metadata, old.metadata, at);
           (await loadRules()).validateStatus(definition, at);

@@ -6,6 +6,7 @@ import { validateCommonMetadata, validateCommonMetadataUpdate } from '../../api/
 import { defineResource } from '../../registry/resource.ts';
 import { API_SERVICES, availabilityOf, LOCAL, withAvailability } from '../../rules/api-service.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
+import { keepAllButStatus } from '../status-only.ts';
 
 const PRIORITY_LIMITS = [
   ['groupPriorityMinimum', 20_000],
@@ -88,11 +89,7 @@ export const apiServices = defineResource<APIService>({
     status: {
       type: 'stored',
       resetFields: [['metadata'], ['spec']],
-      prepareUpdate(draft, old) {
-        draft.spec = old.spec;
-        const { labels, annotations, finalizers, ownerReferences } = old.metadata;
-        draft.metadata = { ...draft.metadata, labels, annotations, finalizers, ownerReferences };
-      },
+      prepareUpdate: keepAllButStatus,
       validateUpdate({ metadata, status }, old, root) {
         validateCommonMetadataUpdate(metadata, old.metadata, root);
         root

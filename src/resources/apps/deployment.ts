@@ -2,8 +2,6 @@ import type { Deployment, DeploymentStrategy } from '../../api/generated/apps-v1
 import { goValue } from '../../api/go-value.ts';
 import { formatSelector } from '../../api/label-selector.ts';
 import type { Check } from '../../api/validation/check.ts';
-import { dnsSubdomain } from '../../api/validation/formats.ts';
-import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { deepEqual } from '../../base/json.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
@@ -16,18 +14,10 @@ import {
   validateCounts,
 } from '../counts.ts';
 import { raiseGeneration } from '../generation.ts';
-import { hostnameWarnings } from '../name-warnings.ts';
 import { defaultPodTemplate } from '../pod/defaults.ts';
 import { scaleSubresource } from '../scale.ts';
-import {
-  containerColumns,
-  selectorColumn,
-  shownSelector,
-  specAndStatus,
-  statusSubresource,
-  templateWarnings,
-  validateReplicated,
-} from '../workload.ts';
+import { containerColumns, selectorColumn, specAndStatus, statusSubresource, validateReplicated } from '../workload.ts';
+import { replicatedChecks } from './replica-set.ts';
 
 const hooks = specAndStatus<Deployment>('apps.v1.DeploymentSpec', {}, ({ spec }) => spec.template);
 
@@ -96,20 +86,7 @@ export const deployments = defineResource<Deployment>({
     // The controller copies annotations to ReplicaSets, so it must hear of changes to them.
     if (!deepEqual(draft.metadata.annotations, old.metadata.annotations)) raiseGeneration(draft, old);
   },
-  validate(deployment, at) {
-    validateMetadata(deployment.metadata, at, dnsSubdomain, true);
-    validateSpec(deployment, at.field('spec'));
-  },
-  validateUpdate(deployment, old, at) {
-    const { metadata, spec } = deployment;
-    validateMetadataUpdate(metadata, old.metadata, at);
-    validateSpec(deployment, at.field('spec'));
-    at.field('spec.selector').immutable(spec.selector, old.spec.selector, shownSelector(spec.selector));
-  },
-  warnings: (deployment, old) => [
-    ...(old ? [] : hostnameWarnings(deployment)),
-    ...templateWarnings(deployment, old, deployment.spec.template),
-  ],
+  ...replicatedChecks(validateSpec),
   columns: [
     nameColumn,
     { name: 'Ready', cell: ({ spec, status }) => `${status.readyReplicas ?? 0}/${spec.replicas}` },

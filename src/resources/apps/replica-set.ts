@@ -3,7 +3,7 @@ import { formatSelector } from '../../api/label-selector.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
-import { type Column, defineResource } from '../../registry/resource.ts';
+import { type Column, defineResource, type Resource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
 import { validateAtMost, validateCounts } from '../counts.ts';
 import { hostnameWarnings } from '../name-warnings.ts';
@@ -42,6 +42,28 @@ function validateSpec({ spec }: ReplicaSet, at: Check): void {
   validateReplicated(spec, at);
 }
 
+/** What a Deployment is held to as well. */
+export function replicatedChecks<T extends Pick<ReplicaSet, 'metadata' | 'spec'>>(
+  validateOwnSpec: (object: T, at: Check) => void,
+): Pick<Resource<T>, 'validate' | 'validateUpdate' | 'warnings'> {
+  return {
+    validate(object, at) {
+      validateMetadata(object.metadata, at, dnsSubdomain, true);
+      validateOwnSpec(object, at.field('spec'));
+    },
+    validateUpdate(object, old, at) {
+      const { metadata, spec } = object;
+      validateMetadataUpdate(metadata, old.metadata, at);
+      validateOwnSpec(object, at.field('spec'));
+      at.field('spec.selector').immutable(spec.selector, old.spec.selector, shownSelector(spec.selector));
+    },
+    warnings: (object, old) => [
+      ...(old ? [] : hostnameWarnings(object)),
+      ...templateWarnings(object, old, object.spec.template),
+    ],
+  };
+}
+
 export const replicaSets = defineResource<ReplicaSet>({
   group: 'apps',
   version: 'v1',
@@ -55,21 +77,7 @@ export const replicaSets = defineResource<ReplicaSet>({
     defaultPodTemplate(spec.template);
   },
   ...specAndStatus<ReplicaSet>('apps.v1.ReplicaSetSpec', { replicas: 0 }, ({ spec }) => spec.template),
-  validate(replicaSet, at) {
-    validateMetadata(replicaSet.metadata, at, dnsSubdomain, true);
-    validateSpec(replicaSet, at.field('spec'));
-  },
-  validateUpdate(replicaSet, old, at) {
-    const { metadata, spec } = replicaSet;
-
-    validateMetadataUpdate(metadata, old.metadata, at);
-    validateSpec(replicaSet, at.field('spec'));
-    at.field('spec.selector').immutable(spec.selector, old.spec.selector, shownSelector(spec.selector));
-  },
-  warnings: (replicaSet, old) => [
-    ...(old ? [] : hostnameWarnings(replicaSet)),
-    ...templateWarnings(replicaSet, old, replicaSet.spec.template),
-  ],
+  ...replicatedChecks(validateSpec),
   columns: [
     ...replicaColumns,
     ...containerColumns<ReplicaSet>(({ spec }) => spec.template),

@@ -6,6 +6,7 @@ import { dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateMetadata } from '../../api/validation/metadata.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
+import { keepAllButStatus } from '../status-only.ts';
 import { validateCsiDriverName } from '../volumes/shared-sources.ts';
 import { defaultVolumeParts, validateInlineSpec } from '../volumes/volume-spec.ts';
 import { STORAGE_KIND } from './group.ts';
@@ -82,9 +83,8 @@ export const volumeAttachments = defineResource<VolumeAttachment>({
       type: 'stored',
       resetFields: [['metadata'], ['spec']],
       prepareUpdate(draft, old) {
-        const { labels, annotations, finalizers, ownerReferences, deletionTimestamp } = old.metadata;
-        draft.metadata = { ...draft.metadata, labels, annotations, finalizers, ownerReferences, deletionTimestamp };
-        draft.spec = old.spec;
+        keepAllButStatus(draft, old);
+        draft.metadata.deletionTimestamp = old.metadata.deletionTimestamp;
         // The feature gate for error codes is off by default.
         for (const error of [draft.status.attachError, draft.status.detachError])
           if (error) error.errorCode = undefined;
