@@ -2,8 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { isObject } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
+import { checkEachOption } from '../cluster/check-options.ts';
 import { decodeText } from '../cluster/manifest-files.ts';
-import { type ClusterOptions, checkEachOption } from '../cluster/settings.ts';
+import type { ClusterOptions } from '../cluster/options.ts';
 import { parseYaml } from '../codec/yaml.ts';
 
 const PATHS = [

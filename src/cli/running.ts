@@ -9,7 +9,7 @@ import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { messageOf } from '../base/log.ts';
 import { withShortPath } from '../base/socket-path.ts';
-import type { KubeconfigUser } from '../cluster/kubeconfig.ts';
+import type { KubeconfigUser } from '../cluster/cluster.ts';
 import { DEFAULT_NAME, stateFolder } from './state.ts';
 
 export interface Description {

@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Command } from 'commander';
 import { messageOf } from '../base/log.ts';
 import type { Cluster } from '../cluster/cluster.ts';
-import type { ClusterOptions } from '../cluster/settings.ts';
+import type { ClusterOptions } from '../cluster/options.ts';
 import { type ClusterFlags, launch, optionsOf, withClusterFlags } from './cluster-flags.ts';
 import { detach, launcher } from './detach.ts';
 import { commaList } from './flags.ts';

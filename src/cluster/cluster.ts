@@ -1,8 +1,6 @@
 import type { Duration, Fault, FaultSpec } from '../api/fault.ts';
 import type { Client, ObjectOf } from '../client/client.ts';
 import type { SimulationRule } from '../runtime/simulated/outcome.ts';
-import type { KubeconfigUser } from './kubeconfig.ts';
-import type { Snapshot } from './snapshot.ts';
 import type { Expectation, Target } from './wait-for.ts';
 
 /** The time that the API server, controllers and nodes go by. It runs with real time. */
@@ -27,6 +25,20 @@ export interface Faults {
   remove(id: string): Promise<void>;
   /** Ends and forgets all. */
   clear(): Promise<void>;
+}
+
+/** A cluster's objects at one moment. Later changes leave it alone, and it can be used any number of times. */
+export interface Snapshot {
+  /** Writes it to a file that only its owner can read, since it holds the Secrets. */
+  save(file: string): Promise<void>;
+}
+
+/** Whom a kubeconfig is for. */
+export interface KubeconfigUser {
+  /** The user's name, as RBAC sees it. */
+  user: string;
+  /** The groups that the user is in. */
+  groups?: readonly string[];
 }
 
 export interface WaitOptions {

@@ -1,15 +1,15 @@
 // The library's entry. Whatever is exported here is a promise to users.
 import { assembleCluster } from './assemble.ts';
+import { checkOptions } from './check-options.ts';
 import type { Cluster } from './cluster.ts';
 import { readManifests } from './manifest-files.ts';
-import { type ClusterOptions, checkOptions } from './settings.ts';
+import type { ClusterOptions } from './options.ts';
 
 export type { Fault, FaultSpec } from '../api/fault.ts';
 export { StatusError } from '../api/status.ts';
 export type { Client, ObjectOf, ResourceClient } from '../client/client.ts';
 export type { SimulationRule } from '../runtime/simulated/outcome.ts';
-export type { KubeconfigUser } from './kubeconfig.ts';
-export type { Snapshot } from './snapshot.ts';
+export type { KubeconfigUser, Snapshot } from './cluster.ts';
 export type { Cluster, ClusterOptions };
 
 /**

@@ -4,16 +4,9 @@ import { writeAtomically } from '../base/atomic-file.ts';
 import { messageOf } from '../base/log.ts';
 import { parseYaml } from '../codec/yaml.ts';
 import { issueClientCertificate, type KeyPair } from '../pki/certificates.ts';
+import type { KubeconfigUser } from './cluster.ts';
 
 const NAME = 'coracle';
-
-/** Whom a kubeconfig is for. */
-export interface KubeconfigUser {
-  /** The user's name, as RBAC sees it. */
-  user: string;
-  /** The groups that the user is in. */
-  groups?: readonly string[];
-}
 
 /** A YAML string that no name can break out of, or turn into a number. */
 const quoted = (text: string): string =>

@@ -4,7 +4,8 @@ import { messageOf } from '../base/log.ts';
 import { type Dumped, holdsObjects, readDump } from '../diagnose/input/objects.ts';
 import { readSources } from '../diagnose/input/sources.ts';
 import { decodeImage, IMAGE_START, type Image } from '../storage/image.ts';
-import { imageOf, type Snapshot } from './snapshot.ts';
+import type { Snapshot } from './cluster.ts';
+import { imageOf } from './snapshot.ts';
 
 export interface Origin {
   image?: Image;

@@ -2,7 +2,7 @@ import type { Clock } from '../base/clock.ts';
 import type { ContainerRuntime } from '../runtime/runtime.ts';
 import { type SimulatedRuntime, simulatedRuntime } from '../runtime/simulated/index.ts';
 import type { Rule } from '../runtime/simulated/outcome.ts';
-import type { ClusterOptions } from './settings.ts';
+import type { ClusterOptions } from './options.ts';
 
 const DEFAULT_CRI_ENDPOINT = 'unix:///run/containerd/containerd.sock';
 

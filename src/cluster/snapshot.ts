@@ -1,11 +1,6 @@
 import { writeAtomically } from '../base/atomic-file.ts';
 import { encodeImage, type Image } from '../storage/image.ts';
-
-/** A cluster's objects at one moment. Later changes leave it alone, and it can be used any number of times. */
-export interface Snapshot {
-  /** Writes it to a file that only its owner can read, since it holds the Secrets. */
-  save(file: string): Promise<void>;
-}
+import type { Snapshot } from './cluster.ts';
 
 const images = new WeakMap<object, Image>();
 

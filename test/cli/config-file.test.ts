@@ -4,7 +4,7 @@ import Ajv from 'ajv';
 import { load } from 'js-yaml';
 import { expect, test } from 'vitest';
 import schema from '../../config.schema.json' with { type: 'json' };
-import { RULES } from '../../src/cluster/settings.ts';
+import { RULES } from '../../src/cluster/check-options.ts';
 import { COMMAND } from '../../tools/launch.ts';
 import { connect } from '../../tools/upstream/connection.ts';
 import { run, scratchFolder, up } from '../harness/programs.ts';

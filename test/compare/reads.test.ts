@@ -140,8 +140,8 @@ compare('a watch resumes after a list without a gap', async (api) => {
 
 compare('entering and leaving a selector', async (api) => {
   const path = await fill(api, { a: { k: '1' }, b: {} });
-  const selected = await api.watch(`${path}?watch=1&labelSelector=k`);
-  const single = await api.watch(`/api/v1/watch/namespaces/${api.ns}/configmaps/b`);
+  const selected = await api.watch(`${path}?watch=1&resourceVersion=0&labelSelector=k`);
+  const single = await api.watch(`/api/v1/watch/namespaces/${api.ns}/configmaps/b?resourceVersion=0`);
   for (const [name, k] of [
     ['b', '1'],
     ['b', '2'],
@@ -155,9 +155,9 @@ compare('entering and leaving a selector', async (api) => {
 
 compare('a watch of Tables sends the columns once, and a watch ends on time', async (api) => {
   const path = await fill(api, { a: {}, b: {} });
-  await (await api.watch(`${path}?watch=1&timeoutSeconds=1`, TABLE)).next(3);
+  await (await api.watch(`${path}?watch=1&resourceVersion=0&timeoutSeconds=1`, TABLE)).next(3);
   const metadata = { accept: 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1' };
-  await (await api.watch(`${path}?watch=1`, metadata)).next(2);
+  await (await api.watch(`${path}?watch=1&resourceVersion=0`, metadata)).next(2);
 });
 
 compare('paths that do not exist and methods that are not allowed', async (api) => {

@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from 'vitest';
 import { assembleCluster } from '../../src/cluster/assemble.ts';
-import { checkOptions } from '../../src/cluster/settings.ts';
+import { checkOptions } from '../../src/cluster/check-options.ts';
 
 /** A cluster as the library starts it, stopped after the test. Anything that it logs as an error fails the test. */
 export async function runningCluster(options = {}, settings = {}) {

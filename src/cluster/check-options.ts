@@ -1,0 +1,101 @@
+import { isIP } from 'node:net';
+import { isServiceMap } from '../api/service-map.ts';
+import { isObject } from '../base/json.ts';
+import { suggestion } from '../base/suggestion.ts';
+import { readRules } from '../runtime/simulated/outcome.ts';
+import type { ClusterOptions } from './options.ts';
+import { imageOf } from './snapshot.ts';
+
+const MAX_NODES = 5000;
+
+const isText = (value: unknown): boolean => typeof value === 'string' && value !== '';
+const isTextList = (value: unknown): boolean => Array.isArray(value) && value.every(isText);
+const upTo = (max: number): Rule => [
+  (value) => Number.isInteger(value) && Number(value) >= 0 && Number(value) <= max,
+  `a whole number from 0 to ${max}`,
+];
+
+type Rule = [accepts: (value: unknown) => boolean, expected: string];
+
+export const RULES: Record<keyof ClusterOptions, Rule> = {
+  nodes: upTo(MAX_NODES),
+  apiOnly: [(value) => typeof value === 'boolean', 'true or false'],
+  controllers: [isTextList, 'a list of names'],
+  runtime: [(value) => ['simulated', 'process', 'cri'].includes(value as string), 'simulated, process or cri'],
+  criEndpoint: [
+    (value) => isText(value) && /^(unix:\/\/)?\//.test(value as string),
+    'the path of a socket, with or without unix://',
+  ],
+  images: [
+    (value) => isObject(value) && Object.values(value).every((each) => isTextList(each) && String(each) !== ''),
+    'from image names to lists of words',
+  ],
+  bind: [(value) => isIP(String(value)) !== 0, 'an IP address'],
+  simulate: [(value) => Boolean(readRules(value)), 'a list of rules'],
+  from: [(value) => isText(value) || imageOf(value) !== undefined, 'a path or a snapshot'],
+  manifests: [isTextList, 'a list of paths'],
+  store: [(value) => ['memory', 'disk', 'etcd'].includes(value as string), 'disk, memory or etcd'],
+  etcdServers: [
+    (value) => isTextList(value) && (value as string[]).every((url) => /^https?:\/\//.test(url) && URL.canParse(url)),
+    'a list of http or https URLs',
+  ],
+  etcdCafile: [isText, 'a path'],
+  etcdCertfile: [isText, 'a path'],
+  etcdKeyfile: [isText, 'a path'],
+  dataDir: [isText, 'a path'],
+  port: upTo(65_535),
+  kubeconfig: [isText, 'a path'],
+  enableAdmissionPlugins: [isTextList, 'a list of names'],
+  disableAdmissionPlugins: [isTextList, 'a list of names'],
+  mapServices: [isServiceMap, 'from namespace/name or namespace/name:port, to host:port'],
+  tokenAuthFile: [isText, 'a path'],
+  auditPolicyFile: [isText, 'a path'],
+  auditLogPath: [isText, 'a path'],
+};
+
+const asIs = (option: string): string => option;
+
+/** Throws a TypeError for an option that is unknown or malformed. `spell` names one for the user. */
+export function checkEachOption(options: ClusterOptions, spell = asIs): void {
+  for (const [option, value] of Object.entries(options)) {
+    if (!Object.hasOwn(RULES, option))
+      throw new TypeError(`unknown option ${option}; ${suggestion(option, Object.keys(RULES))}`);
+    const [accepts, expected] = RULES[option as keyof ClusterOptions];
+    if (value !== undefined && !accepts(value)) throw new TypeError(`${spell(option)} must be ${expected}`);
+  }
+}
+
+/** As `checkEachOption`, and also for options that are at odds. */
+export function checkOptions(options: ClusterOptions, spell = asIs): void {
+  checkEachOption(options, spell);
+  if (options.apiOnly && options.simulate?.length)
+    throw new TypeError(`${spell('apiOnly')} runs no pods, so it cannot be used with simulate`);
+  const { runtime = 'simulated' } = options;
+  for (const [option, wanted] of [
+    ['simulate', 'simulated'],
+    ['images', 'process'],
+    ['criEndpoint', 'cri'],
+  ] as const) {
+    if (options[option] && runtime !== wanted)
+      throw new TypeError(`${option === 'criEndpoint' ? spell(option) : option} needs ${spell('runtime')} ${wanted}`);
+  }
+  if (options.apiOnly && options.runtime)
+    throw new TypeError(`${spell('apiOnly')} runs no pods, so it cannot be used with ${spell('runtime')}`);
+  if (runtime === 'cri' && (options.nodes ?? 1) > 1)
+    throw new TypeError('a container runtime is one node: join more machines with `coracle node`');
+  if (options.apiOnly && options.nodes)
+    throw new TypeError(`${spell('apiOnly')} runs no nodes, so it cannot be used with ${spell('nodes')}`);
+  if (Boolean(options.auditPolicyFile) !== Boolean(options.auditLogPath))
+    throw new TypeError(`${spell('auditPolicyFile')} and ${spell('auditLogPath')} need each other`);
+  if ((options.store ?? 'disk') !== 'disk' && options.dataDir)
+    throw new TypeError(`the ${options.store} store keeps nothing in ${spell('dataDir')}; use the disk store`);
+  const { etcdServers, etcdCafile, etcdCertfile, etcdKeyfile } = options;
+  if (options.store === 'etcd' ? !etcdServers?.length : etcdServers || etcdCafile || etcdCertfile)
+    throw new TypeError(`${spell('store')} etcd and ${spell('etcdServers')} need each other`);
+  if (options.store === 'etcd' && options.from)
+    throw new TypeError(`the etcd store cannot be used with ${spell('from')}`);
+  if (!etcdCertfile !== !etcdKeyfile)
+    throw new TypeError(`${spell('etcdCertfile')} and ${spell('etcdKeyfile')} need each other`);
+  if (options.store === 'etcd' && runtime !== 'simulated')
+    throw new TypeError('a server on etcd runs only simulated nodes: join others with `coracle node`');
+}
