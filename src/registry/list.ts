@@ -27,8 +27,8 @@ export async function snapshotOf(request: ApiRequest, { name }: Selection, range
   const { resource, registry, namespace } = request;
   // The keys that begin with a name are far fewer than those of its namespace.
   const prefix = `${prefixOf(request)}${name && (namespace || !resource.namespaced) ? name : ''}`;
-  const { revision, objects } = await registry.store.list(resource.collection, { ...range, prefix });
-  return { revision, objects: await serveAll(resource, objects) };
+  const { revision, objects, more } = await registry.store.list(resource.collection, { ...range, prefix });
+  return { revision, objects: await serveAll(resource, objects), more };
 }
 
 function snapshotGone(token: string | undefined): StatusError {
@@ -65,12 +65,17 @@ export async function list(request: ApiRequest, query: ListQuery): Promise<List<
   });
   if (resource.computed) return answer({}, (await computedObjects(request)).filter(selection.matches));
 
-  const { revision, objects } = await snapshotOf(request, selection, await rangeOf(request, query)).catch((error) => {
-    throw error instanceof Compacted ? snapshotGone(query.continue) : error;
-  });
   // Upstream answers "any version" from its cache, which does not page.
   const paged = (query.limit ?? 0) > 0 && (query.resourceVersion !== '0' || query.continue);
   const limit = paged ? (query.limit ?? 0) : Infinity;
+  const range = { ...(await rangeOf(request, query)), limit: selection.filtered ? undefined : limit };
+  const {
+    revision,
+    objects,
+    more = 0,
+  } = await snapshotOf(request, selection, range).catch((error) => {
+    throw error instanceof Compacted ? snapshotGone(query.continue) : error;
+  });
   const items: KubeObject[] = [];
   let read = 0;
   for (; read < objects.length && items.length < limit; read++) {
@@ -80,9 +85,9 @@ export async function list(request: ApiRequest, query: ListQuery): Promise<List<
 
   const metadata: ListMeta = { resourceVersion: String(revision) };
   const last = items.at(-1);
-  if (last && read < objects.length && !selection.name) {
+  if (last && read < objects.length + more && !selection.name) {
     metadata.continue = formatCursor({ revision, after: keyOf(last.metadata).slice(prefixOf(request).length) });
-    if (!selection.filtered) metadata.remainingItemCount = objects.length - read;
+    if (!selection.filtered) metadata.remainingItemCount = more;
   }
   return answer(metadata, items);
 }

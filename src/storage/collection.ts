@@ -1,6 +1,7 @@
 import type { KubeObject } from '../api/object.ts';
 import { History } from './history.ts';
-import type { Bucket, Change, Range } from './store.ts';
+import { SortedKeys } from './sorted-keys.ts';
+import type { Bucket, Change, Range, Snapshot } from './store.ts';
 import { concerns, Watchers } from './watchers.ts';
 
 /** The objects of one resource, in memory. */
@@ -12,7 +13,7 @@ export class Collection {
   readonly locks = new Map<string, Promise<unknown>>();
   readonly watchers = new Watchers();
   readonly history: History;
-  readonly #keys: string[] = [];
+  readonly #keys = new SortedKeys();
 
   constructor(floor: number) {
     this.history = new History(floor);
@@ -22,8 +23,7 @@ export class Collection {
     const existed = this.objects.has(key);
     if (object) this.objects.set(key, object);
     else this.objects.delete(key);
-    if (object && !existed) this.#keys.splice(this.#position(key), 0, key);
-    if (!object && existed) this.#keys.splice(this.#position(key), 1);
+    if (existed !== Boolean(object)) this.#keys.toggle(key);
   }
 
   /** As `Store.watch`. */
@@ -33,29 +33,17 @@ export class Collection {
   }
 
   /** An earlier revision is the present with the changes since then undone. */
-  read({ prefix = '', after = '', revision }: Range): KubeObject[] {
-    const keys = this.#keys.slice(this.#position(after > prefix ? after : prefix), this.#position(`${prefix}\uffff`));
-    if (keys[0] === after) keys.shift();
-    if (revision === undefined) return keys.map((key) => this.objects.get(key) as KubeObject);
-
+  read({ prefix = '', after = '', revision, limit = Infinity }: Range): Omit<Snapshot, 'revision'> {
+    let keys = this.#keys.between(after > prefix ? after : prefix, `${prefix}\uffff`);
+    if (keys[0] === after) keys = keys.slice(1);
     const undone = new Map<string, KubeObject | undefined>();
-    for (const { key, previous } of this.history.since(revision).reverse()) {
+    for (const { key, previous } of revision === undefined ? [] : this.history.since(revision).reverse()) {
       if (key > after && key.startsWith(prefix)) undone.set(key, previous);
     }
     const deleted = [...undone.keys()].filter((key) => !this.objects.has(key));
-    return (deleted.length ? keys.concat(deleted).sort() : keys)
-      .map((key) => (undone.has(key) ? undone.get(key) : this.objects.get(key)))
-      .filter((object) => object !== undefined);
-  }
-
-  /** The index of the first key that is not before `key`. */
-  #position(key: string): number {
-    let [low, high] = [0, this.#keys.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if ((this.#keys[middle] as string) < key) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    if (deleted.length) keys = keys.concat(deleted).sort();
+    if (undone.size) keys = keys.filter((key) => !undone.has(key) || undone.get(key));
+    const objects = keys.slice(0, limit).map((key) => (undone.get(key) ?? this.objects.get(key)) as KubeObject);
+    return keys.length > limit ? { objects, more: keys.length - limit } : { objects };
   }
 }

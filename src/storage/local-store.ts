@@ -65,7 +65,7 @@ export class LocalStore implements Store {
   }
 
   async list(collection: string, range: Range = {}): Promise<Snapshot> {
-    return { revision: range.revision ?? this.#revision, objects: this.#collection(collection).read(range) };
+    return { revision: range.revision ?? this.#revision, ...this.#collection(collection).read(range) };
   }
 
   async put(collection: string, key: string, object: KubeObject, options: PutOptions): Promise<KubeObject | undefined> {

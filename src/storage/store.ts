@@ -23,12 +23,16 @@ export interface Range {
   after?: string;
   /** The latest unless given. */
   revision?: number;
+  /** The most objects to return. */
+  limit?: number;
 }
 
 export interface Snapshot {
   revision: number;
   /** In the order of their keys. */
   objects: KubeObject[];
+  /** How many were left out for the limit, if any were. */
+  more?: number;
 }
 
 /** Narrows a watch to the objects for which `read` gives `value`. Watches that share `read` cost one call per write. */

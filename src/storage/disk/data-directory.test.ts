@@ -119,9 +119,9 @@ test('the journal does not grow with updates', async () => {
   const folder = newFolder();
   const { put, close } = await open(folder);
   let last;
-  for (let round = 0; round < 40; round++) last = await put('a', `${round}`.repeat(400_000));
+  for (let round = 0; round < 60; round++) last = await put('a', `${round}`.repeat(400_000));
   await close();
-  expect(fs.statSync(path.join(folder, 'journal')).size).toBeLessThan(10 * 2 ** 20);
+  expect(fs.statSync(path.join(folder, 'journal')).size).toBeLessThan(18 * 2 ** 20);
   expect(await (await open(folder)).store.get('c', 'a')).toEqual(last);
 });
 

@@ -6,7 +6,7 @@ import { revisionOf } from '../store.ts';
 import { type Frame, formatFrame, formatHeader, rowOf } from './frames.ts';
 
 const ROWS_PER_FRAME = 200;
-const SMALLEST_REWRITE = 8 * 1024 * 1024;
+const SMALLEST_REWRITE = 16 * 1024 * 1024;
 
 /** The journal on disk. Its calls must not overlap. */
 export class JournalFile {

@@ -70,7 +70,7 @@ export class EtcdStore implements Store {
 
   async list(collection: string, range: Range = {}): Promise<Snapshot> {
     await this.#catchUp();
-    return { revision: range.revision ?? this.revision, objects: this.#replica.collection(collection).read(range) };
+    return { revision: range.revision ?? this.revision, ...this.#replica.collection(collection).read(range) };
   }
 
   count(collection: string): number {
