@@ -1,3 +1,5 @@
+import { perText } from '../base/lazy.ts';
+
 export type QuantityFormat = 'DecimalSI' | 'BinarySI' | 'DecimalExponent';
 
 /** An exact amount, in billionths, with the notation that it prints in. */
@@ -81,11 +83,12 @@ export function canonicalQuantity(text: string): string {
 }
 
 /** In billionths; an absent quantity is zero. */
-export function nanosOf(text: string | undefined): bigint {
-  if (text === undefined) return 0n;
+export const nanosOf = (text: string | undefined): bigint => (text === undefined ? 0n : nanosOfText(text));
+
+const nanosOfText = perText((text): bigint => {
   const unit = ALREADY_CANONICAL.test(text) && COMMON_UNITS[text.replace(/^\d+/, '')];
   return unit ? BigInt(Number.parseInt(text, 10)) * unit : read(text).nanos;
-}
+});
 
 /** In thousandths, rounded away from zero. */
 export const milliValue = (text: string | undefined): number => Number(divideUp(nanosOf(text), 1_000_000n));

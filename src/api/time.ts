@@ -1,11 +1,22 @@
-/** Writes come in bursts, so most are stamped with the same second as the last. */
-let latest = { second: Number.NaN, text: '' };
+/** Formatting a date is slow, and most times that are handled together are of one day. */
+let latest = { day: Number.NaN, text: '' };
+
+const twoDigits = (value: number): string => `${value < 10 ? '0' : ''}${Math.floor(value)}`;
 
 /** The form of a Time field: UTC, in whole seconds. */
 export function formatTime(ms: number): string {
-  const second = Math.floor(ms / 1000);
-  if (second !== latest.second) latest = { second, text: `${new Date(ms).toISOString().slice(0, -5)}Z` };
-  return latest.text;
+  const day = Math.floor(ms / 86_400_000);
+  if (day !== latest.day) latest = { day, text: new Date(day * 86_400_000).toISOString().slice(0, -13) };
+  const second = Math.floor(ms / 1000) - day * 86_400;
+  return [
+    latest.text,
+    twoDigits(second / 3600),
+    ':',
+    twoDigits((second / 60) % 60),
+    ':',
+    twoDigits(second % 60),
+    'Z',
+  ].join('');
 }
 
 /** The form of a MicroTime field. */

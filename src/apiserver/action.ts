@@ -34,22 +34,27 @@ function decodePath(path: string): string {
 export function routeOf(method: string, rawPath: string, query: Query): Route {
   const path = decodePath(rawPath);
   const action = actionOf({ verb: method.toLowerCase(), path });
-  const [, root, ...parts] = (path.endsWith('/') ? path.slice(0, -1) : path).split('/');
-  if (!(root === 'api' && parts.length >= 2) && !(root === 'apis' && parts.length >= 3))
-    return { action, scoped: false, hasRest: false };
+  const parts = (path.endsWith('/') ? path.slice(0, -1) : path).split('/');
+  let at = parts[1] === 'api' ? 3 : parts[1] === 'apis' ? 4 : Infinity;
+  if (parts.length <= at) return { action, scoped: false, hasRest: false };
 
-  if (root === 'apis') action.group = parts.shift() ?? '';
-  action.version = parts.shift() ?? '';
-  const legacyWatch = parts[0] === 'watch' && parts.length > 1 && Boolean(parts.shift());
-  if (parts[0] === 'namespaces') action.namespace = parts[1] ?? '';
-  const scoped = parts[0] === 'namespaces' && parts.length > 2 && !NAMESPACE_SUBRESOURCES.includes(parts[2] ?? '');
-  const [plural = '', name = '', subresource = '', ...rest] = scoped ? parts.slice(2) : parts;
-  Object.assign(action, { plural, name, subresource, verb: VERBS[method] ?? '' });
+  if (at === 4) action.group = parts[2] ?? '';
+  action.version = parts[at - 1] ?? '';
+  const legacyWatch = parts[at] === 'watch' && parts.length > at + 1;
+  if (legacyWatch) at++;
+  const isNamespace = parts[at] === 'namespaces';
+  if (isNamespace) action.namespace = parts[at + 1] ?? '';
+  const scoped = isNamespace && parts.length > at + 2 && !NAMESPACE_SUBRESOURCES.includes(parts[at + 2] ?? '');
+  if (scoped) at += 2;
+  action.plural = parts[at] ?? '';
+  action.name = parts[at + 1] ?? '';
+  action.subresource = parts[at + 2] ?? '';
+  action.verb = VERBS[method] ?? '';
 
-  if (action.verb === 'get' && (legacyWatch || !name))
+  if (action.verb === 'get' && (legacyWatch || !action.name))
     action.verb = legacyWatch || query.boolean('watch') ? 'watch' : 'list';
-  if (action.verb === 'delete' && !name) action.verb = 'deletecollection';
-  return { action, scoped, hasRest: rest.length > 0 };
+  if (action.verb === 'delete' && !action.name) action.verb = 'deletecollection';
+  return { action, scoped, hasRest: parts.length > at + 3 };
 }
 
 /** A list or watch whose field selector allows one name is authorized as if it had named that object. */

@@ -13,7 +13,7 @@ import { decodeMessage, unwrapMessage } from '../codec/protobuf/decode.ts';
 import { Mismatch } from '../codec/scalars.ts';
 import { strictProblems } from '../codec/strict.ts';
 import { parseYaml } from '../codec/yaml.ts';
-import type { BodyType } from '../registry/endpoint.ts';
+import { type BodyType, withType } from '../registry/endpoint.ts';
 import type { ApiRequest } from '../registry/request.ts';
 
 export type Format = 'json' | 'yaml' | 'protobuf';
@@ -95,13 +95,9 @@ function toDraft(
   let suspect = Boolean(document.duplicates);
   let draft: KubeObject;
   try {
-    draft = normalizeDraft(
-      type.shape,
-      { ...(document.value as object), kind: type.kind, apiVersion: type.apiVersion },
-      () => {
-        suspect = true;
-      },
-    );
+    draft = normalizeDraft(type.shape, withType(document.value as object | null, type), () => {
+      suspect = true;
+    });
   } catch (error) {
     throw error instanceof DecodeError ? cannotHandle(found, type, error.message) : error;
   }
@@ -153,7 +149,9 @@ export function decodeBody(body: Buffer, format: Format, type: BodyType, strictn
         `the object provided is unrecognized (must be of type ${type.kind}): Object 'Kind' is missing in '${body}' (${summarize(body)})`,
       );
     checkType(found, type, parsed.value);
-    return toDraft(envelope ? { value: decodeMessage(type.shape, envelope.bare) } : parsed, found, type, strictness);
+    if (!envelope) return toDraft(parsed, found, type, strictness);
+    const value = decodeMessage(type.shape, envelope.bare, { kind: type.kind, apiVersion: type.apiVersion });
+    return toDraft({ value }, found, type, strictness);
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;
     if (found) throw cannotHandle(found, type, error.message);

@@ -3,6 +3,7 @@ import { apiVersionOf, type User } from '../api/object.ts';
 import { badRequest, methodNotSupported, noSuchPath, notFound, timeout } from '../api/status.ts';
 import { parseDuration } from '../api/time.ts';
 import { pathSegment } from '../api/validation/formats.ts';
+import { perText } from '../base/lazy.ts';
 import type { Action } from '../registry/authorizer.ts';
 import { subresourceOf, verbsOf } from '../registry/endpoint.ts';
 import type { Verb } from '../registry/resource.ts';
@@ -30,7 +31,7 @@ function deadlineOf(query: Query): number {
 }
 
 /** The program's name in a User-Agent. */
-const agentOf = (userAgent = ''): string => (userAgent.split('/', 1)[0] ?? '').replace(/\p{C}/gu, '').slice(0, 128);
+const agentOf = perText((userAgent) => (userAgent.split('/', 1)[0] ?? '').replace(/\p{C}/gu, '').slice(0, 128));
 
 function serveResource(
   server: ApiServer,
@@ -96,7 +97,7 @@ async function serve(server: ApiServer, reply: Reply, user: User, route: Route, 
   const proxied = server.aggregator.proxy(reply, user, action, deadline);
   if (proxied) return proxied;
   if (!action.plural) return servePath(server, reply, user, action.path);
-  const agent = agentOf(reply.exchange.headers['user-agent']);
+  const agent = agentOf(reply.exchange.headers['user-agent'] ?? '');
   return serveResource(server, reply, { user, agent, warn: reply.warn, trail: reply.trail }, route);
 }
 

@@ -1,5 +1,6 @@
 import { StatusError } from '../api/status.ts';
 import { own } from '../base/json.ts';
+import { perText } from '../base/lazy.ts';
 import type { Format } from './decode-body.ts';
 
 export const MEDIA_TYPES: Record<Format, string> = {
@@ -26,10 +27,10 @@ export interface Representation {
   pretty?: boolean;
 }
 
-export const mediaTypeOf = (contentType = ''): string => (contentType.split(';')[0] ?? '').trim().toLowerCase();
+export const mediaTypeOf = perText((contentType) => (contentType.split(';')[0] ?? '').trim().toLowerCase());
 
 /** Most wanted first. */
-export function parseAccept(accept: string | undefined): Offer[] {
+export const parseAccept = perText((accept): readonly Offer[] => {
   const offers = (accept || '*/*').split(',').map((clause): Offer => {
     const pairs = clause
       .split(';')
@@ -39,7 +40,7 @@ export function parseAccept(accept: string | undefined): Offer[] {
   });
   const rank = ({ type, parameters }: Offer): number => Number(parameters.q ?? 1) * 1000 - type.split('*').length / 10;
   return offers.sort((a, b) => rank(b) - rank(a));
-}
+});
 
 const JSON_ONLY: Representation = { format: 'json' };
 

@@ -24,7 +24,7 @@ export const patchMediaTypes = ({ custom }: Resource): string[] =>
   Object.keys(PATCH_TYPES).filter((name) => !custom || PATCH_TYPES[name] !== 'strategic');
 
 export function patchTypeOf(contentType: string | undefined, resource: Resource): PatchType | 'apply' {
-  const type = own(PATCH_TYPES, mediaTypeOf(contentType));
+  const type = own(PATCH_TYPES, mediaTypeOf(contentType ?? ''));
   if (!type || (resource.custom && type === 'strategic'))
     throw unsupportedMediaType(patchMediaTypes(resource).join(', '));
   return type;

@@ -66,15 +66,19 @@ export function share<T>(previous: unknown, next: T): T {
     return (same ? previous : items) as T;
   }
   if (!isObject(previous)) return next;
-  const result: JsonObject = {};
+  let result = next as JsonObject;
   let same = true;
   let keys = 0;
   for (const key in next) {
-    const before = own(previous, key);
-    const value = share(before, next[key]);
-    setOwn(result, key, value);
-    same &&= value === before;
     keys++;
+    const given: unknown = next[key];
+    if (previous[key] === given) continue;
+    const before = own(previous, key);
+    const value = share(before, given);
+    same &&= value === before;
+    if (value === given) continue;
+    if (result === next) result = { ...result };
+    setOwn(result, key, value);
   }
   return (same && keys === Object.keys(previous).length ? previous : result) as T;
 }

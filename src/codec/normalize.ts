@@ -2,7 +2,8 @@ import { type Noted, SENT_EMPTY } from '../api/sent-empty.ts';
 import type { Field, ListShape, MapShape, Shape, StructShape } from '../api/shape.ts';
 import { unionOf } from '../api/unions.ts';
 import { type JsonObject, setOwn } from '../base/json.ts';
-import { perObject } from '../base/lazy.ts';
+import { lazy, perObject } from '../base/lazy.ts';
+import { perKeys } from '../base/per-keys.ts';
 import { DecodeError } from './decode-error.ts';
 import { isPlainObject } from './json-parser.ts';
 import { type Pruning, prune } from './prune.ts';
@@ -52,21 +53,21 @@ function mapReader(shape: MapShape): Reader {
 
 interface Slot {
   name: string;
-  position: number;
   read: Reader;
   /** What an absent field becomes: left out, null, or whatever `read` makes of nothing. */
   absent: 'omit' | 'null' | 'zero';
   omitFalsy: boolean;
+  isText: boolean;
   field: Field;
 }
 
-function slotOf(field: Field, position: number): Slot {
+function slotOf(field: Field): Slot {
   const { name, shape, pointer, omitEmpty, omitZero } = field;
   const omittable =
     shape.type === 'list' || shape.type === 'map' || (shape.type !== 'struct' && SCALARS[shape.type].omittable);
   const omitFalsy = !pointer && (omitZero || (omitEmpty && Boolean(omittable)));
   const absent = omitFalsy || (pointer && omitEmpty) ? 'omit' : pointer ? 'null' : 'zero';
-  return { name, position, read: readerOf(shape), absent, omitFalsy, field };
+  return { name, read: readerOf(shape), absent, omitFalsy, isText: shape.type === 'string', field };
 }
 
 function locate(error: unknown, shape: StructShape, { name, facts, shape: type }: Field): unknown {
@@ -93,45 +94,30 @@ function fill(output: JsonObject & Noted, slot: Slot, given: unknown): void {
   }
 }
 
-const byPosition = (a: Slot, b: Slot): number => a.position - b.position;
-
-// Most structs use few of their fields, so the work follows the keys that are there and not the fields that could be.
 function structReader(shape: StructShape): Reader {
-  let slots: Map<string, Slot> | undefined;
-  let alwaysPresent: Slot[] = [];
+  const all = lazy(() => shape.fields.map(slotOf));
+  const planFor = perKeys((keys) => {
+    const given = new Set(keys);
+    const slots = all().filter(({ name, absent }) => given.delete(name) || absent !== 'omit');
+    return { slots, drops: given.size > 0 };
+  });
   const read = (value: unknown): JsonObject => {
-    if (!slots) {
-      const all = shape.fields.map(slotOf);
-      slots = new Map(all.map((slot) => [slot.name, slot]));
-      alwaysPresent = all.filter(({ absent }) => absent !== 'omit');
-    }
     const input = value ?? NOTHING;
     if (!isPlainObject(input)) throw new Mismatch(input, goName(shape));
-    const used: Slot[] = [];
-    let ordered = true;
-    let last = -1;
-    for (const key in input) {
-      const slot = slots.get(key);
-      if (!slot) droppedKeys++;
-      if (slot?.absent !== 'omit') continue;
-      ordered &&= slot.position > last;
-      last = slot.position;
-      used.push(slot);
-    }
-    if (!ordered) used.sort(byPosition);
-
+    const { slots, drops } = planFor(input);
+    if (drops) droppedKeys++;
     const output: JsonObject & Noted = {};
     if (notingEmpties && (input as Noted)[SENT_EMPTY]) output[SENT_EMPTY] = (input as Noted)[SENT_EMPTY];
-    for (let optional = 0, always = 0; optional < used.length || always < alwaysPresent.length; ) {
-      const optionalFirst =
-        always === alwaysPresent.length ||
-        (optional < used.length && (used[optional] as Slot).position < (alwaysPresent[always] as Slot).position);
-      const slot = (optionalFirst ? used[optional++] : alwaysPresent[always++]) as Slot;
-      try {
-        fill(output, slot, input[slot.name]);
-      } catch (error) {
-        throw locate(error, shape, slot.field);
+    let index = 0;
+    try {
+      for (; index < slots.length; index++) {
+        const slot = slots[index] as Slot;
+        const given = input[slot.name];
+        if (slot.isText && typeof given === 'string' && given !== '') output[slot.name] = given;
+        else fill(output, slot, given);
       }
+    } catch (error) {
+      throw locate(error, shape, (slots[index] as Slot).field);
     }
     return output;
   };

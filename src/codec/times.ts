@@ -1,7 +1,10 @@
 import { quote } from '../api/go-format.ts';
+import { formatTime } from '../api/time.ts';
 import { DecodeError } from './decode-error.ts';
 
 const ZERO = Date.parse('0001-01-01T00:00:00Z');
+const FIRST_SECOND = Date.parse('0000-01-01T00:00:00Z') / 1000;
+const LAST_SECOND = Date.parse('9999-12-31T23:59:59Z') / 1000;
 const STORED =
   /^[1-9]\d{3}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{6})?Z$/;
 
@@ -61,8 +64,7 @@ export function canonicalTime(text: string, micro: boolean): string | null {
 /** Without `micros`, the form of a Time; with, of a MicroTime. */
 export function formatInstant(seconds: number, micros?: number): string | null {
   if (seconds * 1000 === ZERO && !micros) return null;
-  const date = new Date(seconds * 1000);
-  if (!(date.getUTCFullYear() >= 0 && date.getUTCFullYear() <= 9999))
-    throw new DecodeError('year outside of range [0,9999]');
-  return `${date.toISOString().slice(0, 19)}${micros === undefined ? '' : `.${String(micros).padStart(6, '0')}`}Z`;
+  if (!(seconds >= FIRST_SECOND && seconds <= LAST_SECOND)) throw new DecodeError('year outside of range [0,9999]');
+  const text = formatTime(seconds * 1000);
+  return micros === undefined ? text : `${text.slice(0, -1)}.${String(micros).padStart(6, '0')}Z`;
 }

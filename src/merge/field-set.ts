@@ -25,7 +25,7 @@ export const isMember = (set: FieldSet | undefined): boolean => set !== undefine
 function orderedNode(member: boolean, children: Child[]): FieldSet | undefined {
   if (children.length === 0) return member ? LEAF : undefined;
   const set: Record<string, FieldSet> = member ? { '.': LEAF } : {};
-  for (const [element, child] of children) set[element] = child;
+  for (const child of children) set[child[0]] = child[1];
   return set;
 }
 

@@ -2,7 +2,7 @@
 import { goJson, quote } from '../api/go-format.ts';
 import type { ListShape } from '../api/shape.ts';
 import { isObject, type JsonObject, own } from '../base/json.ts';
-import { perObject } from '../base/lazy.ts';
+import { perObject, perText } from '../base/lazy.ts';
 
 const KINDS = '.fkvi';
 const PLAIN_TEXT = /^[\w./: -]*$/;
@@ -64,9 +64,11 @@ function compareValues(a: unknown, b: unknown): number {
   if (typeof a !== typeof b) return TYPE_ORDER.indexOf(typeof a) - TYPE_ORDER.indexOf(typeof b);
   if (typeof a === 'string') return compareText(a, b as string);
   if (!isObject(a) || !isObject(b)) return Number(a) - Number(b) || 0;
-  const [left, right] = [Object.entries(a).flat(), Object.entries(b).flat()];
+  const left = Object.keys(a);
+  const right = Object.keys(b);
   for (let index = 0; index < left.length && index < right.length; index++) {
-    const order = compareValues(left[index], right[index]);
+    const mine = left[index] as string;
+    const order = compareText(mine, right[index] as string) || compareValues(a[mine], b[mine]);
     if (order) return order;
   }
   return left.length - right.length;
@@ -75,10 +77,12 @@ function compareValues(a: unknown, b: unknown): number {
 // Only numbers, escapes and the characters below a quote make the order of JSON texts differ from that of values.
 const ORDERS_AS_TEXT = /^[kv]:(?:\{"\w+":)?"[^"\\ !]*"\}?$/;
 
+const valueOfElement = perText((element): unknown => JSON.parse(element.slice(2)));
+
 export function compareElements(a: string, b: string): number {
   if (a[0] !== b[0]) return KINDS.indexOf(a.charAt(0)) - KINDS.indexOf(b.charAt(0));
   if (a[0] === 'f' || a === b || (ORDERS_AS_TEXT.test(a) && ORDERS_AS_TEXT.test(b))) return compareText(a, b);
-  return compareValues(JSON.parse(a.slice(2)), JSON.parse(b.slice(2)));
+  return compareValues(valueOfElement(a), valueOfElement(b));
 }
 
 /** The one spelling of an element that a client wrote, or nothing if it is of an unknown kind. Throws if malformed. */

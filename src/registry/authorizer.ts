@@ -36,7 +36,7 @@ export interface Authorizer {
   permissions(user: User, namespace: string): Permissions;
 }
 
-const BLANK: Action = {
+export const actionOf = (parts: Partial<Action>): Action => ({
   verb: '',
   path: '',
   group: '',
@@ -45,6 +45,5 @@ const BLANK: Action = {
   subresource: '',
   namespace: '',
   name: '',
-};
-
-export const actionOf = (parts: Partial<Action>): Action => ({ ...BLANK, ...parts });
+  ...parts,
+});

@@ -41,14 +41,13 @@ export function bodyTypeOf(endpoint: Endpoint): BodyType {
   return subresource?.type === 'view' || subresource?.type === 'action' ? foreignType(subresource) : endpoint.resource;
 }
 
-/** A normalized deep copy that names its type. */
-export function draftOf({ apiVersion, kind, shape }: BodyType, value: object): KubeObject {
-  const typed = value as KubeObject;
-  return normalizeDraft(
-    shape,
-    typed.kind === kind && typed.apiVersion === apiVersion ? value : { ...value, kind, apiVersion },
-  );
+/** `value` itself if it names its type already. */
+export function withType(value: Partial<KubeObject> | null, { apiVersion, kind }: BodyType): object {
+  return value?.kind === kind && value.apiVersion === apiVersion ? value : { ...value, kind, apiVersion };
 }
+
+/** A normalized deep copy that names its type. */
+export const draftOf = (type: BodyType, value: object): KubeObject => normalizeDraft(type.shape, withType(value, type));
 
 /** Uses up `draft`, and returns a new one with the kind's defaults. */
 export function withDefaults(type: BodyType, draft: KubeObject): KubeObject {

@@ -62,11 +62,13 @@ async function prepareAndValidate(request: ApiRequest, draft: KubeObject, old: K
   const strategy: UpdateStrategy<KubeObject> = subresource?.type === 'stored' ? subresource : resource;
   draft.metadata.generation = old.metadata.generation;
   strategy.prepareUpdate?.(draft, old, request);
-  const { uid, creationTimestamp, deletionTimestamp = draft.metadata.deletionTimestamp } = old.metadata;
-  const deletionGracePeriodSeconds =
-    draft.metadata.deletionGracePeriodSeconds ?? old.metadata.deletionGracePeriodSeconds;
-  const kept = { uid: draft.metadata.uid || uid, creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds };
-  draft.metadata = { ...draft.metadata, ...kept };
+  const { uid, creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds } = old.metadata;
+  const metadata = { ...draft.metadata };
+  metadata.uid ||= uid;
+  metadata.creationTimestamp = creationTimestamp;
+  if (deletionTimestamp !== undefined) metadata.deletionTimestamp = deletionTimestamp;
+  if (deletionGracePeriodSeconds !== undefined) metadata.deletionGracePeriodSeconds ??= deletionGracePeriodSeconds;
+  draft.metadata = metadata;
 
   const object = draftOf(resource, draft);
   const at = new Check();

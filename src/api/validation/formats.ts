@@ -1,4 +1,5 @@
 // The syntax of names and labels. The messages quote upstream's patterns; the checks run in linear time.
+import { perText } from '../../base/lazy.ts';
 import { byteLength } from '../go-format.ts';
 import type { Format } from './check.ts';
 
@@ -71,7 +72,7 @@ const QUALIFIED_MESSAGE = patternMessage(`must ${QUALIFIED_RULE}`, QUALIFIED, 'M
 const namePart = limited(63, isQualifiedPart, QUALIFIED_MESSAGE);
 
 /** The form of label keys: a name, with an optional `subdomain/` before it. */
-export const qualifiedName: Format = (value) => {
+export const qualifiedName: Format = perText((value) => {
   const slash = value.indexOf('/');
   const name = value.slice(slash + 1);
   if (name.includes('/')) {
@@ -83,7 +84,7 @@ export const qualifiedName: Format = (value) => {
   const inName = name ? namePart(name) : ['must be non-empty', QUALIFIED_MESSAGE];
   if (!inPrefix.length && !inName.length) return FINE;
   return [...inPrefix.map((problem) => `prefix part ${problem}`), ...inName.map((problem) => `name part ${problem}`)];
-};
+});
 
 export const labelValue: Format = limited(
   63,

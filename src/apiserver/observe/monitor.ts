@@ -47,7 +47,8 @@ export class Monitor {
           : METHODS.includes(method)
             ? method
             : 'other';
-    const [labels, began] = [this.#labelsOf(action, verb), performance.now()];
+    const labels = this.#labelsOf(action, verb);
+    const began = performance.now();
     const kind = method === 'GET' ? 'readOnly' : 'mutating';
     if (isLongRunning) this.#longRunning.add(labels);
     else this.#inFlight[kind]++;

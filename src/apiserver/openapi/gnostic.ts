@@ -128,5 +128,5 @@ const DOCUMENT: Fields = {
 export function encodeSwagger(swagger: object): Buffer {
   const writer = new Writer();
   writeFields(writer, DOCUMENT, swagger as JsonObject);
-  return writer.finish();
+  return writer.written;
 }

@@ -55,7 +55,7 @@ const libraryOf = perObject((all: readonly Resource[]) => {
 
 function choose<T extends string>(reply: Reply, types: T[]): T | undefined {
   // Older clients spell the protobuf type with an @, which is not legal in a Content-Type.
-  const offers = parseAccept(reply.exchange.headers.accept).map(({ type }) =>
+  const offers = parseAccept(reply.exchange.headers.accept ?? '').map(({ type }) =>
     type.endsWith('/*') ? JSON_TYPE : type.replace('@', '.'),
   );
   const chosen = offers.find((offer): offer is T => types.includes(offer as T));

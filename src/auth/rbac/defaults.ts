@@ -44,6 +44,8 @@ function parseSubject(text: string): Subject {
   return namespace ? { kind, name, namespace } : { kind, apiGroup: RBAC_GROUP, name };
 }
 
+const parseSubjects = perObject((subjects: string[]) => subjects.map(parseSubject));
+
 const ownedKeys = (map: object): object =>
   Object.fromEntries([['.', {}], ...Object.keys(map).map((key) => [`f:${key}`, {}])]);
 
@@ -70,8 +72,8 @@ function metadataMaker(time: string, fields: readonly string[], moreLabels?: obj
       ];
   return (key) => {
     const [name, namespace] = key.split('/').reverse();
-    const identity = namespace ? { name, namespace } : { name };
-    return { ...identity, uid: randomUUID(), creationTimestamp: time, labels, annotations, managedFields };
+    const rest = { uid: randomUUID(), creationTimestamp: time, labels, annotations, managedFields };
+    return namespace ? { name, namespace, ...rest } : { name, ...rest };
   };
 }
 
@@ -93,7 +95,7 @@ function defaultObjects(time: string): Default[] {
   for (const [key, { subjects, role }] of Object.entries(bindings)) {
     const metadata = (subjects.length ? ofBinding : metadataMaker(time, ['roleRef']))(key);
     const roleRef = { apiGroup: RBAC_GROUP, kind: roleKind(key), name: role ?? metadata.name ?? '' };
-    const members = subjects.length ? { subjects: subjects.map(parseSubject) } : {};
+    const members = subjects.length ? { subjects: parseSubjects(subjects) } : {};
     objects.push({ kind: `${roleKind(key)}Binding`, apiVersion: API_VERSION, metadata, ...members, roleRef });
   }
   return objects;

@@ -4,11 +4,14 @@ import { parseDuration } from '../../api/time.ts';
 import { unionOf } from '../../api/unions.ts';
 import type { JsonObject } from '../../base/json.ts';
 import { lazy, perObject } from '../../base/lazy.ts';
+import { perKeys } from '../../base/per-keys.ts';
 import { isWrappedList, MAGIC } from './layout.ts';
 import { Writer } from './wire.ts';
 
 /** Enough for the tags and lengths around a message. */
 const FRAMING_BYTES = 32;
+/** Where a message of unknown size is written, before it is copied out. */
+const scratch = lazy(() => Buffer.allocUnsafeSlow(64 * 1024));
 
 /** Writes a whole field. An absent value is written as its zero. Fields and items go in reverse: see Writer. */
 type Encoder = (writer: Writer, number: number, value: never) => void;
@@ -81,37 +84,41 @@ function encoderOf(shape: Shape, field?: Field): Encoder {
 
 type Content = (writer: Writer, value: unknown) => void;
 
+/** Whether anything is written for a field that is absent. */
+const hasZero = (field: Field): boolean => {
+  const { name, pointer, shape } = field;
+  return !name || (!pointer && shape.type !== 'map' && (shape.type !== 'list' || isWrappedList(shape, field)));
+};
+
 const contentOf: (shape: StructShape) => Content = perObject((shape: StructShape): Content => {
   const union = unionOf(shape);
-  const slots = lazy(() =>
+  const all = lazy(() =>
     shape.declared
       .filter((field) => field.number)
       .sort((a, b) => b.number - a.number)
-      .map((field) => ({
-        name: field.name,
-        number: field.number,
-        pointer: field.pointer,
-        encode: encoderOf(field.shape, field),
-      })),
+      .map((field) => ({ field, name: field.name, number: field.number, encode: encoderOf(field.shape, field) })),
   );
+  const slotsFor = perKeys((keys) => all().filter(({ field }) => hasZero(field) || keys.includes(field.name)));
   return (writer, value) => {
     const object = (union ? union.toFields(value) : (value ?? {})) as JsonObject;
-    for (const { name, number, pointer, encode } of slots()) {
+    const slots = slotsFor(object);
+    for (let index = 0; index < slots.length; index++) {
+      const { name, number, field, encode } = slots[index] as (typeof slots)[number];
       const member = name ? object[name] : object;
-      if (member != null || !pointer) encode(writer, number, member as never);
+      if (member != null || !field.pointer) encode(writer, number, member as never);
     }
   };
 });
 
 /** A normalized value as a bare message. */
 export function encodeMessage(shape: StructShape, value: unknown): Buffer {
-  const writer = new Writer();
+  const writer = new Writer(scratch());
   contentOf(shape)(writer, value);
-  return writer.finish();
+  return Buffer.from(writer.written);
 }
 
 function wrap(apiVersion: string, kind: string, size: number, write: (writer: Writer) => void): Buffer {
-  const writer = new Writer(size + apiVersion.length + kind.length + FRAMING_BYTES);
+  const writer = new Writer(Buffer.allocUnsafe(size + apiVersion.length + kind.length + FRAMING_BYTES));
   writer.stringField(4, '');
   writer.stringField(3, '');
   const end = writer.length;
@@ -122,7 +129,7 @@ function wrap(apiVersion: string, kind: string, size: number, write: (writer: Wr
   writer.stringField(1, apiVersion);
   writer.close(1, mark);
   writer.raw(MAGIC);
-  return writer.finish();
+  return writer.written;
 }
 
 /** Puts a bare message in the envelope that names its type, which makes it a body. */
@@ -140,9 +147,9 @@ export function wrapList(apiVersion: string, kind: string, metadata: Buffer, ite
 
 /** A watch event around an object's body. */
 export function encodeWatchEvent(type: string, body: Buffer): Buffer {
-  const writer = new Writer(body.length + FRAMING_BYTES);
+  const writer = new Writer(Buffer.allocUnsafe(body.length + FRAMING_BYTES));
   writer.bytesField(1, body);
   writer.close(2, 0);
   writer.stringField(1, type);
-  return writer.finish();
+  return writer.written;
 }

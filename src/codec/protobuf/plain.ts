@@ -39,7 +39,7 @@ function writeMessage(writer: Writer, messages: Messages, type: string, message:
 export function encodePlain(messages: Messages, type: string, message: object): Buffer {
   const writer = new Writer();
   writeMessage(writer, messages, type, message as JsonObject);
-  return writer.finish();
+  return writer.written;
 }
 
 function readValues(reader: Reader, messages: Messages, type: string, wireType: number, end: number): unknown[] {

@@ -8,9 +8,9 @@ export class Writer {
   #buffer: Buffer;
   #start: number;
 
-  constructor(capacity = 2048) {
-    this.#buffer = Buffer.allocUnsafe(capacity);
-    this.#start = capacity;
+  constructor(buffer: Buffer = Buffer.allocUnsafe(2048)) {
+    this.#buffer = buffer;
+    this.#start = buffer.length;
   }
 
   get length(): number {
@@ -28,7 +28,7 @@ export class Writer {
     return this.#start;
   }
 
-  varint(value: number | bigint): void {
+  #varint(value: number | bigint): void {
     if (typeof value === 'number' && value >= 0 && value < 2 ** 31) {
       let at = this.#claim(Math.ceil((32 - Math.clz32(value | 1)) / 7));
       let rest = value;
@@ -42,8 +42,15 @@ export class Writer {
     this.raw(Uint8Array.of(...bytes, Number(rest)));
   }
 
-  tag(number: number, wireType: number): void {
-    this.varint(number * 8 + wireType);
+  /** A tag and a varint, which mostly take a byte each. */
+  #pair(tag: number, value: number | bigint): void {
+    if (tag < 128 && typeof value === 'number' && value >= 0 && value < 128 && this.#start >= 2) {
+      this.#buffer[--this.#start] = value;
+      this.#buffer[--this.#start] = tag;
+    } else {
+      this.#varint(value);
+      this.#varint(tag);
+    }
   }
 
   raw(bytes: Uint8Array): void {
@@ -53,19 +60,17 @@ export class Writer {
 
   /** Finishes a length-delimited field whose content was written since the writer had length `mark`. */
   close(number: number, mark: number): void {
-    this.varint(this.length - mark);
-    this.tag(number, DELIMITED);
+    this.#pair(number * 8 + DELIMITED, this.length - mark);
   }
 
   integerField(number: number, value: number | bigint): void {
-    this.varint(value);
-    this.tag(number, VARINT);
+    this.#pair(number * 8 + VARINT, value);
   }
 
   doubleField(number: number, value: number): void {
     const at = this.#claim(8);
     this.#buffer.writeDoubleLE(value, at);
-    this.tag(number, FIXED64);
+    this.#varint(number * 8 + FIXED64);
   }
 
   bytesField(number: number, bytes: Uint8Array): void {
@@ -75,40 +80,43 @@ export class Writer {
   }
 
   stringField(number: number, text: string): void {
-    const mark = this.length;
-    if (!this.#shortAscii(text)) {
-      const at = this.#claim(Buffer.byteLength(text));
+    let size = text.length;
+    if (size && !this.#shortAscii(text)) {
+      size = Buffer.byteLength(text);
+      const at = this.#claim(size);
       this.#buffer.write(text, at);
     }
-    this.close(number, mark);
+    this.#pair(number * 8 + DELIMITED, size);
   }
 
   // Copying by hand beats a call into native code for the short strings that objects mostly hold.
   #shortAscii(text: string): boolean {
     if (text.length > 48) return false;
     const at = this.#claim(text.length);
+    const buffer = this.#buffer;
     let bits = 0;
-    for (let index = 0; index < text.length; index++) {
-      bits |= text.charCodeAt(index);
-      this.#buffer[at + index] = text.charCodeAt(index);
+    for (let index = text.length - 1; index >= 0; index--) {
+      const code = text.charCodeAt(index);
+      bits |= code;
+      buffer[at + index] = code;
     }
     if (bits > 127) this.#start += text.length;
     return bits <= 127;
   }
 
-  finish(): Buffer {
-    const written = this.#buffer.subarray(this.#start);
-    // A copy, if much of the buffer would otherwise be kept for nothing.
-    return this.#start > 128 + written.length / 16 ? Buffer.from(written) : written;
+  /** Part of the writer's buffer, not a copy. */
+  get written(): Buffer {
+    return this.#buffer.subarray(this.#start);
   }
 }
 
 export class Reader {
   readonly buffer: Buffer;
-  at = 0;
+  at: number;
 
-  constructor(buffer: Buffer) {
+  constructor(buffer: Buffer, at = 0) {
     this.buffer = buffer;
+    this.at = at;
   }
 
   /** Moves past `size` bytes, which must end by `end`, and returns where they began. */
@@ -120,11 +128,18 @@ export class Reader {
 
   /** A signed 64-bit integer. */
   varint(end: number): number | bigint {
+    const first = this.buffer[this.at] as number;
+    if (first > 127 || this.at >= end) return this.#longVarint(end);
+    this.at++;
+    return first;
+  }
+
+  #longVarint(end: number): number | bigint {
     const start = this.at;
     let value = 0;
-    for (let shift = 0; shift < 28; shift += 7) {
+    for (let scale = 1; scale < 2 ** 49; scale *= 128) {
       const byte = this.buffer[this.advance(1, end)] as number;
-      value |= (byte & 127) << shift;
+      value += (byte & 127) * scale;
       if (byte < 128) return value;
     }
     this.at = start;
@@ -139,8 +154,8 @@ export class Reader {
 
   /** Reads a length, and returns where that many bytes would end. */
   limit(end: number): number {
-    const size = Number(this.varint(end));
-    this.at = this.advance(size, end);
+    const size = this.varint(end);
+    if (typeof size !== 'number' || size < 0 || this.at + size > end) throw new DecodeError('unexpected EOF');
     return this.at + size;
   }
 
@@ -149,9 +164,11 @@ export class Reader {
     return this.buffer.subarray(this.advance(stop - this.at, stop), stop);
   }
 
-  text(end: number, encoding: BufferEncoding = 'utf8'): string {
+  text(end: number): string {
     const stop = this.limit(end);
-    return this.buffer.toString(encoding, this.advance(stop - this.at, stop), stop);
+    const start = this.at;
+    this.at = stop;
+    return start === stop ? '' : this.buffer.toString(undefined, start, stop);
   }
 
   skip(wireType: number, end: number): void {
@@ -166,7 +183,8 @@ export class Reader {
     const found: (number | bigint | Buffer)[] = [];
     while (this.at < end) {
       const tag = Number(this.varint(end));
-      const [number, wireType] = [tag >>> 3, tag & 7];
+      const number = tag >>> 3;
+      const wireType = tag & 7;
       if (number > 15 || (wireType !== VARINT && wireType !== DELIMITED)) this.skip(wireType, end);
       else found[number] = wireType === VARINT ? this.varint(end) : this.bytes(end);
     }

@@ -67,9 +67,9 @@ export class EveryKind {
     }
     const listing = [...discovered].map(async ([id, served]) => {
       const cache = informers.of(served.apiVersion, served.kind);
+      if (Object.is(this.#kinds.get(id)?.objects.cache, cache)) return;
       const objects = new Collection(cache, client.resource(served.apiVersion, served.kind));
       const kind = { id, served, objects } as unknown as WatchedKind;
-      if (this.#kinds.get(id)?.objects.cache === kind.objects.cache) return;
       this.#kinds.set(id, kind);
       cache.subscribe((change) => handle(kind, change));
       await cache.synced();

@@ -7,7 +7,7 @@ import type {
 } from '../../api/generated/apiextensions-v1.ts';
 import { aggregate, quote } from '../../api/go-format.ts';
 import { formatTime } from '../../api/time.ts';
-import { own } from '../../base/json.ts';
+import { deepEqual, own } from '../../base/json.ts';
 
 /** Holds a CRD until its objects have gone. */
 export const CLEANUP = 'customresourcecleanup.apiextensions.k8s.io';
@@ -50,6 +50,7 @@ function acceptNames(
   held: CustomResourceDefinitionNames,
   others: CustomResourceDefinitionNames[],
 ) {
+  if (deepEqual(wanted, held)) return { names: held };
   const resources = new Set(
     others.flatMap(({ plural, singular, shortNames = [] }) => [plural, singular, ...shortNames]),
   );

@@ -2,11 +2,14 @@ import type { CustomResourceColumnDefinition } from '../../api/generated/apiexte
 import { goJson } from '../../api/go-format.ts';
 import type { KubeObject } from '../../api/object.ts';
 import { age } from '../../api/time.ts';
+import { perObject } from '../../base/lazy.ts';
 import type { Column } from '../../registry/resource.ts';
 import { nameColumn } from '../columns.ts';
 import { compileJsonPath } from './json-path.ts';
 
-const AGE: CustomResourceColumnDefinition = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
+const ONLY_AGE: CustomResourceColumnDefinition[] = [
+  { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
+];
 
 const isNumber = (value: unknown): value is number | bigint => typeof value === 'number' || typeof value === 'bigint';
 
@@ -21,7 +24,8 @@ function cellOf(type: string, value: unknown, now: number): unknown {
   return value && !(/^\d{4}-\d\d-\d\dT/.test(value) && Date.parse(value)) ? '<invalid>' : age(value, now);
 }
 
-export function printerColumns(definitions: CustomResourceColumnDefinition[] = [AGE]): Column<KubeObject>[] {
+/** Forks have the same definitions, and so share the columns. */
+const columnsOf = perObject((definitions: CustomResourceColumnDefinition[]): Column<KubeObject>[] => {
   const columns: Column<KubeObject>[] = [nameColumn];
   for (const { jsonPath, type, description, ...column } of definitions) {
     const find = compileJsonPath(jsonPath);
@@ -35,4 +39,6 @@ export function printerColumns(definitions: CustomResourceColumnDefinition[] = [
     });
   }
   return columns;
-}
+});
+
+export const printerColumns = (definitions = ONLY_AGE): Column<KubeObject>[] => columnsOf(definitions);
