@@ -12,7 +12,7 @@ import { readConfigFile } from './config-file.ts';
 import { commaList, flagOf, repeated, wholeNumber } from './flags.ts';
 import { complain } from './output.ts';
 import { showProgress } from './progress.ts';
-import { compileModestly } from './tuning.ts';
+import { tuneRuntime } from './tuning.ts';
 
 export type ClusterFlags = Omit<ClusterOptions, 'manifests' | 'mapServices'> & {
   filename?: string[];
@@ -56,7 +56,7 @@ export async function launch(
       progress.show(text);
     },
   }).finally(progress.end);
-  compileModestly();
+  tuneRuntime();
   if (options.runtime === 'process')
     complain('warning: whoever can create a pod in this cluster can run any command as you');
   return cluster;

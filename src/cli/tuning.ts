@@ -1,17 +1,34 @@
-import { setFlagsFromString } from 'node:v8';
+import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 
 /** The loader supplies it, so it is absent when the source is run as it is. */
 declare const keepBytecode: (() => void) | undefined;
 
+const [LARGE_HEAP_BYTES, HEAP_CHECK_MS] = [256 * 2 ** 20, 5000];
+
 /**
  * With V8's usual settings, the optimizing compiler uses nearly as much CPU as the first thousand writes do, and a test
- * cluster seldom lives to earn that back. Call this after start-up: a changed flag invalidates Node's own code cache.
- * The library does not, since the process is not its own.
+ * cluster seldom lives to earn that back. The threads that help with minor collections also cost more than they save.
  */
-export function compileModestly(): void {
-  if (typeof keepBytecode === 'function') keepBytecode();
-  // Later versions of V8 have other tiers and other flags, and complain of one that they do not know.
-  if (!process.versions.node.startsWith('20.')) return;
+function workModestly(): void {
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
   setFlagsFromString('--interrupt-budget=400000');
+  setFlagsFromString('--no-parallel-scavenge');
+}
+
+/** V8 lets a heap grow to four times what is alive before it collects, which is a good bargain only while it is small. */
+function growModestly(): void {
+  const timer = setInterval(() => {
+    if (getHeapStatistics().used_heap_size < LARGE_HEAP_BYTES) return;
+    setFlagsFromString('--heap-growing-percent=30');
+    clearInterval(timer);
+  }, HEAP_CHECK_MS).unref();
+}
+
+/** Call this after start-up: a changed flag invalidates code caches. The library does not, since the process is not its own. */
+export function tuneRuntime(): void {
+  if (typeof keepBytecode === 'function') keepBytecode();
+  // Other versions of V8 have other flags, and complain of one that they do not know.
+  const major = Number.parseInt(process.versions.node, 10);
+  if (major === 20) workModestly();
+  if (major <= 24) growModestly();
 }

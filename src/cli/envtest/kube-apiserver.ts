@@ -7,7 +7,7 @@ import { assembleCluster } from '../../cluster/assemble.ts';
 import type { Settings } from '../../cluster/settings.ts';
 import { interruption, untilAborted } from '../lifetime.ts';
 import { complain } from '../output.ts';
-import { compileModestly } from '../tuning.ts';
+import { tuneRuntime } from '../tuning.ts';
 import { dataDirOf } from './etcd.ts';
 import { Flags } from './flags.ts';
 
@@ -100,7 +100,7 @@ export async function runApiServer(args: readonly string[]): Promise<void> {
   const settings = await settingsOf(flags);
   flags.warnOfTheRest();
   const cluster = await assembleCluster({ ...settings, log: textLog((line) => process.stderr.write(line)) });
-  compileModestly();
+  tuneRuntime();
   await untilAborted(interrupted);
   await cluster.stop();
 }
