@@ -3,6 +3,7 @@ import { kindShape, structShape } from '../api/schema.ts';
 import type { StructShape } from '../api/shape.ts';
 import { stringify } from '../base/json.ts';
 import { perObject } from '../base/lazy.ts';
+import { borrowBuffer } from '../base/spare-buffer.ts';
 import { unwrapMessage } from '../codec/protobuf/decode.ts';
 import { encodeMessage, encodeWatchEvent, wrapList, wrapMessage } from '../codec/protobuf/encode.ts';
 import { formatYaml } from '../codec/yaml.ts';
@@ -56,7 +57,7 @@ function joinJson({ items, ...head }: List<KubeObject>): Buffer {
   const skipped = JSON.stringify({ kind: first?.kind, apiVersion: first?.apiVersion }).length;
   const opening = Buffer.from(`${stringify(head).slice(0, -1)},"items":[`);
   const encoded = items.map(jsonOf);
-  const body = Buffer.allocUnsafe(encoded.reduce((size, item) => size + item.length - skipped + 1, opening.length + 3));
+  const body = borrowBuffer(encoded.reduce((size, item) => size + item.length - skipped + 1, opening.length + 3));
   let at = opening.copy(body);
   for (const item of encoded) {
     // The comma before the first kept field becomes the opening brace, and the final newline the separator.

@@ -3,6 +3,7 @@ import type { OutgoingHttpHeaders } from 'node:http';
 import { gzip } from 'node:zlib';
 import type { Status } from '../api/object.ts';
 import { structShape } from '../api/schema.ts';
+import { returnerOf } from '../base/spare-buffer.ts';
 import { normalize } from '../codec/normalize.ts';
 import type { Trail } from './audit/trail.ts';
 import { encodeObject, type Typed } from './encoding.ts';
@@ -88,13 +89,15 @@ export class Reply {
     this.trail?.respond('ResponseComplete', code, answer);
     this.trail = undefined;
     const headers = Object.assign(this.headers(contentType), extra);
+    const giveBack = returnerOf(body);
     if (body.length <= GZIP_FROM_BYTES || !/\bgzip\b/.test(String(exchange.headers['accept-encoding']))) {
-      exchange.respond(code, headers, body);
+      exchange.respond(code, headers, body, giveBack);
       return;
     }
     gzip(body, { level: 1, chunkSize: 256 * 1024 }, (error, packed) => {
       if (error) exchange.respond(code, headers, body);
       else exchange.respond(code, { vary: 'Accept-Encoding', ...headers, 'content-encoding': 'gzip' }, packed);
+      if (!error) giveBack?.();
     });
   }
 

@@ -1,5 +1,3 @@
-import { perObject } from './lazy.ts';
-
 /** A JSON object. Integers beyond 2^53 are bigints, and a key whose value is `undefined` counts as absent. */
 export type JsonObject = Record<string, unknown>;
 
@@ -93,8 +91,17 @@ export function stringify(value: unknown): string {
   }
 }
 
+const texts = new WeakMap<object, string>();
+
 /** The JSON of an object that no longer changes, made once however many need it. */
-export const jsonText = perObject((value: object) => stringify(value));
+export function jsonText(value: object): string {
+  const text = texts.get(value) ?? stringify(value);
+  texts.set(value, text);
+  return text;
+}
+
+/** A minor collection cannot free what a WeakMap holds, so this saves it from copying a text that is done with. */
+export const forgetJsonText = (value: object): boolean => texts.delete(value);
 
 function stringifyExactly(value: unknown): string {
   if (typeof value === 'bigint') return String(value);

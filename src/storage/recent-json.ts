@@ -1,6 +1,6 @@
 // A write is turned into JSON before it has its revision, to be measured and journalled. Its answer reuses that text.
 import type { KubeObject } from '../api/object.ts';
-import { jsonText, stringify } from '../base/json.ts';
+import { forgetJsonText, jsonText, stringify } from '../base/json.ts';
 
 const UNNUMBERED = '"resourceVersion":"0"';
 const MOST = 256;
@@ -8,9 +8,14 @@ const MOST = 256;
 /** From each object that was published in this turn of the event loop to what it was before. */
 const drafts = new Map<object, KubeObject>();
 
+function forgetDrafts(): void {
+  drafts.forEach(forgetJsonText);
+  drafts.clear();
+}
+
 /** `draft` and `object` must differ only in their revisions, of which the first is 0. */
 export function notePublished(object: KubeObject, draft: KubeObject): void {
-  if (drafts.size === 0) setImmediate(() => drafts.clear());
+  if (drafts.size === 0) setImmediate(forgetDrafts);
   if (drafts.size < MOST) drafts.set(object, draft);
 }
 

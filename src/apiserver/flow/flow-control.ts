@@ -19,6 +19,8 @@ interface Lane {
   level: Level;
   headers: Record<string, string | undefined>;
   labels: string;
+  /** The labels of a wait that ended well. */
+  executed: string;
 }
 
 export class FlowControl {
@@ -73,14 +75,8 @@ export class FlowControl {
         'x-kubernetes-pf-flowschema-uid': schema.metadata.uid,
         'x-kubernetes-pf-prioritylevel-uid': configurations.get(name)?.metadata.uid,
       };
-      return level
-        ? {
-            schema,
-            level,
-            headers,
-            labels: labelled({ flow_schema: schema.metadata.name ?? '', priority_level: name }),
-          }
-        : [];
+      const labels = labelled({ flow_schema: schema.metadata.name ?? '', priority_level: name });
+      return level ? { schema, level, headers, labels, executed: `execute="true",${labels}` } : [];
     });
   }
 
@@ -115,7 +111,8 @@ export class FlowControl {
     const entering = level.enter(ticket, limits.deadlineMs / 4);
     const began = typeof entering === 'object' ? performance.now() : undefined;
     const reason = began === undefined ? entering : await entering;
-    this.#waits.observe(`execute="${!reason}",${labels}`, began === undefined ? 0 : (performance.now() - began) / 1000);
+    const waited = began === undefined ? 0 : (performance.now() - began) / 1000;
+    this.#waits.observe(reason ? `execute="false",${labels}` : lane.executed, waited);
     if (reason) {
       this.#rejected.add(`${labels},reason="${reason}"`);
       reply.extraHeaders = { ...lane.headers, 'retry-after': '1' };

@@ -27,8 +27,11 @@ export interface Exchange {
   status: number;
   /** Resolves when the whole answer has been sent or the client has gone, and at the latest after `withinMs`. */
   delivered(withinMs: number): Promise<void>;
-  /** Does nothing if the request has been answered already, or its client has gone. It may modify `headers`. */
-  respond(status: number, headers: OutgoingHttpHeaders, body: Buffer): void;
+  /**
+   * Does nothing if the request has been answered already, or its client has gone. It may modify `headers`. `sent` is
+   * called only if the whole of `body` has been written.
+   */
+  respond(status: number, headers: OutgoingHttpHeaders, body: Buffer, sent?: () => void): void;
   /**
    * Begins an answer of unknown length. It is a WebSocket if the client asked for one and `binary` says what messages
    * it has. Undefined if the client has gone.

@@ -13,6 +13,11 @@ function closing(stream: Writable, withinMs: number): Promise<void> {
   });
 }
 
+function finish(output: Writable, body: Buffer, sent?: () => void): void {
+  if (sent) output.write(body, (error) => error || sent());
+  output.end(sent ? undefined : body);
+}
+
 /** Uses the stream API directly, which costs a third less than Node's compatibility layer. */
 export class Http2Exchange implements Exchange {
   readonly method: string;
@@ -41,12 +46,12 @@ export class Http2Exchange implements Exchange {
     return !this.input.headersSent && !this.input.closed && !this.input.destroyed;
   }
 
-  respond(status: number, headers: OutgoingHttpHeaders, body: Buffer): void {
+  respond(status: number, headers: OutgoingHttpHeaders, body: Buffer, sent?: () => void): void {
     if (!this.#answerable) return;
     headers[':status'] = status;
     if (status !== 304) headers['content-length'] = body.length;
     this.input.respond(headers);
-    if (status !== 304 && this.method !== 'HEAD') this.input.end(body);
+    if (status !== 304 && this.method !== 'HEAD') finish(this.input, body, sent);
   }
 
   async open(headers: OutgoingHttpHeaders, _binary: boolean | undefined, status = 200): Promise<Channel | undefined> {
@@ -96,8 +101,9 @@ export class Http1Exchange implements Exchange {
     return (this.input as { upgrade?: boolean }).upgrade ? { request: this.input, take } : undefined;
   }
 
-  respond(status: number, headers: OutgoingHttpHeaders, body: Buffer): void {
-    if (this.#answerable) this.#response.writeHead(status, { ...headers, 'content-length': body.length }).end(body);
+  respond(status: number, headers: OutgoingHttpHeaders, body: Buffer, sent?: () => void): void {
+    if (this.#answerable)
+      finish(this.#response.writeHead(status, { ...headers, 'content-length': body.length }), body, sent);
   }
 
   async open(headers: OutgoingHttpHeaders, binary: boolean | undefined, status = 200): Promise<Channel | undefined> {

@@ -1,15 +1,31 @@
 import { apiVersionOf } from '../../api/object.ts';
 import { KUBERNETES_VERSION } from '../../api/version.ts';
+import { perObject, perText } from '../../base/lazy.ts';
 import type { Log } from '../../base/log.ts';
 import { family, Histogram, labelled, type Sample, Totals } from '../../base/metrics.ts';
 import type { Action } from '../../registry/authorizer.ts';
 import { verbsOf } from '../../registry/endpoint.ts';
 import type { Registry } from '../../registry/request.ts';
+import type { Resource } from '../../registry/resource.ts';
 import type { Reply } from '../reply.ts';
 import { logTimeout, logTrace, SLOW_MS, scopeOf } from './request-log.ts';
 
 const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'];
 const PATHS = ['/healthz', '/livez', '/readyz', '/version', '/metrics'];
+
+/** Its labels are made once, since a new string would have to be hashed for every count. */
+interface Series {
+  labels: string;
+  withCode: Record<number, string>;
+}
+
+const seriesWith = (labels: string): Series => ({ labels, withCode: {} });
+
+const seriesFor = perObject(({ group, plural, version }: Resource) =>
+  perText((middle) =>
+    seriesWith(`component="apiserver",group="${group}",resource="${plural}",${middle},version="${version}"`),
+  ),
+);
 
 /** Counts and times the requests that come over HTTP, under upstream's names. */
 export class Monitor {
@@ -27,12 +43,14 @@ export class Monitor {
   }
 
   /** Only what is served becomes a label, or any client could make as many series as it liked. */
-  #labelsOf(action: Action, verb: string): string {
+  #seriesOf(action: Action, verb: string): Series {
     const { group, version, plural, subresource, path } = action;
     const resource = this.#registry.catalog.byPlural(apiVersionOf(group, version), plural);
-    if (!resource || !verbsOf({ resource, subresource }))
-      return `component="",group="",resource="",scope="",subresource="${PATHS.includes(path) ? path : ''}",verb="${verb}",version=""`;
-    return `component="apiserver",group="${group}",resource="${plural}",scope="${scopeOf(action)}",subresource="${subresource}",verb="${verb}",version="${version}"`;
+    if (!resource || !verbsOf({ resource, subresource })) {
+      const named = PATHS.includes(path) ? path : '';
+      return seriesWith(`component="",group="",resource="",scope="",subresource="${named}",verb="${verb}",version=""`);
+    }
+    return seriesFor(resource)(`scope="${scopeOf(action)}",subresource="${subresource}",verb="${verb}"`);
   }
 
   /** Returns what to call, once, when the request has been answered or given up. */
@@ -47,14 +65,16 @@ export class Monitor {
           : METHODS.includes(method)
             ? method
             : 'other';
-    const labels = this.#labelsOf(action, verb);
+    const { labels, withCode } = this.#seriesOf(action, verb);
     const began = performance.now();
     const kind = method === 'GET' ? 'readOnly' : 'mutating';
     if (isLongRunning) this.#longRunning.add(labels);
     else this.#inFlight[kind]++;
     return (timedOut) => {
       const ms = performance.now() - began;
-      const code = `code="${timedOut ? 504 : reply.exchange.status}",${labels}`;
+      const status = timedOut ? 504 : reply.exchange.status;
+      withCode[status] ??= `code="${status}",${labels}`;
+      const code = withCode[status];
       if (isLongRunning) this.#longRunning.add(labels, -1);
       else this.#inFlight[kind]--;
       this.#requests.add(code);
