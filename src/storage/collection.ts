@@ -34,6 +34,8 @@ export class Collection {
 
   /** An earlier revision is the present with the changes since then undone. */
   read({ prefix = '', after = '', revision, limit = Infinity }: Range): Omit<Snapshot, 'revision'> {
+    // Admission asks for limits and quotas on every write, and there are seldom any.
+    if (this.objects.size === 0 && revision === undefined) return { objects: [] };
     let keys = this.#keys.between(after > prefix ? after : prefix, `${prefix}\uffff`);
     if (keys[0] === after) keys = keys.slice(1);
     const undone = new Map<string, KubeObject | undefined>();

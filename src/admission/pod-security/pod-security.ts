@@ -3,6 +3,7 @@ import type { KubeObject } from '../../api/object.ts';
 import { invalid } from '../../api/status.ts';
 import { Check } from '../../api/validation/check.ts';
 import { deepEqual, type JsonObject, own } from '../../base/json.ts';
+import { perObject } from '../../base/lazy.ts';
 import { type AdmissionRequest, type AdmissionStep, refuse } from '../../registry/admission.ts';
 import type { RequestContext } from '../../registry/resource.ts';
 import { containersOf, plural } from './findings.ts';
@@ -30,11 +31,13 @@ function violation(template: PodTemplateSpec, standard: Standard): string {
 
 const imagesOf = (pod: Pod): unknown => containersOf(pod).map(({ image }) => image);
 
+const policyIn = perObject(policyOf);
+
 async function checkTemplate(request: AdmissionRequest, path: readonly string[]): Promise<void> {
   const { object, oldObject, context } = request;
   const isPod = path.length === 0;
   const namespace = await context.client.resource('v1', 'Namespace').get({ name: context.namespace });
-  const { enforce, audit, warn } = policyOf(namespace);
+  const { enforce, audit, warn } = policyIn(namespace);
   if (!enforce.strictness && !audit.strictness && !warn.strictness) {
     if (isPod) context.annotate(`${PREFIX}enforce-policy`, 'privileged:latest');
     return;
