@@ -6,6 +6,8 @@ export interface Write {
   key: string;
   object?: KubeObject;
   expiresAt?: number;
+  /** It replaces no object. */
+  isNew?: boolean;
 }
 
 export interface Recovered {

@@ -70,7 +70,7 @@ export class LocalStore implements Store {
 
   async put(collection: string, key: string, object: KubeObject, options: PutOptions): Promise<KubeObject | undefined> {
     const expiresAt = options.ttlSeconds ? this.#options.clock.now() + options.ttlSeconds * 1000 : undefined;
-    return (await this.#write({ collection, key, object, expiresAt }, options))?.object;
+    return (await this.#write({ collection, key, object, expiresAt, isNew: !options.expected }, options))?.object;
   }
 
   async delete(collection: string, key: string, expected: number): Promise<number | undefined> {

@@ -115,13 +115,25 @@ test('a write that fails is not published, and later ones succeed', async () => 
   expect(await (await open(folder)).store.get('c', 'a')).toEqual(kept);
 });
 
+test('the journal is not rewritten for growing, but is once its objects have gone', async () => {
+  const journal = path.join(newFolder(), 'journal');
+  const { store, put, close } = await open(path.dirname(journal));
+  const [{ ino }, objects] = [fs.statSync(journal), []];
+  for (let count = 0; count < 25; count++) objects.push(await put(`${count}`, 'a'.repeat(400_000)));
+  expect(fs.statSync(journal).ino).toBe(ino);
+  for (const [count, { metadata }] of objects.entries())
+    await store.delete('c', `${count}`, Number(metadata.resourceVersion));
+  await close();
+  expect(fs.statSync(journal).size).toBeLessThan(6 * 2 ** 20);
+});
+
 test('the journal does not grow with updates', async () => {
   const folder = newFolder();
   const { put, close } = await open(folder);
   let last;
-  for (let round = 0; round < 60; round++) last = await put('a', `${round}`.repeat(400_000));
+  for (let round = 0; round < 40; round++) last = await put('a', `${round}`.repeat(400_000));
   await close();
-  expect(fs.statSync(path.join(folder, 'journal')).size).toBeLessThan(18 * 2 ** 20);
+  expect(fs.statSync(path.join(folder, 'journal')).size).toBeLessThan(10 * 2 ** 20);
   expect(await (await open(folder)).store.get('c', 'a')).toEqual(last);
 });
 

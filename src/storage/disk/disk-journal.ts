@@ -147,7 +147,10 @@ export class DiskJournal implements Journal {
     }
     [this.#ceiling, this.#unrecorded] = [ceiling, []];
     this.#waiting -= awaited;
-    for (const pending of group) pending.publish?.();
+    for (const pending of group) {
+      this.#file.count(pending.write);
+      pending.publish?.();
+    }
     // The mark is only a check on the file, so it waits for a quiet moment and may fail.
     if (!awaited) await this.#file.markDurable().catch(() => {});
   }

@@ -6,14 +6,17 @@ import { revisionOf } from '../store.ts';
 import { type Frame, formatFrame, formatHeader, rowOf } from './frames.ts';
 
 const ROWS_PER_FRAME = 200;
-const SMALLEST_REWRITE = 16 * 1024 * 1024;
+const SMALLEST_REWRITE = 8 * 1024 * 1024;
 
 /** The journal on disk. Its calls must not overlap. */
 export class JournalFile {
   readonly #path: string;
   #handle: FileHandle | undefined;
   #size = 0;
-  #rewriteAt = 0;
+  #rewritten = 0;
+  /** The size of the objects that were created since the last rewrite and still exist, which is not history either. */
+  #created = 0;
+  #largestCreated = 0;
 
   constructor(path: string) {
     this.#path = path;
@@ -21,7 +24,14 @@ export class JournalFile {
 
   /** Whether so much of it is history that it is worth starting again from the present. */
   get overgrown(): boolean {
-    return this.#size > this.#rewriteAt;
+    return this.#size > Math.max(SMALLEST_REWRITE, 2 * (this.#rewritten + this.#created));
+  }
+
+  /** Keeps `overgrown` informed. The size of what is deleted is not known, so the guess errs towards a rewrite. */
+  count({ object, isNew }: Write): void {
+    const created = object && isNew ? jsonText(object).length : 0;
+    this.#largestCreated = Math.max(this.#largestCreated, created);
+    this.#created = Math.max(0, this.#created + (object ? created : -this.#largestCreated));
   }
 
   /** Replaces the file with one that holds only `contents`. If that fails, the file is still a whole journal. */
@@ -41,7 +51,7 @@ export class JournalFile {
       await writeAtomically(this.#path, frames(), { durable: true });
     } finally {
       this.#size = (await fs.stat(this.#path).catch(() => undefined))?.size ?? this.#size;
-      this.#rewriteAt = Math.max(SMALLEST_REWRITE, 2 * this.#size);
+      [this.#rewritten, this.#created, this.#largestCreated] = [this.#size, 0, 0];
     }
     await this.markDurable();
   }
