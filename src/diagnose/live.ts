@@ -1,4 +1,5 @@
 // A running cluster: its pods and Events, the logs that could explain them, and a short look at what is being rewritten.
+import { setMaxListeners } from 'node:events';
 import { Readable } from 'node:stream';
 import type { Pod } from '../api/generated/core-v1.ts';
 import { keyOf } from '../api/object.ts';
@@ -36,6 +37,7 @@ export async function readCluster(access: Access, dossier: Dossier): Promise<voi
       ({ kind, verbs }) => verbs.includes('watch') && !['Secret', 'Event', 'Lease', 'Pod'].includes(kind),
     );
     const watching = AbortSignal.timeout(WATCH_MS);
+    setMaxListeners(0, watching);
     const objects: object[] = [...pods];
     const watch = async ({ apiVersion, kind }: (typeof kinds)[number]): Promise<void> => {
       const api = client.resource(apiVersion, kind);

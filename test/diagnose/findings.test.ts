@@ -79,8 +79,9 @@ test('a live cluster is read through its kubeconfig', async () => {
     .create({ metadata: { name: 'p', annotations }, spec: { containers: [{ name: 'c', image: 'i' }] } });
   await cluster.clock.advance('5s');
   const loop = setInterval(() => maps.patch({ name: 'restless' }, { data: { at: `${Math.random()}` } }), 10);
-  const { stdout } = await coracle(['--json', '--kubeconfig', cluster.kubeconfigPath]);
+  const { stdout, stderr } = await coracle(['--json', '--kubeconfig', cluster.kubeconfigPath]);
   clearInterval(loop);
+  expect(stderr).not.toContain('Warning');
   const subjects = (kind) => ofKind(JSON.parse(stdout), kind).flatMap((each) => each.subjects);
   expect(['oom-killed', 'crash-loop', 'hot-loop', 'leader-election-lost'].map(subjects)).toEqual([
     ['Pod default/p'],

@@ -18,6 +18,7 @@ const SAVED = {
   "a runner's columns": eachLine((line) => `e2e\tDump\t2026-06-02T14:00:00.1234567Z ${line}`),
   'CRI lines': eachLine((line) => `2026-06-02T14:00:00.123456789Z stderr F ${line}`),
   'no line breaks': (text) => text.replace(/\s+/g, ' '),
+  "a web page's spaces and dashes": (text) => text.replaceAll(' - ', ' \u2013 ').replaceAll(' ', '\u00a0'),
   gzip: (text) => gzipSync(text),
   'a tarball': async (text) => {
     const body = Buffer.from(text);

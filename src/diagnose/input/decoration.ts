@@ -22,3 +22,11 @@ export const undecorated = (text: string): string =>
   withoutColour(text)
     .replace(/^\ufeff|\r(?=\n|$)/g, '')
     .replace(PREFIXES, '');
+
+const TYPESET =
+  /(?:^|\s)apiVersion:\u00a0|[IWEF]\d{4}\u00a0\d\d:\d\d|(?:^|\s)(?:items|containers|conditions):\s+\u2013\s/;
+
+/** Whether a web page has changed the spaces or hyphens of the syntax itself. Those in values are no sign of that. */
+export const isTypeset = (head: Buffer): boolean => TYPESET.test(head.toString());
+
+export const asTyped = (text: string): string => text.replaceAll('\u00a0', ' ').replaceAll('\u2013', '-');

@@ -6,6 +6,7 @@ import { createGunzip } from 'node:zlib';
 import { createTarDecoder } from 'modern-tar';
 import { messageOf } from '../../base/log.ts';
 import { encodingOf } from '../../codec/text.ts';
+import { asTyped, isTypeset } from './decoration.ts';
 
 const CHUNK_BYTES = 256 << 10;
 const HEAD_BYTES = 64 << 10;
@@ -48,9 +49,9 @@ async function peek(chunks: Chunks): Promise<[head: Buffer, all: Chunks]> {
   return [head.subarray(0, HEAD_BYTES), all()];
 }
 
-async function* transcoded(chunks: Chunks, encoding: string): Chunks {
+async function* transcoded(chunks: Chunks, encoding: string, mend = (text: string): string => text): Chunks {
   const decoder = new TextDecoder(encoding);
-  for await (const chunk of chunks) yield Buffer.from(decoder.decode(chunk, { stream: true }));
+  for await (const chunk of chunks) yield Buffer.from(mend(decoder.decode(chunk, { stream: true })));
 }
 
 async function* unzipped(chunks: Chunks, budget: { left: number }): Chunks {
@@ -82,7 +83,8 @@ async function open(name: string, source: Chunks, reader: Reader, budget: { left
     const encoding = encodingOf(head);
     const [start, text] = encoding === 'utf-8' ? [head, chunks] : await peek(transcoded(chunks, encoding));
     if (start.subarray(0, 1024).includes(0)) throw new Error('it is not text');
-    await reader.read(name, start, text);
+    const mended = isTypeset(start) && (await peek(transcoded(text, 'utf-8', asTyped)));
+    await reader.read(name, ...(mended || ([start, text] as const)));
   } catch (error) {
     reader.skip(name, (error as NodeJS.ErrnoException).code === 'ENOENT' ? 'no such file or folder' : messageOf(error));
   }
