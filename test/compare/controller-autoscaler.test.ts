@@ -41,7 +41,7 @@ async function serve(api, group, version, answer) {
   await api.quiet.post('/api/v1/namespaces/default/services', external);
   const handler = async (incoming, outgoing) => {
     const url = new URL(incoming.url, 'https://backend');
-    const selected = `${api.path('v1', 'pods')}?labelSelector=${url.searchParams.get('labelSelector') ?? ''}`;
+    const selected = `${api.path('v1', 'pods')}?labelSelector=${encodeURIComponent(url.searchParams.get('labelSelector') ?? '')}`;
     const pods = await api.quiet.get(selected).then(
       ({ body }) => body.items.filter(({ metadata }) => !metadata.deletionTimestamp),
       () => [],
