@@ -52,9 +52,13 @@ describe.runIf(corpus && upstreamMode)(`the corpus${SKIP_NOTE}`, { timeout: 300_
         const applied = query
           ? await both((api) => api.patch(`${collection}/${name}${query}&fieldManager=a`, 'apply', object))
           : created;
-        // Of several unknown fields, upstream names one at random.
+        // Of several unknown fields, upstream names one at random, and it lists other errors in any order.
         for (const { body } of applied)
-          body.message &&= body.message.replace(/\): .*: field not declared/, '): field not declared');
+          body.message &&= body.message
+            .replace(/\): .*: field not declared/, '): field not declared')
+            .split('\n')
+            .sort()
+            .join('\n');
         const differences = [created, applied].flatMap((answers) => disagreements(answers));
         expect.soft(differences, `${path.relative(corpus, file)}: ${object.kind} ${name}`).toEqual([]);
         outcomes.push({ file, accepted: [201, 409].includes(created[1].status) });

@@ -12,10 +12,12 @@ compare('a page or a watch whose history has gone gets 410', async (api, { clien
 
   // Upstream forgets as time passes, and Coracle as writes come.
   await api.quiet.delete(`${path}/b`);
+  // A watch begins one revision on, so that one has to go too.
+  const later = (await api.quiet.get(`${path}?limit=1`)).body.metadata;
   const churn = client?.resource('v1', 'ConfigMap');
   for (let round = 0; churn && round <= HISTORY.most; round++)
     await churn.apply({ metadata: { name: 'churn' }, data: { round: `${round}` } });
-  await api.until(`${path}?continue=${metadata.continue}`, (_, status) => status === 410);
+  await api.until(`${path}?continue=${later.continue}`, (_, status) => status === 410);
 
   const { body } = await api.get(`${path}?continue=${metadata.continue}`);
   await api.get(`${path}?continue=${body.metadata.continue}`);

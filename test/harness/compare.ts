@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { afterAll, expect, test } from 'vitest';
 import { connect } from '../../tools/upstream/connection.ts';
@@ -9,6 +10,8 @@ import { openSession } from './session.ts';
 export const upstreamMode = process.env.CORACLE_UPSTREAM;
 
 const LIVE_TRIES = 3;
+/** For a try that waits on no controller. */
+const PATIENCE_MS = 70_000;
 
 async function startUpstream(options) {
   return (await import('./joined.ts')).startJoinedUpstream(options);
@@ -80,7 +83,8 @@ export function comparisons(testFile, options = {}) {
   /** A live upstream races with its own caches and repair loops, so it gets more than one try, on new servers. */
   async function settledTranscripts(name, scenario) {
     for (let tries = upstreamMode === 'live' ? LIVE_TRIES : 1; tries > 1; tries--) {
-      const both = await transcripts(name, scenario).catch((error) => console.warn(error));
+      const patience = options.controllers ? [] : [sleep(PATIENCE_MS, undefined, { ref: false })];
+      const both = await Promise.race([transcripts(name, scenario), ...patience]).catch((error) => console.warn(error));
       // Through JSON, since `toEqual`, which has the last word, takes an undefined member as absent.
       if (both && isDeepStrictEqual(...JSON.parse(JSON.stringify(both)))) return both;
       console.warn(`"${name}" did not agree with upstream, and is tried again`);
