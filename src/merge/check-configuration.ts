@@ -1,4 +1,5 @@
 import type { ListShape, MapShape, ScalarShape, Shape, StructShape } from '../api/shape.ts';
+import { unionOf } from '../api/unions.ts';
 import { isObject, type JsonObject } from '../base/json.ts';
 import { goSyntax, goType, goValue } from './go-value.ts';
 import { itemElement, printElement, UnidentifiedItem } from './path-element.ts';
@@ -70,6 +71,8 @@ function check(value: unknown, shape: Shape): Problems {
   if (value === null || value === undefined) return NONE;
   if (shape.type === 'list') return Array.isArray(value) ? checkItems(value, shape) : expected('list', value);
   if (shape.type !== 'struct' && shape.type !== 'map') return checkScalar(value, shape);
+  // A struct that decodes itself has no schema, so anything fits it here.
+  if (shape.type === 'struct' && unionOf(shape)) return NONE;
   return isObject(value) ? checkFields(value, shape) : expected('map', value);
 }
 
