@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { afterAll, expect, test } from 'vitest';
 import { connect } from '../../tools/upstream/connection.ts';
 import { readRecordings, writeRecordings } from './recordings.ts';
+import { startCoracle, startUpstream } from './servers.ts';
 import { openSession } from './session.ts';
 
 /** Unset: replay recordings. `live`: ask a running upstream. `record`: do that and rewrite the recordings. */
@@ -12,23 +13,6 @@ export const upstreamMode = process.env.CORACLE_UPSTREAM;
 const LIVE_TRIES = 3;
 /** For a try that waits on no controller. */
 const PATIENCE_MS = 70_000;
-
-async function startUpstream(options) {
-  return (await import('./joined.ts')).startJoinedUpstream(options);
-}
-
-async function startCoracle({ controllers, nodes = 0, addOns = [], optional = [], settings }) {
-  const { assembleCluster } = await import('../../src/cluster/assemble.ts');
-  const unwanted = controllers && (await import('./joined.ts')).ADD_ONS.filter((name) => !addOns.includes(name));
-  return assembleCluster({
-    apiOnly: !controllers,
-    controllers: controllers ? ['*', ...optional, '-metrics-server', ...unwanted.map((name) => `-${name}`)] : undefined,
-    nodes,
-    serviceCidrs: ['127.96.0.0/16'],
-    freeze: true,
-    ...settings,
-  });
-}
 
 async function run(server, name, scenario) {
   const connection = connect(server.kubeconfig);
@@ -67,37 +51,40 @@ export function comparisons(testFile, options = {}) {
     await stopServers();
   });
 
-  async function transcripts(name, scenario) {
-    if (upstreamMode) {
-      servers.upstream ??= startUpstream(options);
-      recordings[name] = await run(await servers.upstream, name, scenario);
-    }
-    expect(
-      recordings[name]?.length,
-      'nothing is recorded for this scenario: run `npm run test:record`',
-    ).toBeGreaterThan(0);
-    servers.coracle ??= startCoracle(options);
-    return [recordings[name], await run(await servers.coracle, name, scenario)];
+  async function askUpstream(name, scenario) {
+    servers.upstream ??= startUpstream(options);
+    const patience = options.controllers ? [] : [sleep(PATIENCE_MS, undefined, { ref: false })];
+    const transcript = await Promise.race([run(await servers.upstream, name, scenario), ...patience]);
+    if (!transcript) throw new Error(`upstream did not finish "${name}" within ${PATIENCE_MS} ms`);
+    return transcript;
   }
 
-  /** A live upstream races with its own caches and repair loops, so it gets more than one try, on new servers. */
-  async function settledTranscripts(name, scenario) {
-    for (let tries = upstreamMode === 'live' ? LIVE_TRIES : 1; tries > 1; tries--) {
-      const patience = options.controllers ? [] : [sleep(PATIENCE_MS, undefined, { ref: false })];
-      const both = await Promise.race([transcripts(name, scenario), ...patience]).catch((error) => console.warn(error));
-      // Through JSON, since `toEqual`, which has the last word, takes an undefined member as absent.
-      if (both && isDeepStrictEqual(...JSON.parse(JSON.stringify(both)))) return both;
-      console.warn(`"${name}" did not agree with upstream, and is tried again`);
-      await stopServers();
+  /**
+   * A live upstream races with its own caches and repair loops. So if it fails, or departs from its own recording, it is
+   * asked again on a new server. Coracle's transcript is made once, and is never the reason for another try.
+   */
+  async function expectedOf(name, scenario) {
+    if (upstreamMode === 'record') recordings[name] = await askUpstream(name, scenario);
+    if (upstreamMode !== 'live') return recordings[name];
+    for (let tries = LIVE_TRIES; tries > 1; tries--) {
+      const transcript = await askUpstream(name, scenario).catch((error) => console.warn(error));
+      // Through JSON, which drops undefined members as the recording did.
+      if (transcript && isDeepStrictEqual(JSON.parse(JSON.stringify(transcript)), recordings[name])) return transcript;
+      console.warn(`upstream departed from its recording of "${name}", and is asked again`);
+      await (await servers.upstream.catch(() => {}))?.stop();
+      delete servers.upstream;
     }
-    return transcripts(name, scenario);
+    return askUpstream(name, scenario);
   }
 
   return (name, scenario) => {
     if (names.includes(name)) throw new Error(`two scenarios are named "${name}"`);
     names.push(name);
     test(name, { timeout: 240_000 }, async () => {
-      const [expected, actual] = await settledTranscripts(name, scenario);
+      const expected = await expectedOf(name, scenario);
+      expect(expected?.length, 'nothing is recorded for this scenario: run `npm run test:record`').toBeGreaterThan(0);
+      servers.coracle ??= startCoracle(options);
+      const actual = await run(await servers.coracle, name, scenario);
       for (const [index, step] of expected.entries())
         expect.soft(actual[index], `step ${index}: ${step.step}`).toEqual(step);
       expect(actual).toHaveLength(expected.length);

@@ -1,0 +1,34 @@
+// Every sequence that once showed a difference, held to upstream's recorded transcript.
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { upstreamMode } from '../harness/compare.ts';
+import { FAMILY_NAMES, loadFamily } from './families.ts';
+import { firstDifference } from './judge.ts';
+import { keptSequences, writeKept } from './kept.ts';
+import { openStage } from './stage.ts';
+
+for (const name of FAMILY_NAMES.filter((each) => keptSequences(each).length)) {
+  describe(`kept sequences of ${name}`, () => {
+    const kept = keptSequences(name);
+    const isRecording = upstreamMode === 'record';
+    let family;
+    let coracle;
+    let upstream;
+    beforeAll(async () => {
+      family = await loadFamily(name);
+      await family.prepare?.();
+      coracle = await openStage('coracle', family.servers);
+      if (isRecording) upstream = await openStage('upstream', family.servers);
+    });
+    afterAll(async () => {
+      if (isRecording) writeKept(name, kept);
+      await Promise.all([coracle?.stop(), upstream?.stop(), family?.finish?.()]);
+    });
+    for (const [index, each] of kept.entries()) {
+      test(`line ${index + 1}`, { timeout: 240_000 }, async () => {
+        if (isRecording) each.expected = await upstream.play(family, each.sequence);
+        const difference = firstDifference(each.expected, await coracle.play(family, each.sequence));
+        expect(difference && [difference.step, ...difference.lines]).toBeUndefined();
+      });
+    }
+  });
+}

@@ -1,0 +1,37 @@
+// One server, and the playing of a sequence on it.
+import { randomBytes } from 'node:crypto';
+import { connect } from '../../tools/upstream/connection.ts';
+import { startCoracle, startUpstream } from '../harness/servers.ts';
+import { openSession } from '../harness/session.ts';
+
+/** Stands in a sequence, and in its transcript, for a name that is new each time that it is played. */
+export const ID = 'id0000000';
+
+const renamed = (value, from, to) => JSON.parse(JSON.stringify(value).replaceAll(from, to));
+
+/**
+ * Starts `upstream` or `coracle` with a family's `servers` options. `play` resolves to the sequence's transcript. Each
+ * playing has a namespace of its own, whose name also takes the place of `ID`.
+ */
+export async function openStage(side, options = {}) {
+  const server = await (side === 'upstream' ? startUpstream(options) : startCoracle(options));
+  const connection = connect(server.kubeconfig);
+  return {
+    async play(family, sequence) {
+      const id = `id${randomBytes(4).toString('hex').slice(1)}`;
+      const { api, transcript, close } = openSession(connection, id, server.clock);
+      try {
+        await api.quiet.post('/api/v1/namespaces', { metadata: { name: id } });
+        await api.quiet.post(api.path('v1', 'serviceaccounts'), { metadata: { name: 'default' } });
+        await family.play(renamed(sequence, ID, id), api, { side, server });
+        return renamed(transcript, id, ID);
+      } finally {
+        close();
+      }
+    },
+    async stop() {
+      connection.close();
+      await server.stop();
+    },
+  };
+}
