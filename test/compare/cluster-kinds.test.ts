@@ -1,7 +1,7 @@
 // RBAC, quotas, Events, autoscalers, signing requests, flow control, devices, and the plain core kinds.
 import { Catalog } from '../../src/registry/catalog.ts';
 import { builtInResources } from '../../src/resources/index.ts';
-import { mutate } from '../differential/mutations.ts';
+import { mutate } from '../differential/generate/mutations.ts';
 import { comparisons } from '../harness/compare.ts';
 import { essence } from '../harness/controlled.ts';
 import { TABLE } from '../harness/session.ts';

@@ -8,8 +8,11 @@ const UPSTREAM_PLAYINGS = 3;
 export function firstDifference(upstream, coracle) {
   for (let index = 0; index < Math.max(upstream.length, coracle.length); index++) {
     const [theirs, ours] = [upstream[index], coracle[index]];
+    // Where upstream's handler panics there is no answer to match, and any refusal will do.
+    const panicked = theirs?.answer?.status === 0;
+    if (panicked && ours?.answer?.status >= 400) continue;
     const lines = [...differences(theirs, ours)];
-    const lenient = theirs?.answer?.status >= 400 && ours?.answer?.status < 400;
+    const lenient = (panicked || theirs?.answer?.status >= 400) && ours?.answer?.status < 400;
     if (lines.length) return { index, step: (theirs ?? ours).step, theirs, ours, lines, lenient };
   }
 }

@@ -34,7 +34,13 @@ async function report(stages, family, index, sequence, found) {
   };
   const smallest = await shrink(sequence, stillDiffers, Number(flags.shrink ?? 40));
   const { steps, ...setting } = smallest;
-  const { step, lines, lenient } = verdict.difference;
+  const { step, theirs, ours, lenient } = verdict.difference;
+  const verdicts = [theirs, ours].map((entry) => entry?.answer?.status);
+  const gist = ({ status, body }) => `${status} ${JSON.stringify(body?.details?.causes ?? body?.message ?? '')}`;
+  const lines =
+    verdicts[0] !== verdicts[1] && !verdicts.includes(undefined)
+      ? [`upstream: ${gist(theirs.answer)}`, `Coracle:  ${gist(ours.answer)}`]
+      : verdict.difference.lines;
   console.log(
     [
       `${family.name} ${index}${lenient ? ', which upstream refuses and Coracle accepts' : ''}: ${cut(JSON.stringify(setting), 1500)}`,

@@ -66,10 +66,16 @@ export function openSession(connection, namespace, clock) {
     path: (apiVersion, ...rest) =>
       [apiVersion === 'v1' ? '/api' : '/apis', apiVersion, 'namespaces', namespace, ...rest].join('/'),
 
+    /** The stream of a GET's answer, and a reader of JSON that keeps large integers, for watches that are read by hand. */
+    open(path, headers) {
+      streams.push(connection.open('GET', path, headers));
+      return streams.at(-1);
+    },
+    parse,
+
     /** Opens a watch. `next(count)` waits for that many events, or the end, and compares and returns them. */
     async watch(path, headers) {
-      const stream = connection.open('GET', path, headers);
-      streams.push(stream);
+      const stream = api.open(path, headers);
       await new Promise((resolve, reject) => stream.on('response', resolve).on('error', reject));
       const lines = createInterface({ input: stream })[Symbol.asyncIterator]();
       const take = async (count) => {

@@ -1,5 +1,5 @@
 // The ways to change one thing in a valid object, found by walking it beside its shape.
-import { unionOf } from '../../src/api/unions.ts';
+import { unionOf } from '../../../src/api/unions.ts';
 
 const TIME = '2020-01-01T00:00:00Z';
 const MICRO_TIME = '2020-01-01T00:00:00.000000Z';

@@ -1,0 +1,48 @@
+// Answers with what upstream leaves to chance taken out.
+import { kindShape } from '../../../src/api/schema.ts';
+import { stringify } from '../../../src/base/json.ts';
+import { normalize } from '../../../src/codec/normalize.ts';
+import { decodeMessage, unwrapMessage } from '../../../src/codec/protobuf/decode.ts';
+
+export const PROTOBUF = 'application/vnd.kubernetes.protobuf';
+
+/** The body as JSON would have it. */
+export function bodyOf({ headers, body, bytes }) {
+  if (headers['content-type'] !== PROTOBUF) return body;
+  const { apiVersion, kind, bare } = unwrapMessage(bytes);
+  const shape = kindShape(apiVersion, kind);
+  return JSON.parse(stringify(normalize(shape, decodeMessage(shape, bare, { apiVersion, kind }))));
+}
+
+const byText = (a, b) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1);
+
+/** Upstream walks its maps in random order, and reports their problems as it meets them. */
+function inFixedOrder(status) {
+  const causes = status.details?.causes;
+  if (causes?.length > 1) {
+    const opening = status.message.slice(0, status.message.search(/[:[]/));
+    return { ...status, message: opening, details: { ...status.details, causes: causes.toSorted(byText) } };
+  }
+  const message = status.message
+    // Of several unknown fields it names one.
+    ?.replace(
+      /^(failed to create typed \w+ object \(.*?\)): .*field not declared in schema.*/s,
+      '$1: field not declared',
+    )
+    .replace(/(ResourceVersion in [a-z ]+(?:\(|: ))\d+/g, '$1…')
+    // A refused patch quotes the whole object, with its version and its managers in the order of their times.
+    .replace(/patch: Invalid value: ".*": /s, 'patch: Invalid value: …: ');
+  const details = causes?.[0]?.field === 'patch' ? undefined : status.details;
+  return { ...status, details, message: message?.includes('\n') ? message.split('\n').sort().join('\n') : message };
+}
+
+export function comparable(answer) {
+  const body = bodyOf(answer);
+  if (body?.kind === 'TokenRequest') body.status.token &&= '<token>';
+  return {
+    status: answer.status,
+    type: answer.headers['content-type'],
+    warnings: answer.warnings.length ? answer.warnings.toSorted() : undefined,
+    body: body?.kind === 'Status' ? inFixedOrder(body) : body,
+  };
+}

@@ -1,0 +1,64 @@
+// Plays steps on one collection, with the events that two watches see after each.
+import { isDeepStrictEqual } from 'node:util';
+import { observe } from './observer.ts';
+import { requester } from './requests.ts';
+
+const READS = ['get', 'list'];
+
+/** Takes objects away, whatever holds them, so that the next sequence can use their names and addresses. */
+export async function clear(api, path, names) {
+  for (const name of names) {
+    const item = `${path}/${encodeURIComponent(name)}`;
+    if ((await api.quiet.delete(item, { gracePeriodSeconds: 0, propagationPolicy: 'Background' })).status === 404)
+      continue;
+    const { body } = await api.quiet.patch(item, 'merge', { metadata: { finalizers: null } });
+    if (body.kind === 'Namespace') await api.quiet.put(`${item}/finalize`, { ...body, spec: {} });
+  }
+}
+
+/**
+ * Opens two watches on a collection, one of them for the label `a=1`. `scope` is a selector for the sequence's own
+ * objects. `events(answer)` notes what they have seen since the last call.
+ */
+export async function watchCollection(api, path, scope) {
+  const selecting = (...terms) => {
+    const labelSelector = terms.filter(Boolean).join();
+    return labelSelector ? `${path}?${new URLSearchParams({ labelSelector })}` : path;
+  };
+  const labelled = ({ items }) => items.filter(({ metadata }) => metadata.labels?.a === '1');
+  const first = await api.until(selecting(scope), (_, status) => status === 200);
+  const all = observe(api, selecting(scope), first);
+  const some = observe(api, selecting(scope, 'a=1'), { ...first, items: labelled(first) });
+  return {
+    async events(answer) {
+      const { body: now, status } = await api.quiet.get(selecting(scope));
+      if (status !== 200) return api.note('the list fails', status);
+      const events = await all.catchUp(now.items);
+      const brief = (event) => (isDeepStrictEqual(event.object, answer?.body) ? `${event.type} as answered` : event);
+      const outline = ({ type, object }) => ({ type, ...object?.metadata, managedFields: undefined });
+      const selected = await some.catchUp(labelled(now));
+      if (events.length || selected.length) api.note('events', { all: events.map(brief), a: selected.map(outline) });
+      return now.items;
+    },
+    stop() {
+      all.stop();
+      some.stop();
+    },
+  };
+}
+
+/** `afterStep(step, answer, remember)` may wait, or note more. */
+export async function playOnCollection({ path, scope, watched = true, steps }, api, afterStep) {
+  const { perform, remember, names } = requester(api);
+  const watches = watched ? await watchCollection(api, path, scope) : undefined;
+  try {
+    for (const step of steps) {
+      const answer = await perform(step);
+      await afterStep?.(step, answer, remember);
+      if (!READS.includes(step.do)) for (const object of (await watches?.events(answer)) ?? []) remember(object);
+    }
+  } finally {
+    watches?.stop();
+    await clear(api, path, names());
+  }
+}
