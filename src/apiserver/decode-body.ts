@@ -12,7 +12,8 @@ import { normalize, normalizeDraft } from '../codec/normalize.ts';
 import { decodeMessage, unwrapMessage } from '../codec/protobuf/decode.ts';
 import { Mismatch } from '../codec/scalars.ts';
 import { strictProblems } from '../codec/strict.ts';
-import { parseYaml } from '../codec/yaml.ts';
+import { decodeText } from '../codec/text.ts';
+import { parseFirstYaml, readsAsJson } from '../codec/yaml.ts';
 import { type BodyType, withType } from '../registry/endpoint.ts';
 import type { ApiRequest } from '../registry/request.ts';
 
@@ -29,14 +30,15 @@ const TYPE_META =
 const unreadable = (why: string): DecodeError => new DecodeError(`couldn't get version/kind; json parse error: ${why}`);
 
 /** The first document of a YAML body. JSON, which most such bodies are, takes the faster parser. */
-export function parseYamlBody(text: string): Document {
+export function parseYamlBody(body: Buffer): Document {
+  const text = decodeText(body);
   try {
     const document = text.startsWith('{') ? parseJson(text) : undefined;
-    if (document && !document.duplicates) return document;
+    if (document && !document.duplicates && readsAsJson(text, document.value)) return document;
   } catch {
     // It may still be YAML's flow style.
   }
-  return parseYaml(text)[0] ?? { value: null };
+  return parseFirstYaml(text);
 }
 
 function typeMetaOf(value: unknown, expected: TypeMeta): TypeMeta {
@@ -124,7 +126,7 @@ export function decodeValue(value: unknown, type: BodyType, strictness: Strictne
 }
 
 function parseText(body: Buffer, format: Format): Document {
-  if (format === 'yaml') return parseYamlBody(body.toString());
+  if (format === 'yaml') return parseYamlBody(body);
   try {
     return parseJson(body.toString(), true);
   } catch (error) {

@@ -64,7 +64,7 @@ export function patchWithBody(
   const checked = type !== 'strategic' && request.fieldValidation !== 'Ignore';
   const document =
     type === 'apply'
-      ? parse(() => parseYamlBody(body.toString()), 'error decoding YAML: error converting YAML to JSON: ')
+      ? parse(() => parseYamlBody(body), 'error decoding YAML: error converting YAML to JSON: ')
       : parse(() => parseJson(body.toString()), checked ? 'error decoding patch: ' : '');
   trail?.request(document.value, false);
   return type === 'apply' ? applyBody(request, document, force) : patch(request, type, document);
