@@ -18,7 +18,7 @@ jobs:
 
       - name: Start a cluster for the steps that follow
         run: |
-          npx coracle up --detach --store memory --kubeconfig "$RUNNER_TEMP/kubeconfig" -f config/crd
+          npx coracle up --detach --store memory --kubeconfig "$RUNNER_TEMP/kubeconfig" -f config/crd/bases
           echo "KUBECONFIG=$RUNNER_TEMP/kubeconfig" >> "$GITHUB_ENV"
       - run: make test
 

@@ -31,7 +31,12 @@ const unreadable = (why: string): DecodeError => new DecodeError(`couldn't get v
 
 /** The first document of a YAML body. JSON, which most such bodies are, takes the faster parser. */
 export function parseYamlBody(body: Buffer): Document {
-  const text = decodeText(body);
+  let text: string;
+  try {
+    text = decodeText(body, { fatal: true });
+  } catch {
+    throw new DecodeError('yaml: invalid leading UTF-8 octet');
+  }
   try {
     const document = text.startsWith('{') ? parseJson(text) : undefined;
     if (document && !document.duplicates && readsAsJson(text, document.value)) return document;
@@ -103,6 +108,7 @@ function toDraft(
   } catch (error) {
     throw error instanceof DecodeError ? cannotHandle(found, type, error.message) : error;
   }
+  type.custom?.dropNulls(draft);
   if (fieldValidation === 'Ignore') return draft;
   const [repeated = [], problems] = [document.repeatedKeys, suspect ? strictProblems(document, type.shape) : []];
   if (fieldValidation === 'Strict' && repeated.length + problems.length) {

@@ -1,4 +1,5 @@
 // The flags with which `up` and `exec` describe a cluster.
+import fs from 'node:fs';
 import type { Command } from 'commander';
 import { readServiceMap } from '../api/service-map.ts';
 import { jsonLog, textLog } from '../base/log.ts';
@@ -6,6 +7,7 @@ import { outlet } from '../base/outlet.ts';
 import { assembleCluster } from '../cluster/assemble.ts';
 import { checkOptions } from '../cluster/check-options.ts';
 import type { Cluster } from '../cluster/cluster.ts';
+import { buildKustomizations } from '../cluster/kustomizations.ts';
 import { readManifests } from '../cluster/manifest-files.ts';
 import type { ClusterOptions } from '../cluster/options.ts';
 import { readConfigFile } from './config-file.ts';
@@ -14,16 +16,21 @@ import { complain } from './output.ts';
 import { showProgress } from './progress.ts';
 import { tuneRuntime } from './tuning.ts';
 
-export type ClusterFlags = Omit<ClusterOptions, 'manifests' | 'mapServices'> & {
+export type ClusterFlags = Omit<ClusterOptions, 'manifests' | 'kustomizations' | 'mapServices'> & {
   filename?: string[];
+  kustomize?: string[];
   mapService?: string[];
   config?: string;
   loggingFormat?: string;
 };
 
+/** kubectl takes `-f a.yaml,b.yaml`. */
+const pathsIn = (flag: string): string[] => (fs.existsSync(flag) ? [flag] : flag.split(','));
+
 /** The config file's options, overridden by the flags. */
 export function optionsOf({
   filename = [],
+  kustomize = [],
   mapService = [],
   config,
   loggingFormat,
@@ -33,7 +40,8 @@ export function optionsOf({
   return {
     ...configured,
     ...rest,
-    manifests: [...(configured.manifests ?? []), ...filename],
+    manifests: [...(configured.manifests ?? []), ...filename.flatMap(pathsIn)],
+    kustomizations: [...(configured.kustomizations ?? []), ...kustomize],
     mapServices: { ...configured.mapServices, ...readServiceMap(mapService) },
   };
 }
@@ -45,12 +53,18 @@ export async function launch(
 ): Promise<Cluster> {
   if (loggingFormat !== 'text' && loggingFormat !== 'json') throw new Error('--logging-format must be text or json');
   checkOptions(options, flagOf);
+  const { manifests = [], kustomizations = [], ...settings } = options;
+  const warn = (text: string): void => complain(`warning: ${text}`);
+  const objects = [
+    ...readManifests(manifests, warn),
+    ...(await buildKustomizations(kustomizations, warn, interrupted)),
+  ];
   const progress = showProgress();
   const cluster = await assembleCluster({
-    ...options,
-    manifests: readManifests(options.manifests ?? []),
+    ...settings,
+    manifests: objects,
     log: (loggingFormat === 'json' ? jsonLog : textLog)(outlet(2).write),
-    warn: (text) => complain(`warning: ${text}`),
+    warn,
     progress(text) {
       interrupted.throwIfAborted();
       progress.show(text);
@@ -65,6 +79,11 @@ export async function launch(
 export const withClusterFlags = (command: Command): Command =>
   command
     .option('-f, --filename <manifest>', 'apply a file or folder, or - for standard input (repeatable)', repeated)
+    .option(
+      '-k, --kustomize <folder>',
+      'apply what your kustomize or kubectl builds from a folder (repeatable)',
+      repeated,
+    )
     .option('--config <file>', "a YAML or JSON file of the library's options, which flags override")
     .option('--from <path>', 'start from a snapshot, or serve a dump of another cluster')
     .option('--nodes <count>', 'how many nodes to run (default: as many as last time, or 1)', wholeNumber)

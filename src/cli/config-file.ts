@@ -3,8 +3,8 @@ import path from 'node:path';
 import { isObject } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
 import { checkEachOption } from '../cluster/check-options.ts';
-import { decodeText } from '../cluster/manifest-files.ts';
 import type { ClusterOptions } from '../cluster/options.ts';
+import { decodeText } from '../codec/text.ts';
 import { parseYaml } from '../codec/yaml.ts';
 
 const PATHS = [
@@ -21,7 +21,9 @@ const PATHS = [
 /** The library's options, in YAML or JSON. The paths in it are relative to its folder. */
 export function readConfigFile(file: string): ClusterOptions {
   try {
-    const documents = parseYaml(decodeText(fs.readFileSync(file))).filter(({ value }) => value !== null);
+    const documents = parseYaml(decodeText(fs.readFileSync(file), { fatal: true })).filter(
+      ({ value }) => value !== null,
+    );
     const [{ value = {} } = {}, ...others] = documents;
     if (!isObject(value) || others.length) throw new Error('it must hold one mapping of options');
     // A key with nothing after it is null in YAML.
@@ -32,7 +34,11 @@ export function readConfigFile(file: string): ClusterOptions {
     const resolve = (name: string): string => (name === '-' ? name : path.resolve(path.dirname(file), name));
     for (const key of PATHS) options[key] &&= resolve(options[key]);
     if (typeof options.from === 'string') options.from = resolve(options.from);
-    return { ...options, manifests: options.manifests?.map(resolve) };
+    return {
+      ...options,
+      manifests: options.manifests?.map(resolve),
+      kustomizations: options.kustomizations?.map(resolve),
+    };
   } catch (error) {
     throw new Error(`cannot use the config file ${file}: ${messageOf(error)}`);
   }

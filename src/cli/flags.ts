@@ -9,7 +9,7 @@ export const commaList = (text: string, earlier: string[] = []): string[] => [
     .filter(Boolean),
 ];
 export const flagOf = (option: string): string =>
-  ({ manifests: '-f', mapServices: '--map-service' })[option] ??
+  ({ manifests: '-f', kustomizations: '-k', mapServices: '--map-service' })[option] ??
   `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { writeAtomically } from '../base/atomic-file.ts';
 import { isObject, type JsonObject } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
-import { decodeText } from '../cluster/manifest-files.ts';
+import { decodeText } from '../codec/text.ts';
 import { formatYaml, parseYaml } from '../codec/yaml.ts';
 
 const LISTS = ['clusters', 'users', 'contexts'] as const;
@@ -26,7 +26,7 @@ export async function mergeKubeconfig(text: string, cluster: string, user?: stri
   try {
     const exists = fs.existsSync(given);
     const file = exists ? fs.realpathSync(given) : given;
-    const [config, ours] = [configIn(exists ? decodeText(fs.readFileSync(file)) : ''), configIn(text)];
+    const [config, ours] = [configIn(exists ? decodeText(fs.readFileSync(file), { fatal: true }) : ''), configIn(text)];
     if (config.clusters?.length === 1 && config.clusters[0]?.name === 'coracle')
       throw new Error("it is a cluster's own, which is replaced at each start; unset KUBECONFIG");
     const name = user === undefined ? cluster : `${user}@${cluster}`;

@@ -63,7 +63,8 @@ async function up({ name: given, detach: isDetached, ...flags }: Flags): Promise
       throw new Error(`a cluster named ${named} is running already`);
     cluster = await launch(options, flags, ending);
     Object.assign(own, { status: 'running', url: cluster.url, kubeconfig: cluster.kubeconfigPath });
-    const pods = options.manifests?.length && !options.apiOnly ? await podSummary(cluster.client, ending) : [];
+    const hasManifests = options.manifests?.length || options.kustomizations?.length;
+    const pods = hasManifests && !options.apiOnly ? await podSummary(cluster.client, ending) : [];
     say(...greeting(cluster, own, pods));
     launcher?.release();
     await untilAborted(ending);

@@ -1,10 +1,27 @@
 import { setImmediate as pause } from 'node:timers/promises';
 import type { CustomResourceDefinitionSpec } from '../api/generated/apiextensions-v1.ts';
 import type { Input } from '../api/object.ts';
+import { kindShape } from '../api/schema.ts';
 import { hasReason } from '../api/status.ts';
+import { isObject, type JsonObject } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
 import type { Client } from '../client/client.ts';
-import type { Manifest } from './manifest-files.ts';
+import { checkConfiguration } from '../merge/check-configuration.ts';
+import { withoutNulls } from '../merge/merge-patch.ts';
+import type { Manifest } from './manifest-objects.ts';
+import { manifestPatch } from './manifest-patch.ts';
+
+const MANAGER = 'coracle';
+const SET_BY_SERVER = [
+  'uid',
+  'resourceVersion',
+  'generation',
+  'creationTimestamp',
+  'deletionTimestamp',
+  'deletionGracePeriodSeconds',
+  'selfLink',
+  'managedFields',
+];
 
 /** What other objects are refused without, in the order of creation. */
 const FIRST = ['Namespace', 'CustomResourceDefinition', 'PriorityClass', 'RuntimeClass', 'ServiceAccount'];
@@ -25,25 +42,58 @@ function isDefinedIn(manifests: readonly Manifest[], { object }: Manifest): bool
   });
 }
 
-function send(client: Client, { object }: Manifest, dryRun: boolean): Promise<unknown> {
-  const resource = client.resource(object.apiVersion, object.kind);
-  // These say where a dump came from, and would make it conflict with any other cluster.
-  const { uid: _uid, resourceVersion: _version, managedFields: _fields, ...metadata } = object.metadata;
-  const body = { ...object, metadata };
-  return metadata.name ? resource.apply(body, { dryRun, force: true }) : resource.create(body, { dryRun });
+/** What only a server sets says where an export came from, and would make it conflict with any other cluster. */
+function asWritten({ object }: Manifest): Manifest['object'] {
+  const metadata: JsonObject = Object.fromEntries(
+    Object.entries(object.metadata).filter(([name]) => !SET_BY_SERVER.includes(name)),
+  );
+  // To kubectl an annotation without a value is empty, where any other null means that the field is not wanted.
+  if (isObject(metadata.annotations))
+    metadata.annotations = Object.fromEntries(
+      Object.entries(metadata.annotations).map(([key, text]) => [key, text ?? '']),
+    );
+  return { ...object, metadata };
 }
 
-function located({ object, source }: Manifest, cause: unknown): Error {
+/** Gives the object that `kubectl apply` would, and wherever that can be done, by server-side apply. */
+async function send(client: Client, manifest: Manifest, dryRun: boolean): Promise<unknown> {
+  const written = asWritten(manifest);
+  const { apiVersion, kind, metadata } = written;
+  const resource = client.resource(apiVersion, kind);
+  const options = { dryRun, fieldManager: MANAGER };
+  const body = withoutNulls(written) as Manifest['object'];
+  const shape = kindShape(apiVersion, kind);
+  // Server-side apply refuses some objects that are valid, such as one that has an env name twice.
+  const canApply = metadata.name && !(shape && checkConfiguration(body, shape));
+  const live = metadata.name ? await resource.find(metadata) : undefined;
+  if (!live && !canApply) return resource.create(body, options);
+  if (live) {
+    const { patch, removes } = manifestPatch(live, written, shape, MANAGER);
+    if (removes || !canApply) await resource.patch(metadata, patch, options);
+    // The apply could be tried only on what the patch leaves, and then changes nothing but who owns what.
+    if (!canApply || (removes && dryRun)) return;
+  }
+  return resource.apply(body, { ...options, force: true });
+}
+
+function located({ object, locate }: Manifest, cause: unknown): Error {
   const subject = `${object.kind} ${JSON.stringify(object.metadata.name || object.metadata.generateName)}`;
   const message = messageOf(cause)
     .replace(/^failed to create typed patch object \([^)]*\): (errors:)?/, '')
     .trim()
     .replace(/\s*\n\s*/g, '; ');
-  return new Error(`${source}: ${message.startsWith(object.kind) ? '' : `${subject}: `}${message}`, { cause });
+  return new Error(
+    locate(
+      message.startsWith(`${object.kind} "`) || message.startsWith(`${object.kind}.`)
+        ? message
+        : `${subject}: ${message}`,
+    ),
+    { cause },
+  );
 }
 
 /**
- * Applies manifests server-side. A dry run of them all comes first, so that one that is invalid changes nothing.
+ * Applies manifests. A dry run of them all comes first, so that one that is invalid changes nothing.
  * `settled` lets controllers react in between, as they must for a new namespace to get its ServiceAccount.
  */
 export async function applyManifests(

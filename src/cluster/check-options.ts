@@ -34,6 +34,7 @@ export const RULES: Record<keyof ClusterOptions, Rule> = {
   simulate: [(value) => Boolean(readRules(value)), 'a list of rules'],
   from: [(value) => isText(value) || imageOf(value) !== undefined, 'a path or a snapshot'],
   manifests: [isTextList, 'a list of paths'],
+  kustomizations: [isTextList, 'a list of folders'],
   store: [(value) => ['memory', 'disk', 'etcd'].includes(value as string), 'disk, memory or etcd'],
   etcdServers: [
     (value) => isTextList(value) && (value as string[]).every((url) => /^https?:\/\//.test(url) && URL.canParse(url)),

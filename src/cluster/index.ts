@@ -2,6 +2,7 @@
 import { assembleCluster } from './assemble.ts';
 import { checkOptions } from './check-options.ts';
 import type { Cluster } from './cluster.ts';
+import { buildKustomizations } from './kustomizations.ts';
 import { readManifests } from './manifest-files.ts';
 import type { ClusterOptions } from './options.ts';
 
@@ -22,5 +23,7 @@ export type { Cluster, ClusterOptions };
  */
 export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
   checkOptions(options);
-  return assembleCluster({ ...options, manifests: readManifests(options.manifests ?? []) });
+  const { manifests = [], kustomizations = [], ...settings } = options;
+  const objects = [...readManifests(manifests), ...(await buildKustomizations(kustomizations))];
+  return assembleCluster({ ...settings, manifests: objects });
 }

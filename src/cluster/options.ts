@@ -32,6 +32,8 @@ export interface ClusterOptions {
   from?: string | Snapshot;
   /** YAML or JSON files, or folders of them, to apply before the cluster counts as ready. */
   manifests?: readonly string[];
+  /** Folders to build with the `kustomize` on the PATH, or else `kubectl kustomize`, and apply with the manifests. */
+  kustomizations?: readonly string[];
   /** `memory` unless `dataDir` is given. A disk store with no `dataDir` is removed when the cluster stops. */
   store?: 'memory' | 'disk' | 'etcd';
   /** For the `etcd` store: the URLs of its members. */

@@ -4,12 +4,12 @@ import type { Log } from '../base/log.ts';
 import type { SteppedClock } from '../base/stepped-clock.ts';
 import type { KeyPair } from '../pki/certificates.ts';
 import type { Identity } from './identity.ts';
-import type { Manifest } from './manifest-files.ts';
+import type { Manifest } from './manifest-objects.ts';
 import type { ClusterOptions } from './options.ts';
 import type { Origin } from './origin.ts';
 
 /** The options, with what only the command line and the project's own tests may set. */
-export interface Settings extends Omit<ClusterOptions, 'manifests'> {
+export interface Settings extends Omit<ClusterOptions, 'manifests' | 'kustomizations'> {
   /** What `from` named, once it has been read. */
   origin?: Origin;
   /** Those of the cluster that this is a fork of. */

@@ -109,11 +109,10 @@ test.each([
 
 test.each([
   ['# nothing\n', /bad.yaml: it holds no objects/],
-  [`${configMap('a')}data:\n\ta: b\n`, /bad.yaml:6: tab/],
-  [`${configMap('a')}  name: b\n`, /bad.yaml:5: key "name" already set/],
+  [`${configMap('a')}data:\n\ta: b\n`, /bad.yaml:6: a tab/],
   [`${configMap('a')}---\nkind: Pod\n`, /bad.yaml:6: apiVersion is not set/],
   [`${configMap('a')}---\n${configMap('B')}`, /bad.yaml:6: ConfigMap "B" is invalid: metadata.name/],
-  [`${configMap('a')}dta: {}\n`, /bad.yaml:1: ConfigMap "a": .dta: field not declared/],
+  [`${configMap('a')}dta: {}\n`, /bad.yaml:1: ConfigMap .*unknown field "dta"/],
   [configMap('a').replace('ConfigMap', 'Widget'), /bad.yaml:1: .*no matches for kind "Widget"/],
   [`${configMap('a')}  namespace: missing\n`, /bad.yaml:1: .*namespaces "missing" not found/],
 ])('a bad manifest is named by file and line, and changes nothing: %#', async (text, message) => {

@@ -19,7 +19,7 @@ export const YAML_CASES = {
     'a: [x,\n\ty]\n',
     'a: [x\n\ty]\n',
     'a: [x\n',
-    ...values(String.raw`
+    ...values(`
 [-f, -] ⏐ [-] ⏐ [- x] ⏐ [-, x] ⏐ [x,] ⏐ [,] ⏐ [x,,y] ⏐ {b: c,} ⏐ {,} ⏐ {b} ⏐ {b, c} ⏐ {b:c} ⏐ {"b":c} ⏐ {b:} ⏐ {b: }
 {b:,c} ⏐ {b:[c]} ⏐ {b:{c: d}} ⏐ [b: c] ⏐ [b:c] ⏐ ["b":c] ⏐ [b: ] ⏐ [b:] ⏐ [: b] ⏐ [:b] ⏐ [::1] ⏐ {b: :c} ⏐ [? b] ⏐ [?b] ⏐ [?]
 [b?c] ⏐ [http://b/c?d=e] ⏐ [http://b:80/c] ⏐ [b#c] ⏐ [b #c] ⏐ [b c] ⏐ ["b" c] ⏐ ["b""c"] ⏐ [b] c ⏐ [b]] ⏐ {b: c}} ⏐ {b: c: d}
