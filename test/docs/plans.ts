@@ -1,0 +1,103 @@
+// How each code block of the docs is run, by its page and the start of its first line.
+//
+//   before, after  what the page takes for granted, and what shows the effect, in the block's own language
+//   file, command  for what is no shell: where it is saved, and what runs it
+//   prints         what the output must hold
+
+const UP = 'coracle up --detach --kubeconfig kubeconfig -f deploy && export KUBECONFIG=$PWD/kubeconfig';
+const CLUSTER = `import { startCluster } from 'coracle';
+await using cluster = await startCluster({ manifests: ['deploy'] });`;
+
+const script = (plan) => ({ file: 'example.ts', command: 'tsx example.ts', ...plan });
+const config = (command, prints) => ({ file: 'coracle.yaml', command, prints });
+
+export const PLANS = {
+  'README.md: npx coracle exec': { prints: [/STATUS: deployed/, /Cluster ready/, /go: has its assets/] },
+  'README.md: import': script({ prints: [/kubeconfig/, /NodeList/] }),
+  'docs/access.md: coracle kubeconfig': { before: UP, prints: [/deployments\.apps .*create/] },
+  'docs/access.md: const text': script({ before: CLUSTER, after: 'console.log(text);', prints: [/jane/] }),
+  'docs/command.md: coracle exec': { prints: [/node-3 +Ready/] },
+  'docs/command.md: coracle up': { after: 'coracle ls --json', prints: [/dev +running/, /"clusters": ?\[\]/] },
+  'docs/command.md: # yaml-language-server': config('coracle exec --config coracle.yaml -- kubectl get nodes,crds', [
+    /node-3/,
+    /widgets\.example\.com/,
+  ]),
+  'docs/controllers.md: coracle up': { prints: [/Cluster ready/] },
+  'docs/controllers.md: await cluster.client': script({
+    before: `${CLUSTER}
+      const spec = { restartPolicy: 'Never', containers: [{ name: 'a', image: 'a' }] };
+      const nightly = { metadata: { name: 'nightly' }, spec: { schedule: '0 3 * * *', jobTemplate: { spec: { template: { spec } } } } };`,
+    after: "console.log((await cluster.client.resource('batch/v1', 'Job').list()).items[0].status);",
+    prints: [/succeeded: 1/],
+  }),
+  'docs/diagnosis.md: coracle diagnose': {
+    before: `${UP}; mkdir logs ~/.kube; cp kubeconfig ~/.kube/config
+      kubectl get pods -o yaml > pods.yaml; kubectl get events -o yaml > logs/events.yaml; tar czf bundle.tar.gz logs`,
+    after: 'head -c 20 diagnosis.html',
+    prints: [/"findings"/, /<!doctype html>/i],
+  },
+  'docs/library.md: import': script({ after: 'console.log(pods.items[0].metadata.name);', prints: [/^web-/] }),
+  'docs/library.md: coracle exec -k': { prints: [/widgets\.example\.com.*widgets\.example\.com/s] },
+  'docs/library.md: const deployments': script({
+    before: CLUSTER,
+    after: "console.log((await deployments.get({ name: 'web' })).status);",
+    prints: [/readyReplicas: 2/],
+  }),
+  'docs/operators.md: KUBEBUILDER_ASSETS': { prints: [/go: has its assets/] },
+  'docs/operators.md: export CORACLE_CONTROLLERS': {
+    after: 'coracle exec --api-only --controllers "$CORACLE_CONTROLLERS" -- echo "the names are known"',
+    prints: [/the names are known/],
+  },
+  'docs/operators.md: USE_EXISTING_CLUSTER': { prints: [/go: has a cluster/] },
+  'docs/operators.md: coracle up -f chart.yaml': { prints: [/Cluster ready/] },
+  'docs/operators.md: coracle up -f apiservice.yaml': { prints: [/Cluster ready/] },
+  'docs/operators.md: import { CoreV1Api': { file: 'example.test.ts', command: 'vitest run', prints: [/1 passed/] },
+  'docs/operators.md: import { test }': script({
+    command: 'tsx --test --test-reporter=tap example.ts',
+    prints: [/# pass 1/],
+  }),
+  'docs/operators.md: import subprocess': {
+    file: 'test_example.py',
+    after:
+      'from kubernetes import client\ndef test_nodes(cluster):\n    assert client.CoreV1Api(cluster).list_node().items',
+    command: '/usr/bin/python3 -m pytest',
+    prints: [/1 passed/],
+  },
+  'docs/pods.md: simulate:': config(
+    `coracle exec --config coracle.yaml -- sh -c 'kubectl run a --image a --labels app=worker --restart Never &&
+      kubectl wait pod/a --for jsonpath={.status.phase}=Failed && kubectl get pods'`,
+    [/OOMKilled/],
+  ),
+  'docs/pods.md: runtime: process': config(
+    `mkdir bin && printf '#!/bin/sh\\necho managing\\n' > bin/manager && chmod +x bin/manager
+    coracle exec --config coracle.yaml -- sh -c 'kubectl run a --image example.com/my-operator --restart Never &&
+      kubectl wait pod/a --for jsonpath={.status.phase}=Succeeded && kubectl logs a'`,
+    [/^managing/m],
+  ),
+  'docs/resilience.md: coracle fault': { before: UP, prints: [/stall/, /409/] },
+  'docs/resilience.md: const { id }': script({
+    before: CLUSTER,
+    after: 'console.log(typeof id, cluster.faults.list());',
+    prints: [/string \[\]/],
+  }),
+  'docs/snapshots.md: import': script({
+    command: 'tsx example.ts && coracle exec --from base.snapshot -- echo "it starts"',
+    prints: [/it starts/],
+  }),
+  'docs/snapshots.md: coracle snapshot': { before: UP, prints: [/deployment\.apps\/web/] },
+  'docs/snapshots.md: coracle exec --from pods.yaml': {
+    before: 'coracle exec -f deploy -- kubectl get pods -o yaml > pods.yaml',
+    prints: [/Name: +web-/],
+  },
+};
+
+/** The blocks that cannot be run here, each with the reason. */
+export const NOT_RUN = {
+  'README.md: npm start':
+    'It builds this repository and runs these very tests. test/cli/up.test.ts runs what it starts.',
+  'docs/pods.md: sudo coracle up': "It needs root and the machine's containerd. test/lab runs that runtime.",
+  'docs/pods.md: coracle up --bind': 'It needs several machines, and addresses that are not on loopback.',
+  'docs/resilience.md: coracle up --store etcd': 'It needs three hosts that run etcd. test/etcd runs that store.',
+  'docs/storage.md: { "ceiling"': 'It shows a line of the journal, which is no input.',
+  'docs/testing.md: const compare': "It is a part of one of Coracle's own tests, as in test/compare.",
+};
