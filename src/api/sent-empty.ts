@@ -14,6 +14,22 @@ export interface Noted {
 export const sentEmpty = (struct: object | undefined, field: string): unknown =>
   own((struct as Noted | undefined)?.[SENT_EMPTY], field);
 
+/** Notes that a field counts as sent empty, whatever it is then given. Undefined takes the note away. */
+export function noteEmpty(struct: object, field: string, empty: [] | Record<string, never> | undefined): void {
+  (struct as Noted)[SENT_EMPTY] = { ...(struct as Noted)[SENT_EMPTY], [field]: empty };
+}
+
+/** A copy of a draft that is answered without being stored, with `[]` or `{}` in place of each null that was sent so. */
+export function withSentEmpties<T>(value: T): T {
+  if (Array.isArray(value)) return value.map(withSentEmpties) as T;
+  if (!isObject(value)) return value;
+  const restored = Object.entries(value).map(([key, member]) => [
+    key,
+    member === null ? (sentEmpty(value, key) ?? null) : withSentEmpties(member),
+  ]);
+  return Object.fromEntries(restored);
+}
+
 function emptyAt(object: unknown, path: string): unknown {
   const steps = path.split(/[.[\]]+/);
   const parent = steps.slice(0, -1).reduce((node, step) => own(node as Record<string, unknown>, step), object);

@@ -2,7 +2,7 @@ import { quote } from '../api/go-format.ts';
 import type { KubeObject, List, Status } from '../api/object.ts';
 import { badRequest, StatusError } from '../api/status.ts';
 import type { Clock } from '../base/clock.ts';
-import { bodyTypeOf } from '../registry/endpoint.ts';
+import { bodyTypeOf, subresourceOf } from '../registry/endpoint.ts';
 import type { ApiRequest } from '../registry/request.ts';
 import { encodeList, type Typed } from './encoding.ts';
 import { MEDIA_TYPES, notAcceptable, type Representation, TEXT_TYPES } from './negotiation.ts';
@@ -11,6 +11,12 @@ import { metadataOnly, tableOf } from './table.ts';
 
 const OTHER_KINDS = ['Table', 'PartialObjectMetadata', 'PartialObjectMetadataList'];
 const META_VERSIONS = ['meta.k8s.io/v1', 'meta.k8s.io/v1beta1'];
+
+function isTabular(request: ApiRequest): boolean {
+  const subresource = subresourceOf(request);
+  if (!subresource) return !request.resource.computed?.create;
+  return subresource.type === 'view' || (subresource.type === 'stored' && subresource.tabular !== false);
+}
 
 /** Shows a resource's objects as the client asked: whole, as a Table, or as metadata only. */
 export class Presenter {
@@ -24,7 +30,8 @@ export class Presenter {
   constructor(reply: Reply, request: ApiRequest, clock: Clock) {
     const textOnly = bodyTypeOf(request).shape.unstructured;
     const representation = reply.negotiate(
-      ({ kind, apiVersion }) => OTHER_KINDS.includes(kind) && META_VERSIONS.includes(apiVersion),
+      ({ kind, apiVersion }) =>
+        OTHER_KINDS.includes(kind) && (kind !== 'Table' || isTabular(request)) && META_VERSIONS.includes(apiVersion),
       textOnly,
     );
     if (!representation) throw notAcceptable(textOnly && TEXT_TYPES);
@@ -40,7 +47,7 @@ export class Presenter {
     if (!as) return object;
     if (as.kind === 'Table')
       return this.#table([object], { resourceVersion: object.metadata.resourceVersion }, as.apiVersion);
-    if (as.kind === 'PartialObjectMetadata') return metadataOnly(object, as.apiVersion);
+    if (as.kind === 'PartialObjectMetadata') return metadataOnly(this.#request.resource, object, as.apiVersion);
     throw this.#wrongNumber('not a list', '');
   };
 
@@ -56,7 +63,7 @@ export class Presenter {
     if (as?.kind === 'Table') {
       this.#reply.object(200, this.#table(list.items, list.metadata, as.apiVersion), representation);
     } else if (as) {
-      const items = list.items.map((item) => metadataOnly(item, as.apiVersion));
+      const items = list.items.map((item) => metadataOnly(this.#request.resource, item, as.apiVersion));
       this.#reply.object(
         200,
         { ...as, metadata: list.metadata, items: items.length ? items : null } as Typed,

@@ -2,7 +2,7 @@ import type { Table, TableRow } from '../api/generated/meta-v1.ts';
 import type { KubeObject, ListMeta } from '../api/object.ts';
 import { subresourceOf } from '../registry/endpoint.ts';
 import type { ApiRequest } from '../registry/request.ts';
-import type { Column } from '../registry/resource.ts';
+import type { Column, Resource } from '../registry/resource.ts';
 
 export interface TableOptions {
   /** Of the Table itself. */
@@ -19,11 +19,16 @@ const DEFAULT_COLUMNS: readonly Column<KubeObject>[] = [
   { name: 'Created At', type: 'date', cell: ({ metadata }) => metadata.creationTimestamp },
 ];
 
-export const metadataOnly = ({ metadata }: KubeObject, apiVersion: string): KubeObject => ({
-  kind: 'PartialObjectMetadata',
-  apiVersion,
-  metadata,
-});
+export function metadataOnly(
+  { versionAnnotations }: Resource,
+  { metadata }: KubeObject,
+  apiVersion: string,
+): KubeObject {
+  const partial = { kind: 'PartialObjectMetadata', apiVersion, metadata };
+  if (!versionAnnotations) return partial;
+  const kept = Object.entries(metadata.annotations ?? {}).filter(([key]) => !versionAnnotations.includes(key));
+  return { ...partial, metadata: { ...metadata, annotations: kept.length ? Object.fromEntries(kept) : undefined } };
+}
 
 export function tableOf(
   request: ApiRequest,
@@ -35,26 +40,33 @@ export function tableOf(
   const subresource = subresourceOf(request);
   const view = subresource?.type === 'view' ? subresource : undefined;
   const columns = (view ?? request.resource).columns ?? DEFAULT_COLUMNS;
-  const definitions = columns.map(({ name, type = 'string', format = '', description = '', priority = 0 }) => ({
-    name,
-    type,
-    format,
-    description,
-    priority,
-  }));
+  const definitions = columns
+    .filter(({ name }) => name)
+    .map(({ name, type = 'string', format = '', description = '', priority = 0 }) => ({
+      name,
+      type,
+      format,
+      description,
+      priority,
+    }));
   const rowOf = (object: KubeObject): TableRow => ({
     cells: columns.map((column) => {
       const cell = column.cell(object, now);
       return cell === undefined ? '' : cell;
     }),
     conditions: view ? undefined : request.resource.rowConditions?.(object),
-    object: includeObject === 'None' ? null : includeObject === 'Object' ? object : metadataOnly(object, apiVersion),
+    object:
+      includeObject === 'None'
+        ? null
+        : includeObject === 'Object'
+          ? object
+          : metadataOnly(request.resource, object, apiVersion),
   });
   return {
     kind: 'Table',
     apiVersion,
     metadata,
     columnDefinitions: headers ? definitions : null,
-    rows: objects.map(rowOf),
+    rows: objects.length || columns !== DEFAULT_COLUMNS ? objects.map(rowOf) : null,
   };
 }

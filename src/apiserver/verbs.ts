@@ -111,6 +111,6 @@ export const VERB_HANDLERS: Record<Verb, (call: Call) => Promise<void>> = {
     checkListOptions(query);
     const options = await deleteOptions(call.reply);
     const [request, presenter] = begin(call, options);
-    presenter.list(await deleteCollection(request, query, { ...options, preconditions: undefined }));
+    presenter.list(await deleteCollection(request, query, options));
   },
 };

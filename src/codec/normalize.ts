@@ -45,7 +45,7 @@ function mapReader(shape: MapShape): Reader {
     for (const key of keys.length > 1 ? keys.sort() : keys) {
       if (value[key] === undefined) continue;
       map ??= {};
-      setOwn(map, key, entry(value[key]) ?? absent);
+      setOwn(map, key, entry(value[key]) ?? (Array.isArray(value[key]) && shape.values.type === 'list' ? [] : absent));
     }
     return map;
   };

@@ -1,6 +1,6 @@
 // A Scale and its parent share the managers of one field: the number of replicas.
 import type { ManagedFieldsEntry } from '../api/generated/meta-v1.ts';
-import { difference, intersection, setOfPaths } from './field-set.ts';
+import { difference, type FieldSet, intersection, setOfPaths } from './field-set.ts';
 import { assign, managersOf, setOf, sortedEntries, withSet } from './managers.ts';
 
 const SCALE_REPLICAS = ['spec', 'replicas'];
@@ -39,3 +39,10 @@ export function toParentOwnership(
   }
   return sortedEntries(after.values());
 }
+
+const isInTextOrder = (set: FieldSet | undefined): boolean =>
+  Object.keys(set ?? {}).every((key, index, keys) => (keys[index - 1] ?? '') < key && isInTextOrder(set?.[key]));
+
+/** A write to the Scale has upstream store every set with its keys sorted as text, which puts port 443 before port 80. */
+export const isReorderedByScale = (entries: ManagedFieldsEntry[] = []): boolean =>
+  !entries.every((entry) => isInTextOrder(setOf(entry)));

@@ -1,5 +1,6 @@
 import { deleteUnadmitted } from './delete.ts';
 import { draftOf } from './endpoint.ts';
+import { checkDeleteOptions } from './options.ts';
 import type { ApiRequest } from './request.ts';
 import type { Parent } from './resource.ts';
 import { loadExisting, save, serve } from './stored.ts';
@@ -21,6 +22,7 @@ export function parentOf<T>(action: ApiRequest, collection: string, name: string
       }
     },
     async delete(options) {
+      checkDeleteOptions(options);
       await deleteUnadmitted({ ...request, dryRun: request.dryRun || Boolean(options.dryRun?.length) }, options);
     },
   };

@@ -1,8 +1,12 @@
 import type { KubeObject } from '../api/object.ts';
 
-/** For the status subresources through which neither the spec nor the metadata that users set can change. */
+/** For the subresources through which the metadata that users and the garbage collector set cannot change. */
+export function keepMetadata(draft: KubeObject, old: KubeObject): void {
+  const { labels, annotations, finalizers, ownerReferences, deletionTimestamp, selfLink } = old.metadata;
+  draft.metadata = { ...draft.metadata, labels, annotations, finalizers, ownerReferences, deletionTimestamp, selfLink };
+}
+
 export function keepAllButStatus<T extends KubeObject & { spec: unknown }>(draft: T, old: T): void {
-  const { labels, annotations, finalizers, ownerReferences } = old.metadata;
-  draft.metadata = { ...draft.metadata, labels, annotations, finalizers, ownerReferences };
+  keepMetadata(draft, old);
   draft.spec = old.spec;
 }

@@ -1,6 +1,19 @@
 const MAX_REMEMBERED = 1000;
-/** ICU knows these three-letter names, which the IANA database does not. */
-const ICU_ONLY = /^(?!CET|EET|EST|GMT|HST|MET|MST|PRC|ROC|ROK|UCT|UTC|WET)[A-Z]{3}$|^SystemV\//;
+/** ICU knows these names, which the IANA database does not. */
+const ICU_ONLY = /^(?:[A-Z][a-z]{2}|ACT|CST|PST)$|^Systemv\/|^US\/Pacific-New$|^Canada\/East-Saskatchewan$/;
+
+/** The words of the database's names that are not written with one capital. */
+const IRREGULAR_WORDS = new Map(
+  `ACT BajaNorte BajaSur CDT CET CHAT ComodRivadavia CST DeNoronha DumontDUrville EasterIsland EDT EET EST GB GMT HST IN LHI
+  McMurdo MDT MET MST NSW NZ PDT PRC PST ROC ROK SU UCT US UTC WET au es of`
+    .split(/\s+/)
+    .map((word) => [word.toLowerCase(), word]),
+);
+
+const spelledProperly = (name: string): string =>
+  name
+    .toLowerCase()
+    .replace(/[a-z]+/g, (word) => IRREGULAR_WORDS.get(word) ?? `${word.charAt(0).toUpperCase()}${word.slice(1)}`);
 
 const formats = new Map<string, Intl.DateTimeFormat>();
 
@@ -12,10 +25,9 @@ function formatIn(timeZone: string): Intl.DateTimeFormat {
 
 /** Whether the IANA database has this name. Unlike Intl, it minds case. */
 export function isTimeZone(name: string): boolean {
-  if (!/^[A-Z][-+\w]*(?:\/[A-Z][-+\w]*)*$/.test(name) || ICU_ONLY.test(name)) return false;
+  if (!/^[A-Z]/.test(name) || name !== spelledProperly(name) || ICU_ONLY.test(name)) return false;
   try {
-    const { timeZone } = formatIn(name).resolvedOptions();
-    return timeZone === name || timeZone.toLowerCase() !== name.toLowerCase();
+    return Boolean(formatIn(name));
   } catch {
     return false;
   }

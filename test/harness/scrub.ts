@@ -49,7 +49,13 @@ export function scrubber() {
     // Descriptions are upstream's prose, which is never committed.
     if (key === 'columnDefinitions' && value) return value.map(({ description: _, ...column }) => column);
     if (key === 'cells')
-      return scrub(value.map((cell) => (typeof cell === 'string' ? cell.replace(/\b\d\d?s\b/g, '<seconds>') : cell)));
+      return scrub(
+        value.map((cell) =>
+          typeof cell === 'string'
+            ? cell.replace(/\b\d\d?s\b/g, '<seconds>').replace(/\b\d+y(\d+d)?\b/g, '<years>')
+            : cell,
+        ),
+      );
     return scrub(value);
   };
 

@@ -1,9 +1,10 @@
 import type { APIService } from '../../api/generated/apiregistration-v1.ts';
 import type { User } from '../../api/object.ts';
+import { deepEqual } from '../../base/json.ts';
 import { lazy } from '../../base/lazy.ts';
 import type { Action } from '../../registry/authorizer.ts';
 import type { Resource } from '../../registry/resource.ts';
-import { API_SERVICES } from '../../rules/api-service.ts';
+import { API_SERVICES, availabilityOf, LOCAL } from '../../rules/api-service.ts';
 import { AGGREGATOR_GROUP, groupsOf, type Offer, type ServedGroup } from '../discovery/groups.ts';
 import { withApiServices } from '../discovery/registered.ts';
 import type { Dialer } from '../outbound/dialer.ts';
@@ -75,6 +76,8 @@ export class Aggregator implements Aggregation {
     if (apiService) this.#registered.set(name, apiService);
     else this.#registered.delete(name);
     if (apiService?.spec.service) this.#remote.set(name, apiService);
-    if (wasRemote || this.#remote.has(name)) void this.#monitor().then((monitor) => monitor.track(name, apiService));
+    const { status, reason, message } = (apiService && availabilityOf(apiService)) ?? {};
+    const isSettledLocal = !apiService || (!apiService.spec.service && deepEqual({ status, reason, message }, LOCAL));
+    if (wasRemote || !isSettledLocal) void this.#monitor().then((monitor) => monitor.track(name, apiService));
   }
 }

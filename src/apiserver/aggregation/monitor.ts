@@ -46,7 +46,7 @@ export class Monitor {
     });
   }
 
-  /** Takes each new state of an APIService that is remote, or was until now. */
+  /** Takes each new state of an APIService that is remote, was until now, or is local and does not say so. */
   track(name: string, apiService: APIService | undefined): void {
     const earlier = this.#tracked.get(name);
     if (!apiService?.spec.service) {

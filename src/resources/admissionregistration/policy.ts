@@ -7,7 +7,9 @@ import { deepEqual } from '../../base/json.ts';
 import type { Catalog } from '../../registry/catalog.ts';
 import { defineResource, type RequestContext, type Resource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
+import { keepAllButStatus } from '../status-only.ts';
 import { specAndStatus } from '../workload.ts';
+import { jsonPathProblem } from './json-path-syntax.ts';
 import { mayReadParams, showUser } from './param-access.ts';
 import { validatePolicySpec } from './policy-spec.ts';
 import { defaultMatching, GROUP } from './rules.ts';
@@ -17,7 +19,9 @@ function validateStatus({ status }: Policy, at: Check): void {
     status.typeChecking?.expressionWarnings,
     ({ fieldRef, warning }, item) => {
       item.field('warning').present(warning);
-      item.field('fieldRef').present(fieldRef.trim());
+      const path = fieldRef.trim();
+      const problem = item.field('fieldRef').present(path) && jsonPathProblem(path);
+      if (problem) item.field('fieldRef').invalid(path, `invalid JSONPath: ${problem}`);
     },
   );
   validateConditions(status.conditions, at.field('conditions'));
@@ -63,11 +67,8 @@ export function admissionPolicies(catalog: Catalog): Resource<Policy> {
       status: {
         type: 'stored',
         resetFields: [['spec'], ['metadata']],
-        prepareUpdate(draft, { spec, metadata }) {
-          const { labels, annotations, finalizers, ownerReferences } = metadata;
-          draft.spec = spec;
-          Object.assign(draft.metadata, { labels, annotations, finalizers, ownerReferences });
-        },
+        mayCreate: true,
+        prepareUpdate: keepAllButStatus,
         validateUpdate: (policy, _old, at) => validateStatus(policy, at.field('status')),
       },
     },

@@ -88,6 +88,7 @@ export const apiServices = defineResource<APIService>({
   subresources: {
     status: {
       type: 'stored',
+      tabular: false,
       resetFields: [['metadata'], ['spec']],
       prepareUpdate: keepAllButStatus,
       validateUpdate({ metadata, status }, old, root) {

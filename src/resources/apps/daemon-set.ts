@@ -95,6 +95,8 @@ export const daemonSets = defineResource<DaemonSet>({
   shortNames: ['ds'],
   categories: ['all'],
   namespaced: true,
+  versionAnnotations: [TEMPLATE_GENERATION],
+  blank: { metadata: { annotations: { [TEMPLATE_GENERATION]: '0' } } },
   defaults(draft) {
     const { updateStrategy: strategy, template } = draft.spec;
     strategy.type ||= 'RollingUpdate';

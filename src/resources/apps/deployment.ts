@@ -66,6 +66,7 @@ export const deployments = defineResource<Deployment>({
   shortNames: ['deploy'],
   categories: ['all'],
   namespaced: true,
+  blank: { spec: { replicas: 0 } },
   defaults({ spec }) {
     const { strategy } = spec;
     spec.replicas ??= 1;

@@ -72,6 +72,7 @@ export const replicaSets = defineResource<ReplicaSet>({
   shortNames: ['rs'],
   categories: ['all'],
   namespaced: true,
+  blank: { spec: { replicas: 0 } },
   defaults({ spec }) {
     spec.replicas ??= 1;
     defaultPodTemplate(spec.template);

@@ -124,6 +124,7 @@ export const statefulSets = defineResource<StatefulSet>({
   shortNames: ['sts'],
   categories: ['all'],
   namespaced: true,
+  blank: { spec: { replicas: 0 } },
   defaults,
   ...specAndStatus<StatefulSet>(
     SPEC,

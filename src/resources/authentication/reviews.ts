@@ -5,6 +5,7 @@ import { formatTime } from '../../api/time.ts';
 import { defineReview } from '../review.ts';
 
 const GROUP = 'authentication.k8s.io';
+const ANONYMOUS: User = { name: 'system:anonymous', groups: ['system:unauthenticated'] };
 
 const infoOf = ({ name, uid, groups, extra }: User): UserInfo => ({ username: name, uid, groups: [...groups], extra });
 
@@ -12,7 +13,10 @@ export const tokenReviews = defineReview<TokenReview>(GROUP, 'TokenReview', asyn
   const { token, audiences = tokens.audiences } = review.spec;
   if (!token) throw badRequest('token is required for TokenReview in authentication');
   // It is read as a header would be, so a token from a file may keep its final newline.
-  const verdict = await tokens.review(token.trimEnd().split(' ', 1)[0] ?? '', audiences);
+  const [bearer] = token.trimEnd().split(' ', 1);
+  const verdict = bearer
+    ? await tokens.review(bearer, audiences)
+    : { user: ANONYMOUS, audiences: [...tokens.audiences] };
   if ('error' in verdict) return { ...review, status: { user: {}, error: verdict.error } };
   return { ...review, status: { authenticated: true, user: infoOf(verdict.user), audiences: verdict.audiences } };
 });

@@ -1,13 +1,15 @@
 import type { HorizontalPodAutoscaler as V1 } from '../../api/generated/autoscaling-v1.ts';
 import type { HorizontalPodAutoscaler as V2 } from '../../api/generated/autoscaling-v2.ts';
 import type { KubeObject } from '../../api/object.ts';
+import { noteEmpty, sentEmpty } from '../../api/sent-empty.ts';
 import { dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
+import { clone, deepEqual } from '../../base/json.ts';
 import { defineResource, type Resource } from '../../registry/resource.ts';
 import { validateCounts } from '../counts.ts';
 import { columns } from './columns.ts';
 import { convertAutoscalers, toV1, toV2 } from './conversion.ts';
-import { applyDefaults } from './defaults.ts';
+import { ANNOTATION_PREFIX, applyDefaults, CARRIED } from './defaults.ts';
 import { validateSpec } from './validation.ts';
 
 /** Configurable tolerance is behind a feature gate that is off. */
@@ -81,6 +83,26 @@ const itself = (object: V2): V2 => object;
 
 export const autoscalers = autoscalerResource('v2', itself, itself, applyDefaults);
 
-export const autoscalersV1 = autoscalerResource<V1>('v1', toV2, toV1, ({ spec }) => {
+const CURRENT_METRICS = `${ANNOTATION_PREFIX}current-metrics`;
+
+const plainV1 = autoscalerResource<V1>('v1', toV2, toV1, ({ spec }) => {
   spec.minReplicas ??= 1;
 });
+
+export const autoscalersV1: Resource<V1> = {
+  ...plainV1,
+  // An annotation that was not sent has an owner, but is not read back for storing: it gives absent amounts as zero.
+  defaults(draft) {
+    const isBeingStored = sentEmpty(draft, CURRENT_METRICS);
+    if (!draft.metadata.annotations?.[CURRENT_METRICS]) noteEmpty(draft, CURRENT_METRICS, []);
+    plainV1.defaults?.(draft);
+    if (isBeingStored) delete draft.metadata.annotations?.[CURRENT_METRICS];
+  },
+  versionAnnotations: CARRIED,
+  lacksDefaults(draft) {
+    const view = toV2(draft);
+    const behavior = clone(view.spec.behavior);
+    applyDefaults(view);
+    return !deepEqual(behavior, view.spec.behavior);
+  },
+};

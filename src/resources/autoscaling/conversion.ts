@@ -10,6 +10,8 @@ import { listOf, readAnnotation } from '../annotation-json.ts';
 import { ANNOTATION_PREFIX, applyDefaults, cpuMetric, withoutCarried } from './defaults.ts';
 import { flatten, type Side, unflatten } from './flat-metrics.ts';
 
+const V1_ID = 'autoscaling.v1.HorizontalPodAutoscaler';
+const V2_ID = 'autoscaling.v2.HorizontalPodAutoscaler';
 const BEHAVIOR = 'autoscaling.v2.HorizontalPodAutoscalerBehavior';
 
 const isCpu = ({ type, resource }: MetricSpec | MetricStatus): boolean =>
@@ -31,7 +33,7 @@ export function toV1({ kind, metadata, spec, status }: V2): V1 {
     if (value && Object.keys(value).length) annotations[`${ANNOTATION_PREFIX}${name}`] = goJson(value);
   const targets = spec.metrics?.map(cpuTarget);
   const readings = status.currentMetrics?.filter(isCpu).map(({ resource }) => resource?.current.averageUtilization);
-  return normalize(structShape('autoscaling.v1.HorizontalPodAutoscaler'), {
+  return normalize(structShape(V1_ID), {
     kind,
     apiVersion: 'autoscaling/v1',
     metadata: { ...metadata, annotations },
@@ -52,7 +54,7 @@ export function toV2({ kind, metadata, spec, status }: V1): V2 {
   const others = carried<MetricSpec[]>('metrics', listOf('autoscaling.v2.MetricSpec'), 'target') ?? [];
   const behavior = carried<object>('behavior', structShape(BEHAVIOR)) ?? {};
   const reading = { type: 'Resource', resource: { name: 'cpu', current: { averageUtilization } } };
-  return normalize(structShape('autoscaling.v2.HorizontalPodAutoscaler'), {
+  return normalize(structShape(V2_ID), {
     kind,
     apiVersion: 'autoscaling/v2',
     metadata: { ...metadata, annotations: withoutCarried(metadata.annotations) },
@@ -74,9 +76,10 @@ export function toV2({ kind, metadata, spec, status }: V1): V2 {
 export function convertAutoscalers(objects: readonly KubeObject[], apiVersion: string): KubeObject[] {
   return objects.map((object) => {
     if (object.apiVersion === apiVersion) return object;
-    if (apiVersion === 'autoscaling/v1') return toV1(object as V2);
-    const draft = toV2(object as V1);
+    // What an apply has merged is converted before it is normalized.
+    if (apiVersion === 'autoscaling/v1') return toV1(normalize(structShape(V2_ID), object));
+    const draft = toV2(normalize(structShape(V1_ID), object));
     applyDefaults(draft);
-    return normalize(structShape('autoscaling.v2.HorizontalPodAutoscaler'), draft);
+    return normalize(structShape(V2_ID), draft);
   });
 }

@@ -4,11 +4,11 @@ import { sentEmpty } from '../../api/sent-empty.ts';
 export const ANNOTATION_PREFIX = 'autoscaling.alpha.kubernetes.io/';
 
 /** What version 1 keeps in annotations, because it has no fields for them. */
-const CARRIED = ['metrics', 'behavior', 'current-metrics', 'conditions'];
+export const CARRIED = ['metrics', 'behavior', 'current-metrics', 'conditions'].map((name) => ANNOTATION_PREFIX + name);
 
 export function withoutCarried(annotations: Record<string, string> | undefined): Record<string, string> {
   const rest = { ...annotations };
-  for (const name of CARRIED) delete rest[`${ANNOTATION_PREFIX}${name}`];
+  for (const name of CARRIED) delete rest[name];
   return rest;
 }
 

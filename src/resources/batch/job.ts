@@ -2,6 +2,8 @@ import type { Job, JobSpec } from '../../api/generated/batch-v1.ts';
 import type { PodTemplateSpec } from '../../api/generated/core-v1.ts';
 import { goMap, goValue } from '../../api/go-value.ts';
 import { matchesSelector } from '../../api/label-selector.ts';
+import type { ObjectMeta } from '../../api/object.ts';
+import { noteEmpty, sentEmpty } from '../../api/sent-empty.ts';
 import { humanDuration } from '../../api/time.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsLabel, dnsSubdomain } from '../../api/validation/formats.ts';
@@ -35,12 +37,21 @@ const identityLabels = ({ metadata: { uid = '', name = '' } }: Job): Record<stri
   'batch.kubernetes.io/job-name': name,
 });
 
+/**
+ * Upstream gives a Job without labels its template's own map, so the labels that are generated later reach both. The
+ * note says that the two are one. A Job whose name is generated is copied in between, which parts them.
+ */
+function inheritLabels(metadata: ObjectMeta, template: ObjectMeta): void {
+  if (metadata.labels || !(template.labels ?? sentEmpty(template, 'labels'))) return;
+  metadata.labels = template.labels;
+  noteEmpty(metadata, 'labels', metadata.name ? {} : undefined);
+}
+
 function defaults({ metadata, spec }: Job): void {
   if (spec.parallelism === undefined) spec.completions ??= 1;
   spec.parallelism ??= 1;
   spec.backoffLimit ??= spec.backoffLimitPerIndex === undefined ? 6 : 2 ** 31 - 1;
-  // A new Job waits until its template has the generated labels too.
-  if (metadata.uid) metadata.labels ??= spec.template.metadata.labels;
+  inheritLabels(metadata, spec.template.metadata);
   spec.completionMode ??= 'NonIndexed';
   spec.suspend ??= false;
   spec.podReplacementPolicy ??= spec.podFailurePolicy ? 'Failed' : 'TerminatingOrFailed';
@@ -51,9 +62,7 @@ function defaults({ metadata, spec }: Job): void {
 
 function generateSelector(draft: Job): void {
   const { metadata, spec } = draft;
-
   spec.template.metadata.labels = { ...identityLabels(draft), ...spec.template.metadata.labels };
-
   spec.selector = { ...spec.selector, matchLabels: { [UID_LABEL]: metadata.uid ?? '', ...spec.selector?.matchLabels } };
 }
 
@@ -154,10 +163,12 @@ export const jobs = defineResource<Job>({
   categories: ['all'],
   namespaced: true,
   defaults,
+  lacksDefaults: ({ metadata, spec }) => !metadata.labels && Boolean(spec.template.metadata.labels),
   ...hooks,
   prepareCreate(draft, context) {
     const { metadata, spec } = draft;
-    const inherits = !metadata.labels && spec.template.metadata.labels;
+    const { metadata: template } = spec.template;
+    const inherits = sentEmpty(metadata, 'labels') && (template.labels ?? sentEmpty(template, 'labels'));
     if (!spec.manualSelector) generateSelector(draft);
     if (inherits) metadata.labels = spec.template.metadata.labels;
     hooks.prepareCreate(draft, context);

@@ -21,6 +21,7 @@ function restoreDecisions({ status }: Csr, old: Csr): void {
 
 const statusWriter = (name: 'status' | 'approval'): StoredSubresource<Csr> => ({
   type: 'stored',
+  tabular: name === 'status',
   resetFields: [['spec'], ['status', name === 'status' ? 'conditions' : 'certificate']],
   prepareUpdate(draft, old, { now }) {
     draft.spec = old.spec;

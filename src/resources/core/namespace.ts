@@ -52,6 +52,7 @@ export const namespaces = defineResource<Namespace>({
     finalize: {
       type: 'stored',
       verbs: ['update'],
+      tabular: false,
       resetFields: [['status']],
       prepareUpdate(draft, old) {
         draft.status = old.status;

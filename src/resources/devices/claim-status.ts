@@ -7,6 +7,7 @@ import { dnsLabel } from '../../api/validation/formats.ts';
 import { validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { deepEqual } from '../../base/json.ts';
 import type { StoredSubresource } from '../../registry/resource.ts';
+import { keepAllButStatus } from '../status-only.ts';
 import { validateNodeSelector } from '../volumes/node-selector.ts';
 import { validateAdminAccess, validateRequestName, validateRequestNames } from './claim-spec.ts';
 import {
@@ -105,19 +106,10 @@ function dropGatedFields({ status: { allocation, devices = [] } }: ResourceClaim
 
 export const claimStatus: StoredSubresource<ResourceClaim> = {
   type: 'stored',
+  tabular: false,
   resetFields: [['spec']],
   prepareUpdate(draft, old) {
-    const { generation, deletionTimestamp, labels, annotations, finalizers, ownerReferences } = old.metadata;
-    draft.metadata = {
-      ...draft.metadata,
-      generation,
-      deletionTimestamp,
-      labels,
-      annotations,
-      finalizers,
-      ownerReferences,
-    };
-    draft.spec = old.spec;
+    keepAllButStatus(draft, old);
     // Whoever takes an allocation away need not know what its driver has reported.
     draft.status.devices = draft.status.devices?.filter(
       (device) => isAllocated(device, draft) || !isAllocated(device, old),

@@ -6,7 +6,7 @@ import { dnsSubdomain, pathSegment } from '../../api/validation/formats.ts';
 import { strictIp } from '../../api/validation/ip.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { defineResource } from '../../registry/resource.ts';
-import { nameColumn } from '../columns.ts';
+import { ageColumn, nameColumn } from '../columns.ts';
 
 function validateParent({ group, resource, name, namespace }: ParentReference, at: Check): void {
   if (group) at.field('group').format(group, dnsSubdomain);
@@ -42,5 +42,6 @@ export const ipAddresses = defineResource<IPAddress>({
       goValue('networking.v1.ParentReference', parentRef),
     );
   },
-  columns: [nameColumn, { name: 'ParentRef', cell: parentOf }],
+  // Upstream's rows have an age, for which it declares no column.
+  columns: [nameColumn, { name: 'ParentRef', cell: parentOf }, { ...ageColumn, name: '' }],
 });

@@ -6,6 +6,7 @@ import { strictCidr } from '../../api/validation/ip.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
+import { keepAllButStatus } from '../status-only.ts';
 import { statusSubresource } from '../workload.ts';
 
 function validateRanges(cidrs: string[] | undefined, at: Check): void {
@@ -39,5 +40,5 @@ export const serviceCidrs = defineResource<ServiceCIDR>({
     if (grows) validateRanges(cidrs, list);
   },
   columns: [nameColumn, { name: 'CIDRs', cell: ({ spec }) => spec.cidrs?.join(',') }, ageColumn],
-  subresources: { status: { ...statusSubresource(() => {}), resetFields: [] } },
+  subresources: { status: { ...statusSubresource(() => {}), prepareUpdate: keepAllButStatus, resetFields: [] } },
 });

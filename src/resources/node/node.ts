@@ -1,4 +1,5 @@
 import type { Node } from '../../api/generated/core-v1.ts';
+import { sentEmpty } from '../../api/sent-empty.ts';
 import { cidrWarnings } from '../../api/validation/ip.ts';
 import { type Column, defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn, orNone } from '../columns.ts';
@@ -50,10 +51,11 @@ export const nodes = defineResource<Node>({
     // Where the old field and the new one disagree, the old one wins.
     if (spec.podCIDR && spec.podCIDR !== spec.podCIDRs?.[0]) spec.podCIDRs = [spec.podCIDR];
     spec.podCIDR = spec.podCIDRs?.[0];
-    status.allocatable ??= status.capacity && { ...status.capacity };
+    if (!sentEmpty(status, 'allocatable')) status.allocatable ??= status.capacity && { ...status.capacity };
     roundResources(status.capacity);
     roundResources(status.allocatable);
   },
+  lacksDefaults: ({ status }) => !status.allocatable && Boolean(status.capacity),
   prepareCreate({ spec, status }) {
     spec.configSource = undefined;
     status.config = undefined;

@@ -1,5 +1,6 @@
 // Fields whose feature gates are off by default are accepted and then dropped, as upstream does.
 import type { Container, PodSpec, PodStatus } from '../../api/generated/core-v1.ts';
+import { noteEmpty, sentEmpty } from '../../api/sent-empty.ts';
 import { allContainers } from './containers.ts';
 
 function dropFromContainer(container: Container): void {
@@ -30,6 +31,10 @@ export function dropDisabledSpecFields(spec: PodSpec): void {
     if (restartPolicy !== undefined && !isSidecar) container.restartPolicy = undefined;
   }
   if (spec.volumes?.some(({ image }) => image)) dropImageVolumes(spec);
+  // Upstream rebuilds these lists whether or not it drops anything, which turns an empty one into none.
+  if (sentEmpty(spec, 'volumes')) noteEmpty(spec, 'volumes', undefined);
+  for (const container of allContainers(spec))
+    if (sentEmpty(container, 'volumeMounts')) noteEmpty(container, 'volumeMounts', undefined);
   for (const { projected } of spec.volumes ?? []) {
     for (const source of projected?.sources ?? []) {
       if (source.clusterTrustBundle) source.clusterTrustBundle = undefined;

@@ -9,6 +9,7 @@ import type { StoredSubresource } from '../../registry/resource.ts';
 import { qosClass } from '../../rules/qos.ts';
 import { raiseGeneration, sameMeaning } from '../generation.ts';
 import type { ResourceList } from '../resource-lists.ts';
+import { keepMetadata } from '../status-only.ts';
 import { MIRROR } from './annotations.ts';
 import { dropDisabledSpecFields } from './disabled-fields.ts';
 import { sameSpec, validateAnnotationUpdate } from './update.ts';
@@ -20,8 +21,7 @@ const isMirror = ({ metadata }: Pod): boolean => own(metadata.annotations, MIRRO
 
 /** Keeps of the draft only the given parts of its spec. */
 function keepOnly(draft: Pod, old: Pod, changes: Partial<Pod['spec']>): void {
-  const { managedFields, resourceVersion } = draft.metadata;
-  draft.metadata = { ...old.metadata, managedFields, resourceVersion };
+  keepMetadata(draft, old);
   draft.spec = { ...clone(old.spec), ...changes };
   draft.status = old.status;
   dropDisabledSpecFields(draft.spec);
@@ -30,7 +30,7 @@ function keepOnly(draft: Pod, old: Pod, changes: Partial<Pod['spec']>): void {
 
 export const ephemeralContainers: StoredSubresource<Pod> = {
   type: 'stored',
-
+  tabular: false,
   prepareUpdate(draft, old) {
     keepOnly(draft, old, { ephemeralContainers: draft.spec.ephemeralContainers });
   },
@@ -144,7 +144,7 @@ function validateResize(pod: Pod, old: Pod, root: Check): void {
 
 export const resize: StoredSubresource<Pod> = {
   type: 'stored',
-
+  tabular: false,
   prepareUpdate(draft, old) {
     const { containers, initContainers } = draft.spec;
     // Validation refuses any other number of containers.

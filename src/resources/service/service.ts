@@ -115,6 +115,6 @@ export const services = (serviceCidrs: readonly string[], store: Store): Resourc
     unknownFieldMessage: (field) => `field label not supported: ${field}`,
     subresources: {
       proxy: { type: 'stream', kind: 'ServiceProxyOptions', verbs: ['create', 'delete', 'get', 'patch', 'update'] },
-      status: { ...statusSubresource(validateStatus), warnings: balancerWarnings },
+      status: { ...statusSubresource(validateStatus), mayCreate: true, warnings: balancerWarnings },
     },
   });

@@ -20,19 +20,28 @@ export function validateAccessModes(modes: readonly string[], at: Check): void {
   }
 }
 
-function validateDataSource({ name, kind, apiGroup, namespace }: TypedObjectReference, at: Check): void {
+function validateDataSource(
+  { name, kind, apiGroup, namespace }: TypedObjectReference,
+  at: Check,
+  anyGroup: boolean,
+): void {
   at.field('name').present(name);
   at.field('kind').present(kind);
-  if (apiGroup) at.field('apiGroup').format(apiGroup, dnsSubdomain);
+  if (apiGroup && !anyGroup) at.field('apiGroup').format(apiGroup, dnsSubdomain);
   if (!apiGroup && kind !== 'PersistentVolumeClaim') {
     at.invalid(kind, "must be 'PersistentVolumeClaim' when referencing the default apiGroup");
   }
   if (namespace) at.field('namespace').format(namespace, dnsLabel);
 }
 
-function validateDataSources({ dataSource: local, dataSourceRef: any }: PersistentVolumeClaimSpec, at: Check): void {
-  if (local) validateDataSource(local, at.field('dataSource'));
-  if (any) validateDataSource(any, at.field('dataSourceRef'));
+function validateDataSources(
+  { dataSource: local, dataSourceRef: any }: PersistentVolumeClaimSpec,
+  at: Check,
+  old: PersistentVolumeClaimSpec | undefined,
+): void {
+  const anyGroup = (old?.dataSource?.apiGroup ?? old?.dataSourceRef?.apiGroup ?? undefined) !== undefined;
+  if (local) validateDataSource(local, at.field('dataSource'), anyGroup);
+  if (any) validateDataSource(any, at.field('dataSourceRef'), anyGroup);
   if (!local || !any) return;
   // Upstream passes a field path as the value here, which prints as an empty object.
   if (any.namespace) at.invalid({}, 'may not be specified when dataSourceRef.namespace is specified');
@@ -41,7 +50,7 @@ function validateDataSources({ dataSource: local, dataSourceRef: any }: Persiste
   }
 }
 
-export function validateClaimSpec(spec: PersistentVolumeClaimSpec, at: Check): void {
+export function validateClaimSpec(spec: PersistentVolumeClaimSpec, at: Check, old?: PersistentVolumeClaimSpec): void {
   const { accessModes = [], storageClassName, volumeMode, volumeAttributesClassName } = spec;
   if (!accessModes.length) at.field('accessModes').required('at least 1 access mode is required');
   validateLabelSelector(spec.selector, at.field('selector'));
@@ -50,7 +59,7 @@ export function validateClaimSpec(spec: PersistentVolumeClaimSpec, at: Check): v
   if (storageAt.present(storage) && nanosOf(storage) <= 0n) storageAt.invalid(storage, 'must be greater than zero');
   if (storageClassName) at.field('storageClassName').format(storageClassName, dnsSubdomain);
   if (volumeMode !== undefined) at.field('volumeMode').oneOf(volumeMode, ['Block', 'Filesystem']);
-  validateDataSources(spec, at);
+  validateDataSources(spec, at, old);
   if (volumeAttributesClassName) at.field('volumeAttributesClassName').format(volumeAttributesClassName, dnsSubdomain);
 }
 

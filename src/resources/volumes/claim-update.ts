@@ -2,7 +2,6 @@ import type { PersistentVolumeClaim, PersistentVolumeClaimSpec } from '../../api
 import { goDiff } from '../../api/go-diff.ts';
 import { compareQuantities } from '../../api/quantity.ts';
 import type { Check } from '../../api/validation/check.ts';
-import { clone } from '../../base/json.ts';
 import { CLASS_ANNOTATION } from '../../rules/volumes.ts';
 import { sameMeaning } from '../generation.ts';
 
@@ -27,12 +26,12 @@ export function validateClaimChange(claim: PersistentVolumeClaim, old: Persisten
   const { spec, status } = claim;
   const [before, after] = [
     { ...old.spec, volumeName: old.spec.volumeName ?? spec.volumeName },
-    { ...spec, resources: clone(spec.resources) },
+    { ...spec, resources: { ...spec.resources } },
   ];
   excuseClass(claim, old, after, root);
   const [oldSize = '0', size] = [old.spec.resources.requests?.storage, spec.resources.requests?.storage];
   if (status.phase === 'Bound') {
-    if (after.resources.requests) after.resources.requests.storage = oldSize;
+    if (after.resources.requests) after.resources.requests = { ...after.resources.requests, storage: oldSize };
     after.volumeAttributesClassName = before.volumeAttributesClassName;
   }
   if (!sameMeaning(SPEC, before, after)) {

@@ -40,6 +40,11 @@ function validateResourceKey(name: string, at: Check): boolean {
   return at.causes.length === before;
 }
 
+function validateClaim({ metadata, spec }: PersistentVolumeClaim, at: Check, old?: PersistentVolumeClaim): void {
+  validateMetadata(metadata, at, dnsSubdomain, true);
+  validateClaimSpec(spec, at.field('spec'), old?.spec);
+}
+
 function validateStatus({ status }: PersistentVolumeClaim, _old: PersistentVolumeClaim, at: Check): void {
   for (const [name, size] of Object.entries(status.capacity ?? {})) validateSize(size, at.field('capacity').item(name));
   const states = at.field('allocatedResourceStatuses');
@@ -66,8 +71,9 @@ export const persistentVolumeClaims = defineResource<PersistentVolumeClaim>({
     roundResources(status.capacity);
     roundResources(status.allocatedResources);
   },
+  lacksDefaults: ({ status }) => !status.phase,
   prepareCreate(draft) {
-    draft.status = { phase: 'Pending' };
+    draft.status = {};
     mirrorDataSource(draft.spec);
   },
   prepareUpdate(draft, old) {
@@ -75,14 +81,11 @@ export const persistentVolumeClaims = defineResource<PersistentVolumeClaim>({
     mirrorDataSource(draft.spec, old.spec);
   },
   resetFields: [['status']],
-  validate({ metadata, spec }, at) {
-    validateMetadata(metadata, at, dnsSubdomain, true);
-    validateClaimSpec(spec, at.field('spec'));
-  },
-  validateUpdate(claim, old, at, context) {
-    this.validate(claim, at, context);
+  validate: (claim, at) => validateClaim(claim, at),
+  validateUpdate(claim, old, at) {
+    validateClaim(claim, at, old);
     validateMetadataUpdate(claim.metadata, old.metadata, at);
-    this.validate(claim, at, context);
+    validateClaim(claim, at, old);
     validateClaimChange(claim, old, at);
   },
   warnings: (claim) => [...classAnnotationWarning(claim), ...claimSpecWarnings(claim.spec, 'spec')],

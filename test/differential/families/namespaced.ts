@@ -2,6 +2,7 @@
 import { builtInSubjects, drawSubjects } from '../generate/sample-subjects.ts';
 import { randomSteps } from '../generate/steps.ts';
 import { playOnCollection } from '../play/collection.ts';
+import { paced } from '../play/seconds.ts';
 
 const groups = (await builtInSubjects()).filter(
   ([{ resource }]) => resource.namespaced && !resource.computed && resource.kind !== 'Service',
@@ -14,5 +15,9 @@ export const family = {
     const subjects = drawSubjects(random, groups);
     return { path: subjects[0].path, steps: randomSteps(random, subjects) };
   },
-  play: (sequence, api) => playOnCollection(sequence, api),
+  ...paced(async (sequence, api, tick) => {
+    // It was made while another sequence had the clock, and its age would show that.
+    if (sequence.path.endsWith('/serviceaccounts')) await api.quiet.delete(`${sequence.path}/default`);
+    return playOnCollection(sequence, api, undefined, tick);
+  }),
 };

@@ -3,6 +3,7 @@ import { randomPath } from '../generate/parts.ts';
 import { collectionPath } from '../generate/sample-subjects.ts';
 import { randomSteps } from '../generate/steps.ts';
 import { playOnCollection } from '../play/collection.ts';
+import { paced } from '../play/seconds.ts';
 
 function container(random, name) {
   const { maybe, some, pick, chance } = random;
@@ -99,5 +100,5 @@ export const family = {
     const subject = subjectOf(random.pick('ConfigMap', 'Deployment', 'Deployment', 'Deployment', 'Pod'));
     return { path: subject.path, steps: randomSteps(random, [subject]) };
   },
-  play: (sequence, api) => playOnCollection(sequence, api),
+  ...paced((sequence, api, tick) => playOnCollection(sequence, api, undefined, tick)),
 };

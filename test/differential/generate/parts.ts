@@ -50,6 +50,7 @@ export function withDirectives(random, value) {
     if (key === 'finalizers' && field && chance(0.3)) {
       result[key] = undefined;
       result['$deleteFromPrimitiveList/finalizers'] = field;
+      continue;
     }
     if (!Array.isArray(field) || !field.every((item) => item?.name) || chance(0.3)) continue;
     const names = field.map(({ name }) => name);

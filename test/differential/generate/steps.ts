@@ -149,17 +149,12 @@ function actionStep(random, subject, name, sub) {
     },
   }[sub];
   const { force: _, ...query } = queryOf(random);
-  return (
-    body && {
-      do: 'create',
-      path: subject.path,
-      name,
-      sub,
-      query,
-      body: { ...body, metadata },
-      protobuf: inProtobuf(random, subject),
-    }
-  );
+  if (!body) return undefined;
+  const target =
+    sub === 'binding' && random.chance(0.3)
+      ? { path: subject.path.replace(/pods$/, 'bindings') }
+      : { path: subject.path, name, sub };
+  return { do: 'create', ...target, query, body: { ...body, metadata }, protobuf: inProtobuf(random, subject) };
 }
 
 /** A step that makes an object. */

@@ -39,6 +39,9 @@ function inFixedOrder(status) {
 export function comparable(answer) {
   const body = bodyOf(answer);
   if (body?.kind === 'TokenRequest') body.status.token &&= '<token>';
+  // Upstream lists the rules in the order in which it finds their bindings in a map.
+  if (body?.kind === 'SelfSubjectRulesReview')
+    for (const rules of ['resourceRules', 'nonResourceRules']) body.status[rules]?.sort(byText);
   return {
     status: answer.status,
     type: answer.headers['content-type'],

@@ -13,6 +13,7 @@ export async function clear(api, path, names) {
       continue;
     const { body } = await api.quiet.patch(item, 'merge', { metadata: { finalizers: null } });
     if (body.kind === 'Namespace') await api.quiet.put(`${item}/finalize`, { ...body, spec: {} });
+    if (body.kind === 'CustomResourceDefinition') await api.until(item, (_, status) => status === 404);
   }
 }
 
@@ -47,12 +48,13 @@ export async function watchCollection(api, path, scope) {
   };
 }
 
-/** `afterStep(step, answer, remember)` may wait, or note more. */
-export async function playOnCollection({ path, scope, watched = true, steps }, api, afterStep) {
+/** `afterStep(step, answer, remember)` may wait, or note more. `tick` is that of `paced`. */
+export async function playOnCollection({ path, scope, watched = true, steps }, api, afterStep, tick) {
   const { perform, remember, names } = requester(api);
   const watches = watched ? await watchCollection(api, path, scope) : undefined;
   try {
     for (const step of steps) {
+      if (!READS.includes(step.do)) await tick?.();
       const answer = await perform(step);
       await afterStep?.(step, answer, remember);
       if (!READS.includes(step.do)) for (const object of (await watches?.events(answer)) ?? []) remember(object);
