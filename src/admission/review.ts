@@ -1,10 +1,12 @@
 // A request as policies and webhooks are shown it.
 import { type KubeObject, splitApiVersion } from '../api/object.ts';
 import { structShape } from '../api/schema.ts';
+import { hasReason, internalError } from '../api/status.ts';
 import type { Inputs } from '../cel/admission.ts';
 import { normalizeDraft } from '../codec/normalize.ts';
 import type { AdmissionRequest } from '../registry/admission.ts';
-import { bodyTypeOf } from '../registry/endpoint.ts';
+import { bodyTypeOf, draftOf } from '../registry/endpoint.ts';
+import { withRawMetadata } from '../registry/raw-metadata.ts';
 import type { Resource } from '../registry/resource.ts';
 import { convertOne } from '../registry/stored.ts';
 import { isNamespaces } from './matching.ts';
@@ -49,9 +51,12 @@ export async function inputsOf(request: AdmissionRequest, matched: Resource): Pr
   const { resource, subresource, name, context } = request;
   const type = bodyTypeOf(request);
   const present = async (object: KubeObject | undefined): Promise<KubeObject | undefined> => {
-    const normalized =
-      object && normalizeDraft<KubeObject>(type.shape, { ...object, apiVersion: type.apiVersion, kind: type.kind });
-    return normalized && type === resource ? convertOne(resource, normalized, matched.apiVersion) : normalized;
+    const draft = object && draftOf(type, object);
+    const normalized = draft && type.custom ? withRawMetadata(draft) : draft;
+    if (!normalized || type !== resource) return normalized;
+    return convertOne(resource, normalized, matched.apiVersion).catch((error) => {
+      throw hasReason(error, '') ? internalError(error.message) : error;
+    });
   };
   const described = describeRequest(request, matched);
   const { group, version, plural } = resource;

@@ -105,10 +105,10 @@ function toDraft(
     draft = normalizeDraft(type.shape, withType(document.value as object | null, type), () => {
       suspect = true;
     });
+    type.custom?.coerce(draft);
   } catch (error) {
     throw error instanceof DecodeError ? cannotHandle(found, type, error.message) : error;
   }
-  type.custom?.dropNulls(draft);
   if (fieldValidation === 'Ignore') return draft;
   const [repeated = [], problems] = [document.repeatedKeys, suspect ? strictProblems(document, type.shape) : []];
   if (fieldValidation === 'Strict' && repeated.length + problems.length) {
@@ -152,6 +152,8 @@ export function decodeBody(body: Buffer, format: Format, type: BodyType, strictn
     const envelope = format === 'protobuf' ? unwrapMessage(body) : undefined;
     const parsed = envelope ? { value: envelope } : parseText(body, format);
     found = typeMetaOf(parsed.value, type.shape.unstructured ? { apiVersion: '', kind: '' } : type);
+    if (!found.kind && strictness.fieldValidation === 'Ignore')
+      throw cannotHandle(type, type, `Object 'Kind' is missing in '${body}'`);
     if (!found.kind)
       throw badRequest(
         `the object provided is unrecognized (must be of type ${type.kind}): Object 'Kind' is missing in '${body}' (${summarize(body)})`,

@@ -16,11 +16,12 @@ export function memberShape(shape: Shape, key: string): Shape | undefined {
 }
 
 /** The items of what should not be a list have a shape with no members. */
-export const itemShape = (shape: Shape): Shape => (shape.type === 'list' ? shape.items : { type: 'string' });
+export const itemShape = (shape: Shape): Shape =>
+  shape.type === 'list' ? shape.items : shape.type === 'json' ? shape : { type: 'string' };
 
 /** A deep copy of a custom resource's value without the keys that its schema does not know. Types are not checked. */
 export function prune(shape: Shape, value: unknown, pruning: Pruning): unknown {
-  if (shape.type === 'json' || typeof value !== 'object' || value === null) return plainJson(value);
+  if (typeof value !== 'object' || value === null) return plainJson(value);
   if (shape.type === 'struct' && !shape.unstructured) return pruning.typed(shape, value);
   if (Array.isArray(value)) return value.map((item) => prune(itemShape(shape), item, pruning));
   if (!isPlainObject(value)) return plainJson(value);

@@ -36,7 +36,7 @@ function checkScalar(value: unknown, { type }: ScalarShape): Problems {
   }
 }
 
-function checkItems(items: unknown[], list: ListShape): Problems {
+function checkItems(items: unknown[], list: ListShape, unique: boolean): Problems {
   const problems: string[] = [];
   const seen = new Set<string>();
   for (const [index, item] of items.entries()) {
@@ -47,19 +47,19 @@ function checkItems(items: unknown[], list: ListShape): Problems {
       if (error instanceof UnidentifiedItem) return [...problems, `: element ${index}: ${error.message}`];
       throw error;
     }
-    if (seen.has(element)) problems.push(`: duplicate entries for key ${printElement(element)}`);
+    if (unique && seen.has(element)) problems.push(`: duplicate entries for key ${printElement(element)}`);
     seen.add(element);
-    for (const problem of check(item, list.items)) problems.push(printElement(element) + problem);
+    for (const problem of check(item, list.items, unique)) problems.push(printElement(element) + problem);
   }
   return problems;
 }
 
-function checkFields(fields: JsonObject, parent: StructShape | MapShape): Problems {
+function checkFields(fields: JsonObject, parent: StructShape | MapShape, unique: boolean): Problems {
   let problems: string[] | undefined;
   for (const name in fields) {
     const shape = parent.type === 'map' ? parent.values : (parent.byName.get(name)?.shape ?? parent.additional);
     if (!shape) return [...(problems ?? NONE), `.${name}: field not declared in schema`];
-    for (const problem of below(`.${name}`, check(fields[name], shape))) {
+    for (const problem of below(`.${name}`, check(fields[name], shape, unique))) {
       problems ??= [];
       problems.push(problem);
     }
@@ -67,17 +67,17 @@ function checkFields(fields: JsonObject, parent: StructShape | MapShape): Proble
   return problems ?? NONE;
 }
 
-function check(value: unknown, shape: Shape): Problems {
+function check(value: unknown, shape: Shape, unique: boolean): Problems {
   if (value === null || value === undefined) return NONE;
-  if (shape.type === 'list') return Array.isArray(value) ? checkItems(value, shape) : expected('list', value);
+  if (shape.type === 'list') return Array.isArray(value) ? checkItems(value, shape, unique) : expected('list', value);
   if (shape.type !== 'struct' && shape.type !== 'map') return checkScalar(value, shape);
   // A struct that decodes itself has no schema, so anything fits it here.
   if (shape.type === 'struct' && unionOf(shape)) return NONE;
-  return isObject(value) ? checkFields(value, shape) : expected('map', value);
+  return isObject(value) ? checkFields(value, shape, unique) : expected('map', value);
 }
 
-/** Why a configuration does not fit its schema, if it does not. */
-export function checkConfiguration(config: JsonObject, shape: StructShape): string | undefined {
-  const problems = check(config, shape);
+/** Why a configuration does not fit its schema, if it does not. A whole object may repeat an item, unless `unique`. */
+export function checkConfiguration(config: object, shape: StructShape, unique = true): string | undefined {
+  const problems = check(config, shape, unique);
   return problems.length > 1 ? ['errors:', ...problems].join('\n  ') : problems[0];
 }

@@ -9,7 +9,7 @@ import { refuseConflicts } from './conflicts.ts';
 import { appliedClientSide, refreshLastApplied } from './last-applied.ts';
 import { assign, identityOf, type Managers, managersOf, readEntries, sortedEntries } from './managers.ts';
 import { mergeValues } from './merge-values.ts';
-import { changesFor, dispossess, followSchema, ownable, recordUpdate } from './ownership.ts';
+import { changesFor, checkVersions, dispossess, followSchema, ownable, recordUpdate } from './ownership.ts';
 import { UnidentifiedItem } from './path-element.ts';
 import { prune } from './prune.ts';
 import { fieldsOf } from './structure.ts';
@@ -47,6 +47,9 @@ export async function trackUpdate(
   const managers = managersOf(startingEntries(live, next, writer));
   // An object that has lost its entries is not tracked again until somebody applies to it.
   if (managers.size === 0 && live.metadata.uid) return undefined;
+  const { shape } = ownVersion(writer);
+  if (writer.isCustom && (checkConfiguration(next, shape, false) || checkConfiguration(live, shape, false)))
+    return undefined;
   try {
     await recordUpdate(managers, live, next, writer);
   } catch (error) {
@@ -81,32 +84,52 @@ function checkBody(config: JsonObject, live: KubeObject, writer: Writer, shape: 
   if (problem) throw unclassified(`failed to create typed patch object (${describeObject(config)}): ${problem}`);
 }
 
+/** Throws if the object that is applied to does not fit its own schema. */
+function checkLive(live: KubeObject, shape: StructShape): void {
+  const problem = checkConfiguration(live, shape, false);
+  if (!problem) return;
+  const subject = describeObject({ ...live });
+  throw unclassified(
+    live.metadata.managedFields
+      ? `failed to create typed live object (${subject}): ${problem}`
+      : `failed to create manager for existing fields: failed to convert new object (${subject}) to smd typed: ${problem}`,
+  );
+}
+
 /** What an untracked object already has belongs to `before-first-apply`. */
 async function managersBeforeApply(live: KubeObject, writer: Writer, shape: StructShape): Promise<Managers> {
   const managers = managersOf(live.metadata.managedFields);
   if (managers.size > 0) {
+    if (writer.isCustom) await checkVersions(managers, live, writer);
     followSchema(managers, writer);
   } else if (live.metadata.uid) {
     const blank = { metadata: {}, ...zeroValue(shape), apiVersion: live.apiVersion, kind: live.kind };
-    const { subresource, apiVersion, now } = writer;
-    const [version, convert] = [writer.version.bind(writer), writer.convert.bind(writer)];
-    const founder = { manager: 'before-first-apply', subresource, apiVersion, now, version, convert };
-    await recordUpdate(managers, blank, live, founder);
+    await recordUpdate(managers, blank, live, { ...writer, manager: 'before-first-apply' });
   }
   return managers;
 }
 
 /** Server-side apply. The result has its managedFields, and is neither normalized nor defaulted. */
-export async function applyConfiguration(
+export function applyConfiguration(
   live: KubeObject,
   config: JsonObject,
   writer: Writer,
   force: boolean,
 ): Promise<KubeObject> {
+  return applyTo(live, config, writer, force).catch((error) => {
+    if (error instanceof UnidentifiedItem) checkLive(live, ownVersion(writer).shape);
+    throw error;
+  });
+}
+
+async function applyTo(live: KubeObject, config: JsonObject, writer: Writer, force: boolean): Promise<KubeObject> {
   const version = ownVersion(writer);
   const { shape } = version;
   const isKubectl = writer.manager === 'kubectl';
+  // An object that was seen not to fit has lost its managers. A custom resource's schema can also change under it.
+  if (!live.metadata.managedFields && live.metadata.uid) checkLive(live, shape);
   checkBody(config, live, writer, shape);
+  if (writer.isCustom) checkLive(live, shape);
   const managers = await managersBeforeApply(live, writer, shape);
   const entry = entryFor(writer, 'Apply');
   const previous = managers.get(identityOf(entry));

@@ -2,7 +2,9 @@
 import type { ManagedFieldsEntry } from '../api/generated/meta-v1.ts';
 import type { KubeObject } from '../api/object.ts';
 import type { StructShape } from '../api/shape.ts';
+import { StatusError, unclassified } from '../api/status.ts';
 import { lazy } from '../base/lazy.ts';
+import { checkConfiguration } from './check-configuration.ts';
 import { type Comparison, compareValues } from './compare-values.ts';
 import { difference, type FieldSet, setOfPaths, union } from './field-set.ts';
 import { assign, capUpdaters, identityOf, type Managers, setOf } from './managers.ts';
@@ -17,6 +19,32 @@ const unowned = lazy(() =>
 
 /** Leaves out the fields that identify an object, which nobody owns. */
 export const ownable = (set: FieldSet | undefined): FieldSet | undefined => difference(set, unowned());
+
+/**
+ * The object in another version. Throws if it cannot be converted, or is a custom resource that does not fit that
+ * version's schema, with a message that begins with `preface`.
+ */
+export async function inVersion(
+  object: KubeObject,
+  apiVersion: string,
+  writer: Writer,
+  preface = '',
+): Promise<KubeObject> {
+  if (object.apiVersion === apiVersion) return object;
+  const converted = await writer.convert(object, apiVersion).catch((error) => {
+    throw error instanceof StatusError ? unclassified(preface + error.message) : error;
+  });
+  const shape = writer.isCustom && writer.version(apiVersion)?.shape;
+  const problem = shape && checkConfiguration(converted, shape, false);
+  if (problem) throw unclassified(preface + problem);
+  return converted;
+}
+
+/** Throws unless a custom resource can be had in the version of each of its managers. */
+export async function checkVersions(managers: Managers, live: KubeObject, writer: Writer): Promise<void> {
+  for (const apiVersion of new Set(Array.from(managers.values(), (entry) => entry.apiVersion ?? '')))
+    await inVersion(live, apiVersion, writer);
+}
 
 /** A stored set outlives many writes, and need be checked against each schema only once. */
 const fitted = new WeakMap<FieldSet, StructShape>();
@@ -50,7 +78,8 @@ export async function changesFor(
   for (const { apiVersion = '' } of managers.values()) {
     const version = changes.has(apiVersion) ? undefined : writer.version(apiVersion);
     if (!version) continue;
-    const [old, current] = [await writer.convert(before, apiVersion), await writer.convert(after, apiVersion)];
+    const old = await inVersion(before, apiVersion, writer, 'failed to convert old object: ');
+    const current = await inVersion(after, apiVersion, writer, 'failed to convert new object: ');
     changes.set(apiVersion, compareIn(version, old, current));
   }
   return changes;
@@ -71,6 +100,7 @@ export async function recordUpdate(
   after: KubeObject,
   writer: Writer,
 ): Promise<void> {
+  if (writer.isCustom) await checkVersions(managers, before, writer);
   followSchema(managers, writer);
   const changes = await changesFor(managers, before, after, writer);
   dispossess(managers, changes);

@@ -3,6 +3,7 @@ import type { KubeObject } from '../api/object.ts';
 import type { StructShape } from '../api/shape.ts';
 import { difference, type FieldSet, intersection, union } from './field-set.ts';
 import { type Managers, setOf } from './managers.ts';
+import { inVersion } from './ownership.ts';
 import { removePaths, setOfValue, withDeclaredFields } from './value-set.ts';
 import type { Writer } from './writer.ts';
 
@@ -30,20 +31,25 @@ export async function prune(
   const owned = new Map<string, FieldSet | undefined>([[home, undefined]]).set(writer.apiVersion, applied);
   for (const entry of others.values())
     owned.set(entry.apiVersion ?? '', union(owned.get(entry.apiVersion ?? ''), setOf(entry)));
-  const inVersion = (object: KubeObject, apiVersion: string): KubeObject | Promise<KubeObject> =>
-    object.apiVersion === apiVersion ? object : writer.convert(object, apiVersion);
+  const convert = (object: KubeObject, apiVersion: string, preface: string): Promise<KubeObject> =>
+    inVersion(object, apiVersion, writer, `failed to prune fields: ${preface}`);
 
-  const whole = await inVersion(merged, home);
+  const whole = await convert(merged, home, 'failed to convert merged object to last applied version: ');
   const formerly = withDeclaredFields(setOf(previous), homeShape);
+  let full = whole;
   let remainder = without(whole, formerly, homeShape);
   // Each version can put back only what is owned in its own terms.
   for (const [apiVersion, set] of owned) {
     const shape = writer.version(apiVersion)?.shape;
-    if (!shape || !set) continue;
-    const full = await inVersion(merged, apiVersion);
-    const kept = union(pathsIn(await inVersion(remainder, apiVersion), shape), withDeclaredFields(set, shape));
+    if (!shape || (!set && apiVersion !== writer.apiVersion)) continue;
+    const preface = (which: string): string =>
+      `failed add back owned items: failed to convert ${which} object at version ${apiVersion}: `;
+    full = await convert(full, apiVersion, preface('merged'));
+    remainder = await convert(remainder, apiVersion, preface('pruned'));
+    const kept = union(pathsIn(remainder, shape), withDeclaredFields(set, shape));
     remainder = without(full, difference(pathsIn(full, shape), kept), shape);
   }
-  const lost = difference(pathsIn(whole, homeShape), pathsIn(await inVersion(remainder, home), homeShape));
-  return inVersion(without(whole, intersection(lost, formerly), homeShape), writer.apiVersion);
+  const dangling = 'failed add back dangling items: failed to convert pruned object to last applied version: ';
+  const lost = difference(pathsIn(whole, homeShape), pathsIn(await convert(remainder, home, dangling), homeShape));
+  return convert(without(whole, intersection(lost, formerly), homeShape), writer.apiVersion, '');
 }

@@ -19,7 +19,9 @@ export interface Writer {
   apiVersion: string;
   /** In milliseconds. */
   now: number;
-  /** Nothing for a version that is gone, whose managers are then forgotten. */
+  /** A custom resource may not fit its schema, and has no way to forget a version that is gone. */
+  isCustom?: boolean;
+  /** Nothing for a version that is gone. */
   version(apiVersion: string): Version | undefined;
   /** Called only when a manager is recorded in another version. */
   convert(object: KubeObject, apiVersion: string): Promise<KubeObject>;

@@ -128,7 +128,7 @@ export function issueServingCertificate(authority: KeyPair, commonName: string, 
   });
   return issue(
     { commonName },
-    [...leaf(IDS.serverAuth), extension(IDS.alternativeNames, sequence(...names))],
+    [...leaf(IDS.serverAuth), ...(names.length ? [extension(IDS.alternativeNames, sequence(...names))] : [])],
     authority,
   );
 }

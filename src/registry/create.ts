@@ -13,11 +13,12 @@ import { recordOwnership } from './ownership.ts';
 import { parentOf } from './parent.ts';
 import type { ApiRequest } from './request.ts';
 import { reserving } from './reservation.ts';
+import type { Parent } from './resource.ts';
 import { loadStored, save, serve } from './stored.ts';
 
 const NAME_ATTEMPTS = 8;
 
-export function clearSystemMetadata({ metadata }: KubeObject): void {
+function clearSystemMetadata({ metadata }: KubeObject): void {
   for (const field of [
     'uid',
     'creationTimestamp',
@@ -32,6 +33,7 @@ export function clearSystemMetadata({ metadata }: KubeObject): void {
 /** The steps of a create that follow mutating admission. Resolves to undefined if the name is taken. */
 export function insert(request: ApiRequest, draft: KubeObject): Promise<KubeObject | undefined> {
   const { resource } = request;
+  placeInNamespace(draft, resource, request.namespace);
   draft.metadata.uid = randomUUID();
   draft.metadata.creationTimestamp = formatTime(request.now);
   return reserving(request, draft, undefined, async () => {
@@ -61,7 +63,10 @@ async function nameTaken(request: ApiRequest, name: string, generated: boolean):
     : '';
   if (!generated) return new StatusError(409, 'AlreadyExists', `${prefix}${message}`, status.details);
   const advice = 'the server was not able to generate a unique name for the object';
-  return new StatusError(409, 'AlreadyExists', `${message}, ${advice}`, { ...status.details, retryAfterSeconds: 1 });
+  return new StatusError(409, 'AlreadyExists', `${prefix}${message}, ${advice}`, {
+    ...status.details,
+    retryAfterSeconds: 1,
+  });
 }
 
 async function store(request: ApiRequest, admitted: KubeObject): Promise<KubeObject> {
@@ -72,7 +77,7 @@ async function store(request: ApiRequest, admitted: KubeObject): Promise<KubeObj
     const created = await insert(request, draft);
     if (created) return created;
     if (!prefix || attempt === NAME_ATTEMPTS)
-      throw await nameTaken(request, draft.metadata.name ?? '', Boolean(prefix));
+      throw await nameTaken(request, draft.metadata.name ?? '', Boolean(admitted.metadata.generateName));
   }
 }
 
@@ -82,20 +87,20 @@ export async function create(request: ApiRequest, body: KubeObject): Promise<Kub
   const [type, subresource] = [bodyTypeOf(request), subresourceOf(request)];
   const draft = withDefaults(type, body);
   placeInNamespace(draft, resource, request.namespace);
-  // Actions carry a uid as a precondition.
-  if (!subresource) clearSystemMetadata(draft);
+  const action = subresource?.type === 'action' ? subresource : undefined;
+  if (!action?.keepsUid) clearSystemMetadata(draft);
   dropRepeatedOwners(request, draft);
-  if (!subresource || (subresource.type === 'action' && subresource.answersInKind))
-    await recordOwnership(request, undefined, draft);
+  await recordOwnership(request, undefined, draft);
   const admitted = await mutate(request, 'CREATE', draft);
   if (!subresource && !resource.computed) return store(request, admitted);
 
+  const parent = <P>(collection: string, name: string): Parent<P> => parentOf(request, collection, name);
+  await action?.prepare?.(admitted, parent(resource.collection, request.name), request);
   const object = draftOf(type, admitted);
   await approve(request, 'CREATE', object);
-  const answer =
-    subresource?.type === 'action'
-      ? await subresource.create(object, parentOf(request, resource.collection, request.name), request)
-      : await resource.computed?.create?.(object, request, (collection, name) => parentOf(request, collection, name));
+  const answer = action
+    ? await action.create(object, parent(resource.collection, request.name), request)
+    : await resource.computed?.create?.(object, request, parent);
   if (!answer) throw unclassified(`${resource.plural} cannot be created`);
   return answer.kind === 'Status' ? answer : draftOf(type, answer);
 }

@@ -4,10 +4,11 @@ import { conflict, hasReason, success } from '../api/status.ts';
 import { formatTime } from '../api/time.ts';
 import { atRevision, revisionOf } from '../storage/store.ts';
 import { approve, mutate } from './admit.ts';
-import { finalizersFor, planDeletion } from './deletion-plan.ts';
-import { draftOf } from './endpoint.ts';
+import { type DeletionPlan, finalizersFor, planDeletion } from './deletion-plan.ts';
+import { draftOf, storedKind } from './endpoint.ts';
 import { type ListQuery, list } from './list.ts';
 import type { ApiRequest } from './request.ts';
+import type { Resource } from './resource.ts';
 import { loadExisting, save, serve } from './stored.ts';
 
 export interface Deleted {
@@ -31,10 +32,11 @@ function checkPreconditions(
   { resource, name }: ApiRequest,
   { metadata }: KubeObject,
   { preconditions }: DeleteOptions,
+  isOwnWay: boolean,
 ): void {
   const check = (label: string, wanted: string | undefined, actual: string | undefined, guess: string): void => {
     if (wanted === undefined || wanted === actual) return;
-    if (resource.markTerminating) {
+    if (isOwnWay) {
       throw conflict(
         resource,
         name,
@@ -43,7 +45,7 @@ function checkPreconditions(
     }
     const mismatch = `the ${label} in the precondition (${wanted}) does not match the ${label} in record (${actual})`;
     throw conflict(
-      { group: resource.group, plural: resource.kind },
+      { group: storedKind(resource).group, plural: resource.kind },
       name,
       `${mismatch}. The object might have been ${guess}`,
     );
@@ -57,41 +59,70 @@ function answerFor({ resource }: ApiRequest, object: KubeObject): KubeObject | S
   return resource.returnsDeletedObject ? object : success({ name, group: resource.group, kind: resource.plural, uid });
 }
 
-/** One attempt. Resolves to undefined after a lost race. */
-async function attempt(request: ApiRequest, options: DeleteOptions, admitted: boolean): Promise<Deleted | undefined> {
+/** The options as admission sees them, with what upstream has filled in by then. */
+function settledOptions(
+  resource: Resource,
+  { metadata }: KubeObject,
+  options: DeleteOptions,
+  { mark }: DeletionPlan,
+): DeleteOptions {
+  if (resource.markTerminating) return { ...options, preconditions: { uid: metadata.uid, ...options.preconditions } };
+  const asked = Number(options.gracePeriodSeconds) < 0 ? 1 : options.gracePeriodSeconds;
+  const isGraceful = resource.gracePeriod && (!metadata.deletionTimestamp || metadata.deletionGracePeriodSeconds);
+  return { ...options, gracePeriodSeconds: isGraceful ? mark?.deletionGracePeriodSeconds : asked };
+}
+
+/** Marking an object changes only its metadata. */
+const CONTENT = [['spec'], ['status']];
+
+/** One attempt, which admission sees as `admitted` if that is given. Resolves to undefined after a lost race. */
+async function attempt(
+  request: ApiRequest,
+  options: DeleteOptions,
+  admitted?: ApiRequest,
+): Promise<Deleted | undefined> {
   const { resource } = request;
   const { stored, object } = await loadExisting(request);
-  checkPreconditions(request, object, options);
+  // A kind's own way of deleting is not used for a collection, whose request has no name.
+  const isOwnWay = resource.markTerminating !== undefined && admitted?.name !== '';
+  checkPreconditions(request, object, options, isOwnWay);
+  const beginsTermination = isOwnWay && !object.metadata.deletionTimestamp;
   const marked = async (draft: KubeObject): Promise<Deleted | undefined> => {
-    const saved = await save(request, draftOf(resource, draft), stored);
+    const saved = await save(request, draftOf(resource, draft), stored, beginsTermination ? [] : CONTENT);
     return saved && { answer: await serve(resource, saved), gone: false };
   };
 
-  const beginsTermination = resource.markTerminating && !object.metadata.deletionTimestamp;
   const plan = planDeletion(resource, object, options, request.now);
   if (!beginsTermination && (resource.holdsDeletion?.(object) || !(plan.mark || plan.remove)))
     return { answer: object, gone: false };
-  if (admitted) {
-    await mutate({ ...request, query: options }, 'DELETE', undefined, object);
-    await approve({ ...request, query: options }, 'DELETE', undefined, object);
-  }
+  const admit = async (old: KubeObject): Promise<void> => {
+    if (!admitted) return;
+    const query = admitted.name ? settledOptions(resource, object, options, plan) : options;
+    await mutate({ ...admitted, query }, 'DELETE', undefined, old);
+    await approve({ ...admitted, query }, 'DELETE', undefined, old);
+  };
+  await admit(object);
 
   if (beginsTermination) {
     const draft = draftOf(resource, object);
     draft.metadata.deletionTimestamp = formatTime(request.now);
     draft.metadata.finalizers = finalizersFor(resource, draft.metadata, options);
-    resource.markTerminating?.(draft, request);
+    resource.markTerminating?.(draft, request, object);
     return marked(draft);
   }
   if (!plan.remove) return marked({ ...object, metadata: plan.mark ?? object.metadata });
+  // Upstream pretends to take the last finalizer away, and then answers with an object that it never filled in.
+  if (request.dryRun && !plan.mark && object.metadata.finalizers?.length && !resource.custom)
+    return { answer: draftOf(resource, resource.blank ?? {}), gone: true };
 
   // Watchers see a gracefully deleted object with its deletionTimestamp before they see it go.
   const last = plan.mark ? await save(request, draftOf(resource, { ...object, metadata: plan.mark }), stored) : stored;
+  if (last && last !== stored && !request.dryRun) await admit(await serve(resource, last));
   const removed = last && (await remove(request, last));
   return removed && { answer: answerFor(request, removed), gone: true };
 }
 
-async function untilSettled(request: ApiRequest, options: DeleteOptions, admitted: boolean): Promise<Deleted> {
+async function untilSettled(request: ApiRequest, options: DeleteOptions, admitted?: ApiRequest): Promise<Deleted> {
   for (;;) {
     const outcome = await attempt(request, options, admitted);
     if (outcome) return outcome;
@@ -99,7 +130,7 @@ async function untilSettled(request: ApiRequest, options: DeleteOptions, admitte
 }
 
 export const deleteUnadmitted = (request: ApiRequest, options: DeleteOptions): Promise<Deleted> =>
-  untilSettled(request, options, false);
+  untilSettled(request, options);
 
 function warnOfDefault(request: ApiRequest, { propagationPolicy, orphanDependents }: DeleteOptions): void {
   const warning = request.resource.defaultPropagationWarning;
@@ -108,13 +139,12 @@ function warnOfDefault(request: ApiRequest, { propagationPolicy, orphanDependent
 
 export async function deleteObject(request: ApiRequest, options: DeleteOptions): Promise<Deleted> {
   warnOfDefault(request, options);
-  return untilSettled(request, options, true);
+  return untilSettled(request, options, request);
 }
 
-/** Enough at once for the store to commit them in groups. */
-const CONCURRENT_DELETES = 32;
+const DELETES_PER_TURN = 32;
 
-/** Resolves to the objects as they were listed. */
+/** Deletes in the order of the list, as far as the first refusal. Resolves to the objects as they were listed. */
 export async function deleteCollection(
   request: ApiRequest,
   query: ListQuery,
@@ -122,13 +152,13 @@ export async function deleteCollection(
 ): Promise<List<KubeObject>> {
   const listed = await list(request, query);
   warnOfDefault(request, options);
-  const deleteOne = ({ metadata: { name = '', namespace = '' } }: KubeObject): Promise<unknown> =>
-    untilSettled({ ...request, name, namespace }, options, true).catch((error) => {
+  for (const [index, { metadata }] of listed.items.entries()) {
+    const { name = '', namespace = '' } = metadata;
+    // Admission sees the collection's request, which has no name.
+    await untilSettled({ ...request, name, namespace }, options, request).catch((error) => {
       if (!hasReason(error, 'NotFound')) throw error;
     });
-  for (let first = 0; first < listed.items.length; first += CONCURRENT_DELETES) {
-    await Promise.all(listed.items.slice(first, first + CONCURRENT_DELETES).map(deleteOne));
-    await new Promise(setImmediate);
+    if ((index + 1) % DELETES_PER_TURN === 0) await new Promise(setImmediate);
   }
   return listed;
 }

@@ -6,13 +6,14 @@ import { own } from '../base/json.ts';
 import { perObject } from '../base/lazy.ts';
 import { normalizeDraft } from '../codec/normalize.ts';
 import type { ApiRequest } from './request.ts';
-import type { Resource, Subresource, Verb } from './resource.ts';
+import type { Custom, Resource, Subresource, Verb } from './resource.ts';
 
 /** The kind that an endpoint reads and writes. Every Resource is one. */
 export interface BodyType {
   apiVersion: string;
   kind: string;
   shape: StructShape;
+  custom?: Custom<KubeObject>;
   defaults?(draft: KubeObject): void;
 }
 
@@ -47,7 +48,8 @@ export function withType(value: Partial<KubeObject> | null, { apiVersion, kind }
 }
 
 /** A normalized deep copy that names its type. */
-export const draftOf = (type: BodyType, value: object): KubeObject => normalizeDraft(type.shape, withType(value, type));
+export const draftOf = (type: BodyType, value: object): KubeObject =>
+  normalizeDraft(type.custom?.draftShape ?? type.shape, withType(value, type));
 
 /** Uses up `draft`, and returns a new one with the kind's defaults. */
 export function withDefaults(type: BodyType, draft: KubeObject): KubeObject {

@@ -5,10 +5,12 @@ import { badRequest, conflict, invalid, StatusError, unclassified } from '../api
 import { Check } from '../api/validation/check.ts';
 import { isObject, type JsonObject } from '../base/json.ts';
 import { DecodeError, MAX_DEPTH } from '../codec/decode-error.ts';
+import { fromUnstructured } from '../codec/from-unstructured.ts';
 import type { Document } from '../codec/json-parser.ts';
 import { normalizeDraft } from '../codec/normalize.ts';
 import { strictProblems } from '../codec/strict.ts';
 import { applyConfiguration } from '../merge/field-manager.ts';
+import { goValue } from '../merge/go-value.ts';
 import { applyJsonPatch } from '../merge/json-patch.ts';
 import { applyMergePatch } from '../merge/merge-patch.ts';
 import { applyStrategicPatch } from '../merge/strategic-patch.ts';
@@ -19,38 +21,49 @@ import {
   placeInNamespace,
   requireName,
   withDefaults,
+  withType,
   zeroObject,
 } from './endpoint.ts';
 import { recordOwnership, writerOf } from './ownership.ts';
+import { noteRawMetadata } from './raw-metadata.ts';
 import type { ApiRequest } from './request.ts';
 import { type Written, write } from './update.ts';
 
 export type PatchType = 'json' | 'merge' | 'strategic';
 
-function invalidResult(patched: unknown, why: string): StatusError {
+function invalidResult(shown: string, why: string): StatusError {
   const at = new Check();
-  at.field('patch').invalid(goJson(patched), why);
+  at.field('patch').invalid(shown, why);
   return invalid({ group: '', kind: '' }, '', at.causes);
 }
 
-/** The patched object is held to the same rules as a body. */
-function decodeResult(request: ApiRequest, type: BodyType, patched: unknown, duplicates: string[]): KubeObject {
+/** The patched object is held to the same rules as a body. That of a `strategic` patch is converted, not decoded. */
+function decodeResult(
+  request: ApiRequest,
+  type: BodyType,
+  patched: unknown,
+  duplicates: string[],
+  strategic?: Document,
+): KubeObject {
+  const refusal = (why: string): StatusError =>
+    invalidResult(strategic ? goValue(strategic.value) : goJson(patched), why);
   let problems = duplicates;
   let draft: KubeObject;
   try {
-    draft = normalizeDraft(type.shape, patched, () => {
-      problems = [...duplicates, ...strictProblems({ value: patched }, type.shape)];
+    draft = (strategic ? fromUnstructured : normalizeDraft)(type.shape, patched, () => {
+      const unknown = strictProblems({ value: patched }, type.shape);
+      problems = [...duplicates, ...(strategic ? unknown.sort() : unknown)];
     });
+    type.custom?.coerce(draft);
   } catch (error) {
-    throw error instanceof DecodeError ? invalidResult(patched, error.message) : error;
+    throw error instanceof DecodeError ? refusal(error.message) : error;
   }
   if (problems.length && request.fieldValidation === 'Strict')
-    throw invalidResult(patched, `strict decoding error: ${problems.join(', ')}`);
+    throw refusal(`strict decoding error: ${problems.join(', ')}`);
   if (request.fieldValidation === 'Warn') for (const problem of problems) request.warn(problem);
   if (draft.kind === type.kind && draft.apiVersion === type.apiVersion) return draft;
-  if (draft.kind && draft.apiVersion && request.resource === type) {
-    throw invalidResult(patched, notRegistered(draft.kind, draft.apiVersion));
-  }
+  if (draft.kind && draft.apiVersion && request.resource === type)
+    throw refusal(notRegistered(draft.kind, draft.apiVersion));
   return draftOf(type, draft);
 }
 
@@ -92,11 +105,21 @@ export function patch(request: ApiRequest, type: PatchType, document: Document):
     mayCreate: false,
     async draftFrom(live) {
       const patched = patchObject(type, live as KubeObject, document.value, bodyType);
-      const draft = withDefaults(bodyType, decodeResult(request, bodyType, patched, duplicates));
+      const draft = withDefaults(
+        bodyType,
+        decodeResult(request, bodyType, patched, duplicates, type === 'strategic' ? document : undefined),
+      );
       await recordOwnership(request, live, draft);
       return place(request, draft);
     },
   });
+}
+
+function scaleNotConverted(what: string, { metadata }: Partial<KubeObject>): StatusError {
+  const subject = `${metadata?.namespace ?? ''}/${metadata?.name ?? ''}; autoscaling/v1, Kind=Scale`;
+  return unclassified(
+    `${what} (${subject}) to proper version: request to convert CR to an invalid group/version: autoscaling/v1`,
+  );
 }
 
 /** Server-side apply. Ownership is worked out before defaulting, so an applier owns no defaults. */
@@ -105,10 +128,16 @@ export function apply(request: ApiRequest, configuration: JsonObject, force: boo
   return write(request, {
     mayCreate: true,
     async draftFrom(live) {
+      // Upstream tries to convert a custom resource's scale as if it were the resource.
+      const isCustomScale = request.resource.custom && !type.custom;
+      if (isCustomScale && !live?.metadata.managedFields)
+        throw scaleNotConverted('failed to create manager for existing fields: failed to convert live object', {});
       const merged = await applyConfiguration(live ?? zeroObject(type), configuration, writerOf(request), force);
+      if (isCustomScale) throw scaleNotConverted('failed to convert new object', configuration);
       const draft = withDefaults(type, decodeApplied(type, merged, configuration));
+      if (type.custom) noteRawMetadata(draft, merged);
       if (!live && draft.metadata.uid) {
-        const why = `uid mismatch: the provided object specified UID ${draft.metadata.uid}, and no existing object was found`;
+        const why = `uid mismatch: the provided object specified uid ${draft.metadata.uid}, and no existing object was found`;
         throw conflict(request.resource, request.name, why);
       }
       return place(request, draft);
@@ -117,23 +146,14 @@ export function apply(request: ApiRequest, configuration: JsonObject, force: boo
 }
 
 /** An applied object is converted field by field, not decoded from JSON, and the complaints differ. */
-const asConversionFailure = (message: string): string =>
-  message
-    .replace(/^illegal base64/, 'error decoding from json: $&')
-    .replace(
-      /^json: cannot unmarshal number \S+ into Go struct field \S+ of type (int\d+)$/,
-      'cannot convert float64 to $1',
-    )
-    .replace(/ Go struct field \S+ /, ' Go value ');
-
 function decodeApplied(type: BodyType, merged: KubeObject, { metadata }: Partial<KubeObject>): KubeObject {
   try {
-    return draftOf(type, merged);
+    return type.custom ? draftOf(type, merged) : fromUnstructured(type.shape, withType(merged, type));
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;
     const subject = `${metadata?.namespace ?? ''}/${metadata?.name ?? ''}; ${type.apiVersion.includes('/') ? '' : '/'}${type.apiVersion}, Kind=${type.kind}`;
     throw unclassified(
-      `failed to convert new object (${subject}) to proper version: unable to convert unstructured object to ${subject.split('; ')[1]}: ${asConversionFailure(error.message)}`,
+      `failed to convert new object (${subject}) to proper version: unable to convert unstructured object to ${subject.split('; ')[1]}: ${error.message}`,
     );
   }
 }

@@ -56,6 +56,10 @@ export interface StoredSubresource<T> extends UpdateStrategy<T> {
   type: 'stored';
   /** get, patch and update unless given. */
   verbs?: readonly Verb[];
+  /** A write that would create the object through the resource itself does so through this too. */
+  mayCreate?: boolean;
+  /** False where upstream cannot answer with a Table or with metadata only. */
+  tabular?: boolean;
 }
 
 /** Another kind computed from the object and written back into it, as `scale` is. */
@@ -90,8 +94,10 @@ export interface ActionSubresource<T, Body extends KubeObject = KubeObject> {
   apiVersion: string;
   kind: string;
   defaults?(draft: Body): void;
-  /** The answer is the body, filled in, so its managedFields are worth working out. */
-  answersInKind?: boolean;
+  /** The body's uid is a precondition, and so is not cleared. */
+  keepsUid?: boolean;
+  /** Checks and completes the draft, between mutating and validating admission. */
+  prepare?(draft: Body, parent: Parent<T>, context: RequestContext): void | Promise<void>;
   create(body: Body, parent: Parent<T>, context: RequestContext): Promise<Body | Status>;
 }
 
@@ -144,6 +150,18 @@ export interface Custom<T> {
   served: boolean;
   /** Aborted when the CRD changes or goes, which ends watches. */
   retired: AbortSignal;
+  /** The revision at which the CRD became what it is. No watch can begin before it. */
+  since: number;
+  /** Conversion asks a webhook, which may answer differently each time. */
+  convertsByWebhook: boolean;
+  /** What apply and ownership go by. The resource's own shape is that of pruning. */
+  mergeShape: StructShape;
+  /** A draft is pruned as it is decoded, and after that is copied by this shape, which keeps everything. */
+  draftShape: StructShape;
+  /** The rest of the decoding of a draft, which apply and admission leave out. Throws a DecodeError. */
+  coerce(draft: T): void;
+  /** An object as the schema of its own version prunes it. */
+  prune(object: T): T;
   /** A stored object as today's schema prunes and defaults it: the same object if that changes nothing. */
   conform(stored: T): T;
 }
@@ -167,7 +185,7 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
   collection: string;
   /** The apiVersion that objects are stored in. */
   storageVersion: string;
-  /** Converts between the versions of a collection. Must not modify its arguments. */
+  /** Converts between the versions of a collection, without pruning. Must not modify its arguments. */
   convert?(objects: readonly KubeObject[], apiVersion: string): KubeObject[] | Promise<KubeObject[]>;
   /** How long an object is kept after its last write. */
   ttlSeconds?: number;
@@ -176,6 +194,10 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
   /** With a shared store: resolves to what is told of each change, since `afterSave` sees only this server's. */
   follow?(): Promise<{ changed(object: T | undefined, previous: T | undefined): void }>;
   computed?: Computed<T>;
+  /** Annotations that only this version has, which an answer of metadata alone does not show. */
+  versionAnnotations?: readonly string[];
+  /** What an object in which nothing is set shows, beyond zero values. */
+  blank?: object;
   /** A built-in kind's warning for every request. */
   deprecation?: string;
   custom?: Custom<T>;
@@ -184,6 +206,8 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
 
   /** Must be idempotent: it runs after decoding, after a patch, and again before storing. */
   defaults?(draft: T): void;
+  /** Whether upstream would store this without a default that it adds on each read, so that writing it back is a change. */
+  lacksDefaults?(draft: T): boolean;
   /** Runs before `prepareCreate` and `prepareUpdate`. */
   reserve?(draft: T, old: T | undefined, context: RequestContext): Promise<Reservation>;
   /** Runs after mutating admission. Clears the status and sets the generation. */
@@ -200,7 +224,7 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
   /** For kinds that are deleted gracefully: the seconds to allow, given those that the request asked for. */
   gracePeriod?(object: T, requested: number | undefined): number;
   /** For kinds whose first delete only ever marks the object: what to change besides the deletionTimestamp. */
-  markTerminating?(draft: T, context: RequestContext): void;
+  markTerminating?(draft: T, context: RequestContext, old: T): void;
   /** Whether something other than `metadata.finalizers` keeps a terminating object. */
   holdsDeletion?(object: T): boolean;
   /** What becomes of dependents when a delete does not say. `Unsupported` never adds the collector's finalizers. */

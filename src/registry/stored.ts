@@ -6,9 +6,10 @@ import { share } from '../base/json.ts';
 import { perObject } from '../base/lazy.ts';
 import { normalize } from '../codec/normalize.ts';
 import { ignoreTimestampOnlyChanges } from '../merge/field-manager.ts';
+import { isReorderedByScale } from '../merge/scale-ownership.ts';
 import { atRevision, revisionOf } from '../storage/store.ts';
 import type { ApiRequest } from './request.ts';
-import type { Resource } from './resource.ts';
+import type { FieldPaths, Resource } from './resource.ts';
 import { withinSizeLimit } from './size-limit.ts';
 
 export type Location = Pick<ApiRequest, 'registry' | 'resource' | 'namespace' | 'name'>;
@@ -18,30 +19,47 @@ export async function convertOne(resource: Resource, object: KubeObject, apiVers
   return (await resource.convert([object], apiVersion))[0] as KubeObject;
 }
 
+/** A normalized draft, which this uses up, as the store is to hold it. */
+export async function toStored(resource: Resource, draft: KubeObject): Promise<KubeObject> {
+  const { custom, shape, storageVersion } = resource;
+  // Upstream applies defaults whenever it reads from storage, so they also reach what admission has added.
+  if (!custom) resource.defaults?.(draft);
+  const object = normalize<KubeObject>(custom?.draftShape ?? shape, draft);
+  if (object.apiVersion === storageVersion) return object;
+  const converted = await convertOne(resource, object, storageVersion);
+  return custom?.prune(converted) ?? converted;
+}
+
 const conversionsFor = perObject((_: Resource) => new WeakMap<KubeObject, KubeObject>());
 
-/** Stored objects in the resource's own version. Each is converted once. */
-export async function serveAll(resource: Resource, stored: KubeObject[]): Promise<KubeObject[]> {
+/**
+ * Stored objects in the resource's own version. Each is converted once, except that a webhook is asked every time
+ * unless the read is one that upstream answers from its watch cache.
+ */
+export async function serveAll(resource: Resource, stored: KubeObject[], cached = false): Promise<KubeObject[]> {
   if (!resource.convert) return stored;
+  const { custom, apiVersion } = resource;
   const known = conversionsFor(resource);
-  const unknown = stored.filter(
-    (object) => !known.has(object) && (resource.custom || object.apiVersion !== resource.apiVersion),
+  const unknown = stored.filter((object) =>
+    object.apiVersion === apiVersion
+      ? custom && !known.has(object)
+      : !known.has(object) || (custom?.convertsByWebhook && !cached),
   );
-  const current = unknown.map((object) => resource.custom?.conform(object) ?? object);
-  const foreign = current.filter(({ apiVersion }) => apiVersion !== resource.apiVersion);
-  const converted = (foreign.length ? await resource.convert(foreign, resource.apiVersion) : []).values();
+  const current = unknown.map((object) => custom?.conform(object) ?? object);
+  const foreign = current.filter((object) => object.apiVersion !== apiVersion);
+  const converted = (foreign.length ? await resource.convert(foreign, apiVersion) : []).values();
   for (const [index, object] of current.entries()) {
-    known.set(
-      unknown[index] as KubeObject,
-      object.apiVersion === resource.apiVersion ? object : (converted.next().value as KubeObject),
-    );
+    const served = object.apiVersion === apiVersion ? object : (converted.next().value as KubeObject);
+    known.set(unknown[index] as KubeObject, served === object ? object : (custom?.prune(served) ?? served));
   }
   return stored.map((object) => known.get(object) ?? object);
 }
 
-export function serve(resource: Resource, stored: KubeObject): KubeObject | Promise<KubeObject> {
-  if (stored.apiVersion === resource.apiVersion && !resource.custom) return stored;
-  return conversionsFor(resource).get(stored) ?? serveAll(resource, [stored]).then(([served]) => served as KubeObject);
+export function serve(resource: Resource, stored: KubeObject, cached = false): KubeObject | Promise<KubeObject> {
+  const isOwnVersion = stored.apiVersion === resource.apiVersion;
+  if (isOwnVersion && !resource.custom) return stored;
+  const known = (isOwnVersion || cached || !resource.custom?.convertsByWebhook) && conversionsFor(resource).get(stored);
+  return known || serveAll(resource, [stored], cached).then(([served]) => served as KubeObject);
 }
 
 export function loadStored(location: Location): Promise<KubeObject | undefined> {
@@ -54,6 +72,9 @@ export async function loadExisting(location: Location): Promise<{ stored: KubeOb
   return { stored, object: await serve(location.resource, stored) };
 }
 
+/** Stored objects that upstream would hold in other bytes than those that it reads back, such as without a default. */
+const storedOtherwise = new WeakSet<KubeObject>();
+
 /**
  * Stores a normalized draft, which it uses up, in place of `previous`. Resolves to what the store then holds, which is
  * `previous` itself if nothing changed, or to undefined if another write came first. A dry run only pretends.
@@ -62,11 +83,18 @@ export async function save(
   request: ApiRequest,
   draft: KubeObject,
   previous: KubeObject | undefined,
+  untouched: FieldPaths = [],
 ): Promise<KubeObject | undefined> {
   const { resource, registry } = request;
-  // Upstream applies defaults whenever it reads from storage, so they also reach what admission has added.
-  resource.defaults?.(draft);
-  let object = await convertOne(resource, normalize(resource.shape, draft), resource.storageVersion);
+  if (draft.metadata.selfLink && !request.dryRun) draft.metadata = { ...draft.metadata, selfLink: undefined };
+  const otherwise =
+    Boolean(resource.lacksDefaults?.(draft)) ||
+    (request.subresource === 'scale' && !resource.custom && isReorderedByScale(draft.metadata.managedFields));
+  let object = await toStored(resource, draft);
+  // A version that cannot express all of the stored one must not disturb what the write leaves alone.
+  if (previous && resource.apiVersion !== resource.storageVersion && !resource.custom)
+    for (const [field = ''] of untouched)
+      if (field in previous) object = { ...object, [field]: previous[field as keyof KubeObject] };
   if (previous) object = ignoreTimestampOnlyChanges(share(previous, object), previous);
 
   const key = keyOf(object.metadata);
@@ -77,11 +105,10 @@ export async function save(
     volatile: previous && resource.isVolatile?.(object, previous),
   };
   const stored =
-    object === previous
+    object === previous && otherwise === storedOtherwise.has(previous)
       ? previous
       : await registry.store.put(resource.collection, key, withinSizeLimit(atRevision(object, 0)), options);
-  // What has just been written conforms to the schema already.
-  if (stored?.apiVersion === resource.apiVersion && resource.custom) conversionsFor(resource).set(stored, stored);
+  if (stored && otherwise) storedOtherwise.add(stored);
   if (stored && resource.afterSave) await resource.afterSave(stored, request);
   return stored;
 }

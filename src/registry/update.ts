@@ -1,13 +1,14 @@
 import { quote } from '../api/go-format.ts';
 import { type KubeObject, splitApiVersion } from '../api/object.ts';
-import { showEmpties } from '../api/sent-empty.ts';
+import { showEmpties, withSentEmpties } from '../api/sent-empty.ts';
 import { conflict, invalid, notFound, type StatusError, unclassified } from '../api/status.ts';
 import { Check } from '../api/validation/check.ts';
 import { pathSegment } from '../api/validation/formats.ts';
 import { validateCommonMetadata, validateCommonMetadataUpdate } from '../api/validation/metadata.ts';
+import { ignoreTimestampOnlyChanges } from '../merge/field-manager.ts';
 import { toParentOwnership, toScaleOwnership } from '../merge/scale-ownership.ts';
 import { approve, mutate } from './admit.ts';
-import { clearSystemMetadata, insert } from './create.ts';
+import { insert } from './create.ts';
 import { remove } from './delete.ts';
 import { bodyTypeOf, draftOf, placeInNamespace, requireName, storedKind, subresourceOf } from './endpoint.ts';
 import { dropRepeatedOwners } from './owner-references.ts';
@@ -56,10 +57,15 @@ function checkVersion({ resource, name }: ApiRequest, { metadata }: KubeObject, 
   metadata.resourceVersion = old.metadata.resourceVersion;
 }
 
+function strategyOf(request: ApiRequest): UpdateStrategy<KubeObject> {
+  const subresource = subresourceOf(request);
+  return subresource?.type === 'stored' ? subresource : request.resource;
+}
+
 async function prepareAndValidate(request: ApiRequest, draft: KubeObject, old: KubeObject): Promise<KubeObject> {
   const { resource } = request;
-  const subresource = subresourceOf(request);
-  const strategy: UpdateStrategy<KubeObject> = subresource?.type === 'stored' ? subresource : resource;
+  const strategy = strategyOf(request);
+  placeInNamespace(draft, resource, request.namespace);
   draft.metadata.generation = old.metadata.generation;
   strategy.prepareUpdate?.(draft, old, request);
   const { uid, creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds } = old.metadata;
@@ -75,7 +81,7 @@ async function prepareAndValidate(request: ApiRequest, draft: KubeObject, old: K
   validateCommonMetadata(object.metadata, at, pathSegment, resource.namespaced);
   validateCommonMetadataUpdate(object.metadata, old.metadata, at);
   await strategy.validateUpdate(object, old, at, request);
-  if (at.causes.length) throw invalid(storedKind(resource), request.name, showEmpties(at.causes, object));
+  if (at.causes.length) throw invalid(storedKind(resource), object.metadata.name ?? '', showEmpties(at.causes, object));
   for (const warning of strategy.warnings?.(object, old) ?? []) request.warn(warning);
   return object;
 }
@@ -102,13 +108,25 @@ function replace(
       view ? readView(request, view, object) : object,
       view ? readView(request, view, old) : old,
     );
-    if (isReleased(request, object, old)) return { result: (await remove(request, stored)) && object, changed: false };
-    const saved = await save(request, object, stored);
+    if (isReleased(request, object, old))
+      return { result: (await remove(request, stored)) && withSentEmpties(object), changed: false };
+    // What is stored for a custom resource is not always what was served.
+    const saved = await save(
+      request,
+      request.resource.custom ? withSameTimes(object, old) : object,
+      stored,
+      strategyOf(request).resetFields,
+    );
     return {
       result: saved && (await serve(request.resource, saved)),
       changed: saved !== undefined && saved !== stored,
     };
   });
+}
+
+function withSameTimes(draft: KubeObject, old: KubeObject): KubeObject {
+  if (ignoreTimestampOnlyChanges(draft, old) !== old) return draft;
+  return { ...draft, metadata: { ...draft.metadata, managedFields: old.metadata.managedFields } };
 }
 
 function viewOf(request: ApiRequest): ViewSubresource<KubeObject> | undefined {
@@ -156,13 +174,15 @@ async function editThroughView(
 export async function write(request: ApiRequest, edit: Edit): Promise<Written> {
   const { resource, name } = request;
   const view = viewOf(request);
+  const part = subresourceOf(request);
+  const mayCreate = edit.mayCreate && (!part || (part.type === 'stored' && part.mayCreate));
   for (;;) {
     const stored = await loadStored(request);
-    if (!stored && (!edit.mayCreate || request.subresource)) throw notFound(resource, name);
+    if (!stored && !mayCreate) throw notFound(resource, name);
     if (edit.uid && !view && edit.uid !== stored?.metadata.uid)
       throw preconditionFailed(request, 'UID', edit.uid, stored?.metadata.uid);
     if (stored) {
-      const old = await serve(resource, stored);
+      const old = await serve(resource, stored, true);
       const draft = view
         ? await editThroughView(request, view, old, edit)
         : await mutate(request, 'UPDATE', await edit.draftFrom(old), old);
@@ -171,8 +191,10 @@ export async function write(request: ApiRequest, edit: Edit): Promise<Written> {
     } else {
       request.authorize('create');
       const draft = await edit.draftFrom(undefined);
-      clearSystemMetadata(draft);
-      const object = await insert(request, await mutate(request, 'CREATE', draft));
+      const admitted = await mutate(request, 'CREATE', draft);
+      // Upstream would store a renamed object under the name in the URL.
+      requireName(admitted, name);
+      const object = await insert(request, admitted);
       if (object) return { object, created: true };
     }
   }

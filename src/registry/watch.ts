@@ -76,10 +76,10 @@ export function watch(request: ApiRequest, query: WatchQuery, sink: WatchSink): 
   };
   const converted = async (change: Change): Promise<void> => {
     const [object, previous] = [
-      change.object && (await serve(resource, change.object)),
-      change.previous && (await serve(resource, change.previous)),
+      change.object && (await serve(resource, change.object, true)),
+      change.previous && (await serve(resource, change.previous, true)),
     ];
-    if (sendPresent(object, previous)) send('DELETED', await serve(resource, departed(change)));
+    if (sendPresent(object, previous)) send('DELETED', await serve(resource, departed(change), true));
   };
   const inTurn = (step: () => void | Promise<void>): void => {
     converting = converting.then(step).catch(fail);
@@ -95,6 +95,7 @@ export function watch(request: ApiRequest, query: WatchQuery, sink: WatchSink): 
       from = revision;
     }
     from ||= store.revision;
+    if (resource.custom && from < resource.custom.since) throw new Compacted(resource.custom.since);
     const listener = resource.convert ? (change: Change) => inTurn(() => converted(change)) : direct;
     unsubscribe = store.watch(resource.collection, from, listener, selection.bucket, () =>
       fail(new Compacted(store.revision)),

@@ -13,12 +13,12 @@ export const patchOf = (...operations) => ({
 });
 
 /**
- * A TLS server on loopback for a test file's webhooks. `serve(name, handler)` gives a clientConfig. The handler gets the
+ * A TLS server on loopback for webhooks. `serve(name, handler)` gives a clientConfig. The handler gets the
  * review's request and the HTTP response; what it returns is sent as the review's response, unless that is undefined.
  */
-export async function webhookServer() {
+export async function startWebhookServer(commonName = 'webhook', hosts = ['127.0.0.1', 'hook.default.svc']) {
   const authority = createAuthority();
-  const serving = issueServingCertificate(authority, 'webhook', ['127.0.0.1', 'hook.default.svc']);
+  const serving = issueServingCertificate(authority, commonName, hosts);
   const handlers = new Map();
   const server = https.createServer(serving, async (incoming, outgoing) => {
     const { request, ...type } = await json(incoming);
@@ -29,16 +29,23 @@ export async function webhookServer() {
         .end(JSON.stringify({ ...type, response: { uid: request.uid, ...response } }));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  afterAll(() => server.close().closeAllConnections());
   const { port } = server.address();
   return {
     port,
+    stop: () => server.close().closeAllConnections(),
     leaf: base64(serving.cert),
     serve(name, handler) {
       handlers.set(`/${name}`, handler);
       return { url: `https://127.0.0.1:${port}/${name}`, caBundle: base64(authority.cert) };
     },
   };
+}
+
+/** The same, until the end of a test file. */
+export async function webhookServer() {
+  const server = await startWebhookServer();
+  afterAll(server.stop);
+  return server;
 }
 
 /** A conversion webhook's handler, from a function that converts one object. */

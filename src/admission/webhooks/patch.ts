@@ -7,6 +7,7 @@ import { parseJson } from '../../codec/json.ts';
 import { applyJsonPatch } from '../../merge/json-patch.ts';
 import type { AdmissionRequest } from '../../registry/admission.ts';
 import { bodyTypeOf, draftOf, withDefaults } from '../../registry/endpoint.ts';
+import { noteRawMetadata, withRawMetadata } from '../../registry/raw-metadata.ts';
 import { convertOne } from '../../registry/stored.ts';
 import type { Invocation } from './call.ts';
 
@@ -54,10 +55,11 @@ export async function applyWebhookPatch(
       throw new Error(explain(before, operations.slice(0, 1000)));
     }
     draft = draftOf(type, patched as object);
+    if (type.custom) noteRawMetadata(draft, patched as KubeObject);
   } catch (error) {
     throw internalError(messageOf(error));
   }
-  const changed = !deepEqual(draft, before);
+  const changed = !deepEqual(type.custom ? withRawMetadata(draft) : draft, before);
   const defaulted = withDefaults(type, draft);
   const converted =
     type === matched ? await convertOne(request.resource, defaulted, request.resource.apiVersion) : defaulted;

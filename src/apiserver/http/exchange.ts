@@ -43,7 +43,10 @@ export interface Exchange {
 
 /** Refuses an oversized body as soon as that is known, and discards the rest of it. */
 export function readBody({ input, headers }: Exchange, limit = MAX_BODY_BYTES): Promise<Buffer> {
+  // A stream that has nothing in it may have ended before anybody listened.
+  if (input.readableEnded) return Promise.resolve(Buffer.alloc(0));
   return new Promise((resolve, reject) => {
+    if (input.destroyed) reject(badRequest('unexpected EOF'));
     const chunks: Buffer[] = [];
     let size = 0;
     const refuse = (): void => reject(tooLarge(`limit is ${limit}`));

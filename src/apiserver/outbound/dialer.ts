@@ -1,4 +1,5 @@
 import https from 'node:https';
+import tls from 'node:tls';
 import type { Service } from '../../api/generated/core-v1.ts';
 import { quote } from '../../api/go-format.ts';
 import { type Address, mappedAddress, type ServiceMap } from '../../api/service-map.ts';
@@ -26,9 +27,15 @@ export interface Dialer {
 export const trusting = (caBundle: string | null | undefined): https.RequestOptions =>
   caBundle ? ({ ca: Buffer.from(caBundle, 'base64'), allowPartialTrustChain: true } as https.RequestOptions) : {};
 
+/** Go takes no notice of a certificate's Common Name. */
+function checkAlternativeNames(host: string, certificate: tls.PeerCertificate): Error | undefined {
+  const error = tls.checkServerIdentity(host, { ...certificate, subject: {} as tls.Certificate });
+  return error && Object.assign(error, { cert: certificate });
+}
+
 export function createDialer(store: Store, map: ServiceMap, server: () => ApiServer, signal: AbortSignal): Dialer {
   const agent = lazy(() => {
-    const pool = new https.Agent({ keepAlive: true });
+    const pool = new https.Agent({ keepAlive: true, checkServerIdentity: checkAlternativeNames });
     signal.addEventListener('abort', () => pool.destroy());
     return pool;
   });

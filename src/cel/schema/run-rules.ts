@@ -1,7 +1,7 @@
 import type { ValidationRule } from '../../api/generated/apiextensions-v1.ts';
 import { quote } from '../../api/go-format.ts';
 import type { Check } from '../../api/validation/check.ts';
-import { deepEqual, isObject, own } from '../../base/json.ts';
+import { isObject, own } from '../../base/json.ts';
 import { lazy } from '../../base/lazy.ts';
 import { trimSpace } from '../library/strings.ts';
 import { usableMessage } from '../messages.ts';
@@ -14,6 +14,7 @@ import { declaredType } from './declared-types.ts';
 import { followFieldPath } from './field-path.ts';
 import { hasRules, isEmbedded, itemsOf, rulesOf, type Schema, valuesOf } from './structure.ts';
 import { itemKey, typedValue } from './typed-values.ts';
+import { isUnchanged } from './unchanged.ts';
 
 const NO_FURTHER = 'no further validation rules will be run';
 
@@ -87,7 +88,7 @@ export class RuleNode {
     if (value == null || run.remaining < 0) return;
     this.#applyRules(subject, at, run);
     const descend = (node: RuleNode, member: unknown, before: unknown, position: Check): void => {
-      const unchanged = before === undefined ? subject.unchanged : lazy(() => deepEqual(member, before));
+      const unchanged = before === undefined ? subject.unchanged : lazy(() => isUnchanged(node.schema, member, before));
       node.validate({ value: member, old: before, unchanged }, position, run);
     };
     const member = this.#member;

@@ -5,7 +5,6 @@ import { lazy } from '../../base/lazy.ts';
 import type { Catalog } from '../../registry/catalog.ts';
 import { defineResource, type Resource } from '../../registry/resource.ts';
 import type { WebhookCaller } from '../../registry/webhook-caller.ts';
-import { keepAllButStatus } from '../status-only.ts';
 import { defaultWebhookClientConfig } from '../webhook-config.ts';
 import { CLEANUP, withCondition } from './conditions.ts';
 
@@ -65,8 +64,8 @@ export function customResourceDefinitions(catalog: Catalog, caller: WebhookCalle
     validateUpdate: async (definition, old, at, context) =>
       (await loadRules()).validateDefinition(definition, old, at, context),
     warnings: (definition, old) => rules?.formatWarnings(definition, old) ?? [],
-    markTerminating(draft, { now }) {
-      draft.metadata.finalizers = [...new Set([...(draft.metadata.finalizers ?? []), CLEANUP])];
+    markTerminating(draft, { now }, old) {
+      draft.metadata.finalizers = [...new Set([...(old.metadata.finalizers ?? []), CLEANUP])];
       const message = 'CustomResourceDefinition marked for deletion; CustomResource deletion will begin soon';
       draft.status = withCondition(draft.status, now, ['Terminating', true, 'InstanceDeletionPending', message]);
     },
@@ -89,7 +88,10 @@ export function customResourceDefinitions(catalog: Catalog, caller: WebhookCalle
       status: {
         type: 'stored',
         resetFields: [['metadata'], ['spec']],
-        prepareUpdate: keepAllButStatus,
+        tabular: false,
+        prepareUpdate(draft, old) {
+          draft.spec = old.spec;
+        },
         async validateUpdate(definition, old, at) {
           validateCommonMetadataUpdate(definition.metadata, old.metadata, at);
           (await loadRules()).validateStatus(definition, at);

@@ -62,6 +62,8 @@ function metadataProblem(value: unknown, keys: string[]): string | undefined {
   }
 }
 
+const withSortedKeys = (value: unknown): unknown => prune({ type: 'json' }, value, { typed: () => {}, dropped() {} });
+
 function isPruned(schema: Schema): boolean {
   let dropped = false;
   const pruning = {
@@ -76,7 +78,7 @@ function isPruned(schema: Schema): boolean {
 
 async function validateDefaults(root: Schema, top: Check, context: TaskContext): Promise<void> {
   for (const { schema, at, inMetadata } of defaultsIn({ ...root, 'x-kubernetes-embedded-resource': true }, top)) {
-    if (!inMetadata && !isPruned(schema)) at.invalid(schema.default, 'must not have unknown fields');
+    if (!inMetadata && !isPruned(schema)) at.invalid(withSortedKeys(schema.default), 'must not have unknown fields');
     const before = at.causes.length;
     const problem = inMetadata && metadataProblem(schema.default, inMetadata);
     if (problem) at.invalid(schema.default, problem);

@@ -52,12 +52,12 @@ export const token: ActionSubresource<ServiceAccount, TokenRequest> = {
   type: 'action',
   apiVersion: 'authentication.k8s.io/v1',
   kind: KIND.kind,
-  answersInKind: true,
+  keepsUid: true,
   defaults({ spec }) {
     spec.expirationSeconds ??= DEFAULT_SECONDS;
   },
-  async create({ metadata, spec }, parent, context) {
-    const { name, namespace, tokens } = context;
+  async prepare(draft, parent, { name, tokens, now }) {
+    const { metadata, spec } = draft;
     const at = new Check();
     if (metadata.name && metadata.name !== name) {
       at.field('metadata.name').invalid(metadata.name, 'must match the service account name if specified');
@@ -74,13 +74,19 @@ export const token: ActionSubresource<ServiceAccount, TokenRequest> = {
     if (seconds > 2 ** 32) lifetime.invalid(seconds, 'may not specify a duration larger than 2^32 seconds');
     if (at.causes.length) throw invalid(KIND, '', at.causes);
 
-    const audiences = spec.audiences ?? [...tokens.audiences];
-    const bound = spec.boundObjectRef && (await bind(spec.boundObjectRef, context));
+    draft.metadata = { ...metadata, ...serviceaccount, creationTimestamp: formatTime(now) };
+    spec.audiences ??= [...tokens.audiences];
+    draft.status = { token: '', expirationTimestamp: null };
+  },
+  async create(request, _, context) {
+    const { namespace, tokens } = context;
+    const { audiences, boundObjectRef, expirationSeconds: seconds } = request.spec;
+    const serviceaccount = named(request);
+    const bound = boundObjectRef && (await bind(boundObjectRef, context));
     return {
-      metadata: { ...metadata, ...serviceaccount, creationTimestamp: formatTime(context.now) },
-      spec: { ...spec, audiences },
+      ...request,
       status: {
-        token: tokens.issue({ namespace, serviceaccount, ...bound }, audiences, Number(seconds)),
+        token: tokens.issue({ namespace, serviceaccount, ...bound }, audiences ?? [], Number(seconds)),
         // Credentials live in real time, whatever the cluster's clock says.
         expirationTimestamp: formatTime(Date.now() + Number(seconds) * 1000),
       },

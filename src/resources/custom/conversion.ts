@@ -1,47 +1,69 @@
 import { randomUUID } from 'node:crypto';
 import type { ConversionReview, CustomResourceDefinition } from '../../api/generated/apiextensions-v1.ts';
 import { aggregate, quote } from '../../api/go-format.ts';
-import type { KubeObject } from '../../api/object.ts';
+import type { KubeObject, ObjectMeta } from '../../api/object.ts';
 import { structShape } from '../../api/schema.ts';
-import { internalError } from '../../api/status.ts';
+import { unclassified } from '../../api/status.ts';
 import { Check } from '../../api/validation/check.ts';
 import { validateAnnotations, validateLabels } from '../../api/validation/metadata.ts';
-import { isObject } from '../../base/json.ts';
+import { deepEqual, isObject, type JsonObject } from '../../base/json.ts';
 import { messageOf } from '../../base/log.ts';
 import { normalize } from '../../codec/normalize.ts';
+import { goType } from '../../merge/go-value.ts';
+import { hasNoFields } from '../../merge/structure.ts';
 import type { WebhookCaller } from '../../registry/webhook-caller.ts';
 
 const TIMEOUT_SECONDS = 30;
+const IDENTITY = [
+  ['name', 'name'],
+  ['namespace', 'namespace'],
+  ['uid', 'UID'],
+] as const;
 
-/** Of the metadata, a webhook may change only labels and annotations. */
-function accept(original: KubeObject, answer: unknown, apiVersion: string): KubeObject {
-  const converted = (isObject(answer) ? answer : {}) as Partial<KubeObject>;
+/** The labels or annotations that a webhook returned, which are held to the rules only if it changed them. */
+function returnedMap(field: 'labels' | 'annotations', metadata: JsonObject, original: Partial<ObjectMeta>): unknown {
+  const refuse = (why: string): never => {
+    throw new Error(`returned invalid metadata: ${why}`);
+  };
+  const map = metadata[field] ?? undefined;
+  if (map === undefined) return undefined;
+  if (!isObject(map)) return refuse(`invalid metadata.${field} of type ${goType(map)} in converted object`);
+  for (const [key, value] of Object.entries(map))
+    if (typeof value !== 'string')
+      refuse(`metadata.${field}[${key}] must be a string, but is ${goType(value)} in converted object`);
+  if (deepEqual(map, original[field])) return map;
+  const at = new Check();
+  if (field === 'labels') validateLabels(map as Record<string, string>, at.field('metadata.labels'));
+  else validateAnnotations(map as Record<string, string>, at.field('metadata.annotation'));
+  return at.causes.length ? refuse(aggregate(at.causes.map((cause) => `${cause.field}: ${cause.message}`))) : map;
+}
+
+/** Of the metadata, a webhook may change only labels and annotations. Apply also converts objects that have none. */
+function accept({ kind, metadata: original = {} }: KubeObject, answer: unknown, apiVersion: string): KubeObject {
+  const converted = isObject(answer) ? answer : {};
   const refuse = (why: string): never => {
     throw new Error(`returned invalid object: ${why}`);
   };
   if (converted.apiVersion !== apiVersion)
     refuse(`invalid groupVersion (expected ${apiVersion}, received ${converted.apiVersion ?? ''})`);
-  if (converted.kind !== original.kind)
-    refuse(`invalid kind (expected ${original.kind}, received ${converted.kind ?? ''})`);
-  const metadata = normalize<KubeObject['metadata']>(structShape('meta.v1.ObjectMeta'), converted.metadata);
-  for (const [field, label] of [
-    ['name', 'name'],
-    ['namespace', 'namespace'],
-    ['uid', 'UID'],
-  ] as const) {
-    if (metadata[field] !== original.metadata[field])
-      refuse(`must have the same ${label}: ${original.metadata[field] ?? ''} != ${metadata[field] ?? ''}`);
+  if (converted.kind !== kind) refuse(`invalid kind (expected ${kind}, received ${converted.kind ?? ''})`);
+  const { metadata } = converted;
+  for (const [field, label] of IDENTITY) {
+    const before = original?.[field] ?? '';
+    const after = (isObject(metadata) && metadata[field]) || '';
+    if (after !== before) refuse(`must have the same ${label}: ${before} != ${after}`);
   }
-  const { labels, annotations } = metadata;
-  const at = new Check();
-  validateLabels(labels, at.field('metadata.labels'));
-  validateAnnotations(annotations, at.field('metadata.annotation'));
-  if (at.causes.length)
-    throw new Error(
-      `returned invalid metadata: ${aggregate(at.causes.map(({ field, message }) => `${field}: ${message}`))}`,
-    );
-  return { ...converted, metadata: { ...original.metadata, labels, annotations } };
+  if (metadata === undefined) throw new Error('returned invalid metadata: missing metadata in converted object');
+  if (!isObject(metadata))
+    throw new Error(`returned invalid metadata: invalid metadata of type ${goType(metadata)} in converted object`);
+  const labels = returnedMap('labels', metadata, original ?? {});
+  const annotations = returnedMap('annotations', metadata, original ?? {});
+  return { ...converted, metadata: { ...original, labels, annotations } } as KubeObject;
 }
+
+/** Working out ownership converts the object that a create starts from, and what is left when all else is taken out. */
+const isBlank = ({ apiVersion: _, kind: __, metadata, ...rest }: KubeObject): boolean =>
+  hasNoFields(rest) && hasNoFields({ ...metadata });
 
 async function ask(
   { spec }: CustomResourceDefinition,
@@ -78,21 +100,21 @@ export async function convertCustom(
   objects: readonly KubeObject[],
   apiVersion: string,
 ): Promise<KubeObject[]> {
+  if (!definition.spec.versions?.some(({ name }) => apiVersion === `${definition.spec.group}/${name}`))
+    throw unclassified(`request to convert CR to an invalid group/version: ${apiVersion}`);
   const [first] = objects;
-  // Working out ownership converts the empty object that a create starts from.
-  const isEmpty = objects.length === 1 && !first?.metadata.name && !first?.metadata.generateName;
-  if (definition.spec.conversion?.strategy !== 'Webhook' || isEmpty)
+  if (definition.spec.conversion?.strategy !== 'Webhook' || objects.every(isBlank))
     return objects.map((object) => ({ ...object, apiVersion }));
 
   const subject = `conversion webhook for ${first?.apiVersion}, Kind=${first?.kind}`;
   const converted = await ask(definition, caller, objects, apiVersion).catch((error) => {
-    throw internalError(`${subject} failed: ${messageOf(error)}`);
+    throw unclassified(`${subject} failed: ${messageOf(error)}`);
   });
   if (converted.length !== objects.length)
-    throw internalError(`${subject} returned ${converted.length} objects, expected ${objects.length}`);
+    throw unclassified(`${subject} returned ${converted.length} objects, expected ${objects.length}`);
   try {
     return objects.map((object, index) => accept(object, converted[index], apiVersion));
   } catch (error) {
-    throw internalError(`${subject} ${messageOf(error)}`);
+    throw unclassified(`${subject} ${messageOf(error)}`);
   }
 }

@@ -1,10 +1,12 @@
 import type { KubeObject } from '../../api/object.ts';
-import type { Check } from '../../api/validation/check.ts';
+import { Check } from '../../api/validation/check.ts';
 import { dns1035Label, pathSegment } from '../../api/validation/formats.ts';
 import { validateCommonMetadata } from '../../api/validation/metadata.ts';
 import { isObject } from '../../base/json.ts';
+import { perObject } from '../../base/lazy.ts';
+import { DecodeError } from '../../codec/decode-error.ts';
 import { walk } from './list-types.ts';
-import type { Schema } from './schema.ts';
+import { anywhere, type Schema } from './schema.ts';
 
 export const kindProblem = (kind: string): string | undefined => {
   const problems = dns1035Label(kind.toLowerCase());
@@ -33,8 +35,27 @@ function validateResource({ apiVersion, kind, metadata }: Partial<KubeObject>, a
     );
 }
 
+const embeds = perObject((root: Schema) => anywhere(root, (node) => node['x-kubernetes-embedded-resource']));
+
+/** An embedded resource's apiVersion and kind are strings. A request's others are refused, and stored ones dropped. */
+export function coerceEmbedded(root: Schema, draft: unknown, otherwise: 'refuse' | 'drop'): void {
+  if (!embeds(root)) return;
+  const top = new Check();
+  walk(root, draft, top, (schema, value, at) => {
+    if (!schema['x-kubernetes-embedded-resource'] || !isObject(value)) return;
+    for (const field of ['apiVersion', 'kind']) {
+      if (value[field] === undefined || typeof value[field] === 'string') continue;
+      at.field(field).invalid(value[field], 'must be a string');
+      delete value[field];
+    }
+  });
+  const [first] = top.causes;
+  if (first && otherwise === 'refuse') throw new DecodeError(`${first.field}: ${first.message}`);
+}
+
 /** Checks the type and metadata of every `x-kubernetes-embedded-resource` below the root. */
 export function validateEmbedded(root: Schema, object: unknown, top: Check): void {
+  if (!embeds(root)) return;
   walk(root, object, top, (schema, value, at) => {
     if (schema['x-kubernetes-embedded-resource'] && !Array.isArray(value)) validateResource(value, at);
   });

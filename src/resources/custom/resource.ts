@@ -8,14 +8,17 @@ import { forbidden, unclassified } from '../../api/status.ts';
 import { compareVersions } from '../../api/version.ts';
 import { deepEqual, share } from '../../base/json.ts';
 import { normalize } from '../../codec/normalize.ts';
-import type { RequestContext, Resource, StoredSubresource, Verb } from '../../registry/resource.ts';
+import { forgetRawMetadata, hasRawMetadata } from '../../registry/raw-metadata.ts';
+import type { Custom, RequestContext, Resource, StoredSubresource, Verb } from '../../registry/resource.ts';
 import type { WebhookCaller } from '../../registry/webhook-caller.ts';
+import { revisionOf } from '../../storage/store.ts';
 import { printerColumns } from './columns.ts';
 import { convertCustom } from './conversion.ts';
-import { applyDefaults } from './defaulting.ts';
+import { applyDefaults, dropNulls } from './defaulting.ts';
+import { coerceEmbedded } from './embedded.ts';
 import { customScale } from './scale.ts';
 import { valueAt } from './schema.ts';
-import { resourceShape } from './shape.ts';
+import { mergeShape, resourceShape, UNPRUNED } from './shape.ts';
 import { type Validators, validatorsFor } from './validation.ts';
 
 /** What the resources of one CRD need from whoever installs them. */
@@ -26,6 +29,8 @@ export interface Installation {
   isTerminating(): boolean;
   afterDelete(context: RequestContext): Promise<void>;
 }
+
+type CustomResource = Resource<Unstructured> & { custom: Custom<Unstructured> };
 
 const VERBS: readonly Verb[] = ['delete', 'deletecollection', 'get', 'list', 'patch', 'create', 'update', 'watch'];
 const PLAIN_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion'];
@@ -58,7 +63,7 @@ function deprecationOf(
 
 const statusSubresource = (validators: Validators): StoredSubresource<Unstructured> => ({
   type: 'stored',
-  resetFields: [['metadata'], ['spec']],
+  resetFields: [['spec']],
   prepareUpdate(draft, old) {
     const { status, metadata } = draft;
     for (const key in draft) delete draft[key];
@@ -74,17 +79,29 @@ export function customResources(definition: CustomResourceDefinition, installati
   const { plural, singular = '', kind, listKind = '', shortNames, categories } = definition.status.acceptedNames;
   const namespaced = scope === 'Namespaced';
 
-  /** As a version's schema has it now, which may not be how it was when the object was written. */
+  function versionOf({ apiVersion }: Unstructured): CustomResource {
+    const resource = resources.find((each) => each.apiVersion === apiVersion);
+    if (!resource) throw unclassified(`request to convert CR from an invalid group/version: ${apiVersion}`);
+    return resource;
+  }
+
+  function prune(object: Unstructured): Unstructured {
+    const { shape, custom } = versionOf(object);
+    const draft = normalize<Unstructured>(shape, object);
+    dropNulls(custom.schema, draft);
+    coerceEmbedded(custom.schema, draft, 'drop');
+    return draft;
+  }
+
   function conform(object: Unstructured): Unstructured {
-    const resource = resources.find(({ apiVersion }) => apiVersion === object.apiVersion);
-    if (!resource) throw unclassified(`request to convert CR from an invalid group/version: ${object.apiVersion}`);
-    const draft = normalize<Unstructured>(resource.shape, object);
-    resource.defaults?.(draft);
+    const draft = prune(object);
+    versionOf(object).defaults?.(draft);
     return share(object, draft);
   }
 
-  function resourceFor(version: CustomResourceDefinitionVersion): Resource<Unstructured> {
+  function resourceFor(version: CustomResourceDefinitionVersion): CustomResource {
     const schema = version.schema?.openAPIV3Schema ?? {};
+    const id = `${group}.${version.name}.${kind}`;
     const { status, scale } = version.subresources ?? {};
     const validators = validatorsFor(schema, namespaced, scale);
     const readers = version.selectableFields?.map(({ jsonPath }) => [
@@ -104,20 +121,28 @@ export function customResources(definition: CustomResourceDefinition, installati
       namespaced,
       verbs: VERBS,
       deprecation: deprecationOf(definition, version),
-      shape: resourceShape(schema, `${group}.${version.name}.${kind}`),
+      shape: resourceShape(schema, id),
       collection: `${group}/${plural}`,
       storageVersion: `${group}/${versions.find(({ storage }) => storage)?.name}`,
       custom: {
         schema,
         served: version.served,
         retired: installation.retired,
+        since: revisionOf(definition),
+        convertsByWebhook: definition.spec.conversion?.strategy === 'Webhook',
+        mergeShape: mergeShape(schema, id),
+        draftShape: UNPRUNED,
+        coerce(draft) {
+          forgetRawMetadata(draft);
+          dropNulls(schema, draft);
+          coerceEmbedded(schema, draft, 'refuse');
+        },
+        prune,
         conform,
       },
-      convert: async (objects, apiVersion) =>
-        (await convertCustom(definition, installation.caller, objects, apiVersion)).map((object) =>
-          conform(object as Unstructured),
-        ),
+      convert: (objects, apiVersion) => convertCustom(definition, installation.caller, objects, apiVersion),
       defaults: (draft) => applyDefaults(schema, draft),
+      lacksDefaults: version.storage ? hasRawMetadata : undefined,
       prepareCreate(draft) {
         if (installation.isTerminating())
           throw forbidden(

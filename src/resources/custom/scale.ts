@@ -5,6 +5,7 @@ import type { KubeObject } from '../../api/object.ts';
 import { internalError } from '../../api/status.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { isObject, type JsonObject, own, setOwn } from '../../base/json.ts';
+import { goType, goValue } from '../../merge/go-value.ts';
 import type { Column, ViewSubresource } from '../../registry/resource.ts';
 import { scaleSubresource } from '../scale.ts';
 import { valueAt } from './schema.ts';
@@ -13,15 +14,7 @@ const COLUMN_TYPES: Record<string, Partial<Column<Scale>>> = { Name: { format: '
 const MAX_INT32 = 2 ** 31 - 1;
 
 function wrongType(path: string, value: unknown, expected: string): string {
-  const type =
-    typeof value === 'number'
-      ? Number.isInteger(value)
-        ? 'int64'
-        : 'float64'
-      : typeof value === 'boolean'
-        ? 'bool'
-        : typeof value;
-  return `${path} accessor error: ${value} is of the type ${type}, expected ${expected}`;
+  return `${path} accessor error: ${goValue(value)} is of the type ${goType(value)}, expected ${expected}`;
 }
 
 /** Checks the fields that the scale is read from, in the spec or in the status. */
@@ -32,7 +25,9 @@ export function validateScaleFields(
   root: Check,
 ): void {
   const path = part === 'spec' ? paths.specReplicasPath : paths.statusReplicasPath;
-  const [replicas, at] = [valueAt(object, path) ?? 0, root.field(path)];
+  const given = valueAt(object, path);
+  const replicas = given === undefined ? 0 : given;
+  const at = root.field(path);
   if (typeof replicas !== 'bigint' && !Number.isInteger(replicas)) at.invalid(0, wrongType(path, replicas, 'int64'));
   else if ((replicas as number) < 0) at.invalid(replicas, 'should be a non-negative integer');
   else if ((replicas as number) > MAX_INT32) at.invalid(replicas, `should be less than or equal to ${MAX_INT32}`);

@@ -8,7 +8,7 @@ import type { TaskContext } from '../../registry/tasks/task.ts';
 import { validateEmbedded } from './embedded.ts';
 import { validateListTypes } from './list-types.ts';
 import { validateScaleFields } from './scale.ts';
-import { anywhere, hasRules, type Schema } from './schema.ts';
+import { hasRules, type Schema } from './schema.ts';
 import { rules, values } from './tasks.ts';
 
 /** After one of these, a rule could meet a value of the wrong type or of unbounded cost. */
@@ -33,7 +33,6 @@ export function validatorsFor(
   namespaced: boolean,
   scale: CustomResourceSubresourceScale | undefined,
 ): Validators {
-  const embeds = lazy(() => anywhere(schema, (node) => node['x-kubernetes-embedded-resource']));
   const ruled = lazy(() => hasRules(schema));
 
   async function finish(
@@ -60,7 +59,7 @@ export function validatorsFor(
       else validateCommonMetadata(object.metadata, at, dnsSubdomain, namespaced);
       await values.validate({ schema, value: object, old }, at, context);
       if (scale) for (const part of ['spec', 'status'] as const) validateScaleFields(scale, object, part, at);
-      if (embeds()) validateEmbedded(schema, object, at);
+      validateEmbedded(schema, object, at);
       return finish(object, old, at, context);
     },
     async status(object, old, at, context) {
@@ -68,7 +67,7 @@ export function validatorsFor(
       const statusSchema = schema.properties?.status;
       if (statusSchema && object.status !== undefined)
         await values.validate(
-          { schema: statusSchema, value: object.status, old: old.status },
+          { schema: statusSchema, value: object.status, old: old.status ?? null },
           at.field('status'),
           context,
         );

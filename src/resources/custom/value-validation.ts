@@ -2,6 +2,7 @@ import { goFloat, goJson, quote } from '../../api/go-format.ts';
 import { Check } from '../../api/validation/check.ts';
 import { exert } from '../../base/effort.ts';
 import { deepEqual, isObject, type JsonObject, own } from '../../base/json.ts';
+import { isUnchanged } from '../../cel/schema/unchanged.ts';
 import { correlator } from './list-types.ts';
 import { matchesPattern } from './patterns.ts';
 import { itemsOf, type Schema, valuesOf } from './schema.ts';
@@ -145,7 +146,7 @@ function checkAlternatives({ anyOf, oneOf, allOf, not }: Schema, value: unknown,
 /** Returns a measure of how much of the schema applied. */
 function check(schema: Schema, value: unknown, old: unknown, place: Place): number {
   // What has not changed is not held to a schema that may have.
-  if (old !== undefined && deepEqual(value, old)) return 0;
+  if (old !== undefined && isUnchanged(schema, value, old)) return 0;
   exert(1 + (schema.enum?.length ?? 0) / 4);
   checkType(schema, value, place);
   let score = 1;

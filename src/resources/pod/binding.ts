@@ -23,11 +23,14 @@ function failedPrecondition(wanted: Binding['metadata'], { metadata }: Pod): str
   return `StorageError: invalid object, Code: 4, Key: ${key}, ResourceVersion: 0, AdditionalErrorMsg: Precondition failed: ${detail}`;
 }
 
-async function bind({ metadata, target }: Binding, pod: Parent<Pod>, context: RequestContext): Promise<Status> {
+function checkTarget({ target }: Binding): void {
   const at = new Check();
   if (target.kind && target.kind !== 'Node') at.field('target.kind').notSupported(target.kind, ['Node', '<empty>']);
   at.field('target.name').present(target.name);
   if (at.causes.length) throw unclassified(aggregate(at.causes.map(({ field, message }) => `${field}: ${message}`)));
+}
+
+async function bind({ metadata, target }: Binding, pod: Parent<Pod>, context: RequestContext): Promise<Status> {
   await pod.modify((draft) => {
     const [stale, problem, name = ''] = [failedPrecondition(metadata, draft), obstacle(draft), metadata.name];
     if (stale) throw conflict({ group: '', plural: 'pods' }, name, stale);
@@ -43,10 +46,12 @@ export const binding: ActionSubresource<Pod, Binding> = {
   type: 'action',
   apiVersion: 'v1',
   kind: 'Binding',
-  async create(body, pod, context) {
+  keepsUid: true,
+  prepare(body, _, context) {
     if (body.metadata.name !== context.name) throw badRequest('name in URL does not match name in Binding object');
-    return bind(body, pod, context);
+    checkTarget(body);
   },
+  create: bind,
 };
 
 /** The older way to bind a pod, which names it in the body alone. */
@@ -58,7 +63,10 @@ export const bindings = defineResource<Binding>({
   namespaced: true,
   verbs: ['create'],
   computed: {
-    create: (body, context, parentOf) => bind(body, parentOf<Pod>('pods', body.metadata.name ?? ''), context),
+    create(body, context, parentOf) {
+      checkTarget(body);
+      return bind(body, parentOf<Pod>('pods', body.metadata.name ?? ''), context);
+    },
   },
   validate() {},
   validateUpdate() {},

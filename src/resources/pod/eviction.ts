@@ -95,9 +95,10 @@ async function charge(
 }
 
 async function markAndDelete(parent: Parent<Pod>, options: DeleteOptions, now: number): Promise<void> {
-  // A dry run first, so that a delete which is going to be refused leaves no mark on the pod.
-  await parent.delete({ ...options, dryRun: ['All'] });
-  if (options.dryRun) return;
+  if (options.dryRun) return parent.delete(options);
+  const { preconditions } = options;
+  // A failed precondition leaves no mark on the pod. Invalid options do, as upstream.
+  if (preconditions) await parent.delete({ preconditions, dryRun: ['All'] });
   const target = {
     type: 'DisruptionTarget',
     status: 'True',
@@ -105,7 +106,6 @@ async function markAndDelete(parent: Parent<Pod>, options: DeleteOptions, now: n
     message: 'Eviction API: evicting',
   };
   const { metadata } = await parent.modify(({ status }) => setCondition(status, target, now));
-  const { preconditions } = options;
   const current = preconditions?.resourceVersion && { ...preconditions, resourceVersion: metadata.resourceVersion };
   await parent.delete({ ...options, preconditions: current || preconditions });
 }
@@ -131,8 +131,10 @@ export const eviction: ActionSubresource<Pod, Eviction> = {
   type: 'action',
   apiVersion: 'policy/v1',
   kind: 'Eviction',
-  async create({ metadata, deleteOptions = {} }, parent, context) {
+  prepare({ metadata }, _, context) {
     if (metadata.name !== context.name) throw badRequest('name in URL does not match name in Eviction object');
+  },
+  async create({ deleteOptions = {} }, parent, context) {
     await evict(parent, context.dryRun ? { ...deleteOptions, dryRun: ['All'] } : deleteOptions, context);
     return success(undefined, 201);
   },

@@ -1,0 +1,26 @@
+// Upstream stores a custom resource's metadata as an apply or a webhook left it, nulls and empty maps included, and tidies it on
+// each read. So the next write is a change even if it changes nothing.
+import type { KubeObject } from '../api/object.ts';
+import { type Noted, SENT_EMPTY } from '../api/sent-empty.ts';
+import { deepEqual } from '../base/json.ts';
+
+const FIELDS = ['labels', 'annotations', 'finalizers', 'ownerReferences'] as const;
+
+export function noteRawMetadata({ metadata }: KubeObject, { metadata: raw }: KubeObject): void {
+  const untidy = FIELDS.filter((field) => !deepEqual(metadata[field], raw?.[field]));
+  (metadata as Noted)[SENT_EMPTY] = untidy.length
+    ? Object.fromEntries(untidy.map((field) => [field, raw[field]]))
+    : undefined;
+}
+
+export function forgetRawMetadata({ metadata }: KubeObject): void {
+  if (SENT_EMPTY in metadata) delete metadata[SENT_EMPTY];
+}
+
+/** The draft as admission sees it. */
+export function withRawMetadata(draft: KubeObject): KubeObject {
+  const raw = (draft.metadata as Noted)[SENT_EMPTY];
+  return raw ? { ...draft, metadata: { ...draft.metadata, ...raw } } : draft;
+}
+
+export const hasRawMetadata = ({ metadata }: KubeObject): boolean => (metadata as Noted)[SENT_EMPTY] !== undefined;
