@@ -3,7 +3,7 @@ import type { KubeObject } from '../api/object.ts';
 import { notRegistered } from '../api/schema.ts';
 import { badRequest, conflict, invalid, StatusError, unclassified } from '../api/status.ts';
 import { Check } from '../api/validation/check.ts';
-import { isObject, type JsonObject } from '../base/json.ts';
+import { deepEqual, isObject, type JsonObject } from '../base/json.ts';
 import { DecodeError, MAX_DEPTH } from '../codec/decode-error.ts';
 import { fromUnstructured } from '../codec/from-unstructured.ts';
 import type { Document } from '../codec/json-parser.ts';
@@ -115,6 +115,11 @@ export function patch(request: ApiRequest, type: PatchType, document: Document):
   });
 }
 
+const withoutManagers = (object: KubeObject): KubeObject => ({
+  ...object,
+  metadata: { ...object.metadata, managedFields: undefined },
+});
+
 function scaleNotConverted(what: string, { metadata }: Partial<KubeObject>): StatusError {
   const subject = `${metadata?.namespace ?? ''}/${metadata?.name ?? ''}; autoscaling/v1, Kind=Scale`;
   return unclassified(
@@ -133,7 +138,8 @@ export function apply(request: ApiRequest, configuration: JsonObject, force: boo
       if (isCustomScale && !live?.metadata.managedFields)
         throw scaleNotConverted('failed to create manager for existing fields: failed to convert live object', {});
       const merged = await applyConfiguration(live ?? zeroObject(type), configuration, writerOf(request), force);
-      if (isCustomScale) throw scaleNotConverted('failed to convert new object', configuration);
+      if (isCustomScale && !deepEqual(withoutManagers(merged), withoutManagers(live ?? merged)))
+        throw scaleNotConverted('failed to convert new object', configuration);
       const draft = withDefaults(type, decodeApplied(type, merged, configuration));
       if (type.custom) noteRawMetadata(draft, merged);
       if (!live && draft.metadata.uid) {

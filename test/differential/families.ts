@@ -3,8 +3,10 @@
 //   concurrency  how many of its sequences may be played on one server at once
 //   servers      options for both servers, as `comparisons` takes them
 //   generate(random)                       a sequence: plain JSON, with `steps`, any of which may be left out
-//   play(sequence, api, { side, server })  plays it on one server; whatever `api` notes is compared
+//   play(sequence, api, { side, server, again })
+//                                          plays it on one server, `again` if it differed; what `api` notes is compared
 //   prepare(), finish()                    optional, and run once
+//   install(api)                           optional, and run once on each server
 import fs from 'node:fs';
 import { dice } from './dice.ts';
 

@@ -29,7 +29,7 @@ export async function judge([upstream, coracle], family, sequence, playings = UP
   ]);
   let verdict = { expected: first, difference: firstDifference(first, actual), varied: false };
   for (let playing = 1; verdict.difference && playing < playings; playing++) {
-    const expected = await upstream.play(family, sequence).catch(crashed);
+    const expected = await upstream.play(family, sequence, { again: true }).catch(crashed);
     const difference = firstDifference(expected, actual);
     // The same answer twice is upstream's answer.
     if (difference?.lines.join() === verdict.difference.lines.join()) break;

@@ -16,8 +16,8 @@ for (const name of FAMILY_NAMES.filter((each) => keptSequences(each).length)) {
     beforeAll(async () => {
       family = await loadFamily(name);
       await family.prepare?.();
-      coracle = await openStage('coracle', family.servers);
-      if (isRecording) upstream = await openStage('upstream', family.servers);
+      coracle = await openStage('coracle', family);
+      if (isRecording) upstream = await openStage('upstream', family);
     });
     afterAll(async () => {
       if (isRecording) writeKept(name, kept);
@@ -25,7 +25,7 @@ for (const name of FAMILY_NAMES.filter((each) => keptSequences(each).length)) {
     });
     for (const [index, each] of kept.entries()) {
       test(`line ${index + 1}`, { timeout: 240_000 }, async () => {
-        if (isRecording) each.expected = await upstream.play(family, each.sequence);
+        if (isRecording) each.expected = await upstream.play(family, each.sequence, { again: true });
         const difference = firstDifference(each.expected, await coracle.play(family, each.sequence));
         expect(difference && [difference.step, ...difference.lines]).toBeUndefined();
       });

@@ -3,6 +3,7 @@
 // --controllers chooses the families that have controllers on. --only names sequences by their index in the family.
 // --shrink is how many playings each kind of difference may take, and --keep adds the shrunk sequences to recordings/.
 import { parseArgs } from 'node:util';
+import { takeDefects } from '../harness/defects.ts';
 import { FAMILY_NAMES, loadFamily, sequenceOf } from './families.ts';
 import { judge, signatureOf } from './judge.ts';
 import { keptSequences, writeKept } from './kept.ts';
@@ -49,7 +50,7 @@ async function report(stages, family, index, sequence, found) {
       ...lines.slice(0, 6).map((line) => `  ${cut(line, 900)}`),
     ].join('\n  '),
   );
-  if (flags.keep)
+  if (flags.keep && family.name !== 'corpus')
     writeKept(family.name, [...keptSequences(family.name), { sequence: smallest, expected: verdict.expected }]);
 }
 
@@ -57,7 +58,7 @@ async function run(family, indexes) {
   const tally = { sequences: indexes.length, steps: 0, differing: [], lenient: 0, varied: 0 };
   const shown = new Set();
   await family.prepare?.();
-  const stages = await Promise.all(['upstream', 'coracle'].map((side) => openStage(side, family.servers)));
+  const stages = await Promise.all(['upstream', 'coracle'].map((side) => openStage(side, family)));
   const queue = indexes.values();
   const work = async () => {
     for (const index of queue) {
@@ -88,6 +89,10 @@ const shares = families.reduce((sum, { share }) => sum + share, 0);
 const total = { sequences: 0, agreeing: 0, lenient: 0 };
 for (const family of families) {
   const indexes = flags.only?.split(',').map(Number) ?? [...Array(Math.ceil((count * family.share) / shares)).keys()];
+  if (!indexes.length) {
+    console.log(`== ${family.name}: skipped, since CORACLE_SHARED is not set`);
+    continue;
+  }
   const { sequences, steps, differing, lenient, varied } = await run(family, indexes);
   const agreeing = sequences - differing.length;
   console.log(
@@ -101,4 +106,6 @@ const agreement = total.agreeing / total.sequences;
 console.log(
   `Seed ${seed}: ${total.agreeing} of ${total.sequences} sequences agree (${(100 * agreement).toFixed(2)}%). In ${total.lenient}, upstream refuses what Coracle accepts.`,
 );
-process.exitCode = agreement >= required && !total.lenient ? 0 : 1;
+const defects = new Set(takeDefects());
+for (const defect of defects) console.log(`Coracle caught a JavaScript error: ${defect}`);
+process.exitCode = agreement >= required && !total.lenient && !defects.size ? 0 : 1;

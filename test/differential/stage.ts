@@ -10,20 +10,21 @@ export const ID = 'id0000000';
 const renamed = (value, from, to) => JSON.parse(JSON.stringify(value).replaceAll(from, to));
 
 /**
- * Starts `upstream` or `coracle` with a family's `servers` options. `play` resolves to the sequence's transcript. Each
+ * Starts `upstream` or `coracle` for a family. `play` resolves to the sequence's transcript. Each
  * playing has a namespace of its own, whose name also takes the place of `ID`.
  */
-export async function openStage(side, options = {}) {
-  const server = await (side === 'upstream' ? startUpstream(options) : startCoracle(options));
+export async function openStage(side, { servers = {}, install }) {
+  const server = await (side === 'upstream' ? startUpstream(servers) : startCoracle(servers));
   const connection = connect(server.kubeconfig);
+  await install?.(openSession(connection, 'default', server.clock).api);
   return {
-    async play(family, sequence) {
+    async play(family, sequence, { again = false } = {}) {
       const id = `id${randomBytes(4).toString('hex').slice(1)}`;
       const { api, transcript, close } = openSession(connection, id, server.clock);
       try {
         await api.quiet.post('/api/v1/namespaces', { metadata: { name: id } });
         await api.quiet.post(api.path('v1', 'serviceaccounts'), { metadata: { name: 'default' } });
-        await family.play(renamed(sequence, ID, id), api, { side, server });
+        await family.play(renamed(sequence, ID, id), api, { side, server, again });
         return renamed(transcript, id, ID);
       } finally {
         close();

@@ -2,6 +2,7 @@ import { goJson } from '../../api/go-format.ts';
 import { goValue } from '../../api/go-value.ts';
 import { structShape } from '../../api/schema.ts';
 import type { Check } from '../../api/validation/check.ts';
+import { clone } from '../../base/json.ts';
 import { messageOf } from '../../base/log.ts';
 import { normalize } from '../../codec/normalize.ts';
 import { prune } from '../../codec/prune.ts';
@@ -76,6 +77,13 @@ function isPruned(schema: Schema): boolean {
   return !dropped;
 }
 
+/** A default is not checked for being an integer or a string. */
+function withoutIntOrString(schema: Schema): Schema {
+  const copy = clone(schema);
+  anywhere(copy, (node) => void delete node['x-kubernetes-int-or-string']);
+  return copy;
+}
+
 async function validateDefaults(root: Schema, top: Check, context: TaskContext): Promise<void> {
   for (const { schema, at, inMetadata } of defaultsIn({ ...root, 'x-kubernetes-embedded-resource': true }, top)) {
     if (!inMetadata && !isPruned(schema)) at.invalid(withSortedKeys(schema.default), 'must not have unknown fields');
@@ -84,11 +92,7 @@ async function validateDefaults(root: Schema, top: Check, context: TaskContext):
     if (problem) at.invalid(schema.default, problem);
     validateEmbedded(schema, schema.default, at);
     if (at.causes.length === before)
-      await values.validate(
-        { schema: { ...schema, 'x-kubernetes-int-or-string': false }, value: schema.default },
-        at,
-        context,
-      );
+      await values.validate({ schema: withoutIntOrString(schema), value: schema.default }, at, context);
     const hasRule = anywhere(schema, (node) => node['x-kubernetes-validations']?.some(({ rule }) => rule.trim()));
     if (at.causes.length > before || !hasRule) continue;
     await rules.validate({ schema, value: schema.default, old: schema.default, part: true }, at, context);
