@@ -32,7 +32,11 @@ export function syntaxFault(source: Source, line: number, problem: string): stri
     return worded(source, line, problem, 'save it as UTF-8, or as UTF-16 with a byte order mark');
   if (/^[ -]*\t/.test(lines[line - 1] ?? ''))
     return worded(source, line, problem, 'a tab may not indent YAML: use spaces');
-  const index = lines.findIndex((text, at) => at >= line - 3 && at < line && MISPLACED_SPACE.test(text));
+  const nearby = (pattern: RegExp): number =>
+    lines.findIndex((text, at) => at >= line - 3 && at < line && pattern.test(text));
+  const comment = nearby(/^\s*\/[/*]/);
+  if (comment >= 0) return worded(source, comment + 1, problem, 'neither YAML nor JSON has // or /* comments');
+  const index = nearby(MISPLACED_SPACE);
   return index < 0 ? worded(source, line, problem) : worded(source, index + 1, problem, NO_BREAK_SPACE);
 }
 

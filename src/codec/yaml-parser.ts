@@ -7,6 +7,8 @@ import { readBlock, readPlain, readQuoted } from './yaml-strings.ts';
 
 /** In characters, for a key without `?`. */
 const MAX_KEY_LENGTH = 1024;
+/** With this after it on its line, a whole document is taken for the beginning of a key. */
+const KEY_END = /^[^{}[\]"'#\r\n]+:(?:\s|$)/;
 const DIRECTIVE = /^%(?:YAML[ \t]+\d\d?\.\d\d?|TAG[ \t]+!(?:[\w-]*!)?[ \t]+\S+)[ \t]*(?:[#\r\n]|$)/;
 
 /** What may stand before a node. */
@@ -40,6 +42,7 @@ class Parser {
     // Upstream looks at one more token, and minds only if that is malformed.
     if (cursor.column === 0 && cursor.char === '%' && !DIRECTIVE.test(cursor.text.slice(cursor.at)))
       this.#names.readDirective();
+    if (root.line === cursor.line && KEY_END.test(cursor.text.slice(cursor.at))) this.#unexpected('key');
     this.#checkToken();
     return root;
   }

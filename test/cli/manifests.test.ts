@@ -51,6 +51,7 @@ test.each([
   ['UTF-16 without a mark', Buffer.from(configMap('a'), 'utf16le'), /a.yaml:1: save it as UTF-8/],
   ['an open quote', `${configMap('a')}---\n${configMap('"b')}data: {}\n`, /a.yaml:9: found unexpected end/],
   ['the third of a JSON stream', '{}\n{}\n{\n"a" 1}', /a.yaml:4: invalid character '1' after object key/],
+  ['a comment of JavaScript', '// note\n{\n"a": 1}', /a.yaml:1: neither YAML nor JSON has/],
   ['a template', configMap('{{ .Release.Name }}'), /a.yaml:4: invalid map key/],
 ])('the cause is named, with its line: %s', async (_, text, message) => {
   const manifests = [path.join(folderWith({ 'a.yaml': text }), 'a.yaml')];

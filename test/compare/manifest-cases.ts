@@ -73,6 +73,7 @@ export const MANIFEST_CASES = {
   },
   'files as Windows saves them': {
     CRLF: `${map('data:\n  a: |\n    b\n    c\n')}---\n${other}`.replaceAll('\n', '\r\n'),
+    'CR alone': `${map('')}---\n${other}`.replaceAll('\n', '\r'),
     'a mark': `\ufeff---\n${map('data: {a: é}\n')}`,
     'a mark before a stream': `\ufeff${json()}\r\n${json('b')}`,
     'files with marks, joined': `\ufeff${map('')}---\n\ufeff${other}`,
@@ -139,6 +140,10 @@ export const MANIFEST_CASES = {
     )}status: {replicas: 3}\n`,
   },
   'a second run': {
+    'an export over its own object': [
+      map(''),
+      map('', '  uid: 11111111-1111-1111-1111-111111111111\n  resourceVersion: "7"\n'),
+    ],
     unchanged: [deployment(env('A1')), deployment(env('A1'))],
     'fields come and go': [map('data: {a: b, c: d}\n', '  labels: {a: b}\n'), map('data: {a: e, f: g}\n')],
     'items come, go and move': [deployment(env('A1', 'B1', 'C1')), deployment(env('C2', 'D1', 'A1'))],

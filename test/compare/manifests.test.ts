@@ -22,6 +22,7 @@ const COLLECTIONS = [
 /** Here kubectl refuses what Coracle takes, or stores something other than the file, as docs/library.md says. */
 const OTHERWISE = {
   'a large object': (object) => expect(object.data.a).toHaveLength(300_000),
+  'an export over its own object': ({ metadata }) => expect(metadata.uid).not.toMatch(/^1{8}/),
   'an env name twice, changed': (object) => expect(envOf(object)).toBe('A=v1 A=v3 B=v1'),
   'an env name comes twice': (object) => expect(envOf(object)).toBe('A=v1 A=v2'),
   'an env name is no longer twice': (object) => expect(envOf(object)).toBe('A=v2'),

@@ -191,7 +191,9 @@ b: c ⏐ b:c ⏐ b: ⏐ :b ⏐ : ⏐ - ⏐ - b ⏐ -b ⏐ -- ⏐ --- ⏐ ... ⏐
     '{FIELDS,\n\t"a":\t1\n}',
     '{FIELDS, "a": 1, "a": 2}',
     `{FIELDS, "${'k'.repeat(1023)}": 1}`,
-    ...['\n\t', '\t', ' b', '}', ',', ': b', ' @', '\n{"a": 1}', '\nb: c', ' # note'].map((rest) => `{FIELDS}${rest}`),
+    ...['\n\t', '\t', ' b', ' b: c', '{"b": 1}', '}', ',', ': b', ' @', '\n{"a": 1}', '\nb: c', ' # note'].map(
+      (rest) => `{FIELDS}${rest}`,
+    ),
     '\t{FIELDS}',
     '  apiVersion: yaml.example.com/v1\n  kind: Note\n  metadata: {name: a}\na: b\n',
   ],
