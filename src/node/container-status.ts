@@ -4,6 +4,16 @@ import { describePod } from '../rules/containers.ts';
 import type { Run } from '../runtime/runtime.ts';
 import { isReady, isStarted, type Member, restartDelay, restarts } from './life-cycle.ts';
 
+export const NEVER_STARTED: ContainerState = {
+  terminated: {
+    exitCode: 137,
+    reason: 'ContainerStatusUnknown',
+    message: 'The container could not be located when the pod was terminated',
+    startedAt: null,
+    finishedAt: null,
+  },
+};
+
 function stateOf(run: Run | undefined): ContainerState {
   if (!run) return {};
   const startedAt = formatTime(run.startedAt);
@@ -23,7 +33,7 @@ function stateOf(run: Run | undefined): ContainerState {
 
 function waitingOf(member: Member, pod: Pod, ending: boolean): ContainerStateWaiting | undefined {
   const { run, setback, container } = member;
-  if (setback && !(ending && run)) return { reason: setback.reason, message: setback.message };
+  if (setback && !ending) return { reason: setback.reason, message: setback.message };
   if (!run) return { reason: pod.spec.initContainers ? 'PodInitializing' : 'ContainerCreating' };
   const delay = !ending && restarts(member, pod) ? restartDelay(member) : 0;
   if (delay === 0) return undefined;

@@ -4,6 +4,7 @@ import { backOffDelay } from '../base/back-off.ts';
 import { isSidecar } from '../rules/pod-requests.ts';
 import { isPodTerminal } from '../rules/pod-status.ts';
 import type { Run, Sandbox } from '../runtime/runtime.ts';
+import type { Refusal } from './admission.ts';
 
 const BACK_OFF = { firstMs: 10_000, longestMs: 300_000 };
 /** A run that lasts this long clears the back-off. */
@@ -26,6 +27,10 @@ export interface PodState {
   sandbox?: Sandbox;
   /** By container name. */
   setbacks?: ReadonlyMap<string, Setback>;
+  /** Why the pod has not been given the resources that it last asked for. */
+  pendingResize?: Refusal;
+  /** The ids of the runs that must end for their container to have its new resources. */
+  resizedRuns?: readonly string[];
 }
 
 /** One container of a pod, with what has become of it. */
@@ -34,6 +39,7 @@ export interface Member {
   container: Container;
   run?: Run;
   setback?: Setback;
+  isResized?: boolean;
 }
 
 export type Action =
@@ -50,13 +56,15 @@ export interface LifeCyclePlan {
   wakeAt: number;
 }
 
-export function membersOf({ pod: { spec }, sandbox, setbacks }: PodState): Member[] {
+export function membersOf({ pod: { spec }, sandbox, setbacks, resizedRuns }: PodState): Member[] {
   const member = (role: Member['role'], container: Container): Member => {
     const setback = setbacks?.get(container.name);
+    const run = sandbox?.runs.get(container.name);
     return {
       role,
       container,
-      run: sandbox?.runs.get(container.name),
+      run,
+      isResized: run && resizedRuns?.includes(run.id),
       setback: setback?.image === container.image ? setback : undefined,
     };
   };
@@ -74,8 +82,8 @@ export const isReady = (member: Member): boolean => isStarted(member) && member.
 
 export const isInitializer = ({ role }: Member): boolean => role === 'init' || role === 'sidecar';
 
-const isOutdated = ({ role, run, container }: Member): boolean =>
-  role !== 'init' && run !== undefined && run.requestedImage !== container.image;
+const isOutdated = ({ role, run, container, isResized = false }: Member): boolean =>
+  role !== 'init' && run !== undefined && (isResized || run.requestedImage !== container.image);
 
 /** Whether a container that has ended is to run again, supposing that the pod goes on. */
 export function restarts(member: Member, { spec }: Pod): boolean {
@@ -95,7 +103,7 @@ export function pendingInitializers(members: readonly Member[]): Member[] {
 }
 
 /** Whether the pod's work is over: its main containers have ended for good, or an init container has failed for good. */
-function hasFinished(members: readonly Member[], pod: Pod): boolean {
+export function hasFinished(members: readonly Member[], pod: Pod): boolean {
   const isOver = (member: Member): boolean => member.run?.exit !== undefined && !restarts(member, pod);
   const failedEarly = members.some(
     (member) => member.role === 'init' && isOver(member) && member.run?.exit?.code !== 0,
@@ -147,7 +155,8 @@ export function plan(state: PodState, now: number): LifeCyclePlan {
   for (const member of reached) {
     const { run, setback, container } = member;
     if (isRunning(member) && isOutdated(member)) {
-      const message = `Container ${container.name} definition changed, will be restarted`;
+      const why = member.isResized ? 'resize requires restart' : 'definition changed, will be restarted';
+      const message = `Container ${container.name} ${why}`;
       result.actions.push({ type: 'stop', member, message });
     } else if (isRunning(member) && run?.failedProbe) {
       const outlook = pod.spec.restartPolicy === 'Never' ? '' : ', will be restarted';

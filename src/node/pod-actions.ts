@@ -6,6 +6,7 @@ import { messageOf } from '../base/log.ts';
 import { describePod } from '../rules/containers.ts';
 import { isImageName } from '../rules/image-name.ts';
 import { type Image, RuntimeError } from '../runtime/runtime.ts';
+import { checkHostname, checkUser } from './container-checks.ts';
 import { loginsFor } from './inputs/pull-secrets.ts';
 import type { Action, Member, PodState } from './life-cycle.ts';
 import { runHook } from './probes/hooks.ts';
@@ -114,6 +115,7 @@ async function start(
     const image = await obtainImage(tenant, pod, member);
     reason = 'CreateContainerConfigError';
     const setting = await tenant.provisions.settingOf(pod, sandbox?.address, container, restartCount);
+    checkUser(pod, container);
     reason = 'RunContainerError';
     const problem = await runtime.startContainer(pod, { container, image, restartCount, streak }, setting);
     tenant.setbacks.delete(container.name);
@@ -131,25 +133,26 @@ async function start(
     await stop(tenant, state, { member, message: 'FailedPostStartHook' });
 }
 
-export async function perform(tenant: Tenant, state: PodState, action: Action): Promise<void> {
+async function createSandbox(tenant: Tenant, { pod, sandbox }: PodState): Promise<void> {
   const { runtime, context, network } = tenant.node;
+  const subject = subjectOf(pod);
+  if (sandbox)
+    context.events.normal(subject, 'SandboxChanged', 'Pod sandbox changed, it will be killed and re-created.');
+  try {
+    checkHostname(pod);
+    await runtime.createSandbox(pod, network?.resolver(pod));
+  } catch (error) {
+    context.events.warning(subject, 'FailedCreatePodSandBox', `Failed to create pod sandbox: ${messageOf(error)}`);
+    throw error;
+  }
+}
+
+export async function perform(tenant: Tenant, state: PodState, action: Action): Promise<void> {
+  const { runtime } = tenant.node;
   const { pod } = state;
   switch (action.type) {
     case 'createSandbox':
-      if (state.sandbox)
-        context.events.normal(
-          subjectOf(pod),
-          'SandboxChanged',
-          'Pod sandbox changed, it will be killed and re-created.',
-        );
-      return runtime.createSandbox(pod, network?.resolver(pod)).catch((error) => {
-        context.events.warning(
-          subjectOf(pod),
-          'FailedCreatePodSandBox',
-          `Failed to create pod sandbox: ${messageOf(error)}`,
-        );
-        throw error;
-      });
+      return createSandbox(tenant, state);
     case 'stopSandbox':
       return runtime.stopSandbox(pod.metadata.uid ?? '');
     case 'start':

@@ -1,10 +1,12 @@
 import type { ContainerStatus, Pod, PodCondition, PodStatus } from '../api/generated/core-v1.ts';
 import { formatTime } from '../api/time.ts';
 import { findCondition, stamped } from '../rules/conditions.ts';
+import { RESIZE_PENDING } from '../rules/pod-resize.ts';
 import { isPodTerminal } from '../rules/pod-status.ts';
-import { containerStatus } from './container-status.ts';
+import { containerStatus, NEVER_STARTED } from './container-status.ts';
 import {
   deadlineOf,
+  hasFinished,
   isEnding,
   isInitializer,
   isReady,
@@ -20,7 +22,7 @@ const OVERDUE = {
   message: 'Pod was active on the node longer than the specified deadline',
 };
 
-type Verdict = Pick<PodCondition, 'status' | 'reason' | 'message'>;
+type Verdict = Pick<PodCondition, 'status' | 'reason' | 'message'> & { lastProbeTime?: string };
 
 const YES: Verdict = { status: 'True' };
 const no = (reason?: string, message?: string): Verdict => ({ status: 'False', reason, message });
@@ -51,14 +53,19 @@ function gatesReady({ spec, status }: Pod): Verdict {
 }
 
 function conditionsOf(
-  { pod, sandbox }: PodState,
+  { pod, sandbox, pendingResize }: PodState,
   members: Member[],
   phase: string | undefined,
   now: number,
 ): PodCondition[] {
   const pending = pendingInitializers(members);
-  const ready = containersReady(members, phase);
+  const isUnstarted = members.some(({ role, run }) => role === 'main' && !run);
+  // To a kubelet such a pod is still pending, and it changes only the phase.
+  const isCutShort = pod.metadata.deletionTimestamp && isUnstarted && !hasFinished(members, pod);
+  const ready = containersReady(members, isCutShort ? 'Pending' : phase);
+  const probedAt = findCondition(pod.status.conditions, RESIZE_PENDING)?.lastProbeTime ?? formatTime(now);
   const verdicts: Record<string, Verdict> = {
+    ...(pendingResize && { [RESIZE_PENDING]: { ...YES, ...pendingResize, lastProbeTime: probedAt } }),
     PodReadyToStartContainers: sandbox?.ready ? YES : no(),
     Initialized:
       pending.length > 0
@@ -71,9 +78,16 @@ function conditionsOf(
   const { conditions = [] } = pod.status;
   const shared = { observedGeneration: pod.metadata.generation, lastProbeTime: null };
   return [
-    ...conditions.filter(({ type }) => !Object.hasOwn(verdicts, type)),
+    ...conditions.filter(({ type }) => type !== RESIZE_PENDING && !Object.hasOwn(verdicts, type)),
     ...Object.entries(verdicts).map(([type, verdict]) => stamped(conditions, { type, ...shared, ...verdict }, now)),
   ];
+}
+
+/** Of a pod that has ended, the containers whose turn had come and which never ran. */
+function neverStarted(members: Member[]): Member[] {
+  const isInitialized = pendingInitializers(members).length === 0;
+  const due = isInitialized ? members.filter(({ role }) => role === 'main') : members.slice(0, 1);
+  return due.filter(({ run }) => !run);
 }
 
 /** The status that describes what the runtime shows. What others have written there is kept. */
@@ -83,9 +97,13 @@ export function podStatus(state: PodState, hostIP: string, now: number): PodStat
   const ending = isEnding(pod, members, now);
   const overdue = !isPodTerminal(pod) && now >= deadlineOf(pod, now);
   const phase = phaseOf(pod, members, ending, overdue);
+  const lost = phase === 'Failed' ? neverStarted(members) : [];
   const podIP = sandbox?.address ?? pod.status.podIP;
   const statuses = (wanted: (member: Member) => boolean): ContainerStatus[] | undefined => {
-    const list = members.filter(wanted).map((member) => containerStatus(member, pod, ending));
+    const list = members.filter(wanted).map((member) => {
+      const status = containerStatus(member, pod, ending);
+      return lost.includes(member) ? { ...status, state: NEVER_STARTED } : status;
+    });
     return list.length > 0 ? list : undefined;
   };
   return {

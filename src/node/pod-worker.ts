@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { Node, Pod } from '../api/generated/core-v1.ts';
+import type { Node, Pod, PodSpec } from '../api/generated/core-v1.ts';
 import { keyOf } from '../api/object.ts';
 import { formatTime } from '../api/time.ts';
 import { backOffDelay } from '../base/back-off.ts';
@@ -9,12 +9,14 @@ import type { Collection } from '../client/collection.ts';
 import type { Enqueue, Outcome } from '../client/controller.ts';
 import { byNode } from '../client/indexes.ts';
 import { containersOf } from '../rules/containers.ts';
+import { allocatedSpec } from '../rules/pod-resize.ts';
 import { isPodTerminal } from '../rules/pod-status.ts';
 import type { PodIdentity } from '../runtime/runtime.ts';
 import { refusalOf } from './admission.ts';
 import { isEnding, membersOf, type PodState, plan } from './life-cycle.ts';
 import { announceBackOff, LEAST_GRACE_SECONDS, perform } from './pod-actions.ts';
 import { podStatus } from './pod-status.ts';
+import { describeResize, resizedContainers, resizeRefusal } from './resize.ts';
 import { type NodeParts, subjectOf, Tenant } from './tenant.ts';
 import { removeTree } from './volumes/files.ts';
 
@@ -33,6 +35,8 @@ export class PodWorker {
   readonly #tenants = new Map<string, Tenant>();
   /** The pods whose containers are being started or stopped, and for each the last report that was begun meanwhile. */
   readonly #busy = new Map<string, Promise<unknown>>();
+  /** The keys of the pods whose resize waits for room. */
+  readonly #deferred = new Set<string>();
 
   constructor(node: NodeParts, pods: Collection<Pod>, nodeObject: () => Node | undefined) {
     this.#node = node;
@@ -44,6 +48,7 @@ export class PodWorker {
   notice({ object: pod, old, current }: Change<Pod>): void {
     const { uid = '', deletionGracePeriodSeconds: grace } = pod.metadata;
     this.enqueue(podKey(pod.metadata));
+    for (const key of this.#deferred) this.enqueue(key);
     if (current && grace === old?.metadata.deletionGracePeriodSeconds) return;
     this.#tenants.get(uid)?.work?.abort();
     if (!this.#busy.has(uid) || !this.#node.runtime.live) return;
@@ -71,9 +76,15 @@ export class PodWorker {
   async reconcile(key: string): Promise<Outcome> {
     const [name = '', uid = ''] = key.split(' ');
     const pod = this.#pods.cache.get(name);
+    this.#deferred.delete(key);
     if (pod?.metadata.uid !== uid) return this.#remove(uid);
     const tenant = this.#tenants.get(uid) ?? (await this.#admit(pod));
     if (!tenant) return;
+    if (resizedContainers(pod.spec, tenant.allocated).length > 0) await this.#resize(tenant, pod);
+    else {
+      tenant.allocated = pod.spec;
+      tenant.pendingResize = undefined;
+    }
 
     const { activity, clock } = this.#node.context;
     this.#busy.set(uid, Promise.resolve());
@@ -98,24 +109,42 @@ export class PodWorker {
     return { requeueAfter: wakeAt < Infinity ? wakeAt - clock.now() : undefined };
   }
 
+  /** What the node's other pods hold. */
+  #others({ metadata, spec }: Pod): PodSpec[] {
+    return this.#pods.cache.by(byNode, spec.nodeName).flatMap((other) => {
+      if (other.metadata.uid === metadata.uid || isPodTerminal(other)) return [];
+      const tenant = this.#tenants.get(other.metadata.uid ?? '');
+      return tenant?.allocated ?? (other.status.startTime ? allocatedSpec(other) : []);
+    });
+  }
+
+  async #resize(tenant: Tenant, pod: Pod): Promise<void> {
+    const node = this.#nodeObject();
+    if (!node || isPodTerminal(pod)) return;
+    tenant.pendingResize = resizeRefusal(pod.spec, node, this.#others(pod));
+    if (tenant.pendingResize?.reason === 'Deferred') this.#deferred.add(podKey(pod.metadata));
+    if (tenant.pendingResize) return;
+    await tenant.allocate(pod);
+    this.#node.context.events.normal(subjectOf(pod), 'ResizeCompleted', describeResize(pod.spec));
+  }
+
   async #admit(pod: Pod): Promise<Tenant | undefined> {
     const { events, clock } = this.#node.context;
     const node = this.#nodeObject();
-    const isHere = (other: Pod): boolean =>
-      !isPodTerminal(other) && (!!other.status.startTime || this.#tenants.has(other.metadata.uid ?? ''));
     const isNew = node && !pod.status.startTime && !isPodTerminal(pod);
-    const refusal = isNew && refusalOf(pod, node, this.#pods.cache.by(byNode, node.metadata.name).filter(isHere));
+    const refusal = isNew && refusalOf(pod, node, this.#others(pod));
     if (refusal) {
       const { qosClass } = pod.status;
       const status = {
         phase: 'Failed',
-        ...refusal,
+        reason: refusal.reason,
+        message: `Pod was rejected: ${refusal.message}`,
         qosClass,
         observedGeneration: pod.metadata.generation,
         startTime: formatTime(clock.now()),
       };
       await this.#pods.update({ ...pod, status }, 'status');
-      events.warning(subjectOf(pod), refusal.reason, refusal.message.replace('Pod was rejected: ', ''));
+      events.warning(subjectOf(pod), refusal.reason, refusal.message);
       return undefined;
     }
     const { namespace, name, uid = '' } = pod.metadata;
@@ -139,7 +168,7 @@ export class PodWorker {
     const isOver = isEnding(pod, membersOf(state), clock.now());
     const { problems = [], wakeAt: renewAt = Infinity } = isOver
       ? {}
-      : await tenant.provisions.sync(pod, state.sandbox?.address);
+      : await tenant.provisions.sync(state.pod, state.sandbox?.address);
     for (const problem of problems) events.warning(subjectOf(pod), 'FailedMount', problem);
     tenant.mountFailures = problems.length > 0 ? tenant.mountFailures + 1 : 0;
     const syncAt = problems.length > 0 ? clock.now() + backOffDelay(MOUNT_RETRY, tenant.mountFailures) : renewAt;

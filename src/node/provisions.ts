@@ -6,6 +6,7 @@ import type { ControllerContext } from '../client/controller.ts';
 import { hostnameOf } from '../rules/containers.ts';
 import { readIfPresent } from '../runtime/host.ts';
 import type { Machine, Mount, Setting } from '../runtime/runtime.ts';
+import { subPathOf } from './container-checks.ts';
 import { environmentOf, expand } from './inputs/environment.ts';
 import type { Lookup } from './inputs/references.ts';
 import { DOMAIN, type PodNetwork } from './network/pod-network.ts';
@@ -46,12 +47,11 @@ export function nominalProvisions(context: ControllerContext, machine: Machine, 
       problems: podIP ? [] : await problemsOf(pod, (volume) => check(pod, volume)),
       wakeAt: Infinity,
     }),
-    settingOf: async (pod, podIP, container) => ({
-      command: [],
-      args: [],
-      mounts: [],
-      env: await environmentOf(container, { pod, machine, podIP }, lookUp),
-    }),
+    async settingOf(pod, podIP, container) {
+      const env = await environmentOf(container, { pod, machine, podIP }, lookUp);
+      for (const mount of container.volumeMounts ?? []) subPathOf(mount, env);
+      return { command: [], args: [], mounts: [], env };
+    },
   };
 }
 

@@ -1,11 +1,14 @@
-import type { Container, ObjectReference, Pod } from '../api/generated/core-v1.ts';
+import type { Container, ObjectReference, Pod, PodSpec } from '../api/generated/core-v1.ts';
 import type { ControllerContext } from '../client/controller.ts';
+import { allocatedSpec } from '../rules/pod-resize.ts';
 import type { NodeRuntime, Run } from '../runtime/runtime.ts';
+import type { Refusal } from './admission.ts';
 import { References } from './inputs/references.ts';
 import { type Member, membersOf, type PodState, type Setback } from './life-cycle.ts';
 import type { PodNetwork } from './network/pod-network.ts';
 import { Prober } from './probes/prober.ts';
 import { nominalProvisions, type Provisions, realProvisions } from './provisions.ts';
+import { needsRestart, resizedContainers, withAllocation } from './resize.ts';
 import { lastWords } from './termination.ts';
 
 const LISTS = {
@@ -41,6 +44,10 @@ export class Tenant {
   mountFailures = 0;
   /** What is under way that the pod's deletion should cut short. */
   work: AbortController | undefined;
+  /** The spec whose resources the node has agreed to. */
+  allocated: PodSpec;
+  pendingResize: Refusal | undefined;
+  resizedRuns: string[] | undefined;
   readonly #wake: () => void;
   #probers: Map<string, { id: string; prober: Prober }> | undefined;
   #lastWords: Map<string, string> | undefined;
@@ -49,6 +56,7 @@ export class Tenant {
     const { context, runtime, network } = node;
     this.node = node;
     this.#wake = wake;
+    this.allocated = allocatedSpec(pod);
     this.references = new References(context, pod.metadata.namespace, () => {
       for (const [name, setback] of this.setbacks) this.setbacks.set(name, { ...setback, at: 0 });
       wake();
@@ -61,10 +69,12 @@ export class Tenant {
   }
 
   /** The runtime's view, with what probes have found and what containers said as they ended. */
-  async observe(pod: Pod): Promise<PodState> {
+  async observe(written: Pod): Promise<PodState> {
+    const pod = withAllocation(written, this.allocated);
     const { runtime } = this.node;
     const sandbox = await runtime.findSandbox(pod);
-    const state = { pod, sandbox, setbacks: this.setbacks };
+    const { setbacks, pendingResize, resizedRuns } = this;
+    const state = { pod, sandbox, setbacks, pendingResize, resizedRuns };
     if (!sandbox) return state;
     const runs = new Map<string, Run>();
     const said = new Map<string, string>();
@@ -110,6 +120,18 @@ export class Tenant {
     if (run.exit) held.prober.stop();
     else if (pod.metadata.deletionTimestamp) held.prober.stop(['startup', 'liveness']);
     return held.prober.findings;
+  }
+
+  /** Gives the pod the resources in its spec. */
+  async allocate(pod: Pod): Promise<void> {
+    const { sandbox } = await this.observe(pod);
+    const restarting = resizedContainers(pod.spec, this.allocated).filter((each) => needsRestart(each, this.allocated));
+    const ids = restarting.flatMap(({ name }) => sandbox?.runs.get(name)?.id ?? []);
+    const earlier = [...(sandbox?.runs.values() ?? [])]
+      .map(({ id }) => id)
+      .filter((id) => this.resizedRuns?.includes(id));
+    this.resizedRuns = [...earlier, ...ids];
+    this.allocated = pod.spec;
   }
 
   dismiss(): void {

@@ -1,6 +1,7 @@
 import type { ContainerPort, Pod, PodAffinityTerm, PodSpec } from '../api/generated/core-v1.ts';
 import { hostPortsOf } from '../rules/node-fit.ts';
 import { type Amounts, podRequests } from '../rules/pod-requests.ts';
+import { allocatedSpec, pendingResize } from '../rules/pod-resize.ts';
 
 /** Scoring counts a container that requests nothing as this much, so that such pods spread too. */
 const NOMINAL_REQUESTS = { cpu: '100m', memory: '200Mi' };
@@ -41,12 +42,13 @@ function termsOf({ metadata, spec: { affinity } }: Pod): Term[] {
 
 export function demandOf(pod: Pod): Demand {
   const { spec } = pod;
+  const sized = pendingResize(pod)?.reason === 'Infeasible' ? allocatedSpec(pod) : spec;
   return {
     pod,
     spec,
     priority: spec.priority ?? 0,
-    requests: podRequests(spec),
-    nominal: podRequests(spec, NOMINAL_REQUESTS),
+    requests: podRequests(sized),
+    nominal: podRequests(sized, NOMINAL_REQUESTS),
     hostPorts: hostPortsOf(spec),
     terms: spec.affinity ? termsOf(pod) : [],
   };

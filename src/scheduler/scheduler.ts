@@ -3,6 +3,7 @@ import { keyOf } from '../api/object.ts';
 import type { Clock } from '../base/clock.ts';
 import { deepEqual } from '../base/json.ts';
 import type { Enqueue } from '../client/controller.ts';
+import { pendingResize } from '../rules/pod-resize.ts';
 import { isPodActive, isPodTerminal } from '../rules/pod-status.ts';
 import { byClaimRef } from '../rules/volume-match.ts';
 import { annotationOf, podClaims, SELECTED_NODE } from '../rules/volumes.ts';
@@ -17,10 +18,11 @@ export const awaitsPlacement = (pod: Pod): boolean =>
   !pod.spec.nodeName && pod.spec.schedulerName === NAME && !pod.spec.schedulingGates?.length && isPodActive(pod);
 
 /** What other pods' placements depend on. */
-const bearingOf = ({ metadata, spec }: Pod): unknown => [
-  metadata.labels,
-  metadata.deletionTimestamp,
-  { ...spec, nodeName: undefined },
+const bearingOf = (pod: Pod): unknown => [
+  pod.metadata.labels,
+  pod.metadata.deletionTimestamp,
+  pendingResize(pod)?.reason,
+  { ...pod.spec, nodeName: undefined },
 ];
 
 /** Each decision is made in one synchronous step, which also takes the room. Only the writes overlap. */

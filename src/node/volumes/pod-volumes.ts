@@ -6,8 +6,8 @@ import { messageOf } from '../../base/log.ts';
 import type { ControllerContext } from '../../client/controller.ts';
 import { LOCAL_VOLUMES } from '../../rules/volumes.ts';
 import type { Mount } from '../../runtime/runtime.ts';
+import { subPathOf } from '../container-checks.ts';
 import type { Whereabouts } from '../inputs/downward.ts';
-import { expand } from '../inputs/environment.ts';
 import type { Lookup } from '../inputs/references.ts';
 import { makeShared, prepareHostPath, removeTree, resolveSubPath, writePayload } from './files.ts';
 import { type Payload, payloadOf } from './payload.ts';
@@ -117,12 +117,11 @@ export class PodVolumes {
   }
 
   mountsOf({ name: container, volumeMounts = [] }: Container, variables: Map<string, string>): Mount[] {
-    return volumeMounts.map(({ name, mountPath, readOnly, subPath, subPathExpr, mountPropagation }) => {
+    return volumeMounts.map((mount) => {
+      const { name, mountPath, readOnly, mountPropagation } = mount;
       const volume = this.#ready.get(name);
       if (!volume) throw new Error(`cannot find volume "${name}" to mount into container "${container}"`);
-      const within = subPathExpr ? expand(subPathExpr, variables) : subPath;
-      const unset = subPathExpr && /\$\((.*?)\)/.exec(within ?? '')?.[1];
-      if (unset) throw new Error(`missing value for ${unset}`);
+      const within = subPathOf(mount, variables);
       try {
         const hostPath = within ? resolveSubPath(volume.folder, within) : volume.folder;
         return {

@@ -111,7 +111,6 @@ function userOf(pod: Pod, container: Container, image: CriImage): object {
   const refuse = (why: string): never => {
     throw new RuntimeError('CreateContainerConfigError', `${why} ${subject}`);
   };
-  if (runAsNonRoot && runAsUser === 0) refuse("container's runAsUser breaks non-root policy");
   if (runAsNonRoot && runAsUsername)
     refuse(
       `container has runAsNonRoot and image has non-numeric user (${runAsUsername}), cannot verify user is non-root`,

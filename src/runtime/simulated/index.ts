@@ -2,6 +2,7 @@ import type { Container, Pod } from '../../api/generated/core-v1.ts';
 import type { Cancel, Clock } from '../../base/clock.ts';
 import { messageOf } from '../../base/log.ts';
 import { containersOf } from '../../rules/containers.ts';
+import { controllerOf } from '../../rules/ownership.ts';
 import { AddressPool } from '../address-pool.ts';
 import { recoverSandbox } from '../recovery.ts';
 import {
@@ -16,6 +17,9 @@ import {
 } from '../runtime.ts';
 import { digest, simulatedImage, simulatedMachine } from './machine.ts';
 import { type Outcome, outcomeOf, PULL_FAILURES, type Rule, START_FAILURES } from './outcome.ts';
+
+const KILLED = 137;
+const TERMINATED = 143;
 
 interface Simulated {
   /** As the agent last showed it. */
@@ -142,11 +146,12 @@ class SimulatedNode implements NodeRuntime {
   async stopContainer(uid: string, name: string, graceSeconds: number) {
     const simulated = this.#pods.get(uid);
     const run = simulated?.sandbox.runs.get(name);
-    if (simulated && run && !run.exit)
-      this.#record(simulated, name, {
-        ...run,
-        exit: exitOf({ exitCode: graceSeconds > 0 ? 0 : 137 }, this.#clock.now()),
-      });
+    if (!simulated || !run || run.exit) return;
+    // A server that is asked to stop ends well. A Job's pod has not done its work, and must not count as a success.
+    const isWork =
+      controllerOf(simulated.pod)?.kind === 'Job' && simulated.pod.spec.containers?.some((each) => each.name === name);
+    const exitCode = graceSeconds > 0 ? (isWork ? TERMINATED : 0) : KILLED;
+    this.#record(simulated, name, { ...run, exit: exitOf({ exitCode }, this.#clock.now()) });
   }
 
   async *readLog(...[pod, container, run, { tailLines, follow }]: Parameters<NodeRuntime['readLog']>) {
