@@ -1,16 +1,11 @@
 // What each kind of metric proposes, and how it is shown in the status.
 import type { Scale } from '../../api/generated/autoscaling-v1.ts';
-import type {
-  MetricIdentifier,
-  MetricSpec,
-  MetricStatus,
-  MetricTarget,
-  MetricValueStatus,
-} from '../../api/generated/autoscaling-v2.ts';
+import type { MetricSpec, MetricStatus, MetricTarget, MetricValueStatus } from '../../api/generated/autoscaling-v2.ts';
 import type { Pod } from '../../api/generated/core-v1.ts';
 import { formatQuantity, milliValue } from '../../api/quantity.ts';
 import { messageOf } from '../../base/log.ts';
 import { isPodReady } from '../../rules/pod-status.ts';
+import { spellSelector } from '../../rules/selector-text.ts';
 import { explained, type Metrics } from './metrics.ts';
 import { averageGauge, averageOf, isTolerable, replicasFor, takeCensus, utilizationGauge } from './replica-count.ts';
 
@@ -32,16 +27,6 @@ const MOST_REPLICAS = 2 ** 31 - 1;
 
 const quantity = (thousandths: number, resource?: string): string =>
   formatQuantity({ nanos: BigInt(thousandths) * 1_000_000n, format: resource === 'memory' ? 'BinarySI' : 'DecimalSI' });
-
-function spellSelector({ selector }: MetricIdentifier): string {
-  if (!selector) return 'nil';
-  const labels = Object.entries(selector.matchLabels ?? {}).map(([key, value]) => `${key}: ${value},`);
-  const expressions = (selector.matchExpressions ?? []).map(
-    ({ key, operator, values = [] }) =>
-      `LabelSelectorRequirement{Key:${key},Operator:${operator},Values:[${values.join(' ')}],},`,
-  );
-  return `&LabelSelector{MatchLabels:map[string]string{${labels.sort().join('')}},MatchExpressions:[]LabelSelectorRequirement{${expressions.join('')}},}`;
-}
 
 type Outcome = { replicas: number; current: MetricValueStatus };
 
@@ -105,16 +90,16 @@ async function proposalOf(subject: Subject, spec: MetricSpec): Promise<Proposal>
     const perPod = target.type !== 'Value';
     const { replicas, current } = fromTotal(subject, value, target, perPod);
     const source = perPod
-      ? `external metric ${metric.name}(${spellSelector(metric)})`
+      ? `external metric ${metric.name}(${spellSelector(metric.selector)})`
       : `${kind} metric ${metric.name}`;
     return { replicas, source, status: { type, object: { metric, current, describedObject } } };
   }
   if (type === 'External' && spec.external) {
     const { metric, target } = spec.external;
-    const context = `unable to get external metric ${namespace}/${metric.name}/${spellSelector(metric)}`;
+    const context = `unable to get external metric ${namespace}/${metric.name}/${spellSelector(metric.selector)}`;
     const value = await explained(context, metrics.external(metric));
     const { replicas, current } = fromTotal(subject, value, target, !!target.averageValue);
-    const source = `external metric ${metric.name}(${spellSelector(metric)})`;
+    const source = `external metric ${metric.name}(${spellSelector(metric.selector)})`;
     return { replicas, source, status: { type, external: { metric, current } } };
   }
   const { name = '', target = { type: '' } } = spec.resource ?? spec.containerResource ?? {};

@@ -1,4 +1,5 @@
 // Spreads endpoints over EndpointSlices, and rewrites as few slices as it can.
+import { createHash } from 'node:crypto';
 import type { Endpoint, EndpointPort, EndpointSlice } from '../../api/generated/discovery-v1.ts';
 import type { ObjectMeta } from '../../api/generated/meta-v1.ts';
 import { keyOf } from '../../api/object.ts';
@@ -25,13 +26,24 @@ const groupKey = ({ addressType, ports }: Group): string =>
   ].join();
 const endpointKey = ({ addresses, targetRef }: Endpoint): string => `${addresses} ${targetRef?.name}`;
 
+/** Upstream orders ports by a hash of their Go values. */
+function rank({ name = '', protocol, port, appProtocol = '<nil>' }: EndpointPort): string {
+  const fields = `Name:(*string)${name} Protocol:(*v1.Protocol)${protocol} Port:(*int32)${port} AppProtocol:(*string)${appProtocol}`;
+  return createHash('md5').update(`(v1.EndpointPort){${fields}}`).digest('hex');
+}
+
+const inPortOrder = (group: Group): Group => ({
+  ...group,
+  ports: group.ports?.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1)) ?? null,
+});
+
 export function grouped(members: readonly (Omit<Group, 'endpoints'> & { endpoint: Endpoint })[]): Group[] {
   const groups = new Map<string, Group>();
   for (const { endpoint, ...rest } of members) {
     const group = { ...rest, endpoints: [endpoint] };
     if (!groups.get(groupKey(group))?.endpoints?.push(endpoint)) groups.set(groupKey(group), group);
   }
-  return [...groups.values()];
+  return [...groups.values()].map(inPortOrder);
 }
 
 type Draft = Group & { old?: EndpointSlice };

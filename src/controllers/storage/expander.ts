@@ -4,6 +4,7 @@ import { compareQuantities } from '../../api/quantity.ts';
 import { type Controller, on } from '../../client/controller.ts';
 
 const wanted = ({ spec }: PersistentVolumeClaim): string | undefined => spec.resources.requests?.storage;
+const held = ({ status }: PersistentVolumeClaim): string | undefined => status.capacity?.storage;
 
 /** No kind of volume is resized by Kubernetes itself any more, so all that is left is to say who will. */
 export const expanderController: Controller = {
@@ -13,12 +14,13 @@ export const expanderController: Controller = {
     const claims = collection('v1', 'PersistentVolumeClaim');
     return {
       triggers: [
-        on(claims, ({ object, old }) => (old && wanted(old) === wanted(object) ? [] : [keyOf(object.metadata)])),
+        on(claims, ({ object, old }) =>
+          old && wanted(old) === wanted(object) && held(old) === held(object) ? [] : [keyOf(object.metadata)],
+        ),
       ],
       async reconcile(key) {
         const claim = claims.cache.get(key);
-        if (claim?.status.phase !== 'Bound' || compareQuantities(wanted(claim), claim.status.capacity?.storage) <= 0)
-          return;
+        if (claim?.status.phase !== 'Bound' || compareQuantities(wanted(claim), held(claim)) <= 0) return;
         events.normal(
           claims.reference(claim),
           'ExternalExpanding',

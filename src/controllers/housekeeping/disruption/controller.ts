@@ -1,6 +1,6 @@
 import type { Pod } from '../../../api/generated/core-v1.ts';
 import type { PodDisruptionBudget, PodDisruptionBudgetStatus } from '../../../api/generated/policy-v1.ts';
-import { formatSelector, matchesSelector } from '../../../api/label-selector.ts';
+import { matchesSelector } from '../../../api/label-selector.ts';
 import { keyOf } from '../../../api/object.ts';
 import { formatTime } from '../../../api/time.ts';
 import { deepEqual } from '../../../base/json.ts';
@@ -17,7 +17,7 @@ import { findCondition } from '../../../rules/conditions.ts';
 import { controllerOf } from '../../../rules/ownership.ts';
 import { isPodActive } from '../../../rules/pod-status.ts';
 import { replicaCounter } from './expected.ts';
-import { concluding, isRelative, PATIENCE_MS, planStatus } from './plan.ts';
+import { concluding, isRelative, PATIENCE_MS, planStatus, unmanagedWarning } from './plan.ts';
 
 /** Begins the key of a pod that is marked as about to be deleted. */
 const MARKED = 'pod ';
@@ -49,14 +49,7 @@ function setUp(context: ControllerContext): Reconciler {
     if (!isRelative(budget)) return planStatus(budget, members, 0, clock.now());
     try {
       const replicas = await countReplicas(members);
-      if (!members.every(controllerOf)) {
-        const which = `Pods selected by this PodDisruptionBudget (selector: ${formatSelector(budget.spec.selector)})`;
-        events.warning(
-          subject,
-          'UnmanagedPods',
-          `${which} were found to be unmanaged. Give .spec.minAvailable as a number to count them.`,
-        );
-      }
+      if (!members.every(controllerOf)) events.warning(subject, 'UnmanagedPods', unmanagedWarning(budget));
       return planStatus(budget, members, replicas, clock.now());
     } catch (error) {
       const why = messageOf(error);
@@ -72,9 +65,10 @@ function setUp(context: ControllerContext): Reconciler {
   return {
     triggers: [
       on(budgets),
-      on(pods, ({ object, old, current }) => {
+      on(pods, ({ object, current }) => {
+        // As on upstream, a budget is not told of a pod whose labels have just left its selector.
         const selects = ({ spec }: PodDisruptionBudget): boolean =>
-          [old, current].some((pod) => pod && matchesSelector(spec.selector, pod.metadata.labels));
+          matchesSelector(spec.selector, object.metadata.labels);
         const keys = keysOf(budgets.cache.by(byNamespace, object.metadata.namespace).filter(selects));
         return markedAt(current) === undefined ? keys : [...keys, `${MARKED}${keyOf(object.metadata)}`];
       }),

@@ -3,6 +3,7 @@ import type { PodDisruptionBudget, PodDisruptionBudgetStatus } from '../../../ap
 import { own } from '../../../base/json.ts';
 import { stamped, withCondition } from '../../../rules/conditions.ts';
 import { isPodReady } from '../../../rules/pod-status.ts';
+import { spellSelector } from '../../../rules/selector-text.ts';
 import { shareOf } from '../../../rules/share.ts';
 
 /** How long an eviction, or the mark that announces one, may go without its deletion. */
@@ -11,6 +12,14 @@ export const PATIENCE_MS = 120_000;
 /** Whether the budget is a share of what the pods' controllers want, and not a plain number. */
 export const isRelative = ({ spec }: PodDisruptionBudget): boolean =>
   spec.maxUnavailable !== undefined || typeof spec.minAvailable === 'string';
+
+export function unmanagedWarning({ spec }: PodDisruptionBudget): string {
+  return [
+    `Pods selected by this PodDisruptionBudget (selector: ${spellSelector(spec.selector)}) were found to be unmanaged.`,
+    'As a result, the status of the PDB cannot be calculated correctly, which may result in undefined behavior.',
+    'To account for these pods please set ".spec.minAvailable" field of the PDB to an integer value.',
+  ].join(' ');
+}
 
 export function concluding(
   status: PodDisruptionBudgetStatus,

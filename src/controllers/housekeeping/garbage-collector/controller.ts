@@ -5,8 +5,9 @@ import type { Change } from '../../../client/cache.ts';
 import type { Controller, ControllerContext, Enqueue, Outcome } from '../../../client/controller.ts';
 import { byOwner } from '../../../client/indexes.ts';
 import { ownersExcept } from '../../../rules/ownership.ts';
-import { EveryKind, kindId, type WatchedKind } from '../every-kind.ts';
-import { FOREGROUND, isFinalizing, ORPHAN, type OwnerState, ownerState, plan } from './plan.ts';
+import { EveryKind, type WatchedKind } from '../every-kind.ts';
+import { Owners } from './owners.ts';
+import { FOREGROUND, isFinalizing, ORPHAN, type OwnerState, plan } from './plan.ts';
 
 /** How soon to look again at an object whose owner is of a kind that is not served. */
 const UNKNOWN_KIND_RETRY_MS = 30_000;
@@ -25,22 +26,42 @@ const byBlockedOwner = ({ metadata }: KubeObject): string[] =>
 class Collector {
   readonly kinds: EveryKind;
   readonly #context: ControllerContext;
+  readonly #owners: Owners;
+  /** By uid, the keys of the owners that wait for their dependents to go. */
+  readonly #waiting = new Map<string | undefined, string>();
+  #enqueue: Enqueue = () => {};
 
   constructor(context: ControllerContext) {
     this.#context = context;
     this.kinds = new EveryKind(context);
+    this.#owners = new Owners(context, this.kinds);
   }
 
   notice(kind: WatchedKind, { object, old, current }: Change<KubeObject>, enqueue: Enqueue): void {
-    const ownersChanged = !deepEqual(old?.metadata.ownerReferences, current?.metadata.ownerReferences);
-    const finalizing = isFinalizing(object, ORPHAN) || isFinalizing(object, FOREGROUND);
-    if (current && (ownersChanged || finalizing)) enqueue(itemKey({ kind, object }));
-    if (!current || (isFinalizing(current, FOREGROUND) && !(old && isFinalizing(old, FOREGROUND)))) {
-      for (const dependent of this.#dependentsOf(object)) enqueue(itemKey(dependent));
+    this.#enqueue = enqueue;
+    const { uid, namespace } = object.metadata;
+    const isWaiting = current !== undefined && isFinalizing(current, FOREGROUND);
+    const beginsToWait = isWaiting && !this.#waiting.has(uid);
+    if (isWaiting) this.#waiting.set(uid, itemKey({ kind, object }));
+    else this.#waiting.delete(uid);
+    if (!current || beginsToWait) {
+      const dependents = this.#dependentsOf(object);
+      if (!current && dependents.length > 0) this.#owners.noteDeparture(kind, object);
+      for (const dependent of dependents) enqueue(itemKey(dependent));
     }
-    for (const reference of (ownersChanged && old?.metadata.ownerReferences) || []) {
-      const owner = this.#cachedOwner(reference, object);
-      if (owner && isFinalizing(owner.object, FOREGROUND)) enqueue(itemKey(owner));
+
+    const before = old?.metadata.ownerReferences ?? [];
+    const after = current?.metadata.ownerReferences ?? [];
+    // As on upstream, a new dependent of an owner that already waits is left until that owner is next looked at.
+    const isDoubtful = (reference: OwnerReference): boolean =>
+      !before.some((each) => deepEqual(each, reference)) && !this.#owners.cachedState(reference, namespace);
+    if (beginsToWait || (current && isFinalizing(current, ORPHAN)) || after.some(isDoubtful))
+      enqueue(itemKey({ kind, object }));
+    for (const reference of before) {
+      const owner = this.#waiting.get(reference.uid);
+      const isUnblocked = (): boolean =>
+        !!reference.blockOwnerDeletion && !byBlockedOwner(object).includes(reference.uid);
+      if (owner && (!current || isUnblocked())) enqueue(owner);
     }
   }
 
@@ -60,29 +81,16 @@ class Collector {
     );
   }
 
-  #cachedOwner(reference: OwnerReference, { metadata }: KubeObject): Item | undefined {
-    const kind = this.kinds.get(kindId(reference));
-    const namespace = kind?.served.namespaced ? metadata.namespace : undefined;
-    const object = kind?.objects.cache.get(keyOf({ namespace, name: reference.name }));
-    return kind && object?.metadata.uid === reference.uid ? { kind, object } : undefined;
-  }
-
-  /** Undefined if there is no way to tell. */
-  async #stateOf(reference: OwnerReference, { kind, object }: Item): Promise<OwnerState | undefined> {
-    if (ownerState(reference, this.#cachedOwner(reference, object)?.object) === 'present') return 'present';
-    const ownerKind = this.kinds.get(kindId(reference));
-    if (!ownerKind) return undefined;
-    const { namespace = '' } = object.metadata;
-    if (ownerKind.served.namespaced && !namespace) {
+  #stateOf(reference: OwnerReference, { kind, object }: Item): Promise<OwnerState | undefined> | OwnerState {
+    const { namespace } = object.metadata;
+    if (this.#owners.cachedState(reference, namespace) === 'present') return 'present';
+    if (this.#owners.isElsewhere(reference, namespace)) {
       const { apiVersion, kind: kindName, name, uid } = reference;
-      const owner = `[${apiVersion}/${kindName}, namespace: , name: ${name}, uid: ${uid}]`;
-      const message = `ownerRef ${owner} does not exist in namespace ""`;
+      const owner = `[${apiVersion}/${kindName}, namespace: ${namespace ?? ''}, name: ${name}, uid: ${uid}]`;
+      const message = `ownerRef ${owner} does not exist in namespace "${namespace ?? ''}"`;
       this.#context.events.warning(kind.objects.reference(object), 'OwnerRefInvalidNamespace', message);
-      return 'present';
     }
-    // Only the server can say that an owner is gone: the cache may not have seen it yet.
-    const where = { name: reference.name, namespace: ownerKind.served.namespaced ? namespace : undefined };
-    return ownerState(reference, await ownerKind.objects.api.find(where));
+    return this.#owners.stateOf(reference, namespace);
   }
 
   async #collect(item: Item): Promise<Outcome> {
@@ -118,9 +126,10 @@ class Collector {
   }
 
   async #awaitDependents(owner: Item): Promise<void> {
-    const { uid } = owner.object.metadata;
-    const blocked = [...this.kinds.all()].some(({ objects }) => objects.cache.has(byBlockedOwner, uid));
-    if (!blocked) await this.#release(owner, FOREGROUND);
+    const { uid = '' } = owner.object.metadata;
+    const blockers = this.#dependentsOf(owner.object).filter(({ object }) => byBlockedOwner(object).includes(uid));
+    if (blockers.length === 0) return this.#release(owner, FOREGROUND);
+    for (const blocker of blockers) if (!blocker.object.metadata.deletionTimestamp) this.#enqueue(itemKey(blocker));
   }
 
   async #release({ kind, object }: Item, finalizer: string): Promise<void> {

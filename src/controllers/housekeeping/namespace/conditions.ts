@@ -2,6 +2,7 @@ import type { NamespaceCondition } from '../../../api/generated/core-v1.ts';
 import { type KubeObject, splitApiVersion } from '../../../api/object.ts';
 import type { ServedResource } from '../../../client/client.ts';
 import { stamped, withCondition } from '../../../rules/conditions.ts';
+import { kindId } from '../every-kind.ts';
 
 /** What was left of one kind after an attempt to delete it all. */
 export interface Leftovers {
@@ -19,13 +20,15 @@ export function deletionConditions(
   now: number,
 ): NamespaceCondition[] {
   const errors = leftovers.flatMap(({ error }) => error ?? []);
-  const remaining = leftovers
+  // While it waits for pods, upstream counts nothing, and so reports that nothing remains.
+  const counted = leftovers.filter(({ served }) => kindId(served) !== '/Pod');
+  const remaining = counted
     .filter(({ objects }) => objects.length > 0)
     .map(({ served, objects }) => {
       return `${served.plural}.${splitApiVersion(served.apiVersion).group} has ${objects.length} resource instances`;
     });
   const counts = new Map<string, number>();
-  for (const { metadata } of leftovers.flatMap(({ objects }) => objects)) {
+  for (const { metadata } of counted.flatMap(({ objects }) => objects)) {
     for (const finalizer of metadata.finalizers ?? []) counts.set(finalizer, (counts.get(finalizer) ?? 0) + 1);
   }
   const finalizers = [...counts].map(([finalizer, count]) => `${finalizer} in ${count} resource instances`);

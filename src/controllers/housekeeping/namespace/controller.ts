@@ -1,3 +1,4 @@
+import type { KubeObject } from '../../../api/object.ts';
 import { hasReason } from '../../../api/status.ts';
 import { deepEqual } from '../../../base/json.ts';
 import { messageOf } from '../../../base/log.ts';
@@ -5,18 +6,23 @@ import type { Client, ServedResource } from '../../../client/client.ts';
 import { type Controller, on } from '../../../client/controller.ts';
 import { byNamespace } from '../../../client/indexes.ts';
 import { EveryKind, isWatchable, kindId } from '../every-kind.ts';
+import { FOREGROUND, isFinalizing, ORPHAN } from '../garbage-collector/plan.ts';
 import { deletionConditions, type Leftovers } from './conditions.ts';
 
 const FINALIZER = 'kubernetes';
 /** While objects go one by one, the counts in the conditions are brought up to date this often. */
 const RECOUNT_MS = 1000;
 
+/** One that waits for the garbage collector is deleted again, in the background, which ends the wait. */
+const isLeaving = (object: KubeObject): boolean =>
+  !!object.metadata.deletionTimestamp && !isFinalizing(object, FOREGROUND) && !isFinalizing(object, ORPHAN);
+
 async function sweep(client: Client, served: ServedResource, namespace: string): Promise<Leftovers> {
   const api = client.resource(served.apiVersion, served.kind);
   const options = { propagationPolicy: 'Background' };
   try {
     const { items } = await api.list({ namespace });
-    if (items.every(({ metadata }) => metadata.deletionTimestamp)) return { served, objects: items };
+    if (items.every(isLeaving)) return { served, objects: items };
     if (served.verbs.includes('deletecollection')) await api.deleteCollection({ namespace }, options);
     else for (const { metadata } of items) await api.delete(metadata, options);
     return { served, objects: (await api.list({ namespace })).items };

@@ -4,7 +4,13 @@ import { keyOf } from '../../../api/object.ts';
 import { formatTime } from '../../../api/time.ts';
 import { deepEqual } from '../../../base/json.ts';
 import { messageOf } from '../../../base/log.ts';
-import { type Controller, type ControllerContext, on, type Reconciler } from '../../../client/controller.ts';
+import {
+  type Controller,
+  type ControllerContext,
+  type Enqueue,
+  on,
+  type Reconciler,
+} from '../../../client/controller.ts';
 import { byOwner } from '../../../client/indexes.ts';
 import { isRace } from '../../../client/work-queue.ts';
 import { controllerOf, controllerReference, isControlledBy } from '../../../rules/ownership.ts';
@@ -50,7 +56,7 @@ function setUp({ collection, clock, events }: ControllerContext): Reconciler {
   }
 
   /** Brings the status up to date with the Jobs that exist. */
-  function review(cronJob: CronJob, owned: Job[]): CronJobStatus {
+  function review(cronJob: CronJob, owned: Job[], expired: Job[]): CronJobStatus {
     const subject = cronJobs.reference(cronJob);
     let { active = [], lastSuccessfulTime } = cronJob.status;
     for (const job of owned) {
@@ -64,6 +70,7 @@ function setUp({ collection, clock, events }: ControllerContext): Reconciler {
         );
     }
     active = active.filter((reference) => {
+      if (expired.some(({ metadata }) => metadata.uid === reference.uid)) return false;
       const job = jobs.cache.get(keyOf(reference));
       const finish = job && finishOf(job);
       if (!job) events.normal(subject, 'MissingJob', `Active job went missing: ${reference.name}`);
@@ -102,9 +109,19 @@ function setUp({ collection, clock, events }: ControllerContext): Reconciler {
     return { ...status, active: [...active, jobs.reference(job)], lastScheduleTime: formatTime(due) };
   }
 
+  /** A new schedule counts from its next time, unless something else happens before that. */
+  async function changes(enqueue: Enqueue): Promise<void> {
+    cronJobs.cache.subscribe(({ object, old }) => {
+      const isRescheduled =
+        old && (old.spec.schedule !== object.spec.schedule || old.spec.timeZone !== object.spec.timeZone);
+      const now = clock.now();
+      enqueue(keyOf(object.metadata), isRescheduled ? (timingOf(object, now).upcoming ?? now) - now : 0);
+    });
+  }
+
   return {
     triggers: [
-      on(cronJobs),
+      changes,
       on(jobs, ({ object }) => {
         const owner = controllerOf(object);
         return owner?.kind === 'CronJob' ? [keyOf({ ...object.metadata, name: owner.name })] : [];
@@ -115,7 +132,9 @@ function setUp({ collection, clock, events }: ControllerContext): Reconciler {
       if (!cronJob) return;
       const subject = cronJobs.reference(cronJob);
       const owned = jobs.cache.by(byOwner, subject.uid).filter((job) => isControlledBy(job, cronJob));
-      let status = review(cronJob, owned);
+      const expired = expiredJobs(cronJob, owned);
+      for (const job of expired) await remove(subject, job);
+      let status = review(cronJob, owned, expired);
       const isPaused = cronJob.spec.suspend || cronJob.metadata.deletionTimestamp;
       const timing = isPaused ? undefined : timingOf(cronJob, clock.now());
       if (timing?.isFarBehind) {
@@ -127,7 +146,6 @@ function setUp({ collection, clock, events }: ControllerContext): Reconciler {
       } finally {
         if (!deepEqual(status, cronJob.status)) await cronJobs.update({ ...cronJob, status }, 'status');
       }
-      for (const job of expiredJobs(cronJob, owned)) await remove(subject, job);
       return { requeueAfter: timing?.upcoming && Math.max(1, timing.upcoming - clock.now()) };
     },
   };

@@ -42,9 +42,11 @@ export function plan({ deployment, sets, hasLivePods }: DeploymentState, now: nu
       .filter(({ from, to }) => !deepEqual(from, to));
 
   const { paused } = deployment.spec;
-  const rescaling = paused || wasRescaled(rollout) ? resize(rescaledSizes(rollout)) : [];
-  if (rescaling.length > 0) return { update: rescaling, status: counted, revision };
-  if (paused) return { delete: expiredSets(rollout), status: counted, revision };
+  // A rollout waits until every set is sized for the Deployment, which on upstream too can be never.
+  if (paused || wasRescaled(rollout)) {
+    const update = resize(rescaledSizes(rollout));
+    return { update, delete: paused && update.length === 0 ? expiredSets(rollout) : [], status: counted, revision };
+  }
 
   const oldPodsRemain =
     !isRolling(deployment) &&

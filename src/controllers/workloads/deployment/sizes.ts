@@ -56,11 +56,12 @@ export function rescaledSizes({ deployment, current, old, all }: Rollout): Sizes
   const sets = active(all);
   if (sets.length <= 1) {
     const only = sets[0] ?? current ?? old.at(-1);
-    return only ? [[only, size]] : [];
+    return only && sizeOf(only) !== size ? [[only, size]] : [];
   }
   const isSaturated = (set: ReplicaSet): boolean =>
     [sizeOf(set), availableOf(set), numberIn(set, DESIRED_REPLICAS)].every((count) => count === size);
-  if (!isRolling(deployment) || (current && isSaturated(current))) return emptied(old);
+  if (current && isSaturated(current)) return emptied(old);
+  if (!isRolling(deployment)) return [];
 
   const most = size > 0 ? boundsOf(deployment).most : 0;
   let left = most - total(sets, sizeOf);

@@ -14,11 +14,12 @@ import {
 import { byOwner } from '../../../client/indexes.ts';
 import { isConditionTrue } from '../../../rules/conditions.ts';
 import { controllerOf } from '../../../rules/ownership.ts';
+import { isPodReady } from '../../../rules/pod-status.ts';
 import { bySelector, Dependents } from '../dependents.ts';
 import { inBatches, podControl } from '../pod-control.ts';
 import { extendStreak, NO_FAILURES, type Streak } from './failures.ts';
 import { finishOf } from './finish.ts';
-import { planPods } from './plan.ts';
+import { type PodPlan, planPods } from './plan.ts';
 import { counting, recording, withSuspension } from './status.ts';
 import { isTracked, TRACKING, tallyPods } from './tally.ts';
 import { deadlineOf, verdictOn } from './verdict.ts';
@@ -83,7 +84,12 @@ function setUp(context: ControllerContext): Reconciler {
     const tally = tallyPods(job, owned);
     const verdict = verdictOn(job, tally, now);
     const streak = extendStreak(streaks.get(owner.uid) ?? NO_FAILURES, tally.newlySucceeded, tally.newlyFailed);
-    const plan = verdict || isDeleted ? {} : planPods(job, tally, streak, now);
+    const plan: PodPlan = verdict || isDeleted ? {} : planPods(job, tally, streak, now);
+    // While it backs off, upstream counts no pod as active. If one is ready that status is invalid, and the old one stays.
+    const isBackingOff = plan.notBefore !== undefined && plan.notBefore < Infinity && !plan.create?.length;
+    const next = verdict ? Infinity : Math.min(plan.notBefore ?? Infinity, deadlineOf(job));
+    const outcome = (): Outcome => ({ requeueAfter: next < Infinity ? Math.max(1, next - clock.now()) : undefined });
+    if (isBackingOff && tally.active.some(isPodReady)) return outcome();
     const act = async (): Promise<void> => {
       // A pod that the Job has no more use for is released first, so that it does not count as failed.
       await inBatches(context, plan.delete ?? [], release);
@@ -93,14 +99,13 @@ function setUp(context: ControllerContext): Reconciler {
     // What has ended is counted even if no pod can be made.
     const [acted] = await Promise.allSettled([act()]);
     const { active, terminating } = tallyPods(job, dependents.of(job));
-    const record = recording(job, owned, { ...tally, active, terminating }, verdict, now);
+    const record = recording(job, owned, { ...tally, active: isBackingOff ? [] : active, terminating }, verdict, now);
     const recorded = await store(stored, record.status);
     streaks.set(owner.uid, streak);
     await inBatches(context, record.release, release);
     await store(recorded, counting(recorded.status, verdict, now));
     if (acted.status === 'rejected') throw acted.reason;
-    const next = verdict ? Infinity : Math.min(plan.notBefore ?? Infinity, deadlineOf(job));
-    return { requeueAfter: next < Infinity ? Math.max(1, next - clock.now()) : undefined };
+    return outcome();
   }
 
   const strays = (candidates: Pod[]): string[] =>

@@ -94,7 +94,7 @@ function setUp(context: ControllerContext): Reconciler {
     triggers: [
       on(sets),
       on(pods, (change) => dependents.concerned(change)),
-      history.trigger,
+      // As on upstream, a revision that is deleted or disowned is not missed until the next change.
       on(claims, ({ object: { metadata }, current }) =>
         (current ? [] : sets.cache.by(byNamespace, metadata.namespace))
           .filter((set) => metadata.name?.includes(`-${set.metadata.name}-`))
@@ -112,12 +112,12 @@ function setUp(context: ControllerContext): Reconciler {
       const planned = planStatus({ set, pods: members, current, update }, clock.now());
       const status = { ...planned.status, collisionCount, conditions: set.status.conditions };
       if (!deepEqual(status, set.status)) await sets.update({ ...set, status }, 'status');
-      if (acted.status === 'rejected') throw acted.reason;
       const live = new Set([status.currentRevision, status.updateRevision, ...members.map(revisionOf)]);
       await history.prune(
         all.filter(({ metadata }) => !live.has(metadata.name)),
         set.spec.revisionHistoryLimit ?? 0,
       );
+      if (acted.status === 'rejected') throw acted.reason;
       return { requeueAfter: planned.requeueAfter };
     },
   };
