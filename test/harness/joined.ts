@@ -11,7 +11,10 @@ import { startUpstream } from '../../tools/upstream/start.ts';
 /** Our controllers that stand in for what a real cluster adds to kube-controller-manager. */
 export const ADD_ONS = ['local-provisioner-controller', 'service-lb-controller'];
 
-/** Runs simulated nodes and some of our controllers against any server, over HTTP. Returns a way to stop them. */
+/**
+ * Runs simulated nodes and some of our controllers against any server, over HTTP. Returns a way to stop them, whose
+ * `settled()` resolves when they have nothing to do.
+ */
 export async function joinOverHttp(kubeconfig, { nodes = 0, controllers = [] }) {
   const stopper = new AbortController();
   const { signal } = stopper;
@@ -20,7 +23,7 @@ export async function joinOverHttp(kubeconfig, { nodes = 0, controllers = [] }) 
   const environment = createEnvironment({ clientFor, clock: systemClock, log, signal });
   await startControllers(environment, new Set(controllers));
   await startNodes(environment, nodes, { runtime: simulatedRuntime(environment.clock) });
-  return () => stopper.abort();
+  return Object.assign(() => stopper.abort(), { settled: () => environment.activity.idle() });
 }
 
 /** Upstream, with the `addOns` joined to it, and either `nodes` of ours or its own `kubelet`. */
@@ -38,6 +41,7 @@ export async function startJoinedUpstream({
   const leave = await joinOverHttp(upstream.kubeconfig, { nodes: kubelet ? 0 : nodes, controllers: addOns });
   return {
     ...upstream,
+    joinedSettled: leave.settled,
     async stop() {
       leave();
       await stopKubelet?.();

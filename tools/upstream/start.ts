@@ -6,14 +6,18 @@ import https from 'node:https';
 import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { upstreamBinary } from './binaries.ts';
+import { connect } from './connection.ts';
 
 export interface UpstreamOptions {
   /** Also run kube-controller-manager and kube-scheduler. */
   controllers?: boolean;
   /** The URL of an etcd to use, in place of one of its own. */
   etcd?: string;
+  /** CRDs to serve before the controllers start. The garbage collector looks for later ones only twice a minute. */
+  definitions?: { metadata: { name: string } }[];
   apiserverFlags?: string[];
   managerFlags?: string[];
 }
@@ -25,6 +29,8 @@ export interface Upstream {
   /** Holds each program's log. */
   directory: string;
   readyMs: number;
+  /** The metrics of kube-controller-manager and kube-scheduler, in Prometheus's text format. */
+  controllerMetrics(): Promise<string>;
   pids: number[];
   stop(): Promise<void>;
 }
@@ -52,6 +58,31 @@ async function untilReady(url: string, token: string, children: ChildProcess[]):
 }
 
 const base64 = (file: string): string => fs.readFileSync(file, 'base64');
+
+async function define(kubeconfig: string, definitions: NonNullable<UpstreamOptions['definitions']>): Promise<void> {
+  const connection = connect(kubeconfig);
+  const collection = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
+  try {
+    for (const definition of definitions) {
+      const { status, body } = await connection.send('POST', collection, definition);
+      if (status !== 201) throw new Error(`upstream refused ${definition.metadata.name}: ${body}`);
+    }
+    const accept = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList';
+    for (const deadline = Date.now() + 60_000; Date.now() < deadline; await sleep(50)) {
+      const { body } = await connection.send('GET', '/apis', undefined, { accept });
+      if (definitions.every(({ metadata }) => body.includes(`"resource":"${metadata.name.split('.')[0]}"`))) return;
+    }
+    throw new Error('upstream did not serve its CRDs within 60 s');
+  } finally {
+    connection.close();
+  }
+}
+
+function metricsAt(port: number, ca: Buffer): Promise<string> {
+  return new Promise((resolve, reject) => {
+    https.get(`https://127.0.0.1:${port}/metrics`, { ca }, (response) => resolve(text(response))).on('error', reject);
+  });
+}
 
 /** Runs upstream's etcd and kube-apiserver on loopback: the behaviour to match and the speed to beat. */
 export async function startUpstream(options: UpstreamOptions = {}): Promise<Upstream> {
@@ -126,20 +157,36 @@ export async function startUpstream(options: UpstreamOptions = {}): Promise<Upst
   });
   const kubeconfigPath = file('kubeconfig');
   fs.writeFileSync(kubeconfigPath, kubeconfig);
-  if (controllers) {
-    const common = [
+  if (options.definitions)
+    await define(kubeconfig, options.definitions).catch((error) => kill().then(() => Promise.reject(error)));
+  const metricsPorts: number[] = [];
+  const runComponent = async (name: string, flags: string[]): Promise<void> => {
+    metricsPorts.push(await freePort());
+    run(name, [
       `--kubeconfig=${kubeconfigPath}`,
-      '--secure-port=0',
+      '--bind-address=127.0.0.1',
+      `--secure-port=${metricsPorts.at(-1)}`,
+      `--tls-cert-file=${file('apiserver.crt')}`,
+      `--tls-private-key-file=${file('apiserver.key')}`,
+      '--authorization-always-allow-paths=/metrics',
       '--kube-api-qps=5000',
       '--kube-api-burst=5000',
-    ];
+      ...flags,
+    ]);
+  };
+  if (controllers) {
     const keys = [`--service-account-private-key-file=${file('sa.key')}`, `--root-ca-file=${file('apiserver.crt')}`];
-    run('kube-controller-manager', [...common, ...keys, ...managerFlags]);
-    run('kube-scheduler', common);
+    await runComponent('kube-controller-manager', [...keys, ...managerFlags]);
+    await runComponent('kube-scheduler', []);
   }
+  const controllerMetrics = async (): Promise<string> => {
+    const ca = fs.readFileSync(file('apiserver.crt'));
+    return (await Promise.all(metricsPorts.map((each) => metricsAt(each, ca)))).join('');
+  };
   const stop = async (): Promise<void> => {
     await kill();
     fs.rmSync(directory, { recursive: true, force: true });
   };
-  return { url, kubeconfig, kubeconfigPath, directory, readyMs, pids: children.map((child) => child.pid ?? 0), stop };
+  const pids = children.map((child) => child.pid ?? 0);
+  return { url, kubeconfig, kubeconfigPath, directory, readyMs, controllerMetrics, pids, stop };
 }
