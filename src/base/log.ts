@@ -1,3 +1,5 @@
+import { channel } from 'node:diagnostics_channel';
+
 export type LogFields = Record<string, unknown>;
 
 export interface Log {
@@ -12,7 +14,14 @@ export interface Log {
 
 export const silentLog: Log = { info() {}, warning() {}, error() {} };
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+const caught = channel('coracle:caught');
+
+/** Every caught error is put into words here, so this is where tests listen for those that are our own fault. */
+export function messageOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  if (caught.hasSubscribers) caught.publish(error);
+  return error.message;
+}
 
 /** Replaces control characters, so that text from a user cannot steer a terminal or forge a line. */
 export function printable(text: string): string {

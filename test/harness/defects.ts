@@ -1,12 +1,16 @@
 // A JavaScript error that Coracle caught and turned into an answer, such as a 500, is a defect whatever the test expected.
 import { subscribe } from 'node:diagnostics_channel';
 
-/** How the engine words its errors, for a Coracle in another process. */
+/** How the engine words its errors. */
 const ENGINE_WORDS =
   /Cannot (read|set|destructure) propert|Cannot (assign to read only|add|delete) property|is not (a function|iterable|defined|a constructor)\b|before initialization|Cannot convert .* to|Cannot mix BigInt|Maximum call stack|Invalid (array|string) length|Invalid time value/;
 
 const seen = [];
-subscribe('coracle:defect', (error) => seen.push(error.stack));
+subscribe('coracle:caught', (error) => {
+  // Coracle throws these classes too, at a caller's bad arguments, but never lets one become a request's answer.
+  const isAnswered = /^(Type|Range|Reference)Error$/.test(error.name) && new Error().stack.includes('statusOf');
+  if (isAnswered || ENGINE_WORDS.test(error.message)) seen.push(error.stack);
+});
 
 /** Looks for defects in what a process printed or answered. */
 export function inspectOutput(text) {

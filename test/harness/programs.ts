@@ -5,6 +5,7 @@ import path from 'node:path';
 import { onTestFinished } from 'vitest';
 import { launchCoracle } from '../../tools/launch.ts';
 import { upstreamBinary } from '../../tools/upstream/binaries.ts';
+import { inspectOutput } from './defects.ts';
 
 /** A folder that is removed after the test. */
 export function scratchFolder() {
@@ -16,8 +17,14 @@ export function scratchFolder() {
 /** Resolves to `{ code, stdout, stderr }`, whatever the exit code. */
 export function run(file, args, { input = '', ...options } = {}) {
   return new Promise((resolve) => {
-    const child = execFile(file, args, { maxBuffer: 2 ** 26, timeout: 240_000, ...options }, (error, stdout, stderr) =>
-      resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
+    const child = execFile(
+      file,
+      args,
+      { maxBuffer: 2 ** 26, timeout: 240_000, ...options },
+      (error, stdout, stderr) => {
+        inspectOutput(stderr);
+        resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr });
+      },
     );
     child.stdin.on('error', () => {}).end(input);
   });
@@ -33,7 +40,10 @@ export async function succeed(file, args, options) {
 /** The built `coracle up`, stopped after the test. */
 export async function up(...flags) {
   const cluster = await launchCoracle(flags);
-  onTestFinished(() => cluster.stop('SIGKILL'));
+  onTestFinished(async () => {
+    await cluster.stop('SIGKILL');
+    inspectOutput(cluster.output());
+  });
   return cluster;
 }
 

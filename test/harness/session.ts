@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { inspectOutput } from './defects.ts';
 import { scrubber } from './scrub.ts';
 
 const PATCH_TYPES = {
@@ -23,6 +24,7 @@ function requests(connection, keep) {
   const send = async (method, path, body, headers) => {
     const answer = await connection.send(method, path, body, { 'user-agent': 'scenario', ...headers });
     const text = answer.body.toString();
+    if (answer.status === 500) inspectOutput(text);
     const isJson =
       answer.headers['content-type']?.startsWith('application/json') && !answer.headers['content-encoding'];
     const result = { ...answer, bytes: answer.body, body: isJson && text ? parse(text) : text };
