@@ -2,6 +2,7 @@ import type { Pod, Toleration } from '../api/generated/core-v1.ts';
 import type { RuntimeClass } from '../api/generated/node-v1.ts';
 import { quote } from '../api/go-format.ts';
 import { compareQuantities } from '../api/quantity.ts';
+import { sentEmpty } from '../api/sent-empty.ts';
 import { unclassified } from '../api/status.ts';
 import { pathSegment } from '../api/validation/formats.ts';
 import { deepEqual, own } from '../base/json.ts';
@@ -47,9 +48,11 @@ function withoutRedundant(all: Toleration[]): Toleration[] {
   return kept;
 }
 
+const hasOverhead = ({ spec }: Pod): boolean => Boolean(spec.overhead ?? sentEmpty(spec, 'overhead'));
+
 async function applyClass(request: AdmissionRequest, pod: Pod, name: string): Promise<void> {
   const [{ spec }, { overhead, scheduling }] = [pod, await classOf(request, name)];
-  if (overhead && spec.overhead) checkOverhead(request, pod, overhead.podFixed);
+  if (overhead && hasOverhead(pod)) checkOverhead(request, pod, overhead.podFixed);
   if (overhead) spec.overhead = { ...overhead.podFixed };
   if (!scheduling) return;
   for (const [key, value] of Object.entries(scheduling.nodeSelector ?? {})) {
@@ -68,7 +71,7 @@ async function validateOverhead(request: AdmissionRequest, pod: Pod): Promise<vo
   const name = pod.spec.runtimeClassName;
   const overhead = name ? (await classOf(request, name)).overhead : undefined;
   if (overhead) checkOverhead(request, pod, overhead.podFixed);
-  else if (pod.spec.overhead)
+  else if (hasOverhead(pod))
     throw refuse(request, 'pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead');
 }
 

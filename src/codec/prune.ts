@@ -34,3 +34,6 @@ export function prune(shape: Shape, value: unknown, pruning: Pruning): unknown {
   }
   return copy;
 }
+
+/** A copy of any JSON with its keys in the order that Go writes a map's. */
+export const withSortedKeys = (value: unknown): unknown => prune({ type: 'json' }, value, { typed() {}, dropped() {} });

@@ -4,6 +4,7 @@ import type { KubeObject } from '../api/object.ts';
 import type { StructShape } from '../api/shape.ts';
 import { StatusError, unclassified } from '../api/status.ts';
 import { lazy } from '../base/lazy.ts';
+import { withAtomicEmpties } from './atomic-empties.ts';
 import { checkConfiguration } from './check-configuration.ts';
 import { type Comparison, compareValues } from './compare-values.ts';
 import { difference, type FieldSet, setOfPaths, union } from './field-set.ts';
@@ -35,7 +36,7 @@ export async function inVersion(
     throw error instanceof StatusError ? unclassified(preface + error.message) : error;
   });
   const shape = writer.isCustom && writer.version(apiVersion)?.shape;
-  const problem = shape && checkConfiguration(converted, shape, false);
+  const problem = shape && checkConfiguration(converted, shape);
   if (problem) throw unclassified(preface + problem);
   return converted;
 }
@@ -61,7 +62,7 @@ export function followSchema(managers: Managers, writer: Writer): void {
 }
 
 function compareIn(version: Version, before: KubeObject, after: KubeObject): Comparison {
-  const { changed, removed } = compareValues(before, after, version.shape) ?? {};
+  const { changed, removed } = compareValues(before, withAtomicEmpties(after, version.shape), version.shape) ?? {};
   return { changed: writable(changed, version), removed: writable(removed, version) };
 }
 

@@ -64,7 +64,8 @@ export function removePaths(value: unknown, set: FieldSet | undefined, shape: Sh
 
 /** Whoever owned part of something that the schema now calls atomic owns all of it. */
 export function fitToShape(set: FieldSet, shape: Shape): FieldSet {
-  if (isLeaf(set)) return set;
+  // Upstream leaves an object alone whose schema says nothing of its members.
+  if (isLeaf(set) || (shape.type === 'struct' && shape.additional && !shape.fields.length)) return set;
   if (shape.type === 'list' ? shape.listType === 'atomic' : 'atomic' in shape && shape.atomic) return LEAF;
   return mapChildren(set, isMember(set), (child, element) => fitToShape(child, elementShape(shape, element))) ?? set;
 }

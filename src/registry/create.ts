@@ -57,7 +57,9 @@ export function insert(request: ApiRequest, draft: KubeObject): Promise<KubeObje
 }
 
 async function nameTaken(request: ApiRequest, name: string, generated: boolean): Promise<StatusError> {
-  const { status, message } = alreadyExists(request.resource, name);
+  const { resource } = request;
+  const subject = generated ? { group: storedKind(resource).group, plural: resource.plural } : resource;
+  const { status, message } = alreadyExists(subject, name);
   const prefix = (await loadStored({ ...request, name }))?.metadata.deletionTimestamp
     ? 'object is being deleted: '
     : '';

@@ -72,6 +72,12 @@ function settledOptions(
   return { ...options, gracePeriodSeconds: isGraceful ? mark?.deletionGracePeriodSeconds : asked };
 }
 
+/** A custom resource in which nothing is set does not even show metadata. */
+function blankObject(resource: Resource): KubeObject {
+  const blank = draftOf(resource, resource.blank ?? {});
+  return resource.custom ? Object.defineProperty(blank, 'metadata', { enumerable: false }) : blank;
+}
+
 /** Marking an object changes only its metadata. */
 const CONTENT = [['spec'], ['status']];
 
@@ -112,8 +118,8 @@ async function attempt(
   }
   if (!plan.remove) return marked({ ...object, metadata: plan.mark ?? object.metadata });
   // Upstream pretends to take the last finalizer away, and then answers with an object that it never filled in.
-  if (request.dryRun && !plan.mark && object.metadata.finalizers?.length && !resource.custom)
-    return { answer: draftOf(resource, resource.blank ?? {}), gone: true };
+  if (request.dryRun && !plan.mark && object.metadata.finalizers?.length)
+    return { answer: blankObject(resource), gone: true };
 
   // Watchers see a gracefully deleted object with its deletionTimestamp before they see it go.
   const last = plan.mark ? await save(request, draftOf(resource, { ...object, metadata: plan.mark }), stored) : stored;

@@ -4,7 +4,7 @@ import { computedObjects } from './list.ts';
 import type { ApiRequest } from './request.ts';
 import { parseRevision, untilRevision } from './revisions.ts';
 import { loadStored, serve } from './stored.ts';
-import { readView } from './update.ts';
+import { readView } from './view.ts';
 
 export async function find(request: ApiRequest, resourceVersion?: string): Promise<KubeObject | undefined> {
   const { resource, registry, name } = request;

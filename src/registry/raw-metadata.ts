@@ -17,10 +17,10 @@ export function forgetRawMetadata({ metadata }: KubeObject): void {
   if (SENT_EMPTY in metadata) delete metadata[SENT_EMPTY];
 }
 
-/** The draft as admission sees it. */
-export function withRawMetadata(draft: KubeObject): KubeObject {
+/** The object as webhooks see it, by the notes of the draft that it was copied from. */
+export function withRawMetadata(object: KubeObject, draft = object): KubeObject {
   const raw = (draft.metadata as Noted)[SENT_EMPTY];
-  return raw ? { ...draft, metadata: { ...draft.metadata, ...raw } } : draft;
+  return raw ? { ...object, metadata: { ...object.metadata, ...raw } } : object;
 }
 
 export const hasRawMetadata = ({ metadata }: KubeObject): boolean => (metadata as Noted)[SENT_EMPTY] !== undefined;

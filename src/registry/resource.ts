@@ -187,6 +187,8 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
   storageVersion: string;
   /** Converts between the versions of a collection, without pruning. Must not modify its arguments. */
   convert?(objects: readonly KubeObject[], apiVersion: string): KubeObject[] | Promise<KubeObject[]>;
+  /** Makes the stored version from a draft, in place of `defaults` and `convert`. */
+  toStorage?(draft: T): KubeObject;
   /** How long an object is kept after its last write. */
   ttlSeconds?: number;
   /** Whether a change may be acknowledged before it is durable. */

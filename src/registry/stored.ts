@@ -8,6 +8,7 @@ import { normalize } from '../codec/normalize.ts';
 import { ignoreTimestampOnlyChanges } from '../merge/field-manager.ts';
 import { isReorderedByScale } from '../merge/scale-ownership.ts';
 import { atRevision, revisionOf } from '../storage/store.ts';
+import { withRawMetadata } from './raw-metadata.ts';
 import type { ApiRequest } from './request.ts';
 import type { FieldPaths, Resource } from './resource.ts';
 import { withinSizeLimit } from './size-limit.ts';
@@ -21,12 +22,13 @@ export async function convertOne(resource: Resource, object: KubeObject, apiVers
 
 /** A normalized draft, which this uses up, as the store is to hold it. */
 export async function toStored(resource: Resource, draft: KubeObject): Promise<KubeObject> {
+  if (resource.toStorage) return resource.toStorage(draft);
   const { custom, shape, storageVersion } = resource;
   // Upstream applies defaults whenever it reads from storage, so they also reach what admission has added.
   if (!custom) resource.defaults?.(draft);
   const object = normalize<KubeObject>(custom?.draftShape ?? shape, draft);
   if (object.apiVersion === storageVersion) return object;
-  const converted = await convertOne(resource, object, storageVersion);
+  const converted = await convertOne(resource, custom ? withRawMetadata(object, draft) : object, storageVersion);
   return custom?.prune(converted) ?? converted;
 }
 
@@ -114,5 +116,5 @@ export async function save(
 }
 
 /** The key that upstream's storage errors name. */
-export const storageKey = (location: Location): string =>
-  `/registry/${location.resource.collection}/${keyOf(location)}`;
+export const storageKey = (request: ApiRequest): string =>
+  `${request.dryRun ? '' : '/registry'}/${request.resource.collection}/${keyOf(request)}`;

@@ -1,12 +1,11 @@
 import { quote } from '../api/go-format.ts';
-import { type KubeObject, splitApiVersion } from '../api/object.ts';
+import type { KubeObject } from '../api/object.ts';
 import { showEmpties, withSentEmpties } from '../api/sent-empty.ts';
 import { conflict, invalid, notFound, type StatusError, unclassified } from '../api/status.ts';
 import { Check } from '../api/validation/check.ts';
 import { pathSegment } from '../api/validation/formats.ts';
 import { validateCommonMetadata, validateCommonMetadataUpdate } from '../api/validation/metadata.ts';
 import { ignoreTimestampOnlyChanges } from '../merge/field-manager.ts';
-import { toParentOwnership, toScaleOwnership } from '../merge/scale-ownership.ts';
 import { approve, mutate } from './admit.ts';
 import { insert } from './create.ts';
 import { remove } from './delete.ts';
@@ -15,8 +14,9 @@ import { dropRepeatedOwners } from './owner-references.ts';
 import { recordOwnership } from './ownership.ts';
 import type { ApiRequest } from './request.ts';
 import { reserving } from './reservation.ts';
-import type { UpdateStrategy, ViewSubresource } from './resource.ts';
-import { loadStored, save, serve, storageKey } from './stored.ts';
+import type { UpdateStrategy } from './resource.ts';
+import { convertOne, loadStored, save, serve, storageKey } from './stored.ts';
+import { editThroughView, readView, viewOf } from './view.ts';
 
 export interface Written {
   object: KubeObject;
@@ -91,6 +91,12 @@ function isReleased({ resource }: ApiRequest, object: KubeObject, { metadata: ol
   return due && !object.metadata.finalizers?.length && !resource.holdsDeletion?.(object);
 }
 
+/** An update starts from the watch cache's copy. Upstream reads the object afresh before it refuses, and that can fail too. */
+async function confirmRefusal({ resource }: ApiRequest, stored: KubeObject, error: unknown): Promise<never> {
+  if (resource.custom?.convertsByWebhook) await serve(resource, stored);
+  throw error;
+}
+
 /** The steps of an update that follow mutating admission. Resolves to undefined after a lost race. */
 function replace(
   request: ApiRequest,
@@ -98,76 +104,29 @@ function replace(
   old: KubeObject,
   stored: KubeObject,
 ): Promise<KubeObject | undefined> {
-  checkVersion(request, draft, old);
+  const { resource } = request;
+  const view = viewOf(request);
+  const shown = (object: KubeObject): KubeObject => (view ? readView(request, view, object) : object);
   return reserving(request, draft, old, async () => {
-    const object = await prepareAndValidate(request, draft, old);
-    const view = viewOf(request);
-    await approve(
-      request,
-      'UPDATE',
-      view ? readView(request, view, object) : object,
-      view ? readView(request, view, old) : old,
-    );
+    let object: KubeObject;
+    try {
+      object = await prepareAndValidate(request, draft, old);
+      await approve(request, 'UPDATE', shown(object), shown(old));
+    } catch (error) {
+      return confirmRefusal(request, stored, error);
+    }
     if (isReleased(request, object, old))
       return { result: (await remove(request, stored)) && withSentEmpties(object), changed: false };
     // What is stored for a custom resource is not always what was served.
-    const saved = await save(
-      request,
-      request.resource.custom ? withSameTimes(object, old) : object,
-      stored,
-      strategyOf(request).resetFields,
-    );
-    return {
-      result: saved && (await serve(request.resource, saved)),
-      changed: saved !== undefined && saved !== stored,
-    };
+    const next = resource.custom ? withSameTimes(object, old) : object;
+    const saved = await save(request, next, stored, strategyOf(request).resetFields);
+    return { result: saved && (await serve(resource, saved)), changed: saved !== undefined && saved !== stored };
   });
 }
 
 function withSameTimes(draft: KubeObject, old: KubeObject): KubeObject {
   if (ignoreTimestampOnlyChanges(draft, old) !== old) return draft;
   return { ...draft, metadata: { ...draft.metadata, managedFields: old.metadata.managedFields } };
-}
-
-function viewOf(request: ApiRequest): ViewSubresource<KubeObject> | undefined {
-  const subresource = subresourceOf(request);
-  return subresource?.type === 'view' ? subresource : undefined;
-}
-
-export const readView = (request: ApiRequest, view: ViewSubresource<KubeObject>, parent: KubeObject): KubeObject =>
-  draftOf(bodyTypeOf(request), view.read(parent));
-
-/** Makes the edit to the view, and returns the draft of the parent that follows from it. */
-async function editThroughView(
-  request: ApiRequest,
-  view: ViewSubresource<KubeObject>,
-  old: KubeObject,
-  edit: Edit,
-): Promise<KubeObject> {
-  const { resource, name } = request;
-  const live = readView(request, view, old);
-  live.metadata.managedFields = toScaleOwnership(old.metadata.managedFields, view.replicasPath);
-  const edited = draftOf(bodyTypeOf(request), await mutate(request, 'UPDATE', await edit.draftFrom(live), live));
-  const { uid, resourceVersion, managedFields } = edited.metadata;
-  if (uid && uid !== old.metadata.uid) {
-    const detail = `Precondition failed: UID in precondition: ${uid}, UID in object meta: ${old.metadata.uid}`;
-    throw conflict({ group: resource.group, plural: `${resource.plural}/${request.subresource}` }, name, detail);
-  }
-  const at = new Check();
-  view.validate(edited, at);
-  if (at.causes.length)
-    throw invalid({ group: splitApiVersion(view.apiVersion).group, kind: view.kind }, name, at.causes);
-
-  const draft = draftOf(resource, old);
-  view.write(edited, draft);
-  draft.metadata.resourceVersion = resourceVersion || old.metadata.resourceVersion;
-  draft.metadata.managedFields = toParentOwnership(
-    managedFields,
-    old.metadata.managedFields,
-    view.replicasPath,
-    resource.apiVersion,
-  );
-  return draft;
 }
 
 /** The one loop behind PUT and every patch: load, edit, admit, check, and compare and swap. */
@@ -179,13 +138,22 @@ export async function write(request: ApiRequest, edit: Edit): Promise<Written> {
   for (;;) {
     const stored = await loadStored(request);
     if (!stored && !mayCreate) throw notFound(resource, name);
-    if (edit.uid && !view && edit.uid !== stored?.metadata.uid)
+    if (edit.uid && (!view || resource.custom) && edit.uid !== stored?.metadata.uid)
       throw preconditionFailed(request, 'UID', edit.uid, stored?.metadata.uid);
     if (stored) {
-      const old = await serve(resource, stored, true);
-      const draft = view
-        ? await editThroughView(request, view, old, edit)
-        : await mutate(request, 'UPDATE', await edit.draftFrom(old), old);
+      const old = await serve(resource, stored, !request.dryRun);
+      // Upstream first writes that copy in the storage version, to compare with later.
+      if (resource.custom?.convertsByWebhook && !request.dryRun)
+        await convertOne(resource, old, resource.storageVersion);
+      let draft: KubeObject;
+      try {
+        draft = view
+          ? await editThroughView(request, view, old, edit.draftFrom)
+          : await mutate(request, 'UPDATE', await edit.draftFrom(old), old);
+        checkVersion(request, draft, old);
+      } catch (error) {
+        return confirmRefusal(request, stored, error);
+      }
       const object = await replace(request, draft, old, stored);
       if (object) return { object: view ? readView(request, view, object) : object, created: false };
     } else {

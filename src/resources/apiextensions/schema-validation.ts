@@ -5,7 +5,7 @@ import type { Check } from '../../api/validation/check.ts';
 import { clone } from '../../base/json.ts';
 import { messageOf } from '../../base/log.ts';
 import { normalize } from '../../codec/normalize.ts';
-import { prune } from '../../codec/prune.ts';
+import { prune, withSortedKeys } from '../../codec/prune.ts';
 import type { TaskContext } from '../../registry/tasks/task.ts';
 import { validateEmbedded } from '../custom/embedded.ts';
 import { anywhere, childrenOf, hasRules, itemsOf, type Schema } from '../custom/schema.ts';
@@ -62,8 +62,6 @@ function metadataProblem(value: unknown, keys: string[]): string | undefined {
     return `must result in valid metadata: metadata: Invalid value: ${goJson(metadata)}: ${messageOf(error)}`;
   }
 }
-
-const withSortedKeys = (value: unknown): unknown => prune({ type: 'json' }, value, { typed: () => {}, dropped() {} });
 
 function isPruned(schema: Schema): boolean {
   let dropped = false;

@@ -10,7 +10,11 @@ import type { Column, ViewSubresource } from '../../registry/resource.ts';
 import { scaleSubresource } from '../scale.ts';
 import { valueAt } from './schema.ts';
 
-const COLUMN_TYPES: Record<string, Partial<Column<Scale>>> = { Name: { format: 'name' }, Age: { type: 'date' } };
+const COLUMN_TYPES: Record<string, Partial<Column<Scale>>> = {
+  Name: { format: 'name' },
+  Desired: { cell: ({ spec }) => spec.replicas || null },
+  Age: { type: 'date' },
+};
 const MAX_INT32 = 2 ** 31 - 1;
 
 function wrongType(path: string, value: unknown, expected: string): string {

@@ -3,6 +3,7 @@ import { Check } from '../../api/validation/check.ts';
 import { exert } from '../../base/effort.ts';
 import { deepEqual, isObject, type JsonObject, own } from '../../base/json.ts';
 import { isUnchanged } from '../../cel/schema/unchanged.ts';
+import { withSortedKeys } from '../../codec/prune.ts';
 import { correlator } from './list-types.ts';
 import { matchesPattern } from './patterns.ts';
 import { itemsOf, type Schema, valuesOf } from './schema.ts';
@@ -158,7 +159,7 @@ function check(schema: Schema, value: unknown, old: unknown, place: Place): numb
   if (schema.enum && !schema.enum.some((choice) => choice !== null && deepEqual(choice, value))) {
     place.at.notSupported(
       value,
-      schema.enum.map((choice) => (typeof choice === 'string' ? choice : goJson(choice))),
+      schema.enum.map((choice) => (typeof choice === 'string' ? choice : goJson(withSortedKeys(choice)))),
     );
   }
   return isObject(value) ? score + checkObject(schema, value, old, place) : score;
