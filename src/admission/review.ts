@@ -1,6 +1,7 @@
 // A request as policies and webhooks are shown it.
 import { type KubeObject, splitApiVersion } from '../api/object.ts';
 import { structShape } from '../api/schema.ts';
+import { withSentEmpties } from '../api/sent-empty.ts';
 import { hasReason, internalError } from '../api/status.ts';
 import type { Inputs } from '../cel/admission.ts';
 import { normalizeDraft } from '../codec/normalize.ts';
@@ -52,7 +53,7 @@ export async function inputsOf(request: AdmissionRequest, matched: Resource): Pr
   const type = bodyTypeOf(request);
   const present = async (object: KubeObject | undefined): Promise<KubeObject | undefined> => {
     const draft = object && draftOf(type, object);
-    const normalized = draft && type.custom ? withRawMetadata(draft) : draft;
+    const normalized = draft && (type.custom ? withRawMetadata(draft) : withSentEmpties(draft));
     if (!normalized || type !== resource) return normalized;
     return convertOne(resource, normalized, matched.apiVersion).catch((error) => {
       throw hasReason(error, '') ? internalError(error.message) : error;

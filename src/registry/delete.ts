@@ -123,7 +123,9 @@ async function attempt(
 
   // Watchers see a gracefully deleted object with its deletionTimestamp before they see it go.
   const last = plan.mark ? await save(request, draftOf(resource, { ...object, metadata: plan.mark }), stored) : stored;
-  if (last && last !== stored && !request.dryRun) await admit(await serve(resource, last));
+  // Admission is asked again by the second step, if marking or finalizers made a first one.
+  if (last && (last !== stored || object.metadata.finalizers?.length) && !request.dryRun)
+    await admit(await serve(resource, last));
   const removed = last && (await remove(request, last));
   return removed && { answer: answerFor(request, removed), gone: true };
 }

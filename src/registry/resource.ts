@@ -68,6 +68,8 @@ export interface ViewSubresource<T, View extends KubeObject = KubeObject> {
   apiVersion: string;
   kind: string;
   read(parent: T): View;
+  /** What a write starts from, where that is not what `read` gives. */
+  readForUpdate?(parent: T): View;
   /** Throws if a GET may not see the view, although it may be written. */
   checkReadable?(parent: T): void;
   validate(view: View, at: Check): void;

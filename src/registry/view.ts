@@ -24,7 +24,7 @@ export async function editThroughView(
   draftFrom: (live: KubeObject) => Promise<KubeObject>,
 ): Promise<KubeObject> {
   const { resource, name } = request;
-  const live = readView(request, view, old);
+  const live = draftOf(bodyTypeOf(request), view.readForUpdate?.(old) ?? view.read(old));
   live.metadata.managedFields = toScaleOwnership(old.metadata.managedFields, view.replicasPath);
   const edited = draftOf(bodyTypeOf(request), await mutate(request, 'UPDATE', await draftFrom(live), live));
   const { uid, resourceVersion, managedFields } = edited.metadata;

@@ -43,6 +43,14 @@ const PROBE = {
   rules: [{ operations: ['CREATE'], apiGroups: [''], apiVersions: ['v1'], resources: ['configmaps'] }],
 };
 
+const NO_PROBE = { key: 'probe', operator: 'DoesNotExist' };
+
+/** The selector, narrowed so that the probe meets only what is meant for it. */
+const sparingProbe = (selector = {}) =>
+  selector === PROBE.objectSelector
+    ? selector
+    : { ...selector, matchExpressions: [...(selector.matchExpressions ?? []), NO_PROBE] };
+
 function configurationsOf({ mutating, validating, policy }, id, serve) {
   const namespaceSelector = {
     matchExpressions: [
@@ -52,13 +60,29 @@ function configurationsOf({ mutating, validating, policy }, id, serve) {
   const webhooks = (type, list) =>
     [{ ...PROBE, does: 'probe', admissionReviewVersions: ['v1'] }, ...list].map(({ does, ...webhook }, index) => {
       const name = `${type}-${index}.example.com`;
-      return { ...webhook, name, namespaceSelector, sideEffects: 'None', clientConfig: serve(name, does) };
+      return {
+        ...webhook,
+        name,
+        namespaceSelector,
+        objectSelector: sparingProbe(webhook.objectSelector),
+        sideEffects: 'None',
+        clientConfig: serve(name, does),
+      };
     });
   const bound = (name, { actions, matchConstraints, ...spec }) => [
     [
       'validatingadmissionpolicies',
       name,
-      { spec: { ...spec, matchConstraints: { ...matchConstraints, namespaceSelector } } },
+      {
+        spec: {
+          ...spec,
+          matchConstraints: {
+            ...matchConstraints,
+            namespaceSelector,
+            objectSelector: sparingProbe(matchConstraints.objectSelector),
+          },
+        },
+      },
     ],
     ['validatingadmissionpolicybindings', name, { spec: { policyName: name, validationActions: actions } }],
   ];
@@ -88,7 +112,6 @@ export async function playUnderAdmission(sequence, api, server, tick) {
   const serve = (name, does) =>
     server.serve(`${api.ns}/${name}`, (request, response) => {
       if (does === 'probe') return { allowed: true, warnings: [`probe ${name}`] };
-      if (request.name === 'probe') return ALLOWED;
       // Upstream's administrator has a token, and Coracle's a certificate.
       reviews.push({ name, request: { ...request, uid: undefined, userInfo: undefined } });
       return BEHAVIOURS[does](request, response);

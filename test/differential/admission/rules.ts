@@ -60,11 +60,14 @@ const commonOf = ({ pick, chance }) => ({
   matchConditions: chance(0.2) ? [{ name: 'c', expression: pick(...CONDITIONS) }] : undefined,
 });
 
-export function randomWebhook(random, resources, mutating) {
+export function randomWebhook(random, resources, mutating, index) {
   const { pick, chance } = random;
   const { rule, ...match } = matchOf(random, resources);
+  // Validating webhooks are called all at once, and of two refusals the quicker wins.
+  const mayRefuse = mutating || index === 0;
+  const does = chance(0.12) ? pick(...RARE) : pick(...(mutating ? MUTATIONS : JUDGEMENTS));
   return {
-    does: chance(0.12) ? pick(...RARE) : pick(...(mutating ? MUTATIONS : JUDGEMENTS)),
+    does: mayRefuse ? does : pick('allow', 'warn'),
     rules: [rule],
     ...match,
     ...commonOf(random),

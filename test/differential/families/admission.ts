@@ -51,7 +51,8 @@ export const family = {
   generate(random) {
     const subjects = drawSubjects(random, groups);
     const resources = subjects.map(({ resource }) => resource);
-    const several = (mutating) => random.some('abc').map(() => randomWebhook(random, resources, mutating));
+    const several = (mutating) =>
+      random.some('abc').map((_, index) => randomWebhook(random, resources, mutating, index));
     return {
       path: subjects[0].path,
       scope: subjects[0].labels && `run=${ID}`,
