@@ -40,7 +40,7 @@ export interface ApiServer {
   readonly flow: FlowControl;
   readonly monitor: Monitor;
   readonly faults: Stage;
-  readonly snapshots: { take(): Image; restore(image: Image): Promise<void> };
+  readonly snapshots: { take(): Image; read(file: Buffer): Promise<Image>; restore(image: Image): Promise<void> };
   /** The front proxy's, if servers share it. */
   readonly proxyAuthority?: KeyPair;
   readonly auditor?: Auditor;

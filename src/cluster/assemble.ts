@@ -96,7 +96,11 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
         node: (name) => crew.workers?.nodes.get(name),
       }),
     servesMetrics: chosen.has(manager?.METRICS_SERVER ?? ''),
-    snapshots: { take: () => snapshots.take(), restore: (image) => snapshots.restore(image) },
+    snapshots: {
+      take: () => snapshots.take(),
+      read: (file) => snapshots.read(file),
+      restore: (image) => snapshots.restore(image),
+    },
     async nodes(name) {
       if (origin?.dump) throw new StatusError(503, 'ServiceUnavailable', 'this cluster is a dump: its nodes are gone');
       return (

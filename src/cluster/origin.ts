@@ -6,6 +6,7 @@ import { readSources } from '../diagnose/input/sources.ts';
 import { decodeImage, IMAGE_START, type Image } from '../storage/image.ts';
 import type { Snapshot } from './cluster.ts';
 import { imageOf } from './snapshot.ts';
+import { snapshotCheck } from './stored-objects.ts';
 
 export interface Origin {
   image?: Image;
@@ -18,7 +19,7 @@ export async function readImage(from: string | Snapshot): Promise<Image> {
   if (typeof from !== 'string') throw new TypeError('a snapshot must be the path of one, or what snapshot() gave');
   return fs.promises
     .readFile(from)
-    .then(decodeImage)
+    .then((file) => decodeImage(file, snapshotCheck()))
     .catch((cause) => {
       throw new Error(`cannot use ${from}: ${messageOf(cause)}`, { cause });
     });

@@ -1,43 +1,47 @@
 import { badRequest, StatusError } from '../api/status.ts';
 import type { ApiServer } from '../apiserver/server.ts';
 import { deepEqual } from '../base/json.ts';
-import type { Image } from '../storage/image.ts';
-import type { Write } from '../storage/journal.ts';
+import { TimeSlice } from '../base/time-slice.ts';
+import { decodeImage, type Image } from '../storage/image.ts';
+import { placeOf, type Write } from '../storage/journal.ts';
 import type { LocalStore } from '../storage/local-store.ts';
 import type { StallableStore } from '../storage/stallable.ts';
-import { atRevision, revisionOf } from '../storage/store.ts';
+import { atRevision } from '../storage/store.ts';
 import type { Crew } from './crew.ts';
+import { snapshotCheck } from './stored-objects.ts';
 
-const placeOf = ({ collection, key }: Write): string => `${collection} ${key}`;
+const isSame = ({ object: old }: Write, { object }: Write): boolean =>
+  old === object || Boolean(old && object && deepEqual(atRevision(old, 0), atRevision(object, 0)));
 
-/** Writes what differs. Revisions only ever go forward, so a restored object that had changed gets a new one. */
-export async function overwrite(store: LocalStore, { time, contents }: Image): Promise<[now: Write, before?: Write][]> {
-  const present = new Map(store.contents().map((write) => [placeOf(write), write]));
+/**
+ * Writes what differs, all of it or none. Revisions only ever go forward, so a restored object that had changed gets a
+ * new one. An object with a time to live has as long left at `now` as it had in the image.
+ */
+export async function overwrite(
+  store: LocalStore,
+  { time, contents }: Image,
+  now: number,
+): Promise<[now: Write, before?: Write][]> {
   const changes: [Write, Write?][] = [];
-  for (const wanted of contents) {
-    const old = present.get(placeOf(wanted));
-    present.delete(placeOf(wanted));
-    const isSame =
-      old?.object &&
-      wanted.object &&
-      (old.object === wanted.object || deepEqual(atRevision(old.object, 0), atRevision(wanted.object, 0)));
-    if (!isSame) changes.push([wanted, old]);
-  }
-  for (const old of present.values()) changes.push([{ ...old, object: undefined }, old]);
-  await Promise.all(
-    changes.map(([{ collection, key, object, expiresAt }, old]) => {
-      const [expected, ttlSeconds] = [revisionOf(old?.object), expiresAt && Math.max(1, (expiresAt - time) / 1000)];
-      return object
-        ? store.put(collection, key, object, { expected, ttlSeconds })
-        : store.delete(collection, key, expected);
-    }),
-  );
+  await store.writeAll(async (rows) => {
+    const slice = new TimeSlice();
+    const present = new Map(rows.map((write) => [placeOf(write), write]));
+    for (const wanted of contents) {
+      const old = present.get(placeOf(wanted));
+      present.delete(placeOf(wanted));
+      const expiresAt = wanted.expiresAt && now + Math.max(1000, wanted.expiresAt - time);
+      if (!old || !isSame(old, wanted)) changes.push([{ ...wanted, expiresAt }, old]);
+      if (slice.isSpent) await slice.renew();
+    }
+    for (const old of present.values()) changes.push([{ collection: old.collection, key: old.key }, old]);
+    return changes.map(([write]) => write);
+  });
   return changes;
 }
 
 /** Requests wait while the objects are replaced, and every client's watch ends with 410. */
 async function restoreObjects(
-  { registry }: ApiServer,
+  { registry, clock }: ApiServer,
   gate: StallableStore,
   store: LocalStore,
   image: Image,
@@ -49,9 +53,8 @@ async function restoreObjects(
   );
   const reopen = gate.stall();
   try {
-    await store.drained();
     gate.breakWatches();
-    for (const [{ collection, key }, old] of await overwrite(store, image)) {
+    for (const [{ collection, key }, old] of await overwrite(store, image, clock.now())) {
       for (const { follower } of followers.filter((each) => each.collection === collection))
         follower.changed(await store.get(collection, key), old?.object);
     }
@@ -95,6 +98,7 @@ export function snapshotsOf(
   }
   return {
     take: () => ({ time: server.clock.now(), contents: store().contents() }),
+    read: (file) => decodeImage(file, snapshotCheck()),
     restore(image) {
       const done = turn.then(() => restore(image));
       turn = done.catch(() => {});

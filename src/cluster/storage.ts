@@ -10,6 +10,7 @@ import type { Store } from '../storage/store.ts';
 import { type Identity, newCredentials, parseIdentity } from './identity.ts';
 import { overwrite } from './restore.ts';
 import type { Settings } from './settings.ts';
+import { conformRow } from './stored-objects.ts';
 
 export type Defer = (cleanUp: () => unknown) => void;
 
@@ -47,16 +48,23 @@ export async function openStorage(
   defer: Defer,
 ): Promise<Storage> {
   if (settings.store === 'etcd') return openEtcd(settings, log, defer);
-  const directory = dataDir === undefined ? undefined : await openDataDirectory(dataDir, parseIdentity, log);
+  const directory =
+    dataDir === undefined ? undefined : await openDataDirectory(dataDir, parseIdentity, log, conformRow);
   defer(() => directory?.unlock());
   const { image, dump } = settings.origin ?? {};
-  const store = new LocalStore({ clock, journal: directory?.journal, seed: image?.contents, freeze: settings.freeze });
+  const store = new LocalStore({
+    clock,
+    log,
+    journal: directory?.journal,
+    seed: image?.contents,
+    freeze: settings.freeze,
+  });
   defer(() => store.close());
   if ((image || dump) && directory?.identity)
     throw new Error(
       `the data directory ${dataDir} holds a cluster already: choose a new one, or restore into the running cluster`,
     );
-  if (image && directory) await overwrite(store, image);
+  if (image && directory) await overwrite(store, image, clock.now());
   await restampLeases(store, clock.now());
   return {
     store,

@@ -1,4 +1,5 @@
 import type { KubeObject } from '../api/object.ts';
+import { lazy } from '../base/lazy.ts';
 import type { Catalog } from '../registry/catalog.ts';
 import type { Resource } from '../registry/resource.ts';
 import type { WebhookCaller } from '../registry/webhook-caller.ts';
@@ -154,3 +155,22 @@ export function applyDefaults(draft: KubeObject): void {
     if (typeof each !== 'function' && each.kind === draft.kind && each.apiVersion === draft.apiVersion)
       each.defaults?.(draft);
 }
+
+/** Those that keep state are not made until there is a cluster. */
+const STATEFUL_KINDS = {
+  'services/specs': 'Service',
+  'apiextensions.k8s.io/customresourcedefinitions': 'CustomResourceDefinition',
+  validatingadmissionpolicies: 'ValidatingAdmissionPolicy',
+  validatingadmissionpolicybindings: 'ValidatingAdmissionPolicyBinding',
+};
+
+const storedKinds = lazy(
+  () =>
+    new Map([
+      ...Object.entries(STATEFUL_KINDS),
+      ...BUILT_IN.flatMap((each) => (typeof each === 'function' ? [] : [[each.collection, each.kind] as const])),
+    ]),
+);
+
+/** The kind that a collection of the store holds, or nothing if it is not a built-in one. */
+export const storedKindOf = (collection: string): string | undefined => storedKinds().get(collection);

@@ -1,5 +1,5 @@
 import type { KubeObject } from '../api/object.ts';
-import { History } from './history.ts';
+import { History, type HistoryBudget } from './history.ts';
 import { SortedKeys } from './sorted-keys.ts';
 import type { Bucket, Change, Range, Snapshot } from './store.ts';
 import { concerns, Watchers } from './watchers.ts';
@@ -7,6 +7,8 @@ import { concerns, Watchers } from './watchers.ts';
 /** The objects of one resource, in memory. */
 export class Collection {
   readonly objects = new Map<string, KubeObject>();
+  /** About how many bytes each object takes. */
+  readonly sizes = new Map<string, number>();
   /** When each object that has a TTL runs out, in cluster time. */
   readonly expiries = new Map<string, number>();
   /** For each key with a write under way, what resolves when that has been published or has failed. */
@@ -15,15 +17,23 @@ export class Collection {
   readonly history: History;
   readonly #keys = new SortedKeys();
 
-  constructor(floor: number) {
-    this.history = new History(floor);
+  constructor(floor: number, budget: HistoryBudget) {
+    this.history = new History(floor, budget);
   }
 
-  set(key: string, object: KubeObject | undefined): void {
-    const existed = this.objects.has(key);
-    if (object) this.objects.set(key, object);
-    else this.objects.delete(key);
-    if (existed !== Boolean(object)) this.#keys.toggle(key);
+  /** Returns the change that this is, of which nobody has been told yet. */
+  set(key: string, object: KubeObject | undefined, size: number, revision: number): Change {
+    const previous = this.objects.get(key);
+    const previousSize = this.sizes.get(key) ?? 0;
+    if (object) {
+      this.objects.set(key, object);
+      this.sizes.set(key, size);
+    } else {
+      this.objects.delete(key);
+      this.sizes.delete(key);
+    }
+    if (Boolean(previous) !== Boolean(object)) this.#keys.toggle(key);
+    return { revision, key, object, previous, size: object ? size : 0, previousSize };
   }
 
   /** As `Store.watch`. */

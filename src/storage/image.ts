@@ -1,16 +1,20 @@
 // All that a store held at one moment, and the file that keeps it: gzipped JSON lines, of which the first is a header.
-import { promisify } from 'node:util';
-import { gunzip, gzip } from 'node:zlib';
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { createGunzip, createGzip } from 'node:zlib';
 import type { KubeObject } from '../api/object.ts';
 import { badRequest } from '../api/status.ts';
-import { isObject, jsonText } from '../base/json.ts';
+import { isObject, stringify } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
+import { TimeSlice } from '../base/time-slice.ts';
 import { parseStored } from './disk/frames.ts';
 import type { Write } from './journal.ts';
+import { linesOf } from './lines.ts';
 import { revisionOf } from './store.ts';
 
 const FORMAT = 1;
-export const MOST_IMAGE_BYTES = 2 ** 30;
+const CHUNK_BYTES = 256 * 1024;
+export const MOST_IMAGE_BYTES = 2 ** 31 - 1;
 export const IMAGE_START = '{"coracle":"snapshot"';
 
 export interface Image {
@@ -19,18 +23,29 @@ export interface Image {
   contents: readonly Write[];
 }
 
-export function encodeImage({ time, contents }: Image): Promise<Buffer> {
-  const rows = contents.map(
-    ({ collection, key, expiresAt = 0, object = {} }) =>
-      `[${JSON.stringify([collection, key, expiresAt]).slice(1, -1)},${jsonText(object)}]\n`,
-  );
-  const header = `${IMAGE_START},"format":${FORMAT},"time":${time},"objects":${rows.length}}\n`;
-  return promisify(gzip)(Buffer.concat([header, ...rows].map((line) => Buffer.from(line))), { level: 1 });
+async function* textOf({ time, contents }: Image): AsyncGenerator<string> {
+  const slice = new TimeSlice();
+  let text = `${IMAGE_START},"format":${FORMAT},"time":${time},"objects":${contents.length}}\n`;
+  for (const { collection, key, expiresAt = 0, object = {} } of contents) {
+    text += `${stringify([collection, key, expiresAt, object])}\n`;
+    if (text.length < CHUNK_BYTES) continue;
+    yield text;
+    text = '';
+    if (slice.isSpent) await slice.renew();
+  }
+  yield text;
 }
 
-function* linesOf(bytes: Buffer): Generator<string> {
-  for (let start = 0, end = bytes.indexOf(10); end >= 0; start = end + 1, end = bytes.indexOf(10, start))
-    yield bytes.toString('utf8', start, end);
+export const encodeImage = (image: Image): Promise<Buffer> =>
+  buffer(Readable.from(textOf(image), { objectMode: false }).compose(createGzip({ level: 1 })));
+
+async function* unpacked(file: Buffer): AsyncGenerator<Buffer> {
+  let size = 0;
+  for await (const chunk of createGunzip({ chunkSize: CHUNK_BYTES }).end(file)) {
+    size += chunk.length;
+    if (size > MOST_IMAGE_BYTES) throw new Error('it is larger than 2 GiB unpacked');
+    yield chunk;
+  }
 }
 
 function rowIn(line: string): Write {
@@ -39,22 +54,35 @@ function rowIn(line: string): Write {
     typeof collection !== 'string' ||
     typeof key !== 'string' ||
     !isObject(object?.metadata) ||
+    !Number.isSafeInteger(revisionOf(object) * 2) ||
     !(revisionOf(object) > 0)
   )
     throw new Error('a row is malformed');
-  return { collection, key, object, expiresAt: Number(expiresAt) || undefined };
+  return { collection, key, object, expiresAt: Number(expiresAt) || undefined, size: line.length };
 }
 
-/** Reads all of it before anything uses it. Throws BadRequest. */
-export async function decodeImage(file: Buffer): Promise<Image> {
+function headerIn(line: string): { time: unknown; objects: unknown } {
+  if (!line.startsWith(IMAGE_START)) throw new Error('it is something else');
+  const { format, time, objects } = JSON.parse(line);
+  if (format !== FORMAT)
+    throw new Error(`it has format version ${format}, and this release of Coracle reads version ${FORMAT}`);
+  return { time, objects };
+}
+
+/** Reads all of it before anything uses it. `check` sees each row, and throws at one that cannot be used. Throws BadRequest. */
+export async function decodeImage(file: Buffer, check: (row: Write) => Write): Promise<Image> {
+  const slice = new TimeSlice();
+  const contents: Write[] = [];
+  let header: ReturnType<typeof headerIn> | undefined;
   try {
-    const [first = '', ...rows] = linesOf(await promisify(gunzip)(file, { maxOutputLength: MOST_IMAGE_BYTES }));
-    if (!first.startsWith(IMAGE_START)) throw new Error('it is something else');
-    const { format, time, objects } = JSON.parse(first);
-    if (format !== FORMAT)
-      throw new Error(`it has format version ${format}, and this release of Coracle reads version ${FORMAT}`);
-    if (objects !== rows.length) throw new Error('it is cut short');
-    return { time: Number(time) || 0, contents: rows.map(rowIn) };
+    for await (const line of linesOf(unpacked(file))) {
+      if (header) contents.push(check(rowIn(line.toString())));
+      else header = headerIn(line.toString());
+      if (slice.isSpent) await slice.renew();
+    }
+    if (!header) throw new Error('it is something else');
+    if (header.objects !== contents.length) throw new Error('it is cut short');
+    return { time: Number(header.time) || 0, contents };
   } catch (error) {
     throw badRequest(`not a usable snapshot: ${messageOf(error)}`);
   }

@@ -6,9 +6,13 @@ export interface Write {
   key: string;
   object?: KubeObject;
   expiresAt?: number;
+  /** The length of the object's JSON, if that is known. */
+  size?: number;
   /** It replaces no object. */
   isNew?: boolean;
 }
+
+export const placeOf = ({ collection, key }: Write): string => `${collection} ${key}`;
 
 export interface Recovered {
   /** Above every revision that was ever issued. */
@@ -34,5 +38,10 @@ export interface Journal {
   commit(write: Write, publish: () => number): Promise<number>;
   /** Writes something that has been published already, soon. */
   record(write: Write, revision: number): void;
+  /**
+   * Durably puts `contents`, which have their revisions, in place of everything, and then calls `publish`. No write may
+   * be under way. If it rejects, nothing has changed.
+   */
+  replace(contents: Write[], revision: number, publish: () => Promise<void>): Promise<void>;
   close(): Promise<void>;
 }

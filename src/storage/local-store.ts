@@ -1,8 +1,12 @@
 import type { KubeObject } from '../api/object.ts';
 import type { Cancel, Clock } from '../base/clock.ts';
-import { deepFreeze } from '../base/json.ts';
+import { deepFreeze, jsonText, stringify } from '../base/json.ts';
+import { type Log, messageOf, silentLog } from '../base/log.ts';
+import { TimeSlice } from '../base/time-slice.ts';
+import { chargeFor, clusterFull, defaultCapacity, exceeds } from './capacity.ts';
 import { Collection } from './collection.ts';
-import type { Journal, Write } from './journal.ts';
+import { HISTORY, HistoryBudget } from './history.ts';
+import { type Journal, placeOf, type Write } from './journal.ts';
 import { notePublished } from './recent-json.ts';
 import {
   atRevision,
@@ -23,6 +27,9 @@ export interface LocalStoreOptions {
   seed?: readonly Write[];
   /** Deep-freeze every stored object, so that tests catch whatever modifies one. */
   freeze?: boolean;
+  /** In bytes. The default suits the process's heap. */
+  capacity?: number;
+  log?: Log;
 }
 
 const SWEEP_SPACING_MS = 1000;
@@ -37,15 +44,24 @@ export class LocalStore implements Store {
   readonly #collections = new Map<string, Collection>();
   readonly #options: LocalStoreOptions;
   readonly #firstRevision: number;
+  readonly #capacity: number;
+  readonly #history: HistoryBudget;
+  /** What the objects are charged, with the growth of the writes that are under way. */
+  #held = 0;
   #revision: number;
+  #replacing: Promise<unknown> | undefined;
+  #cancelAgeing: Cancel | undefined;
   #sweep: { at: number; cancel: Cancel } | undefined;
   #closed = false;
 
   constructor(options: LocalStoreOptions) {
     this.#options = options;
+    this.#capacity = options.capacity ?? defaultCapacity();
+    this.#history = new HistoryBudget(Math.min(HISTORY.bytes, this.#capacity / 2));
     const { revision, objects } = options.journal?.attach(this) ?? seeded(options.seed);
     this.#revision = this.#firstRevision = revision;
-    for (const write of objects) this.#hold(write, write.object);
+    for (const write of objects)
+      this.#hold({ ...write, size: write.size ?? stringify(write.object).length }, write.object);
   }
 
   get revision(): number {
@@ -70,7 +86,8 @@ export class LocalStore implements Store {
 
   async put(collection: string, key: string, object: KubeObject, options: PutOptions): Promise<KubeObject | undefined> {
     const expiresAt = options.ttlSeconds ? this.#options.clock.now() + options.ttlSeconds * 1000 : undefined;
-    return (await this.#write({ collection, key, object, expiresAt, isNew: !options.expected }, options))?.object;
+    const write = { collection, key, object, expiresAt, size: jsonText(object).length, isNew: !options.expected };
+    return (await this.#write(write, options))?.object;
   }
 
   async delete(collection: string, key: string, expected: number): Promise<number | undefined> {
@@ -86,37 +103,81 @@ export class LocalStore implements Store {
   }
 
   contents(): Write[] {
-    return [...this.#collections].flatMap(([collection, { objects, expiries }]) =>
-      [...objects].map(([key, object]) => ({ collection, key, object, expiresAt: expiries.get(key) })),
+    return [...this.#collections].flatMap(([collection, { objects, expiries, sizes }]) =>
+      Array.from(objects, ([key, object]) => ({
+        collection,
+        key,
+        object,
+        expiresAt: expiries.get(key),
+        size: sizes.get(key),
+      })),
     );
   }
 
-  /** Resolves once the writes that are under way have ended. */
-  async drained(): Promise<void> {
+  /**
+   * Makes all of the writes that `plan` gives for the present contents, or none of them, whether the disk fills or the
+   * process is killed. Other writes wait meanwhile, and one call must end before the next.
+   */
+  async writeAll(plan: (present: Write[]) => Promise<Write[]>): Promise<void> {
+    const writing = this.#writeAll(plan);
+    this.#replacing = writing
+      .catch(() => {})
+      .then(() => {
+        this.#replacing = undefined;
+      });
+    await this.#replacing;
+    return writing;
+  }
+
+  async #writeAll(plan: (present: Write[]) => Promise<Write[]>): Promise<void> {
     await Promise.all([...this.#collections.values()].flatMap(({ locks }) => [...locks.values()]));
+    const present = this.contents();
+    const writes = await plan(present);
+    const slice = new TimeSlice();
+    const publish = async (): Promise<void> => {
+      for (const write of writes) {
+        this.#publish(write);
+        if (slice.isSpent) await slice.renew();
+      }
+    };
+    const { journal } = this.#options;
+    if (!journal || !writes.length) return publish();
+    const next = new Map(present.map((write) => [placeOf(write), write]));
+    let revision = this.#revision;
+    for (const write of writes) {
+      revision++;
+      if (write.object) next.set(placeOf(write), { ...write, object: atRevision(write.object, revision) });
+      else next.delete(placeOf(write));
+      if (slice.isSpent) await slice.renew();
+    }
+    await journal.replace([...next.values()], revision, publish);
   }
 
   async close(): Promise<void> {
     this.#closed = true;
     this.#sweep?.cancel();
+    this.#cancelAgeing?.();
+    await this.#replacing;
     await this.#options.journal?.close();
   }
 
   #collection(name: string): Collection {
     let collection = this.#collections.get(name);
     if (!collection) {
-      collection = new Collection(this.#firstRevision);
+      collection = new Collection(this.#firstRevision, this.#history);
       this.#collections.set(name, collection);
     }
     return collection;
   }
 
   async #write(write: Write, { expected, volatile }: PutOptions): Promise<Change | undefined> {
-    const { objects, locks } = this.#collection(write.collection);
+    const { objects, locks, sizes } = this.#collection(write.collection);
     // A pending write holds its key even after its caller has given up, so that nothing overtakes it.
-    while (locks.has(write.key)) await locks.get(write.key);
+    while (this.#replacing || locks.has(write.key)) await (this.#replacing ?? locks.get(write.key));
     if (this.#closed) throw new Error('the store is closed');
     if (revisionOf(objects.get(write.key)) !== expected) return undefined;
+    const growth = chargeFor(write.size) - chargeFor(sizes.get(write.key));
+    if (exceeds(this.#capacity, this.#held, growth, write)) throw clusterFull(this.#capacity);
 
     const { journal } = this.#options;
     if (!journal || (volatile && this.#revision < journal.ceiling)) {
@@ -129,7 +190,12 @@ export class LocalStore implements Store {
       change = this.#publish(write);
       return change.revision;
     });
-    const unlock = (): boolean => locks.delete(write.key);
+    const reserved = Math.max(0, growth);
+    this.#held += reserved;
+    const unlock = (): void => {
+      this.#held -= reserved;
+      locks.delete(write.key);
+    };
     locks.set(write.key, committed.then(unlock, unlock));
     await committed;
     return change;
@@ -137,25 +203,39 @@ export class LocalStore implements Store {
 
   #publish(write: Write): Change {
     const revision = ++this.#revision;
-    const { objects, history, watchers } = this.#collection(write.collection);
+    const { history, watchers } = this.#collection(write.collection);
     const object = write.object && atRevision(write.object, revision);
     if (object && write.object?.metadata.resourceVersion === '0') notePublished(object, write.object);
-    const change = { revision, key: write.key, object, previous: objects.get(write.key) };
-    this.#hold(write, object);
+    const change = this.#hold(write, object);
     history.add(change, this.#options.clock.now());
-    watchers.notify(change);
+    if (history.hasSurplus) this.#ageHistoryLater();
+    watchers.notify(change, this.#reportWatcher);
     return change;
   }
 
-  #hold({ collection: name, key, expiresAt }: Write, object: KubeObject | undefined): void {
+  readonly #reportWatcher = (error: unknown): void => {
+    (this.#options.log ?? silentLog).error(undefined, `A watcher failed: ${messageOf(error)}`);
+  };
+
+  #ageHistoryLater(): void {
+    const { clock } = this.#options;
+    if (this.#closed) return;
+    this.#cancelAgeing ??= clock.after(HISTORY.keepMs, () => {
+      this.#cancelAgeing = undefined;
+      if (this.#history.age(clock.now())) this.#ageHistoryLater();
+    });
+  }
+
+  #hold({ collection: name, key, expiresAt, size = 0 }: Write, object: KubeObject | undefined): Change {
     const collection = this.#collection(name);
-    collection.set(key, this.#options.freeze ? deepFreeze(object) : object);
+    this.#held += chargeFor(object && size) - chargeFor(collection.sizes.get(key));
     if (expiresAt === undefined) {
       collection.expiries.delete(key);
     } else {
       collection.expiries.set(key, expiresAt);
       this.#sweepBy(expiresAt);
     }
+    return collection.set(key, this.#options.freeze ? deepFreeze(object) : object, size, this.#revision);
   }
 
   #sweepBy(at: number): void {

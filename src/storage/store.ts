@@ -6,6 +6,9 @@ export interface Change {
   readonly key: string;
   readonly object: KubeObject | undefined;
   readonly previous: KubeObject | undefined;
+  /** About how many bytes each takes, or 0 if it is absent. */
+  readonly size: number;
+  readonly previousSize: number;
 }
 
 export interface PutOptions {

@@ -19,11 +19,22 @@ export class Watchers {
     };
   }
 
-  notify(change: Change): void {
+  /** A listener that throws is a defect, of which `onError` is told. It must not cost the others their event. */
+  notify(change: Change, onError: (error: unknown) => void): void {
+    const tell = (listeners: Iterable<Listener> = []): void => {
+      for (const listener of listeners) {
+        try {
+          listener(change);
+        } catch (error) {
+          onError(error);
+        }
+      }
+    };
     for (const [read, byValue] of this.#buckets) {
-      const [now, before] = [change.object && read(change.object), change.previous && read(change.previous)];
-      if (now !== undefined) for (const listener of byValue.get(now) ?? []) listener(change);
-      if (before !== undefined && before !== now) for (const listener of byValue.get(before) ?? []) listener(change);
+      const now = change.object && read(change.object);
+      const before = change.previous && read(change.previous);
+      if (now !== undefined) tell(byValue.get(now));
+      if (before !== undefined && before !== now) tell(byValue.get(before));
     }
   }
 }

@@ -1,19 +1,21 @@
 import { StatusError } from '../../api/status.ts';
 import type { Log } from '../../base/log.ts';
-import type { Journal, Published, Recovered, Write } from '../journal.ts';
-import { rowOf } from './frames.ts';
+import { type Journal, type Published, placeOf, type Recovered, type Write } from '../journal.ts';
+import { FRAME_BYTES, rowOf } from './frames.ts';
 import { JournalFile } from './journal-file.ts';
+import type { Replayed } from './recovery.ts';
 
 /** How far the ceiling is kept ahead: the volatile writes that can be published while the disk is stalled. */
 const RESERVED_REVISIONS = 1_000_000;
 /** How long revisions and volatile writes wait for a durable write to travel with. */
 const LINGER_MS = 100;
-/** Keeps a frame far below the longest possible string. */
-const MAX_GROUP = 128;
 const STALLED_AFTER_MS = 40;
 
+const isDiskFull = (error: unknown): boolean =>
+  ['ENOSPC', 'EDQUOT'].includes((error as NodeJS.ErrnoException).code ?? '');
+
 const explained = (error: unknown): unknown =>
-  ['ENOSPC', 'EDQUOT'].includes((error as NodeJS.ErrnoException).code ?? '')
+  isDiskFull(error)
     ? new StatusError(500, 'InternalError', 'the disk is full, so nothing can be written until there is room')
     : error;
 
@@ -48,10 +50,16 @@ export class DiskJournal implements Journal {
     this.#log = log;
   }
 
-  /** Starts the file afresh from `recovered`, which drops history and makes the new revisions durable. */
-  static async open(path: string, recovered: Recovered, log: Log): Promise<DiskJournal> {
+  /** Starts the file afresh from `recovered`, which drops history. With no room for that, it goes on with the file as it is. */
+  static async open(path: string, recovered: Replayed, log: Log): Promise<DiskJournal> {
     const journal = new DiskJournal(path, recovered, log);
-    await journal.#rewrite(recovered.objects);
+    try {
+      await journal.#rewrite(recovered.objects);
+    } catch (error) {
+      if (!isDiskFull(error) || !recovered.intactBytes) throw explained(error);
+      log.warning('The disk has no room for a second copy of the journal, which is left as it is');
+      await journal.#resume(recovered.intactBytes);
+    }
     return journal;
   }
 
@@ -79,21 +87,34 @@ export class DiskJournal implements Journal {
         resolve(revision);
       };
       this.#waiting++;
-      this.#queue.set(`${write.collection} ${write.key}`, { write, revision: 0, publish: numbered, fail });
+      this.#queue.set(placeOf(write), { write, revision: 0, publish: numbered, fail });
       this.#flush();
     });
   }
 
   record(write: Write, revision: number): void {
-    this.#queue.set(`${write.collection} ${write.key}`, { write, revision });
+    this.#queue.set(placeOf(write), { write, revision });
     this.#flushSoon();
+  }
+
+  async replace(contents: Write[], revision: number, publish: () => Promise<void>): Promise<void> {
+    while (this.#flushing) await this.#flushing;
+    const replacing = this.#rewrite(contents, revision).then(() => {
+      // What was still to be recorded is in the new file, or has been replaced.
+      this.#queue.clear();
+      return publish();
+    });
+    this.#flushing = replacing.catch(() => {}).then(() => this.#rest());
+    await this.#flushing;
+    await replacing.catch((error) => Promise.reject(explained(error)));
   }
 
   async close(): Promise<void> {
     this.#closed = true;
     clearTimeout(this.#linger);
     await this.#flushing;
-    for (let left = Math.ceil(this.#queue.size / MAX_GROUP) || 1; left > 0; left--) await this.#flush();
+    do await this.#flush();
+    while (this.#queue.size);
     await this.#file.close();
   }
 
@@ -122,6 +143,10 @@ export class DiskJournal implements Journal {
         );
       }
     } while (this.#waiting);
+    this.#rest();
+  }
+
+  #rest(): void {
     this.#busySince = Infinity;
     this.#flushing = undefined;
     if (this.#queue.size || this.#unrecorded.length) this.#flushSoon();
@@ -129,9 +154,12 @@ export class DiskJournal implements Journal {
 
   async #writeGroup(): Promise<void> {
     const group: Pending[] = [];
+    let bytes = 0;
     for (const [key, pending] of this.#queue) {
       this.#queue.delete(key);
-      if (group.push(pending) === MAX_GROUP) break;
+      group.push(pending);
+      bytes += pending.write.size ?? key.length;
+      if (bytes >= FRAME_BYTES) break;
     }
     if (!group.length && !this.#unrecorded.length) return;
     const awaited = group.filter((pending) => pending.publish).length;
@@ -155,8 +183,20 @@ export class DiskJournal implements Journal {
     if (!awaited) await this.#file.markDurable().catch(() => {});
   }
 
-  async #rewrite(contents: Write[]): Promise<void> {
-    const ceiling = this.#store.revision + this.#waiting + RESERVED_REVISIONS;
+  async #resume(intactBytes: number): Promise<void> {
+    const ceiling = this.#store.revision + RESERVED_REVISIONS;
+    try {
+      await this.#file.resume(intactBytes);
+      await this.#file.append({ ceiling, revisions: [], rows: [] });
+    } catch (error) {
+      await this.#file.close();
+      throw explained(error);
+    }
+    this.#ceiling = ceiling;
+  }
+
+  async #rewrite(contents: Write[], revision = this.#store.revision): Promise<void> {
+    const ceiling = revision + this.#waiting + RESERVED_REVISIONS;
     await this.#file.rewrite(contents, ceiling);
     [this.#ceiling, this.#unrecorded] = [ceiling, []];
   }

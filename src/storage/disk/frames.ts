@@ -4,6 +4,7 @@ import type { KubeObject } from '../../api/object.ts';
 import { MAX_DEPTH } from '../../codec/decode-error.ts';
 import { parseExactly } from '../../codec/json-parser.ts';
 import type { Write } from '../journal.ts';
+import { linesOf } from '../lines.ts';
 
 /** The revision is 0 where it was not known yet. A delete has no object, and 0 means no expiry. */
 type Row = [collection: string, key: string, revision: number, expiresAt: number, object?: KubeObject];
@@ -16,7 +17,9 @@ export interface Frame {
   rows: Row[];
 }
 
-const NEWLINE = 10;
+/** A frame takes no more rows once it has this many bytes, so that making one never holds the thread. */
+export const FRAME_BYTES = 2 ** 20;
+
 const hex = (value: number, digits: number): string => value.toString(16).padStart(digits, '0');
 const line = (content: string): string => `${hex(crc32(content), 8)} ${content}\n`;
 
@@ -38,34 +41,24 @@ export function rowOf({ collection, key, object, expiresAt = 0 }: Write, revisio
   return object ? [collection, key, revision, expiresAt, object] : [collection, key, revision, expiresAt];
 }
 
-/** The content of each line and the offset after it. The content is absent if its checksum is wrong. */
-function* lines(bytes: Buffer): Generator<{ content: string | undefined; end: number }> {
-  for (
-    let start = 0, stop = bytes.indexOf(NEWLINE);
-    stop >= 0;
-    start = stop + 1, stop = bytes.indexOf(NEWLINE, start)
-  ) {
-    const content = bytes.subarray(start + 9, stop);
-    const intact = stop > start + 9 && bytes.toString('latin1', start, start + 9) === `${hex(crc32(content), 8)} `;
-    yield { content: intact ? content.toString() : undefined, end: stop + 1 };
-  }
-}
-
 /**
- * Passes each frame to `visit`, and returns the length of the intact part. What follows that is a write that a crash
+ * Passes each frame to `visit`, and resolves to the length of the intact part. What follows that is a write that a crash
  * cut short, which was never acknowledged. Any other damage throws.
  */
-export function readFrames(bytes: Buffer, visit: (frame: Frame) => void): number {
-  let [intact, durable, torn] = [0, Infinity, false];
-  for (const { content, end } of lines(bytes)) {
-    if (content === undefined) {
+export async function readFrames(chunks: AsyncIterable<Buffer>, visit: (frame: Frame) => void): Promise<number> {
+  let intact = 0;
+  let durable = Infinity;
+  let torn = false;
+  for await (const bytes of linesOf(chunks)) {
+    const content = bytes.subarray(9);
+    if (!content.length || bytes.toString('latin1', 0, 9) !== `${hex(crc32(content), 8)} `) {
       torn = true;
       continue;
     }
     if (torn) throw new Error(`its journal has a wrong checksum at byte ${intact}`);
-    if (intact === 0) durable = Number.parseInt(content, 16);
-    else visit(parseStored(content));
-    intact = end;
+    if (intact === 0) durable = Number.parseInt(content.toString(), 16);
+    else visit(parseStored(content.toString()));
+    intact += bytes.length + 1;
   }
   if (!(intact >= durable)) throw new Error(`its journal is unreadable or cut short at byte ${intact}`);
   return intact;

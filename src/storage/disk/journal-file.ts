@@ -3,9 +3,8 @@ import { writeAtomically } from '../../base/atomic-file.ts';
 import { jsonText, stringify } from '../../base/json.ts';
 import type { Write } from '../journal.ts';
 import { revisionOf } from '../store.ts';
-import { type Frame, formatFrame, formatHeader, rowOf } from './frames.ts';
+import { FRAME_BYTES, type Frame, formatFrame, formatHeader, rowOf } from './frames.ts';
 
-const ROWS_PER_FRAME = 200;
 const SMALLEST_REWRITE = 8 * 1024 * 1024;
 
 /** The journal on disk. Its calls must not overlap. */
@@ -28,8 +27,8 @@ export class JournalFile {
   }
 
   /** Keeps `overgrown` informed. The size of what is deleted is not known, so the guess errs towards a rewrite. */
-  count({ object, isNew }: Write): void {
-    const created = object && isNew ? jsonText(object).length : 0;
+  count({ object, isNew, size = 0 }: Write): void {
+    const created = isNew ? size : 0;
     this.#largestCreated = Math.max(this.#largestCreated, created);
     this.#created = Math.max(0, this.#created + (object ? created : -this.#largestCreated));
   }
@@ -39,12 +38,17 @@ export class JournalFile {
     // Frames are made one at a time, between which the event loop runs.
     function* frames(): Generator<string | Buffer> {
       yield formatHeader(0);
-      for (let first = 0; first === 0 || first < contents.length; first += ROWS_PER_FRAME) {
-        const rows = contents
-          .slice(first, first + ROWS_PER_FRAME)
-          .map((write) => rowOf(write, revisionOf(write.object)));
+      let rows: Frame['rows'] = [];
+      let bytes = 0;
+      for (const write of contents) {
+        rows.push(rowOf(write, revisionOf(write.object)));
+        bytes += write.size ?? FRAME_BYTES;
+        if (bytes < FRAME_BYTES) continue;
         yield formatFrame({ ceiling, revisions: [], rows }, stringify);
+        rows = [];
+        bytes = 0;
       }
+      yield formatFrame({ ceiling, revisions: [], rows }, stringify);
     }
     await this.close();
     try {
@@ -53,7 +57,15 @@ export class JournalFile {
       this.#size = (await fs.stat(this.#path).catch(() => undefined))?.size ?? this.#size;
       [this.#rewritten, this.#created, this.#largestCreated] = [this.#size, 0, 0];
     }
-    await this.markDurable();
+    // The mark is only a check on the file, which has been replaced whether or not this succeeds.
+    await this.markDurable().catch(() => {});
+  }
+
+  /** Goes on with the file as it is, less whatever follows its whole frames. */
+  async resume(intactBytes: number): Promise<void> {
+    await (await this.#open()).truncate(intactBytes);
+    this.#size = intactBytes;
+    this.#rewritten = intactBytes;
   }
 
   /** Resolves once the frame is durable. If it rejects, the frame is not in the file. */

@@ -1,13 +1,19 @@
+import { stringify } from '../../base/json.ts';
 import type { Recovered, Write } from '../journal.ts';
 import { atRevision } from '../store.ts';
 import { readFrames } from './frames.ts';
 
+export interface Replayed extends Recovered {
+  /** How much of the file is whole frames. */
+  intactBytes: number;
+}
+
 /** The state that a journal's bytes describe. Throws if they are damaged. */
-export function recover(bytes: Buffer): Recovered {
+export async function recover(chunks: AsyncIterable<Buffer>): Promise<Replayed> {
   const latest = new Map<string, Write & { revision: number }>();
   let unnumbered: { revision: number }[] = [];
   let revision = 0;
-  readFrames(bytes, ({ ceiling, revisions, rows }) => {
+  const intactBytes = await readFrames(chunks, ({ ceiling, revisions, rows }) => {
     revision = Math.max(revision, ceiling);
     for (const [index, entry] of unnumbered.entries()) entry.revision = revisions[index] ?? 0;
     unnumbered = [];
@@ -21,7 +27,12 @@ export function recover(bytes: Buffer): Recovered {
   // Clients may have seen any revision up to the ceiling, so one that was not recorded is replaced by a new one.
   const objects = [...latest.values()].map(({ revision: known, object, ...write }) => ({
     ...write,
+    size: stringify(object).length,
     object: object && atRevision(object, known || ++revision),
   }));
-  return { revision: revision + 1, objects: objects.sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key)) };
+  return {
+    intactBytes,
+    revision: revision + 1,
+    objects: objects.sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key)),
+  };
 }

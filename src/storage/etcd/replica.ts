@@ -5,6 +5,7 @@ import type { KubeObject } from '../../api/object.ts';
 import { deepFreeze } from '../../base/json.ts';
 import { type Log, messageOf } from '../../base/log.ts';
 import { Collection } from '../collection.ts';
+import { HistoryBudget } from '../history.ts';
 import { atRevision, revisionOf } from '../store.ts';
 import type { EtcdClient, KeyValue } from './client.ts';
 import { type Defaulter, decodeRecord, placeOf } from './records.ts';
@@ -28,6 +29,7 @@ export class Replica {
   readonly #options: ReplicaOptions;
   readonly #collections = new Map<string, Collection>();
   readonly #waiters = new Set<{ revision: number; resolve(): void }>();
+  readonly #history = new HistoryBudget();
   #floor = 0;
 
   constructor(etcd: EtcdClient, options: ReplicaOptions) {
@@ -36,7 +38,7 @@ export class Replica {
   }
 
   collection(name: string): Collection {
-    const collection = this.#collections.get(name) ?? new Collection(this.#floor);
+    const collection = this.#collections.get(name) ?? new Collection(this.#floor, this.#history);
     this.#collections.set(name, collection);
     return collection;
   }
@@ -127,24 +129,19 @@ export class Replica {
           ? undefined
           : atRevision(decodeRecord(collection, value, this.#options.complete ?? (() => {})), modRevision),
         modRevision,
+        value.length,
       );
     } catch (cause) {
       throw new Error(`${etcdKey} cannot be read: ${messageOf(cause)}`, { cause });
     }
   }
 
-  #publish(name: string, key: string, object: KubeObject | undefined, revision: number): void {
+  #publish(name: string, key: string, object: KubeObject | undefined, revision: number, size = 0): void {
     const collection = this.collection(name);
-    const change = {
-      revision,
-      key,
-      object: this.#options.freeze ? deepFreeze(object) : object,
-      previous: collection.objects.get(key),
-    };
-    if (!change.object && !change.previous) return;
-    collection.set(key, object);
+    if (!object && !collection.objects.has(key)) return;
+    const change = collection.set(key, this.#options.freeze ? deepFreeze(object) : object, size, revision);
     collection.history.add(change, Date.now());
-    collection.watchers.notify(change);
+    collection.watchers.notify(change, (error) => this.#options.log.error(error, 'A watcher failed'));
   }
 
   #advance(revision: number): void {
