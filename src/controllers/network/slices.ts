@@ -67,6 +67,24 @@ function fill(group: Group, existing: readonly EndpointSlice[], size: number): D
   return result;
 }
 
+/** An empty slice that says the same is kept whoever owns it. Upstream takes a label with no value for one that is absent. */
+function isPlaceholderFor(
+  existing: EndpointSlice[],
+  groups: readonly Group[],
+  labels: Record<string, string>,
+): boolean {
+  const valued = (all: Record<string, string> = {}): unknown =>
+    Object.fromEntries(Object.entries(all).filter(([, value]) => value));
+  const matches =
+    ({ addressType, endpoints }: Group) =>
+    (slice: EndpointSlice) =>
+      !endpoints &&
+      !slice.endpoints?.length &&
+      slice.addressType === addressType &&
+      deepEqual(valued(slice.metadata.labels), valued(labels));
+  return existing.length === groups.length && groups.every((group) => existing.some(matches(group)));
+}
+
 const byService: Indexer<EndpointSlice> = ({ metadata: { namespace, labels } }) =>
   labels?.[SERVICE_NAME] ? [keyOf({ namespace, name: labels[SERVICE_NAME] })] : [];
 
@@ -87,6 +105,8 @@ export function sliceWriter(slices: Collection<EndpointSlice>, manager: string, 
         .by(byService, keyOf({ ...given, name }))
         .filter((slice) => isOurs(slice) && !slice.metadata.deletionTimestamp);
       const owned = existing.filter(({ metadata }) => deepEqual(metadata.ownerReferences, given.ownerReferences));
+      const labels = { ...given.labels, [SERVICE_NAME]: name, [MANAGED_BY]: manager };
+      if (isPlaceholderFor(existing, groups, labels)) return;
       const drafts = groups.flatMap((group) =>
         fill(
           group,
@@ -95,7 +115,6 @@ export function sliceWriter(slices: Collection<EndpointSlice>, manager: string, 
         ),
       );
       const spare = new Set(existing.filter((slice) => !drafts.some(({ old }) => old === slice)));
-      const labels = { ...given.labels, [SERVICE_NAME]: name, [MANAGED_BY]: manager };
       for (const { old: own, ...content } of drafts) {
         const old = own ?? owned.find((slice) => spare.has(slice) && slice.addressType === content.addressType);
         if (!old) {

@@ -44,6 +44,8 @@ const STATES = {
 export function isCertain({ involvedObject, reportingComponent, reason, message }, objects) {
   // Both servers have our nodes.
   if (reportingComponent === 'kubelet' || LOST_RACE.test(message)) return false;
+  // The API server's own repairs can come between the two writes that make a Service.
+  if (reportingComponent === 'ipallocator-repair-controller') return false;
   const subject = objects.find(({ metadata }) => metadata.uid === involvedObject.uid);
   return !STATES[reason] || (subject !== undefined && Boolean(STATES[reason](subject, objects)));
 }

@@ -69,7 +69,7 @@ async function clear(api, kinds, objects) {
   if (kinds.includes('Pod')) await api.quiet.delete(pathOf(api, 'Pod'), { gracePeriodSeconds: 0 });
 }
 
-export async function playWithControllers({ steps }, api, stage) {
+async function play({ steps }, api, stage) {
   const kinds = kindsIn(steps);
   const uids = new Map();
   let objects = [];
@@ -83,4 +83,14 @@ export async function playWithControllers({ steps }, api, stage) {
     api.note(`step ${index + 1}`, { status, changes: changesBetween(viewOf(before), viewOf(objects)) });
   }
   await clear(api, kinds, objects);
+}
+
+let lastOnCoracle = Promise.resolve();
+
+/** Sequences take turns on Coracle. They share its clock, and together would send it past each other's Events' hour. */
+export function playWithControllers(sequence, api, stage) {
+  if (stage.side === 'upstream') return play(sequence, api, stage);
+  const playing = lastOnCoracle.then(() => play(sequence, api, stage));
+  lastOnCoracle = playing.catch(() => {});
+  return playing;
 }

@@ -4,7 +4,10 @@ import { someLength } from './templates.ts';
 /** The deletion of the namespace comes last, because upstream then takes ten seconds or more over each step. */
 function ending(random, steps) {
   const deletion = { kind: 'Namespace', name: ID, delete: {} };
-  const held = steps.findLast((step) => (step.create ?? step.patch)?.metadata?.finalizers);
+  const holding = steps.filter((step) => (step.create ?? step.patch)?.metadata?.finalizers);
+  // Whether a workload that outlasts its pods gets to report on them depends on the order in which kinds are swept.
+  if (holding.some(({ kind }) => /Set$|Job$|Controller$/.test(kind))) return [];
+  const held = holding.at(-1);
   if (!held) return [deletion];
   const { kind, name = held.create.metadata.name, nth } = held;
   return [deletion, ...(random.chance(0.7) ? [{ kind, name, nth, patch: { metadata: { finalizers: null } } }] : [])];

@@ -16,9 +16,11 @@ const SWEEP_MS = 9000;
 const BACK_OFF_MS = 11_000;
 /** How often upstream looks for pods that are being deleted and have no node to end them. */
 const POD_COLLECTION_MS = 21_000;
+/** The longest that Coracle's scheduler makes a pod wait that has often failed to fit. */
+const RESCHEDULE_MS = 10_000;
 
-const isStranded = ({ kind, metadata, spec, status }) =>
-  kind === 'Pod' && metadata.deletionTimestamp && !spec.nodeName && status.phase === 'Pending';
+const isUnplaced = ({ kind, spec, status }) => kind === 'Pod' && !spec.nodeName && status.phase === 'Pending';
+const isStranded = (object) => isUnplaced(object) && object.metadata.deletionTimestamp;
 
 const isUncounted = ({ kind, metadata, status }) =>
   kind === 'Pod' && status.phase === 'Failed' && metadata.finalizers?.includes('batch.kubernetes.io/job-tracking');
@@ -59,7 +61,7 @@ function upstreamPace(server) {
 const coraclePace = (server) => ({
   idle: () => server.settled(),
   // At least a second, so that what two steps made differs in age.
-  pass: (ms) => server.clock.advance(Math.max(ms, 1000)),
+  pass: (ms, _, objects) => server.clock.advance(Math.max(ms, objects.some(isUnplaced) ? RESCHEDULE_MS : 1000)),
 });
 
 const paces = new WeakMap();

@@ -14,19 +14,8 @@ const VARIANTS = {
   refused: { spec: { priorityClassName: 'absent' } },
 };
 
-/** A StatefulSet's pod could be pinned to one node and its volume, by chance, to another. */
-export const someVariant = ({ pick }, kind) =>
-  pick(
-    'one',
-    'one',
-    'two',
-    'two',
-    'three',
-    'unready',
-    'unplaceable',
-    kind === 'StatefulSet' ? 'two' : 'pinned',
-    'refused',
-  );
+export const someVariant = ({ pick }, mayPin) =>
+  pick('one', 'one', 'two', 'two', 'three', 'unready', 'unplaceable', mayPin ? 'pinned' : 'two', 'refused');
 
 /**
  * Among pods that are equally well, upstream deletes one at random. So pods that can be told apart have different

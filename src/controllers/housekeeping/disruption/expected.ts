@@ -16,17 +16,19 @@ export function replicaCounter({ collection, client }: ControllerContext): (pods
   };
 
   async function workloadOf(
-    { apiVersion, kind, name }: OwnerReference,
+    { apiVersion, kind, name, uid }: OwnerReference,
     namespace?: string,
   ): Promise<Pick<Scale, 'metadata' | 'spec'> | undefined> {
     const { cache } = known[kind as keyof typeof known] ?? {};
     if (cache?.apiVersion === apiVersion) {
       const workload = cache.get(keyOf({ namespace, name }));
-      const above = workload && kind === 'ReplicaSet' ? controllerOf(workload) : undefined;
-      return above?.kind === 'Deployment' ? workloadOf(above, namespace) : workload;
+      if (workload?.metadata.uid !== uid) return undefined;
+      const above = kind === 'ReplicaSet' ? controllerOf(workload) : undefined;
+      return (above?.kind === 'Deployment' && (await workloadOf(above, namespace))) || workload;
     }
     try {
-      return await client.resource(apiVersion, kind).subresource<Scale>('scale').get({ namespace, name });
+      const scale = await client.resource(apiVersion, kind).subresource<Scale>('scale').get({ namespace, name });
+      return scale.metadata.uid === uid ? scale : undefined;
     } catch (error) {
       if (!hasReason(error, 'NotFound')) throw error;
       if (error.message !== noSuchPath().message) return undefined;

@@ -22,7 +22,7 @@ import { finishOf } from './finish.ts';
 import { type PodPlan, planPods } from './plan.ts';
 import { counting, recording, withSuspension } from './status.ts';
 import { isTracked, TRACKING, tallyPods } from './tally.ts';
-import { deadlineOf, verdictOn } from './verdict.ts';
+import { deadlineOf, endsBySuspension, verdictOn } from './verdict.ts';
 
 /** Begins the key of a pod that may have no Job left to release it. */
 const STRAY = 'pod ';
@@ -78,10 +78,9 @@ function setUp(context: ControllerContext): Reconciler {
     const startTime = stored.status.startTime ?? (stored.spec.suspend ? undefined : formatTime(now));
     let job: Job = { ...stored, status: { ...stored.status, startTime } };
     const isDeleted = job.metadata.deletionTimestamp !== undefined;
-    if (!isDeleted) job = { ...job, status: withSuspension(job, now) };
-
     const owned = await dependents.claim(job);
     const tally = tallyPods(job, owned);
+    if (!isDeleted && !endsBySuspension(job, tally)) job = { ...job, status: withSuspension(job, now) };
     const verdict = verdictOn(job, tally, now);
     const streak = extendStreak(streaks.get(owner.uid) ?? NO_FAILURES, tally.newlySucceeded, tally.newlyFailed);
     const plan: PodPlan = verdict || isDeleted ? {} : planPods(job, tally, streak, now);

@@ -55,6 +55,10 @@ function successOf({ spec }: Job, { succeeded, succeededIndexes: done, active }:
   return isComplete ? success('CompletionsReached', 'Reached expected number of succeeded pods') : undefined;
 }
 
+/** Without a number of completions, a Job that has had a success is complete once its other pods are stopped. */
+export const endsBySuspension = ({ spec }: Job, { succeeded }: Tally): boolean =>
+  !!spec.suspend && spec.completions === undefined && succeeded > 0;
+
 export function verdictOn(job: Job, tally: Tally, now: number): Verdict | undefined {
   for (const type of ['SuccessCriteriaMet', 'FailureTarget'] as const) {
     const given = findCondition(job.status.conditions, type);

@@ -6,7 +6,7 @@ import type { Change } from '../../../client/cache.ts';
 import type { Collection } from '../../../client/collection.ts';
 import { type Controller, type ControllerContext, on, type Reconciler } from '../../../client/controller.ts';
 import { byOwner } from '../../../client/indexes.ts';
-import { isRace } from '../../../client/work-queue.ts';
+import { isNamespaceTerminating, isRace } from '../../../client/work-queue.ts';
 import { controllerOf } from '../../../rules/ownership.ts';
 import { isPodActive, isPodReady, readySince } from '../../../rules/pod-status.ts';
 import { bySelector, Dependents, type Tie } from '../dependents.ts';
@@ -62,6 +62,7 @@ function replicate<T extends Replicator>(
         await control.delete(owner, actions.delete);
       } catch (error) {
         const reason = actions.create > 0 ? 'FailedCreate' : 'FailedDelete';
+        if (isNamespaceTerminating(error)) return report(set, remaining());
         if (!isRace(error)) await report(set, remaining(), { reason, message: messageOf(error) });
         throw error;
       }

@@ -81,6 +81,7 @@ function setUp(context: ControllerContext): Reconciler {
 
   async function act(state: StatefulSetState): Promise<void> {
     const { set } = state;
+    if (set.metadata.deletionTimestamp) return;
     // Before any pod goes, so that its claims go with it.
     for (const pod of state.pods) await maintain(set, pod);
     const actions = plan(state, clock.now());
@@ -103,7 +104,7 @@ function setUp(context: ControllerContext): Reconciler {
     ],
     async reconcile(key) {
       const set = sets.cache.get(key);
-      if (!set || set.metadata.deletionTimestamp) return;
+      if (!set) return;
       const { all, latest: update, collisionCount = 0 } = await history.record(set);
       const current = all.find(({ metadata }) => metadata.name === set.status.currentRevision) ?? update;
       const [acted] = await Promise.allSettled([act({ set, pods: await dependents.claim(set), current, update })]);
