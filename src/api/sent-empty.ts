@@ -1,11 +1,15 @@
 // Go tells an empty list or map from a missing one until the object is stored, and its messages show which it had.
 // Normalized objects have no empty ones, so a draft notes them beside its fields, where only this file looks.
-import { isObject, own } from '../base/json.ts';
+import { deepEqual, isObject, own } from '../base/json.ts';
 import type { StatusCause } from './generated/meta-v1.ts';
 
 export const SENT_EMPTY = Symbol('sent empty');
 
+/** On a whole draft in which anything was sent empty, so that others need no search. */
+export const HAS_EMPTIES = Symbol('has empties');
+
 export interface Noted {
+  [HAS_EMPTIES]?: true;
   /** `[]` or `{}`, by field name. */
   [SENT_EMPTY]?: Record<string, unknown>;
 }
@@ -29,6 +33,17 @@ export function withSentEmpties<T>(value: T): T {
   ]);
   return Object.fromEntries(restored);
 }
+
+function containsSentEmpty(value: unknown): boolean {
+  if (Array.isArray(value)) return value.some(containsSentEmpty);
+  if (!isObject(value)) return false;
+  const noted = Object.entries((value as Noted)[SENT_EMPTY] ?? {});
+  return noted.some(([field, empty]) => empty && value[field] == null) || Object.values(value).some(containsSentEmpty);
+}
+
+/** Go's `reflect.DeepEqual` of a part of a draft and a stored value, which never has an empty list or map. */
+export const isIdentical = (sent: unknown, stored: unknown): boolean =>
+  deepEqual(sent, stored) && !containsSentEmpty(sent);
 
 function emptyAt(object: unknown, path: string): unknown {
   const steps = path.split(/[.[\]]+/);

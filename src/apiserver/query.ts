@@ -56,9 +56,11 @@ export class Query {
   }
 
   forDelete(): DeleteOptions {
+    const uid = this.text('uid');
+    const resourceVersion = this.text('resourceVersion');
     return {
       gracePeriodSeconds: this.integer('gracePeriodSeconds'),
-      preconditions: { uid: this.text('uid'), resourceVersion: this.text('resourceVersion') },
+      preconditions: (uid ?? resourceVersion) === undefined ? undefined : { uid, resourceVersion },
       orphanDependents: this.boolean('orphanDependents'),
       propagationPolicy: this.text('propagationPolicy'),
       dryRun: this.all('dryRun'),

@@ -39,6 +39,7 @@ function convertScalar(shape: Shape, value: unknown, goType: string | undefined)
       return kind.endsWith('64') ? value : refuse('unrecognized type: float64');
     case 'bytes':
       if (kind !== 'string' && kind !== 'slice') refuse(`cannot restore slice from ${kind}`);
+      if (Array.isArray(value) && !value.every(isInteger)) refuse('unrecognized type: uint8');
       try {
         return normalize(shape, value);
       } catch (error) {

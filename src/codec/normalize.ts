@@ -1,4 +1,4 @@
-import { type Noted, SENT_EMPTY } from '../api/sent-empty.ts';
+import { HAS_EMPTIES, type Noted, SENT_EMPTY } from '../api/sent-empty.ts';
 import type { Field, ListShape, MapShape, Shape, StructShape } from '../api/shape.ts';
 import { unionOf } from '../api/unions.ts';
 import { type JsonObject, setOwn } from '../base/json.ts';
@@ -17,6 +17,7 @@ const NOTHING: JsonObject = Object.freeze({});
 /** Raised whenever a struct drops a key, so that the search for its path is only made when there is one. */
 let droppedKeys = 0;
 let notingEmpties = false;
+let notedEmpties = false;
 
 function goName(shape: Shape): string {
   if (shape.type === 'struct') return shape.id.slice(shape.id.indexOf('.') + 1);
@@ -91,6 +92,7 @@ function fill(output: JsonObject & Noted, slot: Slot, given: unknown): void {
   if (result || !(slot.omitFalsy || (result === null && slot.absent === 'omit'))) output[slot.name] = result;
   if (result === null && notingEmpties && typeof given === 'object' && given !== null) {
     output[SENT_EMPTY] = { ...output[SENT_EMPTY], [slot.name]: given };
+    notedEmpties = true;
   }
 }
 
@@ -107,7 +109,10 @@ function structReader(shape: StructShape): Reader {
     const { slots, drops } = planFor(input);
     if (drops) droppedKeys++;
     const output: JsonObject & Noted = {};
-    if (notingEmpties && (input as Noted)[SENT_EMPTY]) output[SENT_EMPTY] = (input as Noted)[SENT_EMPTY];
+    if (notingEmpties && (input as Noted)[SENT_EMPTY]) {
+      output[SENT_EMPTY] = (input as Noted)[SENT_EMPTY];
+      notedEmpties = true;
+    }
     let index = 0;
     try {
       for (; index < slots.length; index++) {
@@ -162,8 +167,11 @@ export function normalize<T>(shape: Shape, value: unknown, onDropped?: () => voi
 /** As `normalize`, for an object that is still to be validated: it notes which lists and maps were sent empty. */
 export function normalizeDraft<T>(shape: Shape, value: unknown, onDropped?: () => void): T {
   notingEmpties = true;
+  notedEmpties = false;
   try {
-    return normalize(shape, value, onDropped);
+    const draft = normalize<T>(shape, value, onDropped);
+    if (notedEmpties) (draft as Noted)[HAS_EMPTIES] = true;
+    return draft;
   } finally {
     notingEmpties = false;
   }

@@ -155,13 +155,15 @@ function mergeObject(stored: JsonObject, patch: JsonObject, shape: Shape): JsonO
   const result = patch.$retainKeys === undefined ? { ...stored } : retainKeys(stored, patch);
   const keys = Object.keys(patch);
   for (const key of keys) {
-    if (key.startsWith(SET_ORDER)) {
-      const order = asList(patch[key]);
-      const name = targetOf(key, SET_ORDER, 'setElementOrder list');
-      put(result, name, mergeInOrder(own(result, name), own(patch, name), order, ruleFor(shape, name)));
-    } else if (key !== '$retainKeys' && !key.startsWith(DELETE_FROM) && patch[`${SET_ORDER}/${key}`] === undefined) {
+    if (!key.startsWith(SET_ORDER)) continue;
+    const order = asList(patch[key]);
+    const name = targetOf(key, SET_ORDER, 'setElementOrder list');
+    put(result, name, mergeInOrder(own(result, name), own(patch, name), order, ruleFor(shape, name)));
+  }
+  for (const key of keys) {
+    const isDirective = key === '$retainKeys' || key.startsWith(SET_ORDER) || key.startsWith(DELETE_FROM);
+    if (!isDirective && patch[`${SET_ORDER}/${key}`] === undefined)
       put(result, key, mergeField(own(result, key), patch[key], shape, key));
-    }
   }
   for (const key of keys) {
     if (!key.startsWith(DELETE_FROM)) continue;

@@ -9,13 +9,15 @@ export interface DeletionPlan {
   remove: boolean;
 }
 
-const [ORPHAN, FOREGROUND] = ['orphan', 'foregroundDeletion'];
+const ORPHAN = 'orphan';
+const FOREGROUND = 'foregroundDeletion';
 /** Keeps a deletionTimestamp within the years that can be written. */
 const LATEST = Date.parse('9999-12-31T23:59:59Z');
 
 /** The object's finalizers, with the garbage collector's own brought in line with the request. */
 export function finalizersFor(resource: Resource, { finalizers = [] }: ObjectMeta, options: DeleteOptions): string[] {
-  if (resource.defaultPropagation === 'Unsupported') return finalizers;
+  if (resource.defaultPropagation === 'Unsupported')
+    return finalizers.filter((each) => each !== ORPHAN && each !== FOREGROUND);
   const legacy =
     options.orphanDependents === undefined ? undefined : options.orphanDependents ? 'Orphan' : 'Background';
   const policy = legacy ?? options.propagationPolicy;

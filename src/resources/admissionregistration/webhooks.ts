@@ -1,8 +1,8 @@
 import type { MutatingWebhook, MutatingWebhookConfiguration } from '../../api/generated/admissionregistration-v1.ts';
+import { isIdentical, sentEmpty } from '../../api/sent-empty.ts';
 import type { Check, Format } from '../../api/validation/check.ts';
 import { dns1035Label, dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateCommonMetadata, validateLabelSelector } from '../../api/validation/metadata.ts';
-import { deepEqual } from '../../base/json.ts';
 import { defineResource, type Resource } from '../../registry/resource.ts';
 import type { TaskContext } from '../../registry/tasks/task.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
@@ -83,7 +83,7 @@ function configurations(type: 'Mutating' | 'Validating'): Resource<Configuration
       metadata.generation = 1;
     },
     prepareUpdate(draft, old) {
-      if (!deepEqual(draft.webhooks, old.webhooks)) raiseGeneration(draft, old);
+      if (sentEmpty(draft, 'webhooks') || !isIdentical(draft.webhooks, old.webhooks)) raiseGeneration(draft, old);
     },
     validate,
     validateUpdate: (configuration, _old, at, context) => validate(configuration, at, context),

@@ -134,7 +134,8 @@ export const daemonSets = defineResource<DaemonSet>({
     at.field('spec.selector').immutable(spec.selector, old.spec.selector, shownSelector(spec.selector));
     validateSpec(set, at.field('spec'));
   },
-  warnings: (set, old) => templateWarnings(set, old, set.spec.template),
+  warnings: (set, old) =>
+    old && templateGeneration(set) === templateGeneration(old) ? [] : templateWarnings(set, old, set.spec.template),
   columns: [
     nameColumn,
     countColumn('Desired', 'desiredNumberScheduled'),

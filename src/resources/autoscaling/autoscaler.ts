@@ -5,6 +5,7 @@ import { noteEmpty, sentEmpty } from '../../api/sent-empty.ts';
 import { dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { clone, deepEqual } from '../../base/json.ts';
+import { normalize } from '../../codec/normalize.ts';
 import { defineResource, type Resource } from '../../registry/resource.ts';
 import { validateCounts } from '../counts.ts';
 import { columns } from './columns.ts';
@@ -91,12 +92,17 @@ const plainV1 = autoscalerResource<V1>('v1', toV2, toV1, ({ spec }) => {
 
 export const autoscalersV1: Resource<V1> = {
   ...plainV1,
-  // An annotation that was not sent has an owner, but is not read back for storing: it gives absent amounts as zero.
   defaults(draft) {
-    const isBeingStored = sentEmpty(draft, CURRENT_METRICS);
     if (!draft.metadata.annotations?.[CURRENT_METRICS]) noteEmpty(draft, CURRENT_METRICS, []);
     plainV1.defaults?.(draft);
-    if (isBeingStored) delete draft.metadata.annotations?.[CURRENT_METRICS];
+  },
+  toStorage(draft) {
+    // An annotation that was not sent has an owner, but is not read back: it gives absent amounts as zero.
+    const annotations = { ...draft.metadata.annotations };
+    if (sentEmpty(draft, CURRENT_METRICS)) delete annotations[CURRENT_METRICS];
+    const stored = toV2({ ...draft, metadata: { ...draft.metadata, annotations } });
+    applyDefaults(stored);
+    return normalize(autoscalers.shape, stored);
   },
   versionAnnotations: CARRIED,
   lacksDefaults(draft) {

@@ -7,7 +7,7 @@ import { structShape } from '../../api/schema.ts';
 import type { Shape } from '../../api/shape.ts';
 import { normalize } from '../../codec/normalize.ts';
 import { listOf, readAnnotation } from '../annotation-json.ts';
-import { ANNOTATION_PREFIX, applyDefaults, cpuMetric, withoutCarried } from './defaults.ts';
+import { ANNOTATION_PREFIX, cpuMetric, withoutCarried } from './defaults.ts';
 import { flatten, type Side, unflatten } from './flat-metrics.ts';
 
 const V1_ID = 'autoscaling.v1.HorizontalPodAutoscaler';
@@ -77,9 +77,8 @@ export function convertAutoscalers(objects: readonly KubeObject[], apiVersion: s
   return objects.map((object) => {
     if (object.apiVersion === apiVersion) return object;
     // What an apply has merged is converted before it is normalized.
-    if (apiVersion === 'autoscaling/v1') return toV1(normalize(structShape(V2_ID), object));
-    const draft = toV2(normalize(structShape(V1_ID), object));
-    applyDefaults(draft);
-    return normalize(structShape(V2_ID), draft);
+    return apiVersion === 'autoscaling/v1'
+      ? toV1(normalize(structShape(V2_ID), object))
+      : toV2(normalize(structShape(V1_ID), object));
   });
 }

@@ -1,5 +1,6 @@
 import type { ConfigMap } from '../../api/generated/core-v1.ts';
 import { byteLength } from '../../api/go-format.ts';
+import { sentEmpty } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { configKey, dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
@@ -37,7 +38,8 @@ export const configMaps = defineResource<ConfigMap>({
   validateUpdate(configMap, old, at) {
     validateMetadataUpdate(configMap.metadata, old.metadata, at);
     for (const field of ['immutable', 'data', 'binaryData'] as const) {
-      if (old.immutable && !deepEqual(configMap[field], old[field])) at.field(field).forbidden(FROZEN);
+      if (old.immutable && (!deepEqual(configMap[field], old[field]) || sentEmpty(configMap, field)))
+        at.field(field).forbidden(FROZEN);
     }
     validate(configMap, at);
   },

@@ -1,5 +1,6 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import type { Secret } from '../../api/generated/core-v1.ts';
+import { sentEmpty } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { configKey, dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
@@ -114,7 +115,8 @@ export const secrets = defineResource<Secret>({
     validateMetadataUpdate(secret.metadata, old.metadata, at);
     at.field('type').immutable(secret.type, old.type);
     for (const field of ['immutable', 'data'] as const) {
-      if (old.immutable && !deepEqual(secret[field], old[field])) at.field(field).forbidden(FROZEN);
+      if (old.immutable && (!deepEqual(secret[field], old[field]) || sentEmpty(secret, field)))
+        at.field(field).forbidden(FROZEN);
     }
     validate(secret, at);
   },

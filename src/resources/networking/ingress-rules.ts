@@ -6,8 +6,8 @@ import type {
   IngressServiceBackend,
   IngressSpec,
 } from '../../api/generated/networking-v1.ts';
-import { goValue } from '../../api/go-value.ts';
 import { parseIp } from '../../api/ip.ts';
+import { sentEmpty } from '../../api/sent-empty.ts';
 import type { Check, Format } from '../../api/validation/check.ts';
 import { dns1035Label, dnsSubdomain, limited, pathSegment, patternMessage } from '../../api/validation/formats.ts';
 import { validatePort } from '../../api/validation/ports.ts';
@@ -74,7 +74,7 @@ function validateRule({ host, http }: IngressRule, at: Check): void {
 export function validateIngressSpec(spec: IngressSpec, at: Check): void {
   const { rules, defaultBackend, tls, ingressClassName } = spec;
   if (!rules && !defaultBackend)
-    at.invalid(goValue('networking.v1.IngressRule', rules), 'either `defaultBackend` or `rules` must be specified');
+    at.invalid(sentEmpty(spec, 'rules') ?? null, 'either `defaultBackend` or `rules` must be specified');
   if (defaultBackend) validateBackend(defaultBackend, at.field('defaultBackend'));
   at.field('rules').each(rules, validateRule);
   at.field('tls').each(tls, ({ hosts, secretName }, item) => {

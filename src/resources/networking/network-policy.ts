@@ -7,6 +7,7 @@ import type {
 } from '../../api/generated/networking-v1.ts';
 import { cidrContains, networkOf, parseCidr } from '../../api/ip.ts';
 import { formatSelector } from '../../api/label-selector.ts';
+import { isIdentical } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsSubdomain } from '../../api/validation/formats.ts';
 import { cidrWarnings, legacyCidr } from '../../api/validation/ip.ts';
@@ -14,6 +15,7 @@ import { validateLabelSelector, validateMetadata, validateMetadataUpdate } from 
 import { validatePort } from '../../api/validation/ports.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn, orNone } from '../columns.ts';
+import { raiseGeneration } from '../generation.ts';
 import { specGeneration } from './spec-generation.ts';
 
 interface Rule {
@@ -92,6 +94,9 @@ export const networkPolicies = defineResource<NetworkPolicy>({
     spec.policyTypes ??= spec.egress ? ['Ingress', 'Egress'] : ['Ingress'];
   },
   ...specGeneration<NetworkPolicy>('networking.v1.NetworkPolicySpec'),
+  prepareUpdate(draft, old) {
+    if (!isIdentical(draft.spec, old.spec)) raiseGeneration(draft, old);
+  },
   validate({ metadata, spec }, at) {
     validateMetadata(metadata, at, dnsSubdomain, true);
     validateSpec(spec, at);

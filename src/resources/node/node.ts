@@ -1,5 +1,5 @@
 import type { Node } from '../../api/generated/core-v1.ts';
-import { sentEmpty } from '../../api/sent-empty.ts';
+import { noteEmpty, sentEmpty } from '../../api/sent-empty.ts';
 import { cidrWarnings } from '../../api/validation/ip.ts';
 import { type Column, defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn, orNone } from '../columns.ts';
@@ -39,6 +39,9 @@ function* warnings({ spec }: Node): Iterable<string> {
   for (const [index, cidr] of (spec.podCIDRs ?? []).entries()) yield* cidrWarnings(`spec.podCIDRs[${index}]`, cidr);
 }
 
+/** An `allocatable` that was sent empty is stored as none, and so gets its default after all. */
+const defaultWhenStored = (status: Node['status']): void => noteEmpty(status, 'allocatable', undefined);
+
 export const nodes = defineResource<Node>({
   group: '',
   version: 'v1',
@@ -59,6 +62,7 @@ export const nodes = defineResource<Node>({
   prepareCreate({ spec, status }) {
     spec.configSource = undefined;
     status.config = undefined;
+    defaultWhenStored(status);
   },
   prepareUpdate(draft, old) {
     draft.status = old.status;
@@ -92,6 +96,7 @@ export const nodes = defineResource<Node>({
       resetFields: [['spec']],
       prepareUpdate(draft, old) {
         draft.spec = old.spec;
+        defaultWhenStored(draft.status);
         if (!old.status.config) draft.status.config = undefined;
       },
       validateUpdate: validateNodeUpdate,

@@ -12,13 +12,13 @@ function obstacle({ metadata, spec }: Pod): string | undefined {
   return spec.schedulingGates && `pod ${metadata.name} has non-empty .spec.schedulingGates`;
 }
 
-function failedPrecondition(wanted: Binding['metadata'], { metadata }: Pod): string | undefined {
+function failedPrecondition(wanted: Binding['metadata'], { metadata }: Pod, dryRun: boolean): string | undefined {
   const [field, label] =
     wanted.uid && wanted.uid !== metadata.uid
       ? (['uid', 'UID'] as const)
       : (['resourceVersion', 'ResourceVersion'] as const);
   if (!wanted[field] || wanted[field] === metadata[field]) return undefined;
-  const key = `/registry/pods/${metadata.namespace}/${metadata.name}`;
+  const key = `${dryRun ? '' : '/registry'}/pods/${metadata.namespace}/${metadata.name}`;
   const detail = `${label} in precondition: ${wanted[field]}, ${label} in object meta: ${metadata[field]}`;
   return `StorageError: invalid object, Code: 4, Key: ${key}, ResourceVersion: 0, AdditionalErrorMsg: Precondition failed: ${detail}`;
 }
@@ -32,7 +32,9 @@ function checkTarget({ target }: Binding): void {
 
 async function bind({ metadata, target }: Binding, pod: Parent<Pod>, context: RequestContext): Promise<Status> {
   await pod.modify((draft) => {
-    const [stale, problem, name = ''] = [failedPrecondition(metadata, draft), obstacle(draft), metadata.name];
+    const { name = '' } = metadata;
+    const stale = failedPrecondition(metadata, draft, context.dryRun);
+    const problem = obstacle(draft);
     if (stale) throw conflict({ group: '', plural: 'pods' }, name, stale);
     if (problem) throw conflict({ group: '', plural: 'pods/binding' }, name, problem);
     draft.spec.nodeName = target.name;

@@ -1,5 +1,7 @@
 // What a pod may ask of its host, given its operating system and the namespaces that it shares.
+
 import type { PodSpec } from '../../api/generated/core-v1.ts';
+import { sentEmpty } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { allContainers, eachContainer } from './containers.ts';
 
@@ -79,7 +81,11 @@ function refuseAll<T extends object>(
   at: Check,
   why: string,
 ): void {
-  for (const field of fields) if (holder?.[field] !== undefined) at.field(field).forbidden(why);
+  for (const field of fields) {
+    // Of the two lists, upstream lets only the sysctls be empty.
+    const isEmpty = field === 'supplementalGroups' && sentEmpty(holder, field);
+    if (isEmpty || holder?.[field] !== undefined) at.field(field).forbidden(why);
+  }
 }
 
 export function validateOs(spec: PodSpec, at: Check): void {

@@ -1,5 +1,6 @@
 import type { TopologySelectorTerm } from '../../api/generated/core-v1.ts';
 import type { StorageClass } from '../../api/generated/storage-v1.ts';
+import { sentEmpty } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsSubdomain, qualifiedName } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
@@ -53,7 +54,8 @@ export const storageClasses = defineResource<StorageClass>({
     this.validate(object, at, context);
     validateMetadataUpdate(object.metadata, old.metadata, at);
     for (const field of ['parameters', 'provisioner', 'reclaimPolicy'] as const)
-      if (!deepEqual(object[field], old[field])) at.field(field).forbidden(`updates to ${field} are forbidden.`);
+      if (!deepEqual(object[field], old[field]) || sentEmpty(object, field))
+        at.field(field).forbidden(`updates to ${field} are forbidden.`);
     at.field('volumeBindingMode').immutable(object.volumeBindingMode, old.volumeBindingMode);
   },
   *warnings({ allowedTopologies = [] }) {

@@ -1,4 +1,5 @@
 import type { VolumeAttributesClass } from '../../api/generated/storage-v1.ts';
+import { sentEmpty } from '../../api/sent-empty.ts';
 import { dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { deepEqual } from '../../base/json.ts';
@@ -22,7 +23,8 @@ export const volumeAttributesClasses = defineResource<VolumeAttributesClass>({
     this.validate(object, at, context);
     validateMetadataUpdate(object.metadata, old.metadata, at);
     for (const field of ['driverName', 'parameters'] as const)
-      if (!deepEqual(object[field], old[field])) at.field(field).forbidden(`updates to ${field} are forbidden.`);
+      if (!deepEqual(object[field], old[field]) || sentEmpty(object, field))
+        at.field(field).forbidden(`updates to ${field} are forbidden.`);
     this.validate(object, at, context);
   },
   columns: [nameColumn, { name: 'DriverName', cell: ({ driverName }) => driverName }, ageColumn],

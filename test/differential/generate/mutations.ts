@@ -76,8 +76,11 @@ function* replacements(shape, value, field, vocabulary) {
   yield* [...(vocabulary.get(field)?.values() ?? [])].slice(0, 4);
   if (shape.type === 'struct') yield* value == null ? [{}, simplest(shape)] : [{}];
   else if (shape.type === 'list')
-    yield* value?.length ? [[], [...value, value[0]], [...value, simplest(shape.items)]] : [simplest(shape), [null]];
+    yield* value?.length
+      ? [[], [...value, value[0]], [...value, simplest(shape.items)]]
+      : [simplest(shape), [null], []];
   else if (shape.type === 'map') {
+    yield {};
     for (const key of shape.values.type === 'quantity' ? RESOURCE_NAMES : MAP_KEYS)
       yield { ...value, [key]: simplest(shape.values) };
   } else yield* TRIALS[shape.type] ?? ANY_JSON;

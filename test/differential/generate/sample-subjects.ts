@@ -16,6 +16,8 @@ const PARTS = {
 };
 /** Their names follow from their fields. */
 const ONE_NAME = ['CustomResourceDefinition', 'APIService', 'IPAddress'];
+/** A Namespace never quite goes, and upstream's controller writes to one FlowSchema's name only a few times a minute. */
+const NEW_NAME = ['Namespace', 'FlowSchema'];
 
 export function collectionPath({ group, apiVersion, namespaced, plural }) {
   return `${group ? '/apis' : '/api'}/${apiVersion}${namespaced ? `/namespaces/${ID}` : ''}/${plural}`;
@@ -24,7 +26,7 @@ export function collectionPath({ group, apiVersion, namespaced, plural }) {
 function subjectOf(sample, resource, vocabulary) {
   const { apiVersion, kind, metadata, ...fields } = sample;
   const { name: given, ...rest } = metadata;
-  const name = kind === 'Namespace' ? `${ID}-a` : given;
+  const name = NEW_NAME.includes(kind) ? `${ID}-a` : given;
   const base = { metadata: rest, ...fields };
   const mutations = new Map();
   const mutationsFor = (sub) => {

@@ -14,7 +14,9 @@ export function bodyOf({ headers, body, bytes }) {
   return JSON.parse(stringify(normalize(shape, decodeMessage(shape, bare, { apiVersion, kind }))));
 }
 
-const byText = (a, b) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1);
+/** A uid must have no say in an order. */
+const textOf = (value) => JSON.stringify(value).replace(/[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g, '');
+const byText = (a, b) => (textOf(a) < textOf(b) ? -1 : 1);
 
 /** Upstream walks its maps in random order, and reports their problems as it meets them. */
 function inFixedOrder(status) {
@@ -30,6 +32,10 @@ function inFixedOrder(status) {
       '$1: field not declared',
     )
     .replace(/(ResourceVersion in [a-z ]+(?:\(|: ))\d+/g, '$1…')
+    // A body without a kind is quoted, with the version in it.
+    .replace(/(Object 'Kind' is missing in '.*') \(.*\)$/s, (_, quoted) =>
+      quoted.replace(/(resourceVersion":")\d+/g, '$1…'),
+    )
     // A refused patch quotes the whole object, with its version and its managers in the order of their times.
     .replace(/patch: Invalid value: ".*": /s, 'patch: Invalid value: …: ');
   const details = causes?.[0]?.field === 'patch' ? undefined : status.details;
