@@ -138,9 +138,11 @@ export function apply(request: ApiRequest, configuration: JsonObject, force: boo
       if (isCustomScale && !live?.metadata.managedFields)
         throw scaleNotConverted('failed to create manager for existing fields: failed to convert live object', {});
       const merged = await applyConfiguration(live ?? zeroObject(type), configuration, writerOf(request), force);
-      if (isCustomScale && !deepEqual(withoutManagers(merged), withoutManagers(live ?? merged)))
-        throw scaleNotConverted('failed to convert new object', configuration);
-      const draft = withDefaults(type, decodeApplied(type, merged, configuration));
+      // What changes nothing is neither converted nor defaulted, which shows only in a custom resource.
+      const isIdle = request.resource.custom && live && deepEqual(withoutManagers(merged), withoutManagers(live));
+      if (isCustomScale && !isIdle) throw scaleNotConverted('failed to convert new object', configuration);
+      const decoded = decodeApplied(type, merged, configuration);
+      const draft = isIdle ? decoded : withDefaults(type, decoded);
       if (type.custom) noteRawMetadata(draft, merged);
       if (!live && draft.metadata.uid) {
         const why = `uid mismatch: the provided object specified uid ${draft.metadata.uid}, and no existing object was found`;
