@@ -9,8 +9,11 @@ interface Timer {
 
 /** A clock that runs with real time, and can also be sent ahead of it. */
 export class SkippingClock implements Clock {
+  /** Runs before each skip, so that `lead` can be saved before any object shows a later time. */
+  beforeSkip: (() => Promise<void>) | undefined;
   readonly #timers = new Set<Timer>();
   #ahead: number;
+  #skipsAsked = 0;
   /** Keeps the time and the timers during a skip. */
   #stepped?: SteppedClock;
   #skips: Promise<unknown> = Promise.resolve();
@@ -18,6 +21,16 @@ export class SkippingClock implements Clock {
   /** It begins at the real time, or at `notBefore` if that is later. */
   constructor(notBefore = 0) {
     this.#ahead = Math.max(0, notBefore - Date.now());
+  }
+
+  /** How far it is ahead of real time, or will be at most once the skips that have been asked for are over. */
+  get lead(): number {
+    return this.#ahead + this.#skipsAsked;
+  }
+
+  /** Takes up the lead of an earlier run. Call it before any timer is set. */
+  resume(lead: number): void {
+    this.#ahead = Math.max(this.#ahead, lead);
   }
 
   now(): number {
@@ -36,7 +49,13 @@ export class SkippingClock implements Clock {
 
   /** As `SteppedClock.advance`. Skips that overlap are made one after the other. */
   advance(ms: number, settle: () => Promise<void>): Promise<void> {
-    const skip = this.#skips.then(() => this.#skip(ms, settle));
+    this.#skipsAsked += ms;
+    const skip = this.#skips
+      .then(this.beforeSkip)
+      .then(() => this.#skip(ms, settle))
+      .finally(() => {
+        this.#skipsAsked -= ms;
+      });
     this.#skips = skip.catch(() => {});
     return skip;
   }

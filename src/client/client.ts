@@ -70,7 +70,7 @@ export interface SubresourceClient<T> {
   update(parent: ObjectRef, body: Input<T>): Promise<T>;
 }
 
-/** One kind's API. A refusal is thrown as a `StatusError`. The objects returned are shared: never modify one. */
+/** One kind's API. A refusal is thrown as a `StatusError`. Inside Coracle, the objects returned are shared: never modify one. */
 export interface ResourceClient<T> {
   /** Throws `NotFound` if there is no such object. */
   get(ref: ObjectRef): Promise<T>;

@@ -16,6 +16,7 @@ import { applyManifests } from './apply-manifests.ts';
 import { bootstrap, bootstrapAgain } from './bootstrap.ts';
 import type { Cluster } from './cluster.ts';
 import { createApiServer, HOST, isWildcard, privilegedClient, serveApi } from './control-plane.ts';
+import { copyingClient } from './copying-client.ts';
 import { type Crew, crewOf } from './crew.ts';
 import { forkSettings, withOrigin } from './descent.ts';
 import { newCredentials } from './identity.ts';
@@ -114,7 +115,11 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   defer(listener.close);
   defer(() => stopping.abort());
 
-  const client = privilegedClient(server, 'admin', 'coracle', settings.warn);
+  const warningListeners = new Set(settings.warn && [settings.warn]);
+  const client = privilegedClient(server, 'admin', 'coracle', (text) => {
+    for (const hear of warningListeners) hear(text);
+  });
+  const usersClient = copyingClient(client);
   const before = earlier?.nodes ?? ((origin?.image && manager?.ownNodesIn(origin.image)) || undefined);
   // With no nodes to run, the number is kept for a later start.
   const nodes = (apiOnly ? undefined : settings.nodes) ?? (settings.runtime === 'cri' ? 1 : before) ?? 1;
@@ -162,9 +167,20 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   listener.open();
   if (!apiOnly) await manager?.retireNodes(client, nodes, before ?? 0);
   await crew.start();
-  const controls = testControls(client, clock, crew);
+  const controls = testControls(usersClient, clock, crew);
   const { settled } = controls;
-  await storage.saveIdentity?.({ authority, admin, tokenKey, port: listener.port, nodes });
+  const skipping = clock instanceof SkippingClock ? clock : undefined;
+  const saveIdentity = async (): Promise<void> =>
+    storage.saveIdentity?.({
+      authority,
+      admin,
+      tokenKey,
+      port: listener.port,
+      nodes,
+      clockLead: skipping?.lead || undefined,
+    });
+  await saveIdentity();
+  if (skipping) skipping.beforeSkip = saveIdentity;
   await (earlier?.nodes === undefined ? settled() : undefined);
   await applyManifests(client, settings.manifests ?? [], settled, settings.progress);
 
@@ -174,7 +190,11 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
     url,
     kubeconfig,
     kubeconfigPath,
-    client,
+    client: usersClient,
+    onWarning(hear) {
+      warningListeners.add(hear);
+      return () => void warningListeners.delete(hear);
+    },
     ...controls,
     faults: {
       add: (spec) => server.faults.add(spec),

@@ -56,8 +56,10 @@ export interface Cluster extends AsyncDisposable {
   readonly kubeconfigPath: string;
   /** The text of a kubeconfig for any user, who may do only what RBAC allows. */
   kubeconfigFor(user: KubeconfigUser): string;
-  /** The API, in process, as the administrator. */
+  /** The API, in process, as the administrator. The objects that it gives are copies. */
   readonly client: Client;
+  /** Hears each warning that a call of `client` gets, before that call returns. Returns the function that ends this. */
+  onWarning(listener: (text: string) => void): () => void;
   /** Cluster time, which a test can send ahead. */
   readonly clock: ClusterClock;
   /** Stages stalls, errors, outages and lost nodes. */

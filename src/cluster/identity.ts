@@ -12,6 +12,8 @@ export interface Identity {
   frontProxy?: KeyPair;
   port: number;
   nodes: number;
+  /** How many milliseconds the cluster's clock is ahead of real time, if it is. */
+  clockLead?: number;
 }
 
 export function newCredentials(): Pick<Identity, 'authority' | 'admin' | 'tokenKey'> {
@@ -33,6 +35,11 @@ export function parseIdentity(json: unknown): Identity {
       throw new Error('a key does not match');
   }
   createPrivateKey(identity.tokenKey);
-  if (!Number.isInteger(identity.port) || !Number.isInteger(identity.nodes)) throw new Error('a number is missing');
+  if (
+    !Number.isInteger(identity.port) ||
+    !Number.isInteger(identity.nodes) ||
+    !Number.isFinite(identity.clockLead ?? 0)
+  )
+    throw new Error('a number is missing');
   return identity;
 }

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
+import { SkippingClock } from '../base/skipping-clock.ts';
 import { createAuthority } from '../pki/certificates.ts';
 import { restampLeases } from '../resources/coordination/renewal.ts';
 import { applyDefaults } from '../resources/index.ts';
@@ -51,6 +52,7 @@ export async function openStorage(
   const directory =
     dataDir === undefined ? undefined : await openDataDirectory(dataDir, parseIdentity, log, conformRow);
   defer(() => directory?.unlock());
+  if (clock instanceof SkippingClock) clock.resume(directory?.identity?.clockLead ?? 0);
   const { image, dump } = settings.origin ?? {};
   const store = new LocalStore({
     clock,

@@ -6,6 +6,7 @@ import { readAccess } from '../../src/client/http/access.ts';
 import { remoteApi } from '../../src/client/http/index.ts';
 import { campaign } from '../../src/client/leader.ts';
 import { launchCoracle } from '../../tools/launch.ts';
+import { connect } from '../../tools/upstream/connection.ts';
 import { scratchFolder } from '../harness/programs.ts';
 
 const ROUNDS = Number(process.env.CORACLE_CRASHES ?? 5);
@@ -20,6 +21,7 @@ async function crashable() {
   onTestFinished(() => over.abort());
   return {
     dataDir,
+    kubeconfig: server.kubeconfig,
     client: remoteApi(readAccess(server.kubeconfig), over.signal).clientFor('test'),
     async crash(meanwhile = () => {}) {
       await server.stop('SIGKILL');
@@ -70,6 +72,79 @@ test(`${ROUNDS} kills under concurrent writers lose no acknowledged write`, {
     await expect(maps.watch({ resourceVersion })[Symbol.asyncIterator]().next()).rejects.toMatchObject({ code: 410 });
   }
   expect([versions.size, writes > ROUNDS * 16]).toEqual([writes, true]);
+});
+
+/** Resolves a seeded moment after the journal's replacement has appeared, or after `work` has ended without one being seen. */
+async function duringRewrite(dataDir, round, work) {
+  const watcher = fs.watch(dataDir);
+  const begun = new Promise((resolve) => watcher.on('change', (_, name) => name?.endsWith('.partial') && resolve()));
+  await Promise.race([begun, work]).finally(() => watcher.close());
+  await sleep((round * 7) % 40);
+}
+
+const isRewriting = (dataDir) => fs.readdirSync(dataDir).some((name) => name.endsWith('.partial'));
+
+test(`${ROUNDS} kills during restores leave one whole state`, { timeout: 30_000 + ROUNDS * 10_000 }, async () => {
+  const { client, crash, dataDir, kubeconfig } = await crashable();
+  const maps = client.resource('v1', 'ConfigMap');
+  const snapshot = (method, body) => {
+    const connection = connect(kubeconfig);
+    return connection.send(method, '/coracle/v1/snapshot', body).finally(connection.close);
+  };
+  const eras = {};
+  for (const era of ['a', 'b']) {
+    await maps.deleteCollection({ namespace: 'default' });
+    await Promise.all(
+      Array.from({ length: 200 }, (_, index) =>
+        maps.create({ metadata: { name: `${era}${index}` }, data: { k: era.repeat(10_000) } }),
+      ),
+    );
+    eras[era] = (await snapshot('GET')).body;
+  }
+  let present = 'b';
+  let interrupted = 0;
+  for (let round = 0; round < ROUNDS; round++) {
+    const wanted = present === 'a' ? 'b' : 'a';
+    const restoring = snapshot('PUT', eras[wanted]).catch(() => ({}));
+    await duringRewrite(dataDir, round, restoring);
+    await crash(() => {
+      interrupted += isRewriting(dataDir);
+    });
+    const found = (await maps.list({ namespace: 'default' })).items.map(({ metadata }) => metadata.name[0]);
+    present = (await restoring).status === 200 ? wanted : found[0];
+    expect(found.join(''), `round ${round}`).toBe(present.repeat(200));
+  }
+  console.log(`${interrupted} of ${ROUNDS} kills fell while the new journal was being written`);
+});
+
+test(`${ROUNDS} kills during compactions lose no acknowledged write`, {
+  timeout: 30_000 + ROUNDS * 10_000,
+}, async () => {
+  const { client, crash, dataDir } = await crashable();
+  const maps = client.resource('v1', 'ConfigMap');
+  const acknowledged = Array(8).fill(0);
+  const mapOf = (index, count) => ({
+    metadata: { name: `w${index}` },
+    data: { count: String(count), padding: 'x'.repeat(400_000) },
+  });
+  for (const index of acknowledged.keys()) await maps.create(mapOf(index, 0));
+  let interrupted = 0;
+  for (let round = 0; round < ROUNDS; round++) {
+    const writers = Promise.allSettled(
+      acknowledged.map(async (_, index) => {
+        for (; ; acknowledged[index]++) await maps.update(mapOf(index, acknowledged[index] + 1));
+      }),
+    );
+    await duringRewrite(dataDir, round, writers);
+    await crash(() => {
+      interrupted += isRewriting(dataDir);
+      return writers;
+    });
+    for (const [index, count] of acknowledged.entries())
+      expect(Number((await maps.get({ name: `w${index}` })).data.count) - count, `round ${round}`).toBeOneOf([0, 1]);
+  }
+  expect(Math.min(...acknowledged)).toBeGreaterThan(0);
+  console.log(`${interrupted} of ${ROUNDS} kills fell while the new journal was being written`);
 });
 
 test('a lost renewal lets no second leader in', { timeout: 60_000 }, async () => {

@@ -182,3 +182,72 @@ test("a shared folder with someone else's files is left alone", async () => {
   await expect(open(folder)).rejects.toThrow('holds other files');
   expect([fs.statSync(folder).mode & 0o777, fs.readdirSync(folder)]).toEqual([0o755, ['notes.txt']]);
 });
+
+test.each(['journal/monday.txt', 'kubeconfig', 'nodes/notes.txt'])(
+  'a private folder with its own %s is left alone',
+  async (name) => {
+    const folder = newFolder();
+    fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
+    fs.writeFileSync(path.join(folder, name), 'mine');
+    await expect(open(folder)).rejects.toThrow("which is not a cluster's");
+    expect(fs.readdirSync(folder)).toEqual([name.split('/')[0]]);
+  },
+);
+
+test('frames are bounded in bytes, as they are appended and as they are rewritten', async () => {
+  const folder = newFolder();
+  const longestLine = () =>
+    Math.max(
+      ...contents(folder)
+        .journal.split('\n')
+        .map((line) => line.length),
+    );
+  const { put, close } = await open(folder);
+  await Promise.all(Array.from({ length: 12 }, (_, index) => put(`${index}`, 'x'.repeat(400_000))));
+  await close();
+  expect(longestLine()).toBeLessThan(1_300_000);
+  expect((await open(folder)).store.count('c')).toBe(12);
+  expect(longestLine()).toBeLessThan(1_300_000);
+});
+
+function withNoRoomForACopy() {
+  const spy = vi
+    .spyOn(JournalFile.prototype, 'rewrite')
+    .mockRejectedValue(Object.assign(new Error('no space'), { code: 'ENOSPC' }));
+  onTestFinished(() => spy.mockRestore());
+  return spy;
+}
+
+test('with no room for a second copy, it goes on from a journal that a crash cut short', async () => {
+  const folder = newFolder();
+  await (await open(folder)).put('a', 1);
+  const copy = crashCopy(folder);
+  fs.appendFileSync(path.join(copy, 'journal'), `0badf00d {"ceiling":1,${'x'.repeat(500)}\n`);
+  const spy = withNoRoomForACopy();
+  const cramped = await open(copy);
+  const { revision } = cramped.store;
+  const later = await cramped.put('b', 2);
+  await cramped.close();
+  spy.mockRestore();
+  const { store } = await open(copy);
+  expect([(await store.get('c', 'a')).value, await store.get('c', 'b')]).toEqual([1, later]);
+  expect(store.revision).toBeGreaterThan(revision);
+});
+
+test('several writes are made all together or not at all', async () => {
+  const folder = newFolder();
+  const { store, put } = await open(folder);
+  const before = [await put('a', 1), await put('b', 2, { volatile: true })];
+  const plan = async () => [
+    { collection: 'c', key: 'a' },
+    { collection: 'c', key: 'z', object: { metadata: {} } },
+  ];
+  const spy = withNoRoomForACopy();
+  await expect(store.writeAll(plan)).rejects.toThrow('the disk is full');
+  expect((await store.list('c')).objects).toEqual(before);
+  spy.mockRestore();
+  await store.writeAll(plan);
+  const { objects } = await store.list('c');
+  expect(objects).toEqual([before[1], { metadata: { resourceVersion: String(store.revision) } }]);
+  expect((await (await open(crashCopy(folder))).store.list('c')).objects).toEqual(objects);
+});
