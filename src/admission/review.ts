@@ -11,8 +11,12 @@ import { withRawMetadata } from '../registry/raw-metadata.ts';
 import type { Resource } from '../registry/resource.ts';
 import { convertOne } from '../registry/stored.ts';
 import { isNamespaces } from './matching.ts';
+import { asSent, storedAs, withUntouched } from './other-version.ts';
 
 const OPTIONS = { CREATE: 'CreateOptions', UPDATE: 'UpdateOptions', DELETE: 'DeleteOptions', CONNECT: undefined };
+
+/** A custom resource as the last webhook left it, which the next in the same version sees with its unknown fields. */
+export const unpruned = new WeakMap<KubeObject, KubeObject>();
 
 function identify(resource: Resource, subresource: string): { kind: object; resource: object } {
   const { apiVersion, kind } = bodyTypeOf({ resource, subresource });
@@ -48,21 +52,34 @@ function describeRequest(
 }
 
 /** What expressions see of a request that matched as `matched`. */
-export async function inputsOf(request: AdmissionRequest, matched: Resource): Promise<Inputs> {
+export async function inputsOf(request: AdmissionRequest, matched: Resource, mutating = false): Promise<Inputs> {
   const { resource, subresource, name, context } = request;
   const type = bodyTypeOf(request);
   const present = async (object: KubeObject | undefined): Promise<KubeObject | undefined> => {
+    const whole = object && unpruned.get(object);
+    if (whole?.apiVersion === matched.apiVersion) return whole;
     const draft = object && draftOf(type, object);
     const normalized = draft && (type.custom ? withRawMetadata(draft) : withSentEmpties(draft));
-    if (!normalized || type !== resource) return normalized;
-    return convertOne(resource, normalized, matched.apiVersion).catch((error) => {
+    if (!draft || !normalized || type !== resource) return normalized;
+    return convertOne(
+      resource,
+      matched === resource ? normalized : asSent(normalized, draft, resource),
+      matched.apiVersion,
+    ).catch((error) => {
       throw hasReason(error, '') ? internalError(error.message) : error;
     });
   };
+  const stored = await storedAs(matched, request);
+  const object = await present(request.object);
+  const oldObject = stored ?? (await present(request.oldObject));
   const described = describeRequest(request, matched);
   const { group, version, plural } = resource;
   return {
-    json: { object: await present(request.object), oldObject: await present(request.oldObject), request: described },
+    json: {
+      object: stored && object && !mutating ? withUntouched(object, stored, request) : object,
+      oldObject,
+      request: described,
+    },
     user: context.user,
     authorize: (user, action) => context.authorizer.authorize(user, action),
     subject: { group, version, plural, subresource, namespace: described.namespace ?? '', name },

@@ -10,7 +10,7 @@ export const HAS_EMPTIES = Symbol('has empties');
 
 export interface Noted {
   [HAS_EMPTIES]?: true;
-  /** `[]` or `{}`, by field name. */
+  /** `[]`, `{}` or, for bytes, `''`, by field name. */
   [SENT_EMPTY]?: Record<string, unknown>;
 }
 

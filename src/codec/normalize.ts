@@ -90,7 +90,8 @@ function fill(output: JsonObject & Noted, slot: Slot, given: unknown): void {
   }
   const result = slot.read(given);
   if (result || !(slot.omitFalsy || (result === null && slot.absent === 'omit'))) output[slot.name] = result;
-  if (result === null && notingEmpties && typeof given === 'object' && given !== null) {
+  if (result || !notingEmpties || given == null) return;
+  if (result === null ? typeof given === 'object' : slot.field.shape.type === 'bytes') {
     output[SENT_EMPTY] = { ...output[SENT_EMPTY], [slot.name]: given };
     notedEmpties = true;
   }

@@ -128,7 +128,7 @@ compare('a strategic merge patch is converted field by field', async (api) => {
 compare('an empty list or map can be a change', async (api) => {
   const resourceRule = { verbs: ['get'], apiGroups: [''], resources: ['pods'] };
   const cases = [
-    [api.path('v1', 'configmaps'), { immutable: true }, { binaryData: {} }],
+    [api.path('v1', 'configmaps'), { immutable: true }, { data: {}, binaryData: {} }],
     [api.path('v1', 'secrets'), { immutable: true }, { data: {} }],
     ['/apis/storage.k8s.io/v1/storageclasses', { provisioner: 'a' }, { parameters: {} }],
     [api.path('networking.k8s.io/v1', 'networkpolicies'), {}, { spec: { ingress: [] } }],

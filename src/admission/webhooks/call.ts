@@ -30,12 +30,16 @@ export interface Invocation {
   inputs: Inputs;
 }
 
-export async function invocationOf(webhook: Webhook, request: AdmissionRequest): Promise<Invocation | undefined> {
+export async function invocationOf(
+  webhook: Webhook,
+  request: AdmissionRequest,
+  mutating: boolean,
+): Promise<Invocation | undefined> {
   const { rules, matchPolicy, namespaceSelector, objectSelector } = webhook;
   const matched =
     rules && (await matchedResource({ resourceRules: rules, matchPolicy, namespaceSelector, objectSelector }, request));
   if (!matched) return undefined;
-  const inputs = await inputsOf(request, matched);
+  const inputs = await inputsOf(request, matched, mutating);
   const { authorize, ...facts } = inputs;
   const applies =
     !webhook.matchConditions ||

@@ -4,7 +4,7 @@ import { perObject } from '../../base/lazy.ts';
 import type { AdmissionRequest, AdmissionStep } from '../../registry/admission.ts';
 import { StoredList } from '../stored-list.ts';
 import { callWebhook, invocationOf, type Webhook, type WebhookParts } from './call.ts';
-import { applyWebhookPatch } from './patch.ts';
+import { applyWebhookPatch, endRun, type Run } from './patch.ts';
 
 export type { WebhookParts };
 
@@ -42,9 +42,16 @@ export function mutatingWebhooks(parts: WebhookParts): AdmissionStep {
       };
       const { left } = rounds;
       if (left && !deepEqual(left.object, request.object)) noteChange();
+      let run: Run | undefined;
       for (const webhook of await webhooks(request)) {
-        const invocation = left && !rounds.due.has(webhook) ? undefined : await invocationOf(webhook, request);
+        let invocation = left && !rounds.due.has(webhook) ? undefined : await invocationOf(webhook, request, true);
+        if (invocation && run && run.matched !== invocation.matched) {
+          await endRun(request, run);
+          run = undefined;
+          invocation = await invocationOf(webhook, request, true);
+        }
         if (!invocation) continue;
+        run ??= { matched: invocation.matched, earlier: request.object };
         const patch = (await callWebhook(parts, invocation, request, true))?.patch;
         if (patch && (await applyWebhookPatch(request, invocation, patch))) {
           noteChange();
@@ -52,6 +59,7 @@ export function mutatingWebhooks(parts: WebhookParts): AdmissionStep {
         }
         if (webhook.reinvocationPolicy === 'IfNeeded') rounds.watching.push(webhook);
       }
+      if (run) await endRun(request, run);
       if (request.mutateAgain && !left) rounds.left = { object: clone(request.object) };
     },
   };
@@ -63,7 +71,9 @@ export function validatingWebhooks(parts: WebhookParts): AdmissionStep {
     name: 'ValidatingAdmissionWebhook',
     handles,
     async validate(request) {
-      const invocations = await Promise.all((await webhooks(request)).map((webhook) => invocationOf(webhook, request)));
+      const invocations = await Promise.all(
+        (await webhooks(request)).map((webhook) => invocationOf(webhook, request, false)),
+      );
       const outcomes = await Promise.allSettled(
         invocations.map((invocation) => invocation && callWebhook(parts, invocation, request, false)),
       );

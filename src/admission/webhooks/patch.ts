@@ -1,14 +1,16 @@
 import { quote } from '../../api/go-format.ts';
 import type { KubeObject } from '../../api/object.ts';
 import { internalError } from '../../api/status.ts';
-import { deepEqual } from '../../base/json.ts';
+import { clone, deepEqual } from '../../base/json.ts';
 import { messageOf } from '../../base/log.ts';
 import { parseJson } from '../../codec/json.ts';
 import { applyJsonPatch } from '../../merge/json-patch.ts';
 import type { AdmissionRequest } from '../../registry/admission.ts';
 import { bodyTypeOf, draftOf, withDefaults } from '../../registry/endpoint.ts';
-import { noteRawMetadata, withRawMetadata } from '../../registry/raw-metadata.ts';
+import { noteRawMetadata } from '../../registry/raw-metadata.ts';
+import type { Resource } from '../../registry/resource.ts';
 import { convertOne } from '../../registry/stored.ts';
+import { unpruned } from '../review.ts';
 import type { Invocation } from './call.ts';
 
 interface Operation {
@@ -39,6 +41,7 @@ export async function applyWebhookPatch(
   const before = inputs.json.object;
   const type = bodyTypeOf({ resource: matched, subresource: request.subresource });
   let draft: KubeObject;
+  let patched: unknown;
   try {
     const operations = parseJson(Buffer.from(encoded, 'base64').toString()).value ?? [];
     if (!Array.isArray(operations))
@@ -48,7 +51,6 @@ export async function applyWebhookPatch(
       throw new Error(
         `admission webhook ${quote(webhook.name)} attempted to modify the object, which is not supported for this operation`,
       );
-    let patched: unknown;
     try {
       patched = applyJsonPatch(before, operations);
     } catch {
@@ -59,10 +61,30 @@ export async function applyWebhookPatch(
   } catch (error) {
     throw internalError(messageOf(error));
   }
-  const changed = !deepEqual(type.custom ? withRawMetadata(draft) : draft, before);
+  const changed = !deepEqual(type.custom ? patched : draft, before);
   const defaulted = withDefaults(type, draft);
   const converted =
     type === matched ? await convertOne(request.resource, defaulted, request.resource.apiVersion) : defaulted;
   request.object = draftOf(bodyTypeOf(request), converted);
+  if (type.custom) {
+    const whole = clone(patched as KubeObject);
+    type.defaults?.(whole);
+    unpruned.set(request.object, whole);
+  }
   return changed;
+}
+
+/** Webhooks that are called one after another in one version, between which upstream neither converts nor prunes. */
+export interface Run {
+  matched: Resource;
+  earlier: KubeObject | undefined;
+}
+
+export async function endRun(request: AdmissionRequest, { matched, earlier }: Run): Promise<void> {
+  const { object, resource } = request;
+  if (!object || !earlier || object === earlier) return;
+  unpruned.delete(object);
+  if (!matched.afterWebhooks || bodyTypeOf(request) !== resource) return;
+  const result = matched.afterWebhooks(object, earlier);
+  request.object = draftOf(resource, await convertOne(resource, result, resource.apiVersion));
 }

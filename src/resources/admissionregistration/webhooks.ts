@@ -65,6 +65,12 @@ async function validate({ metadata, webhooks = [] }: Configuration, root: Check,
   }
 }
 
+/** Upstream stores an empty `caBundle` as other than none, though JSON shows neither. By request, then by stored object. */
+const emptyBundles = new WeakMap<object, string>();
+
+const emptyBundlesOf = ({ webhooks = [] }: Configuration): string =>
+  webhooks.flatMap(({ name, clientConfig }) => (sentEmpty(clientConfig, 'caBundle') === '' ? [name] : [])).join();
+
 function configurations(type: 'Mutating' | 'Validating'): Resource<Configuration> {
   return defineResource<Configuration>({
     ...GROUP,
@@ -79,11 +85,19 @@ function configurations(type: 'Mutating' | 'Validating'): Resource<Configuration
         defaultWebhookClientConfig(hook.clientConfig);
       }
     },
-    prepareCreate({ metadata }) {
-      metadata.generation = 1;
+    lacksDefaults: (draft) => Boolean(emptyBundlesOf(draft)),
+    prepareCreate(draft, context) {
+      draft.metadata.generation = 1;
+      emptyBundles.set(context, emptyBundlesOf(draft));
     },
-    prepareUpdate(draft, old) {
-      if (sentEmpty(draft, 'webhooks') || !isIdentical(draft.webhooks, old.webhooks)) raiseGeneration(draft, old);
+    prepareUpdate(draft, old, context) {
+      const empty = emptyBundlesOf(draft);
+      emptyBundles.set(context, empty);
+      const same = isIdentical(draft.webhooks, old.webhooks) && empty === (emptyBundles.get(old) ?? '');
+      if (!same || sentEmpty(draft, 'webhooks')) raiseGeneration(draft, old);
+    },
+    async afterSave(stored, context) {
+      emptyBundles.set(stored, emptyBundles.get(context) ?? '');
     },
     validate,
     validateUpdate: (configuration, _old, at, context) => validate(configuration, at, context),

@@ -14,9 +14,7 @@ export const tokenReviews = defineReview<TokenReview>(GROUP, 'TokenReview', asyn
   if (!token) throw badRequest('token is required for TokenReview in authentication');
   // It is read as a header would be, so a token from a file may keep its final newline.
   const [bearer] = token.trimEnd().split(' ', 1);
-  const verdict = bearer
-    ? await tokens.review(bearer, audiences)
-    : { user: ANONYMOUS, audiences: [...tokens.audiences] };
+  const verdict = bearer ? await tokens.review(bearer, audiences) : { user: ANONYMOUS, audiences: [...audiences] };
   if ('error' in verdict) return { ...review, status: { user: {}, error: verdict.error } };
   return { ...review, status: { authenticated: true, user: infoOf(verdict.user), audiences: verdict.audiences } };
 });

@@ -9,7 +9,7 @@ import { normalize } from '../../codec/normalize.ts';
 import { defineResource, type Resource } from '../../registry/resource.ts';
 import { validateCounts } from '../counts.ts';
 import { columns } from './columns.ts';
-import { convertAutoscalers, toV1, toV2 } from './conversion.ts';
+import { convertAutoscalers, convertedOver, toV1, toV2 } from './conversion.ts';
 import { ANNOTATION_PREFIX, applyDefaults, CARRIED } from './defaults.ts';
 import { validateSpec } from './validation.ts';
 
@@ -104,6 +104,7 @@ export const autoscalersV1: Resource<V1> = {
     applyDefaults(stored);
     return normalize(autoscalers.shape, stored);
   },
+  afterWebhooks: convertedOver,
   versionAnnotations: CARRIED,
   lacksDefaults(draft) {
     const view = toV2(draft);

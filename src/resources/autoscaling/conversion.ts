@@ -82,3 +82,15 @@ export function convertAutoscalers(objects: readonly KubeObject[], apiVersion: s
       : toV2(normalize(structShape(V1_ID), object));
   });
 }
+
+/**
+ * Upstream converts what a webhook made of version 1 into the object that it already has. Unless a CPU target replaces
+ * them, that object's metrics stay on after the annotation's: the first as it was, and the rest blank.
+ */
+export function convertedOver(patched: KubeObject, earlier: KubeObject): KubeObject {
+  const [view, before] = convertAutoscalers([patched, earlier], 'autoscaling/v2') as [V2, V2];
+  const { metrics = [] } = view.spec;
+  if (metrics.some((metric) => cpuTarget(metric) !== undefined)) return patched;
+  const left = (before.spec.metrics ?? []).map((metric, index) => (index ? { type: '' } : metric));
+  return { ...view, spec: { ...view.spec, metrics: [...metrics, ...left] } } as V2;
+}

@@ -127,7 +127,7 @@ function validateProgress({ job, old, at, has, changed, refuseConditions }: Chan
     const count = status[counter] ?? 0;
     if (count < (old.status[counter] ?? 0)) at.field(counter).invalid(count, `cannot decrease the ${counter} counter`);
   }
-  if (old.status.completionTime && changed('completionTime')) {
+  if (old.status.completionTime && status.completionTime && changed('completionTime')) {
     at.field('completionTime').invalid(status.completionTime, 'field is immutable');
   }
   if (old.status.startTime && changed('startTime') && !spec.suspend && !isResuming(job, old)) {

@@ -37,8 +37,12 @@ export const configMaps = defineResource<ConfigMap>({
   validate,
   validateUpdate(configMap, old, at) {
     validateMetadataUpdate(configMap.metadata, old.metadata, at);
+    // Upstream gives every ConfigMap an empty `data`, so only an empty `binaryData` is a change.
     for (const field of ['immutable', 'data', 'binaryData'] as const) {
-      if (old.immutable && (!deepEqual(configMap[field], old[field]) || sentEmpty(configMap, field)))
+      if (
+        old.immutable &&
+        (!deepEqual(configMap[field], old[field]) || (field === 'binaryData' && sentEmpty(configMap, field)))
+      )
         at.field(field).forbidden(FROZEN);
     }
     validate(configMap, at);

@@ -131,8 +131,9 @@ export const eviction: ActionSubresource<Pod, Eviction> = {
   type: 'action',
   apiVersion: 'policy/v1',
   kind: 'Eviction',
-  prepare({ metadata }, _, context) {
+  prepare({ metadata, deleteOptions }, _, context) {
     if (metadata.name !== context.name) throw badRequest('name in URL does not match name in Eviction object');
+    if (deleteOptions && context.dryRun) deleteOptions.dryRun ??= ['All'];
   },
   async create({ deleteOptions = {} }, parent, context) {
     await evict(parent, context.dryRun ? { ...deleteOptions, dryRun: ['All'] } : deleteOptions, context);

@@ -1,4 +1,5 @@
 import type { Service } from '../../api/generated/core-v1.ts';
+import { hasReason } from '../../api/status.ts';
 import { dns1035Label } from '../../api/validation/formats.ts';
 import { clone } from '../../base/json.ts';
 import type { Client } from '../../client/client.ts';
@@ -66,6 +67,16 @@ export function allocation(
       };
       return { commit, undo };
     },
-    afterDelete: (service, { client }) => release(client, service, addressesOf(service), heldPorts(service.spec)),
+    async afterDelete(service, { client }) {
+      await release(client, service, addressesOf(service), heldPorts(service.spec));
+      // Upstream's API server does this itself, whoever made them.
+      const { namespace, name } = service.metadata;
+      await client
+        .resource('v1', 'Endpoints')
+        .delete({ namespace, name })
+        .catch((error) => {
+          if (!hasReason(error, 'NotFound')) throw error;
+        });
+    },
   };
 }

@@ -31,7 +31,7 @@ export const family = {
   },
   ...paced((sequence, api, tick) => {
     const noteAtRest = async (step, answer, remember) => {
-      if (['get', 'list'].includes(step.do) || (step.name && answer?.status >= 400)) return;
+      if (['get', 'list'].includes(step.do) || (step.name && !(answer?.status < 400))) return;
       for (const name of sequence.reconciled) {
         const object = await atRest(api, `${sequence.path}/${encodeURIComponent(name)}`);
         api.note(`${name} at rest`, object);

@@ -33,7 +33,7 @@ function inFixedOrder(status) {
     )
     .replace(/(ResourceVersion in [a-z ]+(?:\(|: ))\d+/g, '$1…')
     // A body without a kind is quoted, with the version in it.
-    .replace(/(Object 'Kind' is missing in '.*') \(.*\)$/s, (_, quoted) =>
+    .replace(/(Object 'Kind' is missing in '.*')(?: \(.*\))?$/s, (_, quoted) =>
       quoted.replace(/(resourceVersion":")\d+/g, '$1…'),
     )
     // A refused patch quotes the whole object, with its version and its managers in the order of their times.

@@ -11,9 +11,14 @@ export async function clear(api, path, names) {
     const item = `${path}/${encodeURIComponent(name)}`;
     if ((await api.quiet.delete(item, { gracePeriodSeconds: 0, propagationPolicy: 'Background' })).status === 404)
       continue;
-    const { body } = await api.quiet.patch(item, 'merge', { metadata: { finalizers: null } });
+    const released = { metadata: { finalizers: null } };
+    if (path.endsWith('/customresourcedefinitions')) {
+      // Its status may be one that no other write would pass with.
+      await api.quiet.patch(`${item}/status`, 'merge', { ...released, status: null });
+      await api.until(item, (_, status) => status === 404, 5);
+    }
+    const { body } = await api.quiet.patch(item, 'merge', released);
     if (body.kind === 'Namespace') await api.quiet.put(`${item}/finalize`, { ...body, spec: {} });
-    if (body.kind === 'CustomResourceDefinition') await api.until(item, (_, status) => status === 404);
   }
 }
 
