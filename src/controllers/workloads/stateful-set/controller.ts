@@ -10,7 +10,16 @@ import { isRace } from '../../../client/work-queue.ts';
 import { bySelector, Dependents } from '../dependents.ts';
 import { History } from '../history.ts';
 import { inBatches } from '../pod-control.ts';
-import { claimOwners, claimsOf, identityLabels, isWanted, ordinalOf, revisionHash } from './members.ts';
+import {
+  claimOwners,
+  claimsOf,
+  identityLabels,
+  isWanted,
+  mountsItsClaims,
+  ordinalOf,
+  revisionHash,
+  volumesOf,
+} from './members.ts';
 import { plan, planStatus, revisionOf, type StatefulSetState } from './plan.ts';
 
 function setUp(context: ControllerContext): Reconciler {
@@ -66,6 +75,7 @@ function setUp(context: ControllerContext): Reconciler {
 
   /** Restores a pod's labels and claims, and gives the claims the owners that the retention policy calls for. */
   async function maintain(set: StatefulSet, pod: Pod): Promise<void> {
+    if (isWanted(set, pod) && !mountsItsClaims(set, pod)) return;
     const labels = identityLabels(set, ordinalOf(set, pod) ?? 0);
     if (pod.status.phase === 'Pending' && !pod.metadata.deletionTimestamp) await createClaims(set, pod);
     const writes: Promise<unknown>[] = storedClaims(set, pod).flatMap((claim) => {
@@ -79,6 +89,12 @@ function setUp(context: ControllerContext): Reconciler {
     await (isNews ? reporting(set, 'Update', `Pod ${pod.metadata.name}`, updating) : updating);
   }
 
+  async function remount(set: StatefulSet, pod: Pod): Promise<void> {
+    await createClaims(set, pod);
+    const spec = { ...pod.spec, volumes: volumesOf(set, pod.metadata.name, pod.spec) };
+    await reporting(set, 'Update', `Pod ${pod.metadata.name}`, pods.update({ ...pod, spec }));
+  }
+
   async function act(state: StatefulSetState): Promise<void> {
     const { set } = state;
     if (set.metadata.deletionTimestamp) return;
@@ -89,6 +105,7 @@ function setUp(context: ControllerContext): Reconciler {
     await inBatches(context, actions.delete, (pod) =>
       reporting(set, 'Delete', `Pod ${pod.metadata.name}`, pods.delete(pod)),
     );
+    await inBatches(context, actions.remount, (pod) => remount(set, pod));
   }
 
   return {

@@ -1,6 +1,6 @@
 // A StatefulSet's pods and claims: their names, and what they are made of.
 import type { ControllerRevision, StatefulSet } from '../../../api/generated/apps-v1.ts';
-import type { PersistentVolumeClaim, Pod } from '../../../api/generated/core-v1.ts';
+import type { PersistentVolumeClaim, Pod, PodSpec, Volume } from '../../../api/generated/core-v1.ts';
 import type { OwnerReference } from '../../../api/generated/meta-v1.ts';
 import { isObject, stringify } from '../../../base/json.ts';
 import { controllerOf, controllerReference } from '../../../rules/ownership.ts';
@@ -37,21 +37,33 @@ export const claimsOf = ({ metadata, spec }: StatefulSet, pod: string | undefine
     },
   }));
 
+/** The pod's volumes, with one for each of its claims. */
+export function volumesOf(set: StatefulSet, pod: string | undefined, { volumes = [] }: PodSpec): Volume[] {
+  const claimed = (set.spec.volumeClaimTemplates ?? []).map((template) => ({
+    name: template.metadata.name ?? '',
+    persistentVolumeClaim: { claimName: `${template.metadata.name}-${pod}` },
+  }));
+  return [...claimed, ...volumes.filter((volume) => !claimed.some((each) => each.name === volume.name))];
+}
+
+/** An adopted pod may not. */
+export const mountsItsClaims = (set: StatefulSet, { metadata, spec }: Pod): boolean =>
+  (set.spec.volumeClaimTemplates ?? []).every(({ metadata: { name } }) =>
+    spec.volumes?.some(
+      (each) => each.name === name && each.persistentVolumeClaim?.claimName === `${name}-${metadata.name}`,
+    ),
+  );
+
 export function podFor(set: StatefulSet, ordinal: number, revision: ControllerRevision): Pod {
   const { metadata, spec } = podFrom(
     { apiVersion: 'apps/v1', kind: 'StatefulSet', ...set.metadata },
     templateOf(revision),
   );
   const name = `${set.metadata.name}-${ordinal}`;
-  const claimed = (set.spec.volumeClaimTemplates ?? []).map((template) => ({
-    name: template.metadata.name ?? '',
-    persistentVolumeClaim: { claimName: `${template.metadata.name}-${name}` },
-  }));
-  const others = spec.volumes?.filter((volume) => !claimed.some((each) => each.name === volume.name)) ?? [];
   const labels = { ...metadata.labels, ...identityLabels(set, ordinal), [REVISION_HASH]: revision.metadata.name ?? '' };
   return {
     metadata: { ...metadata, name, labels },
-    spec: { ...spec, hostname: name, subdomain: set.spec.serviceName, volumes: [...claimed, ...others] },
+    spec: { ...spec, hostname: name, subdomain: set.spec.serviceName, volumes: volumesOf(set, name, spec) },
     status: {},
   };
 }

@@ -3,7 +3,7 @@ import type { Pod } from '../../../api/generated/core-v1.ts';
 import { availableAt, isPodReady, isPodTerminal } from '../../../rules/pod-status.ts';
 import { REVISION_HASH } from '../history.ts';
 import { BURST } from '../pod-control.ts';
-import { firstOrdinal, isWanted, ordinalOf, podFor } from './members.ts';
+import { firstOrdinal, isWanted, mountsItsClaims, ordinalOf, podFor } from './members.ts';
 
 export interface StatefulSetState {
   set: StatefulSet;
@@ -13,13 +13,20 @@ export interface StatefulSetState {
   update: ControllerRevision;
 }
 
+export interface Actions {
+  create: Pod[];
+  delete: Pod[];
+  /** Pods that lack their claims. The API refuses to add those, so the set goes no further until they are deleted. */
+  remount: Pod[];
+}
+
 export const revisionOf = ({ metadata }: Pod): string | undefined => metadata.labels?.[REVISION_HASH];
 
 const isUp = (pod: Pod): boolean => pod.status.phase === 'Running' && isPodReady(pod);
 
-export function plan({ set, pods, current, update }: StatefulSetState, now: number): { create: Pod[]; delete: Pod[] } {
+export function plan({ set, pods, current, update }: StatefulSetState, now: number): Actions {
   const { replicas = 1, podManagementPolicy, updateStrategy, minReadySeconds } = set.spec;
-  const actions = { create: [] as Pod[], delete: [] as Pod[] };
+  const actions: Actions = { create: [], delete: [], remount: [] };
   const inOrder = podManagementPolicy !== 'Parallel';
   const isGoing = (pod: Pod): boolean => pod.metadata.deletionTimestamp !== undefined;
   const isSound = (pod: Pod | undefined): boolean =>
@@ -35,7 +42,11 @@ export function plan({ set, pods, current, update }: StatefulSetState, now: numb
     if (!pod) actions.create.push(podFor(set, firstOrdinal(set) + place, place < heldBack ? current : update));
     else if (isPodTerminal(pod) && !isGoing(pod)) actions.delete.push(pod);
     if (inOrder && !isSound(pod)) return actions;
+    if (pod && !isGoing(pod) && !isPodTerminal(pod) && !mountsItsClaims(set, pod)) actions.remount.push(pod);
+    // Upstream takes parallel pods in batches of 1, 2, 4 and so on, and stops after one that has a failure.
+    if (actions.remount.length > 0 && (inOrder || Number.isInteger(Math.log2(place + 2)))) return actions;
   }
+  if (actions.remount.length > 0) return actions;
 
   const condemned = pods.filter((pod) => !isWanted(set, pod)).sort((a, b) => ordinal(b) - ordinal(a));
   for (const pod of condemned) {
