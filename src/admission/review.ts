@@ -57,7 +57,7 @@ export async function inputsOf(request: AdmissionRequest, matched: Resource, mut
   const type = bodyTypeOf(request);
   const present = async (object: KubeObject | undefined): Promise<KubeObject | undefined> => {
     const whole = object && unpruned.get(object);
-    if (whole?.apiVersion === matched.apiVersion) return whole;
+    if (whole && (type !== resource || whole.apiVersion === matched.apiVersion)) return whole;
     const draft = object && draftOf(type, object);
     const normalized = draft && (type.custom ? withRawMetadata(draft) : withSentEmpties(draft));
     if (!draft || !normalized || type !== resource) return normalized;

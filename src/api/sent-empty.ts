@@ -8,6 +8,9 @@ export const SENT_EMPTY = Symbol('sent empty');
 /** On a whole draft in which anything was sent empty, so that others need no search. */
 export const HAS_EMPTIES = Symbol('has empties');
 
+/** The note on a struct that has a map of bytes with a null in it, which reads back from storage as empty bytes. */
+export const NULL_BYTES = 'null bytes';
+
 export interface Noted {
   [HAS_EMPTIES]?: true;
   /** `[]`, `{}` or, for bytes, `''`, by field name. */
@@ -32,6 +35,12 @@ export function withSentEmpties<T>(value: T): T {
     member === null ? (sentEmpty(value, key) ?? null) : withSentEmpties(member),
   ]);
   return Object.fromEntries(restored);
+}
+
+/** The fields of a struct that are set, which for Go's reflection includes those that were sent empty. */
+export function setFields(struct: object): string[] {
+  const entries = [...Object.entries(struct), ...Object.entries((struct as Noted)[SENT_EMPTY] ?? {})];
+  return entries.filter(([, value]) => value != null).map(([name]) => name);
 }
 
 function containsSentEmpty(value: unknown): boolean {

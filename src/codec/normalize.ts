@@ -1,4 +1,4 @@
-import { HAS_EMPTIES, type Noted, SENT_EMPTY } from '../api/sent-empty.ts';
+import { HAS_EMPTIES, type Noted, NULL_BYTES, SENT_EMPTY } from '../api/sent-empty.ts';
 import type { Field, ListShape, MapShape, Shape, StructShape } from '../api/shape.ts';
 import { unionOf } from '../api/unions.ts';
 import { type JsonObject, setOwn } from '../base/json.ts';
@@ -59,6 +59,7 @@ interface Slot {
   absent: 'omit' | 'null' | 'zero';
   omitFalsy: boolean;
   isText: boolean;
+  isBytesMap: boolean;
   field: Field;
 }
 
@@ -68,7 +69,15 @@ function slotOf(field: Field): Slot {
     shape.type === 'list' || shape.type === 'map' || (shape.type !== 'struct' && SCALARS[shape.type].omittable);
   const omitFalsy = !pointer && (omitZero || (omitEmpty && Boolean(omittable)));
   const absent = omitFalsy || (pointer && omitEmpty) ? 'omit' : pointer ? 'null' : 'zero';
-  return { name, read: readerOf(shape), absent, omitFalsy, isText: shape.type === 'string', field };
+  return {
+    name,
+    read: readerOf(shape),
+    absent,
+    omitFalsy,
+    isText: shape.type === 'string',
+    isBytesMap: shape.type === 'map' && shape.values.type === 'bytes',
+    field,
+  };
 }
 
 function locate(error: unknown, shape: StructShape, { name, facts, shape: type }: Field): unknown {
@@ -90,6 +99,8 @@ function fill(output: JsonObject & Noted, slot: Slot, given: unknown): void {
   }
   const result = slot.read(given);
   if (result || !(slot.omitFalsy || (result === null && slot.absent === 'omit'))) output[slot.name] = result;
+  if (slot.isBytesMap && notingEmpties && Object.values(given ?? {}).includes(null))
+    output[SENT_EMPTY] = { ...output[SENT_EMPTY], [NULL_BYTES]: '' };
   if (result || !notingEmpties || given == null) return;
   if (result === null ? typeof given === 'object' : slot.field.shape.type === 'bytes') {
     output[SENT_EMPTY] = { ...output[SENT_EMPTY], [slot.name]: given };

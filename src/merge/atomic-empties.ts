@@ -1,19 +1,24 @@
-// Upstream compares a built-in kind's atomic values as Go structs, so an empty list inside one makes it another value.
-import { HAS_EMPTIES, isIdentical, type Noted } from '../api/sent-empty.ts';
+// Upstream compares a built-in kind's atomic lists as Go values, so an empty list inside one makes it another value.
+import { HAS_EMPTIES, isIdentical, type Noted, sentEmpty } from '../api/sent-empty.ts';
 import type { Shape } from '../api/shape.ts';
-import { isObject, type JsonObject, setOwn } from '../base/json.ts';
+import { type JsonObject, setOwn } from '../base/json.ts';
 import { fieldShape, hasGranularFields, hasGranularItems } from './structure.ts';
 
-function mark(value: unknown, shape: Shape): unknown {
+function mark(value: unknown, shape: Shape, isAtomic: boolean): unknown {
   if (typeof value !== 'object' || value === null || isIdentical(value, value)) return value;
-  if (hasGranularItems(shape)) return (value as unknown[]).map((item) => mark(item, shape.items));
-  if (!isObject(value)) return [...(value as unknown[]), null];
-  if (!hasGranularFields(shape, value)) return { ...value, '': null };
+  if (Array.isArray(value))
+    return !isAtomic && hasGranularItems(shape)
+      ? value.map((item) => mark(item, shape.items, false))
+      : [...value, null];
   const marked: JsonObject = { ...value };
-  for (const name in value) setOwn<unknown>(marked, name, mark(value[name], fieldShape(shape, name)));
+  const hasAtomicFields = isAtomic || !hasGranularFields(shape, value);
+  for (const [name, member] of Object.entries(value)) {
+    const sent = member === null ? (sentEmpty(value, name) ?? null) : member;
+    setOwn<unknown>(marked, name, mark(sent, fieldShape(shape, name), hasAtomicFields));
+  }
   return marked;
 }
 
-/** A draft for working out ownership only, in which each such atomic value differs from whatever is stored. */
+/** A draft for working out ownership only, in which each such list differs from whatever is stored. */
 export const withAtomicEmpties = <T extends object>(draft: T, shape: Shape): T =>
-  (draft as Noted)[HAS_EMPTIES] ? (mark(draft, shape) as T) : draft;
+  (draft as Noted)[HAS_EMPTIES] ? (mark(draft, shape, false) as T) : draft;

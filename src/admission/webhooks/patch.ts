@@ -66,7 +66,7 @@ export async function applyWebhookPatch(
   const converted =
     type === matched ? await convertOne(request.resource, defaulted, request.resource.apiVersion) : defaulted;
   request.object = draftOf(bodyTypeOf(request), converted);
-  if (type.custom) {
+  if (request.resource.custom) {
     const whole = clone(patched as KubeObject);
     type.defaults?.(whole);
     unpruned.set(request.object, whole);

@@ -28,7 +28,9 @@ function autoscalerResource<T extends KubeObject>(
   const edit = (draft: T, change: (view: V2) => void): void => {
     const view = read(draft);
     change(view);
-    Object.assign(draft, write(view));
+    const written = write(view);
+    // The metadata keeps its notes of what was sent empty.
+    Object.assign(draft, written, { metadata: { ...draft.metadata, annotations: written.metadata.annotations } });
   };
   return defineResource<T>({
     group: 'autoscaling',

@@ -1,6 +1,6 @@
 import type { ConfigMap } from '../../api/generated/core-v1.ts';
 import { byteLength } from '../../api/go-format.ts';
-import { sentEmpty } from '../../api/sent-empty.ts';
+import { NULL_BYTES, sentEmpty } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { configKey, dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
@@ -34,6 +34,7 @@ export const configMaps = defineResource<ConfigMap>({
   plural: 'configmaps',
   shortNames: ['cm'],
   namespaced: true,
+  lacksDefaults: (draft) => sentEmpty(draft, NULL_BYTES) !== undefined,
   validate,
   validateUpdate(configMap, old, at) {
     validateMetadataUpdate(configMap.metadata, old.metadata, at);

@@ -1,6 +1,6 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import type { Secret } from '../../api/generated/core-v1.ts';
-import { sentEmpty } from '../../api/sent-empty.ts';
+import { NULL_BYTES, sentEmpty } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { configKey, dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
@@ -102,6 +102,7 @@ export const secrets = defineResource<Secret>({
   kind: 'Secret',
   plural: 'secrets',
   namespaced: true,
+  lacksDefaults: (draft) => sentEmpty(draft, NULL_BYTES) !== undefined,
   defaults(draft) {
     draft.type ||= 'Opaque';
     for (const [key, text] of Object.entries(draft.stringData ?? {})) {

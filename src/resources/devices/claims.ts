@@ -1,5 +1,6 @@
 import type { ResourceClaim, ResourceClaimTemplate } from '../../api/generated/resource-v1.ts';
 import { goValue } from '../../api/go-value.ts';
+import { setFields } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsSubdomain } from '../../api/validation/formats.ts';
 import {
@@ -64,10 +65,11 @@ export const resourceClaims = defineResource<ResourceClaim>({
 });
 
 function validateTemplateSpec({ spec: { metadata, spec } }: ResourceClaimTemplate, at: Check): Promise<void> {
-  const { labels, annotations, ...others } = metadata;
+  const { labels, annotations } = metadata;
   validateLabels(labels, at.field('metadata.labels'));
   validateAnnotations(annotations, at.field('metadata.annotations'));
-  for (const field of Object.keys(others)) at.field(`metadata.${field}`).forbidden('cannot be set');
+  for (const field of setFields(metadata).filter((name) => name !== 'labels' && name !== 'annotations'))
+    at.field(`metadata.${field}`).forbidden('cannot be set');
   return validateClaimSpec(spec, at.field('spec'));
 }
 

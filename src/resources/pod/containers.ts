@@ -1,4 +1,5 @@
 import type { Container, ContainerPort, EphemeralContainer, PodSpec } from '../../api/generated/core-v1.ts';
+import { setFields } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsLabel } from '../../api/validation/formats.ts';
 import { PROTOCOLS, portName, validatePort } from '../../api/validation/ports.ts';
@@ -76,7 +77,7 @@ function validateInitOnly(container: Container, at: Check, spec: PodSpec): void 
 function validateEphemeralOnly(container: EphemeralContainer, at: Check): void {
   for (const field of NOT_FOR_EPHEMERAL) {
     const isSet =
-      field === 'resources' ? Object.values(container.resources).some(Boolean) : container[field] !== undefined;
+      field === 'resources' ? setFields(container.resources).length > 0 : setFields(container).includes(field);
     if (isSet) at.field(field).forbidden(NOT_EPHEMERAL);
   }
   at.field('volumeMounts').each(container.volumeMounts, (mount, item) => {

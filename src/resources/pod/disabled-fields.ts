@@ -6,6 +6,7 @@ import { allContainers } from './containers.ts';
 function dropFromContainer(container: Container): void {
   const { lifecycle, env = [], restartPolicyRules } = container;
   if (restartPolicyRules) container.restartPolicyRules = undefined;
+  if (sentEmpty(container, 'restartPolicyRules')) noteEmpty(container, 'restartPolicyRules', undefined);
   for (const { valueFrom } of env) if (valueFrom?.fileKeyRef) valueFrom.fileKeyRef = undefined;
   if (lifecycle?.stopSignal === undefined) return;
   lifecycle.stopSignal = undefined;

@@ -1,6 +1,7 @@
 import type { PodResourceClaim, PodSpec, ResourceClaim, ResourceRequirements } from '../../api/generated/core-v1.ts';
 import { goValue } from '../../api/go-value.ts';
 import { compareQuantities, wholeValue } from '../../api/quantity.ts';
+import { sentEmpty } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsLabel, dnsSubdomain } from '../../api/validation/formats.ts';
 import { own } from '../../base/json.ts';
@@ -110,7 +111,8 @@ export function validatePodResources(spec: PodSpec, at: Check): void {
     at.forbidden('may not be set for a windows pod');
     return;
   }
-  if (resources.claims) at.field('claims').forbidden('claims may not be set for Resources at pod-level');
+  if (resources.claims ?? sentEmpty(resources, 'claims'))
+    at.field('claims').forbidden('claims may not be set for Resources at pod-level');
   validateRequirements(resources, at, spec.resourceClaims, podResourceName);
   for (const list of ['requests', 'limits'] as const) {
     for (const [name, total] of containerTotals(spec, list)) {

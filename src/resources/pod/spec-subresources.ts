@@ -95,7 +95,7 @@ function validateResize(pod: Pod, old: Pod, root: Check): void {
   };
   validateMetadataUpdate(pod.metadata, old.metadata, root);
   validatePod(pod, root);
-  if (old.spec.resources) {
+  if (old.spec.resources || pod.spec.resources) {
     refuseOutright('pods with pod-level resources cannot be resized');
     return;
   }

@@ -2,6 +2,7 @@ import type { Container, NodeSelectorTerm, Pod, PodSpec } from '../../api/genera
 import { goDiff } from '../../api/go-diff.ts';
 import { goMap, goValue } from '../../api/go-value.ts';
 import { hasLabels } from '../../api/label-selector.ts';
+import { noteEmpty } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { deepEqual } from '../../base/json.ts';
@@ -122,6 +123,10 @@ export function validatePodUpdate(pod: Pod, oldPod: Pod, root: Check): void {
     tolerations: old.tolerations,
   };
   if (sameSpec(rest, old)) return;
+  // These are not what was sent, so the diff must not show them as sent empty.
+  for (const field of ['containers', 'initContainers', 'schedulingGates', 'tolerations'])
+    noteEmpty(rest, field, undefined);
+  if (old.schedulingGates) noteEmpty(rest, 'nodeSelector', undefined);
   at.forbidden(
     `pod updates may not change fields other than ${MUTABLE.join(',')}\n${goDiff('core.v1.PodSpec', old, rest)}`,
   );

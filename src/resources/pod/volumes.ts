@@ -2,6 +2,7 @@ import type { PersistentVolumeClaimTemplate, Volume, VolumeSource } from '../../
 import { byteLength, quote } from '../../api/go-format.ts';
 import { nanosOf } from '../../api/quantity.ts';
 import { structShape } from '../../api/schema.ts';
+import { setFields } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsLabel, dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateAnnotations, validateLabels } from '../../api/validation/metadata.ts';
@@ -32,8 +33,9 @@ const REFUSED_PATHS: Record<string, string> = { cephfs: 'cephFS', downwardAPI: '
 function validateClaimTemplate({ metadata, spec }: PersistentVolumeClaimTemplate, at: Check): void {
   validateAnnotations(metadata.annotations, at.field('metadata.annotations'));
   validateLabels(metadata.labels, at.field('metadata.labels'));
+  const given = setFields(metadata);
   for (const { name, facts } of structShape('meta.v1.ObjectMeta').fields) {
-    if (name === 'labels' || name === 'annotations' || metadata[name as keyof typeof metadata] == null) continue;
+    if (name === 'labels' || name === 'annotations' || !given.includes(name)) continue;
     const label = facts.goName ? `${facts.goName.charAt(0).toLowerCase()}${facts.goName.slice(1)}` : name;
     at.field(`metadata.${label}`).forbidden('cannot be set');
   }

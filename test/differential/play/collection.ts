@@ -17,7 +17,9 @@ export async function clear(api, path, names) {
       await api.quiet.patch(`${item}/status`, 'merge', { ...released, status: null });
       await api.until(item, (_, status) => status === 404, 5);
     }
-    const { body } = await api.quiet.patch(item, 'merge', released);
+    const { body, status } = await api.quiet.patch(item, 'merge', released);
+    // A write to the status can leave metadata that only another such write passes with.
+    if (status === 422) await api.quiet.patch(`${item}/status`, 'merge', released);
     if (body.kind === 'Namespace') await api.quiet.put(`${item}/finalize`, { ...body, spec: {} });
   }
 }
