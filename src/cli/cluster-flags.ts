@@ -56,7 +56,7 @@ export async function launch(
   const { manifests = [], kustomizations = [], ...settings } = options;
   const warn = (text: string): void => complain(`warning: ${text}`);
   const objects = [
-    ...readManifests(manifests, warn),
+    ...(await readManifests(manifests, warn)),
     ...(await buildKustomizations(kustomizations, warn, interrupted)),
   ];
   const progress = showProgress();

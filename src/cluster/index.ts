@@ -24,6 +24,6 @@ export type { Cluster, ClusterOptions };
 export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
   checkOptions(options);
   const { manifests = [], kustomizations = [], ...settings } = options;
-  const objects = [...readManifests(manifests), ...(await buildKustomizations(kustomizations))];
+  const objects = [...(await readManifests(manifests)), ...(await buildKustomizations(kustomizations))];
   return assembleCluster({ ...settings, manifests: objects });
 }

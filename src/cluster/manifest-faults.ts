@@ -59,9 +59,6 @@ export function kustomizeAdvice(folder: string): string | undefined {
 export function folderAdvice(folder: string, file: string): string | undefined {
   const steps = path.relative(folder, file).split(path.sep).slice(0, -1);
   const enclosing = [folder, ...steps.map((_, index) => path.join(folder, ...steps.slice(0, index + 1)))];
-  const notes = [
-    steps.length > 0 && `the subfolders of ${folder} are read too`,
-    enclosing.map(kustomizeAdvice).find(Boolean),
-  ];
-  return notes.filter(Boolean).join('; ') || undefined;
+  const ownFiles = `the subfolders of ${folder} are read too; for its own files only, give '${path.join(folder, '*.yaml')}'`;
+  return enclosing.map(kustomizeAdvice).find(Boolean) ?? (steps.length ? ownFiles : undefined);
 }

@@ -6,6 +6,7 @@ import { folderAdvice, KUSTOMIZATIONS, kustomizeAdvice } from './manifest-faults
 import { type Manifest, manifestsIn, type Warn } from './manifest-objects.ts';
 
 const MANIFEST_NAME = /\.(?:ya?ml|json)$/i;
+const URL_START = /^https?:\/\//;
 
 const labelOf = (file: string): string => (file === '-' ? 'standard input' : file);
 
@@ -16,7 +17,7 @@ function textOf(file: string): string {
   try {
     return decodeText(fs.readFileSync(file === '-' ? 0 : file));
   } catch (error) {
-    if (/^https?:\/\//.test(file)) throw new Error(`${file}: nothing is downloaded; save it to a file first`);
+    if (URL_START.test(file)) throw new Error(`${file}: nothing is downloaded; save it to a file first`);
     const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
     throw new Error(`${labelOf(file)}: ${isMissing ? 'no such file or folder' : messageOf(error)}`);
   }
@@ -35,14 +36,27 @@ function filesIn(folder: string): string[] {
 }
 
 function manifestsAt(location: string, warn?: Warn): Manifest[] {
+  if (KUSTOMIZATIONS.includes(path.basename(location)) && fs.existsSync(location))
+    throw new Error(kustomizeAdvice(path.dirname(location)));
   if (!isFolder(location)) return manifestsIn({ label: labelOf(location), text: textOf(location) }, warn);
   return filesIn(location).flatMap((file) =>
     manifestsIn({ label: file, text: textOf(file), advice: () => folderAdvice(location, file) }, warn),
   );
 }
 
+/** As kubectl does, it takes a path that does not exist for a pattern. */
+async function expanded(location: string): Promise<string[]> {
+  if (!/[*?[]/.test(location) || fs.existsSync(location) || URL_START.test(location)) return [location];
+  const { glob } = await import('tinyglobby');
+  const options = { dot: true, onlyFiles: false, expandDirectories: false, absolute: path.isAbsolute(location) };
+  const matches = await glob(location.replaceAll(path.sep, '/'), options);
+  if (!matches.length) throw new Error(`${location}: nothing matches this pattern`);
+  return matches.sort();
+}
+
 /** The objects in files, in folders and their subfolders, and for `-` in standard input. Errors name file and line. */
-export function readManifests(locations: readonly string[], warn?: Warn): Manifest[] {
+export async function readManifests(given: readonly string[], warn?: Warn): Promise<Manifest[]> {
+  const locations = (await Promise.all(given.map(expanded))).flat();
   const manifests = locations.flatMap((location) => {
     const found = manifestsAt(location, warn);
     const advice = found.length === 0 && kustomizeAdvice(location);

@@ -61,8 +61,24 @@ test.each([
 test('a fault in a subfolder says that subfolders are read', async () => {
   const folder = folderWith({ 'a.yaml': configMap('a'), 'old/values.yaml': 'replicas: 1\n' });
   await expect(startCluster({ manifests: [folder] })).rejects.toThrow(
-    `old/values.yaml:1: apiVersion is not set; the subfolders of ${folder} are read too`,
+    `old/values.yaml:1: apiVersion is not set; the subfolders of ${folder} are read too; for its own files only, give '${folder}/*.yaml'`,
   );
+});
+
+test('a pattern takes the files that it matches, and a kustomization by its file is sent to -k', async () => {
+  const folder = folderWith({
+    'a.yaml': configMap('a'),
+    'old/values.yaml': 'replicas: 1\n',
+    'k/kustomization.yaml': '',
+  });
+  const cluster = await startCluster({ apiOnly: true, manifests: [path.join(folder, '*.yaml')] });
+  const { items } = await cluster.client
+    .resource('v1', 'ConfigMap')
+    .list({ namespace: 'default' })
+    .finally(cluster.stop);
+  expect(items.map(({ metadata }) => metadata.name)).toEqual(['a']);
+  await expect(startCluster({ manifests: [path.join(folder, '*.json')] })).rejects.toThrow('nothing matches');
+  await expect(startCluster({ manifests: [path.join(folder, 'k/kustomization.yaml')] })).rejects.toThrow('use -k');
 });
 
 test("-f on kubebuilder's config/crd says what to use instead", async () => {

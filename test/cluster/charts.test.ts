@@ -8,7 +8,7 @@ test.runIf(corpus)(`rendered charts become Available${SKIP_NOTE}`, { timeout: 12
   const cluster = await runningCluster({ nodes: 2 });
   const { client } = cluster;
   // Nothing answers the webhooks, and no Job really makes the Secret that one of them is served with.
-  const manifests = readManifests(corpusFiles('manifests', /\.yaml$/)).filter(
+  const manifests = (await readManifests(corpusFiles('manifests', /\.yaml$/))).filter(
     ({ object }) => !object.kind.endsWith('WebhookConfiguration'),
   );
   const namespaces = client.resource('v1', 'Namespace');

@@ -17,7 +17,7 @@ test('a timeout of waitFor shows the status, and the warnings about what the obj
   await expect(cluster.waitFor({ ...WEB, name: 'absent' }, 'Available', { timeout: 1 })).rejects.toThrow(
     'It does not exist.',
   );
-  await expect(cluster.waitFor(WEB, ({ status }) => status.a.b, { timeout: 1 })).rejects.toThrow('The test threw');
+  await expect(cluster.waitFor(WEB, () => expect(1).toBe(2), { timeout: 1 })).rejects.toThrow('The test threw');
 });
 
 test('waitFor sees an object come and go, and names the finalizer that holds it', async () => {

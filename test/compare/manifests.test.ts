@@ -58,7 +58,7 @@ async function stored(api) {
   );
 }
 
-const load = async (client, file) => applyManifests(client, readManifests([file]), async () => {});
+const load = async (client, file) => applyManifests(client, await readManifests([file]), async () => {});
 
 for (const [group, cases] of Object.entries(MANIFEST_CASES)) {
   compare(group, async (api, server) => {
@@ -96,6 +96,6 @@ test.each(Object.keys(OTHERWISE))('the file is stored as written, unlike with ku
     fs.writeFileSync(file, content);
     await load(client, file);
   }
-  const [{ object }] = readManifests([file]);
+  const [{ object }] = await readManifests([file]);
   OTHERWISE[name](await client.resource(object.apiVersion, object.kind).get(object.metadata));
 });
