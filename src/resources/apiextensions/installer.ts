@@ -8,7 +8,7 @@ import type { Resource } from '../../registry/resource.ts';
 import type { WebhookCaller } from '../../registry/webhook-caller.ts';
 import { revisionOf } from '../../storage/store.ts';
 import { customResources } from '../custom/resource.ts';
-import { CLEANUP, isTrue, planStatus } from './conditions.ts';
+import { CLEANUP, isTrue, planStatus, withCondition } from './conditions.ts';
 
 interface Entry {
   definition: CustomResourceDefinition;
@@ -21,6 +21,17 @@ interface Context {
   client: Client;
   now: number;
 }
+
+type Condition = Parameters<typeof withCondition>[2];
+
+const IN_PROGRESS: Condition = [
+  'Terminating',
+  true,
+  'InstanceDeletionInProgress',
+  'CustomResource deletion is in progress',
+];
+const COMPLETED: Condition = ['Terminating', false, 'InstanceDeletionCompleted', 'removed all instances'];
+const NEVER_ESTABLISHED: Condition = ['Terminating', false, 'NeverEstablished', 'resource was never established'];
 
 const definitionsOf = (client: Client) => client.resource('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
 
@@ -63,8 +74,8 @@ export class Installer {
     // Each watch listens.
     setMaxListeners(0, retire.signal);
     const isTerminating = (): boolean => Boolean(this.#entries.get(name)?.definition.metadata.deletionTimestamp);
-    const afterDelete = async ({ client }: Context): Promise<void> =>
-      isTerminating() ? this.#finish(name, client) : undefined;
+    const afterDelete = async (context: Context): Promise<void> =>
+      isTerminating() ? this.#finish(name, context) : undefined;
     entry.installed = {
       resources: customResources(definition, {
         caller: this.#caller,
@@ -81,7 +92,7 @@ export class Installer {
   async written(definition: CustomResourceDefinition, context: Context): Promise<void> {
     const before = this.#entries.get(definition.metadata.name)?.definition.status.acceptedNames;
     const entry = this.install(definition);
-    if (definition.metadata.deletionTimestamp) return this.#cleanUp(entry, context.client);
+    if (definition.metadata.deletionTimestamp) return this.#cleanUp(entry, context);
     await this.#updateStatus(entry, context);
     if (before?.plural && !deepEqual(before, definition.status.acceptedNames))
       await this.#offerNames(definition, context);
@@ -129,21 +140,39 @@ export class Installer {
       if (!isTrue(other.definition, 'NamesAccepted')) await this.#updateStatus(other, context);
   }
 
-  async #cleanUp(entry: Entry, client: Client): Promise<void> {
-    const { name, finalizers } = entry.definition.metadata;
+  async #cleanUp(entry: Entry, context: Context): Promise<void> {
+    const { definition } = entry;
+    const { name, finalizers } = definition.metadata;
     if (!finalizers?.includes(CLEANUP)) return;
+    const { client, now } = context;
+    const status = withCondition(definition.status, now, IN_PROGRESS);
+    // That write comes back here.
+    if (!deepEqual(status, definition.status))
+      return void (await definitionsOf(client)
+        .update({ ...definition, status }, { subresource: 'status' })
+        .catch(ignoreRace));
     const objects = objectsOf(entry, client);
     const remaining = (await objects?.list())?.items ?? [];
     await Promise.all(remaining.map(({ metadata }) => objects?.delete(metadata).catch(ignoreRace)));
-    await this.#finish(name, client);
+    await this.#finish(name, context);
   }
 
   /** Lets a terminating CRD go once it has no objects. */
-  async #finish(name: string | undefined, client: Client): Promise<void> {
+  async #finish(name: string | undefined, { client, now }: Context): Promise<void> {
     const left = await objectsOf(this.#entries.get(name), client)?.list({ limit: 1 }).catch(ignoreRace);
-    const { finalizers, resourceVersion } = this.#entries.get(name)?.definition.metadata ?? {};
-    if (left?.items.length || !finalizers?.includes(CLEANUP)) return;
-    const metadata = { resourceVersion, finalizers: finalizers.filter((each) => each !== CLEANUP) };
-    await definitionsOf(client).patch({ name }, { metadata }).catch(ignoreRace);
+    const definition = this.#entries.get(name)?.definition;
+    if (left?.items.length || !definition?.metadata.finalizers?.includes(CLEANUP)) return;
+    const metadata = {
+      ...definition.metadata,
+      finalizers: definition.metadata.finalizers.filter((each) => each !== CLEANUP),
+    };
+    const status = withCondition(
+      definition.status,
+      now,
+      isTrue(definition, 'Established') ? COMPLETED : NEVER_ESTABLISHED,
+    );
+    await definitionsOf(client)
+      .update({ ...definition, metadata, status }, { subresource: 'status' })
+      .catch(ignoreRace);
   }
 }

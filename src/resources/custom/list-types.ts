@@ -4,6 +4,7 @@ import { itemsOf, type Schema, valuesOf } from './schema.ts';
 
 function identityOf(schema: Schema, item: unknown): unknown {
   const keys = schema['x-kubernetes-list-map-keys'];
+  if (keys && item === null) return {};
   return keys && isObject(item) ? Object.fromEntries(keys.toSorted().map((key) => [key, own(item, key)])) : item;
 }
 
