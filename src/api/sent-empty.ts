@@ -8,7 +8,7 @@ export const SENT_EMPTY = Symbol('sent empty');
 /** On a whole draft in which anything was sent empty, so that others need no search. */
 export const HAS_EMPTIES = Symbol('has empties');
 
-/** The note on a struct that has a map of bytes with a null in it, which reads back from storage as empty bytes. */
+/** The note of the keys that were null in a struct's map of bytes. They read back from storage as empty, which differs. */
 export const NULL_BYTES = 'null bytes';
 
 export interface Noted {

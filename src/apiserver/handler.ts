@@ -61,6 +61,8 @@ function serveResource(
   }
   const problems = name ? pathSegment(name) : [];
   if (problems.length) throw badRequest(`Name parameter invalid: ${quote(name)}: ${problems.join(', ')}`);
+  // Even a request whose options are refused is warned.
+  if (resource.deprecation) caller.warn(resource.deprecation);
   const call: Call = { server, reply, action, request: (query) => requestFor(server, caller, action, resource, query) };
   if (streams) return import('./streams/index.ts').then(({ STREAM_HANDLERS }) => STREAM_HANDLERS[subresource]?.(call));
   return VERB_HANDLERS[verb as Verb](call);
@@ -108,8 +110,13 @@ export async function handleExchange(server: ApiServer, exchange: Exchange): Pro
   const query = new Query(mark < 0 ? '' : url.slice(mark + 1));
   const reply = new Reply(exchange, query);
   const fail = (error: unknown): void => {
-    const status = statusOf(error, server.log);
-    reply.status(status.code ?? 500, status);
+    try {
+      const status = statusOf(error, server.log);
+      reply.status(status.code ?? 500, status);
+    } catch (cause) {
+      server.log.error(cause, 'Could not answer a request');
+      exchange.input.destroy();
+    }
   };
   let timer: NodeJS.Timeout | undefined;
   let observed: ((timedOut?: boolean) => void) | undefined;

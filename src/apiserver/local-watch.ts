@@ -21,8 +21,8 @@ export async function* localWatch(
     wake();
   };
   const subscription = watch(open(), options, {
-    send(type, object) {
-      if (backlog.add({ type, object })) wake();
+    send(type, object, size) {
+      if (backlog.add({ type, object, size })) wake();
       else finish();
     },
     fail: finish,

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeObject, Status, WatchEvent } from '../api/object.ts';
+import type { KubeObject, Status } from '../api/object.ts';
 import { systemClock } from '../base/clock.ts';
 import { perObject } from '../base/lazy.ts';
 import type { Action } from '../registry/authorizer.ts';
 import type { ApiRequest } from '../registry/request.ts';
 import { type WatchQuery, watch } from '../registry/watch.ts';
-import { Backlog } from './backlog.ts';
+import { Backlog, type Pending } from './backlog.ts';
 import { encodeEvent, type Typed } from './encoding.ts';
 import { statusOf } from './failure.ts';
 import { Flusher } from './flusher.ts';
@@ -17,6 +17,8 @@ import type { ApiServer } from './server.ts';
 const BOOKMARK_MS = 60_000;
 const LAST_BOOKMARK_LEAD_MS = 2000;
 const SHORTEST_DEFAULT_MS = 30 * 60_000;
+/** How long a watch that is over waits for a client that reads nothing. */
+const LINGER_MS = 2000;
 const BATCH_BYTES = 256 * 1024;
 
 const flusherOf = perObject((_: ApiServer) => new Flusher());
@@ -44,6 +46,7 @@ export async function streamWatch(
   let channel: Channel | undefined;
   let ending: { status?: Status } | undefined;
   let scheduled = false;
+  let linger: NodeJS.Timeout | undefined;
 
   const encode = (type: string, object: Typed): Buffer => {
     const bytes = encodeEvent(type, object, protobuf);
@@ -54,6 +57,7 @@ export async function streamWatch(
     scheduled = false;
     if (!channel || channel.output.writableEnded || channel.output.destroyed || channel.output.writableNeedDrain)
       return;
+    linger?.refresh();
     const batch: Buffer[] = [];
     for (let size = 0; backlog.size && size < (channel.framed ? 1 : BATCH_BYTES); size += batch.at(-1)?.length ?? 0) {
       const event = backlog.take();
@@ -81,43 +85,50 @@ export async function streamWatch(
     ending ??= { status };
     subscription.stop();
     schedule();
+    linger ??= setTimeout(() => channel?.output.destroy(), LINGER_MS).unref();
   };
   const open = { user: request.user, action, end };
-  const deliver = (event: WatchEvent<KubeObject>): void => {
+  const deliver = (event: Pending): void => {
     if (backlog.add(event)) schedule();
     else channel?.output.destroy();
   };
   /** Once an event has been held back by a fault, the rest keep their places behind it. */
   let lagging: Promise<void> | undefined;
   const subscription = watch(request, query, {
-    send(type, object) {
+    send(type, object, size) {
       const lag = server.faults.isQuiet ? 0 : server.faults.lagOf(open);
       if (lag || lagging)
-        lagging = Promise.all([lagging, lag && sleep(lag, 0, { ref: false })]).then(() => deliver({ type, object }));
-      else deliver({ type, object });
+        lagging = Promise.all([lagging, lag && sleep(lag, 0, { ref: false })]).then(() =>
+          deliver({ type, object, size }),
+        );
+      else deliver({ type, object, size });
     },
     end,
     fail: (error) => end(statusOf(error, server.log)),
   });
 
-  channel = await reply.exchange.open(
-    reply.headers(protobuf ? `${MEDIA_TYPES.protobuf};stream=watch` : MEDIA_TYPES.json),
-    protobuf,
-  );
-  if (!channel || channel.output.destroyed) return subscription.stop();
-  reply.trail?.respond('ResponseStarted', 200);
-  const lifetime = query.timeoutSeconds ? query.timeoutSeconds * 1000 : SHORTEST_DEFAULT_MS * (1 + Math.random());
-  const cancels = [subscription.stop, systemClock.after(lifetime, end), () => server.faults.watches.delete(open)];
-  server.faults.watches.add(open);
-  if (query.allowWatchBookmarks) {
-    const periodic = setInterval(subscription.bookmark, BOOKMARK_MS);
-    cancels.push(() => clearInterval(periodic));
-    if (lifetime > LAST_BOOKMARK_LEAD_MS)
-      cancels.push(systemClock.after(lifetime - LAST_BOOKMARK_LEAD_MS, subscription.bookmark));
+  const cancels = [subscription.stop, () => clearTimeout(linger), () => server.faults.watches.delete(open)];
+  try {
+    channel = await reply.exchange.open(
+      reply.headers(protobuf ? `${MEDIA_TYPES.protobuf};stream=watch` : MEDIA_TYPES.json),
+      protobuf,
+    );
+    if (!channel || channel.output.destroyed) return;
+    reply.trail?.respond('ResponseStarted', 200);
+    const lifetime = query.timeoutSeconds ? query.timeoutSeconds * 1000 : SHORTEST_DEFAULT_MS * (1 + Math.random());
+    cancels.push(systemClock.after(lifetime, end));
+    server.faults.watches.add(open);
+    if (query.allowWatchBookmarks) {
+      const periodic = setInterval(subscription.bookmark, BOOKMARK_MS);
+      cancels.push(() => clearInterval(periodic));
+      if (lifetime > LAST_BOOKMARK_LEAD_MS)
+        cancels.push(systemClock.after(lifetime - LAST_BOOKMARK_LEAD_MS, subscription.bookmark));
+    }
+    const output = channel.output.on('drain', guardedFlush);
+    schedule();
+    await new Promise((resolve) => output.on('close', resolve));
+    reply.trail?.respond('ResponseComplete', 200);
+  } finally {
+    for (const cancel of cancels) cancel();
   }
-  const output = channel.output.on('drain', guardedFlush);
-  schedule();
-  await new Promise((resolve) => output.on('close', resolve));
-  for (const cancel of cancels) cancel();
-  reply.trail?.respond('ResponseComplete', 200);
 }

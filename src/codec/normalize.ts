@@ -91,6 +91,11 @@ function locate(error: unknown, shape: StructShape, { name, facts, shape: type }
   return error;
 }
 
+function note(output: Noted, name: string, sent: unknown): void {
+  output[SENT_EMPTY] = { ...output[SENT_EMPTY], [name]: sent };
+  notedEmpties = true;
+}
+
 /** Puts a field into `output`, unless it is one that Go would leave out. */
 function fill(output: JsonObject & Noted, slot: Slot, given: unknown): void {
   if (given == null && slot.absent !== 'zero') {
@@ -100,12 +105,13 @@ function fill(output: JsonObject & Noted, slot: Slot, given: unknown): void {
   const result = slot.read(given);
   if (result || !(slot.omitFalsy || (result === null && slot.absent === 'omit'))) output[slot.name] = result;
   if (slot.isBytesMap && notingEmpties && Object.values(given ?? {}).includes(null))
-    output[SENT_EMPTY] = { ...output[SENT_EMPTY], [NULL_BYTES]: '' };
+    note(
+      output,
+      NULL_BYTES,
+      Object.keys(given as JsonObject).filter((key) => (given as JsonObject)[key] === null),
+    );
   if (result || !notingEmpties || given == null) return;
-  if (result === null ? typeof given === 'object' : slot.field.shape.type === 'bytes') {
-    output[SENT_EMPTY] = { ...output[SENT_EMPTY], [slot.name]: given };
-    notedEmpties = true;
-  }
+  if (result === null ? typeof given === 'object' : slot.field.shape.type === 'bytes') note(output, slot.name, given);
 }
 
 function structReader(shape: StructShape): Reader {

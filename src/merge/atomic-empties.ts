@@ -1,5 +1,5 @@
 // Upstream compares a built-in kind's atomic lists as Go values, so an empty list inside one makes it another value.
-import { HAS_EMPTIES, isIdentical, type Noted, sentEmpty } from '../api/sent-empty.ts';
+import { HAS_EMPTIES, isIdentical, type Noted, NULL_BYTES, sentEmpty } from '../api/sent-empty.ts';
 import type { Shape } from '../api/shape.ts';
 import { type JsonObject, setOwn } from '../base/json.ts';
 import { fieldShape, hasGranularFields, hasGranularItems } from './structure.ts';
@@ -14,7 +14,10 @@ function mark(value: unknown, shape: Shape, isAtomic: boolean): unknown {
   const hasAtomicFields = isAtomic || !hasGranularFields(shape, value);
   for (const [name, member] of Object.entries(value)) {
     const sent = member === null ? (sentEmpty(value, name) ?? null) : member;
-    setOwn<unknown>(marked, name, mark(sent, fieldShape(shape, name), hasAtomicFields));
+    const type = fieldShape(shape, name);
+    const nulls = type.type === 'map' && type.values.type === 'bytes' && sentEmpty(value, NULL_BYTES);
+    const restored = nulls && { ...member, ...Object.fromEntries((nulls as string[]).map((key) => [key, null])) };
+    setOwn<unknown>(marked, name, restored || mark(sent, type, hasAtomicFields));
   }
   return marked;
 }

@@ -1,13 +1,11 @@
 import { once } from 'node:events';
-import http from 'node:http';
-import http2 from 'node:http2';
+import type http from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import tls from 'node:tls';
-import { perObject } from '../../base/lazy.ts';
 import type { KeyPair } from '../../pki/certificates.ts';
-import type { Peer } from '../../registry/authenticator.ts';
-import type { Exchange } from './exchange.ts';
-import { Http1Exchange, Http2Exchange } from './protocols.ts';
+import { type Handle, HEADERS_TIMEOUT_MS, ignore } from './connection.ts';
+import { http1Server } from './http1-server.ts';
+import { http2Server } from './http2-server.ts';
 
 export interface ListenOptions {
   host: string;
@@ -15,6 +13,8 @@ export interface ListenOptions {
   port: number;
   serving: KeyPair;
   clientCa: string;
+  /** How long a client may take over its handshake, and over a request's headers. */
+  headersTimeoutMs?: number;
 }
 
 export interface Listener {
@@ -25,71 +25,33 @@ export interface Listener {
   pause(): () => Promise<void>;
 }
 
-const MAX_HEADER_BYTES = 1024 * 1024;
-const WINDOW_BYTES = 4 * 1024 * 1024;
-
-/** A client's broken connection is its own business: each stream learns of it by being closed. */
-const ignore = (): void => {};
-
-const peerOf = perObject((socket: Socket): Peer => {
-  const secure = socket as tls.TLSSocket;
-  return {
-    address: socket.remoteAddress ?? '',
-    certificate: secure.getPeerX509Certificate(),
-    verified: secure.authorized,
-  };
-});
-
-function http1Server(handle: (exchange: Exchange) => void): http.Server {
-  const serve = (request: http.IncomingMessage, response: http.ServerResponse): void =>
-    handle(new Http1Exchange(request.on('error', ignore), response.on('error', ignore), peerOf(request.socket)));
-  const server = http.createServer(
-    { maxHeaderSize: MAX_HEADER_BYTES, keepAliveTimeout: 90_000, requireHostHeader: false },
-    serve,
-  );
-  // An upgrade that is refused gets an ordinary answer, which is the connection's last.
-  return server.on('upgrade', (request, socket, head) => {
-    socket.unshift(head);
-    const response = new http.ServerResponse(request);
-    response.shouldKeepAlive = false;
-    response.assignSocket(request.socket);
-    serve(
-      request,
-      response.on('finish', () => request.socket.end()),
-    );
-  });
-}
-
-function http2Server(handle: (exchange: Exchange) => void): http2.Http2Server {
-  const settings = { initialWindowSize: WINDOW_BYTES, maxHeaderListSize: MAX_HEADER_BYTES };
-  // Node refuses new streams while a session has more than this many megabytes queued, as one long list can.
-  const limits = { maxSessionMemory: 4096, maxSendHeaderBlockLength: MAX_HEADER_BYTES };
-  // Clients cancel watches in bursts, which Node would otherwise take for an attack and answer by hanging up.
-  const resets = { streamResetBurst: 100_000, streamResetRate: 10_000 };
-  return http2.createServer({ settings, ...limits, ...resets }).on('session', (session) => {
-    const peer = peerOf(session.socket);
-    session.setLocalWindowSize(WINDOW_BYTES);
-    session.on('error', ignore);
-    session.on('stream', (stream, headers, _flags, rawHeaders: string[] = []) =>
-      handle(new Http2Exchange(stream.on('error', ignore), headers, rawHeaders, peer)),
-    );
-  });
-}
-
 /** Serves HTTP/2 and HTTP/1.1 on one TLS port. A client certificate is asked for, but not required. */
-export async function listen(options: ListenOptions, handle: (exchange: Exchange) => void): Promise<Listener> {
-  const [version1, version2] = [http1Server(handle), http2Server(handle)];
+export async function listen(options: ListenOptions, handle: Handle): Promise<Listener> {
+  const { headersTimeoutMs = HEADERS_TIMEOUT_MS } = options;
+  let version1: http.Server | undefined;
+  const version2 = http2Server(handle, headersTimeoutMs);
   const clients = { ca: options.clientCa, requestCert: true, rejectUnauthorized: false };
-  const server = tls.createServer({ ...options.serving, ...clients, ALPNProtocols: ['h2', 'http/1.1'], noDelay: true });
+  const server = tls.createServer({
+    ...options.serving,
+    ...clients,
+    ALPNProtocols: ['h2', 'http/1.1'],
+    noDelay: true,
+    handshakeTimeout: headersTimeoutMs,
+  });
+  server.on('tlsClientError', (_, socket) => socket.destroy());
   server.on('secureConnection', (socket) => {
-    (socket.alpnProtocol === 'h2' ? version2 : version1).emit('connection', socket.on('error', ignore));
+    socket.on('error', ignore);
+    if (socket.alpnProtocol === 'h2') return version2.emit('connection', socket);
+    version1 ??= http1Server(handle, headersTimeoutMs);
+    return version1.emit('connection', socket);
   });
   const sockets = new Set<Socket>();
   server.on('connection', (socket: Socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
   await once(server.listen(options.port, options.host), 'listening');
 
   const { port } = server.address() as AddressInfo;
-  let [pauses, isClosed] = [0, false];
+  let pauses = 0;
+  let isClosed = false;
   let settling: Promise<unknown> = Promise.resolve();
 
   /** Listens or stops, as is wanted by then. */
@@ -109,6 +71,7 @@ export async function listen(options: ListenOptions, handle: (exchange: Exchange
     port,
     close() {
       isClosed = true;
+      version1?.close();
       return settle();
     },
     pause() {

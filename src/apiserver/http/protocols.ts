@@ -7,8 +7,9 @@ import type { Upgrade } from '../../streams/upgrade.ts';
 import type { Channel, Exchange } from './exchange.ts';
 
 function closing(stream: Writable, withinMs: number): Promise<void> {
+  if (stream.closed || stream.destroyed) return Promise.resolve();
   return new Promise((resolve) => {
-    const timer = setTimeout(resolve, stream.closed || stream.destroyed ? 0 : withinMs).unref();
+    const timer = setTimeout(() => resolve(void stream.destroy()), withinMs).unref();
     stream.once('close', () => resolve(clearTimeout(timer)));
   });
 }
@@ -28,6 +29,7 @@ export class Http2Exchange implements Exchange {
   readonly input: ServerHttp2Stream;
   readonly protocol = 'HTTP/2.0';
   status = 0;
+  onAnswered?: () => void;
 
   constructor(stream: ServerHttp2Stream, headers: IncomingHttpHeaders, rawHeaders: readonly string[], peer: Peer) {
     this.method = headers[':method'] as string;
@@ -47,6 +49,7 @@ export class Http2Exchange implements Exchange {
   }
 
   respond(status: number, headers: OutgoingHttpHeaders, body: Buffer, sent?: () => void): void {
+    this.onAnswered?.();
     if (!this.#answerable) return;
     headers[':status'] = status;
     if (status !== 304) headers['content-length'] = body.length;
@@ -71,6 +74,7 @@ export class Http1Exchange implements Exchange {
   readonly input: IncomingMessage;
   readonly protocol = 'HTTP/1.1';
   status = 0;
+  onAnswered?: () => void;
   readonly #response: ServerResponse;
   #taken = false;
 
@@ -102,6 +106,7 @@ export class Http1Exchange implements Exchange {
   }
 
   respond(status: number, headers: OutgoingHttpHeaders, body: Buffer, sent?: () => void): void {
+    this.onAnswered?.();
     if (this.#answerable)
       finish(this.#response.writeHead(status, { ...headers, 'content-length': body.length }), body, sent);
   }

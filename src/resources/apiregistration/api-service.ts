@@ -90,7 +90,12 @@ export const apiServices = defineResource<APIService>({
       type: 'stored',
       tabular: false,
       resetFields: [['metadata'], ['spec']],
-      prepareUpdate: keepAllButStatus,
+      prepareUpdate(draft, old) {
+        // Unlike others, this endpoint refuses a deletionTimestamp rather than ignore it.
+        const { deletionTimestamp, selfLink } = draft.metadata;
+        keepAllButStatus(draft, old);
+        Object.assign(draft.metadata, { deletionTimestamp, selfLink });
+      },
       validateUpdate({ metadata, status }, old, root) {
         validateCommonMetadataUpdate(metadata, old.metadata, root);
         root

@@ -1,7 +1,5 @@
 import { quote } from '../../api/go-format.ts';
-
-/** The first and last index of a run. */
-type Interval = [first: number, last: number];
+import type { Interval } from '../../rules/index-set.ts';
 
 function readInterval(text: string, completions: number): Interval | string {
   const bounds = text.split('-');

@@ -42,7 +42,8 @@ export const configMaps = defineResource<ConfigMap>({
     for (const field of ['immutable', 'data', 'binaryData'] as const) {
       if (
         old.immutable &&
-        (!deepEqual(configMap[field], old[field]) || (field === 'binaryData' && sentEmpty(configMap, field)))
+        (!deepEqual(configMap[field], old[field]) ||
+          (field === 'binaryData' && (sentEmpty(configMap, field) ?? sentEmpty(configMap, NULL_BYTES))))
       )
         at.field(field).forbidden(FROZEN);
     }

@@ -116,7 +116,11 @@ export const secrets = defineResource<Secret>({
     validateMetadataUpdate(secret.metadata, old.metadata, at);
     at.field('type').immutable(secret.type, old.type);
     for (const field of ['immutable', 'data'] as const) {
-      if (old.immutable && (!deepEqual(secret[field], old[field]) || sentEmpty(secret, field)))
+      if (
+        old.immutable &&
+        (!deepEqual(secret[field], old[field]) ||
+          (field === 'data' && (sentEmpty(secret, field) ?? sentEmpty(secret, NULL_BYTES))))
+      )
         at.field(field).forbidden(FROZEN);
     }
     validate(secret, at);

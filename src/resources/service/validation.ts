@@ -92,7 +92,8 @@ function validateTraffic(spec: ServiceSpec, at: Check): void {
   if (isExposed(spec)) at.field('externalTrafficPolicy').oneOf(external, TRAFFIC_POLICIES);
   else if (external)
     at.field('externalTrafficPolicy').invalid(external, 'may only be set for externally-accessible services');
-  if (hasHealthCheck(spec)) validatePort(healthCheckNodePort, at.field('healthCheckNodePort'));
+  if (hasHealthCheck(spec) && !healthCheckNodePort) at.field('healthCheckNodePort').required();
+  else if (hasHealthCheck(spec)) validatePort(healthCheckNodePort, at.field('healthCheckNodePort'));
   else if (healthCheckNodePort) {
     const rule = "may only be set when `type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'";
     at.field('healthCheckNodePort').invalid(healthCheckNodePort, rule);

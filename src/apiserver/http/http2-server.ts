@@ -1,0 +1,48 @@
+import http2 from 'node:http2';
+import { type Handle, ignore, MAX_HEADER_BYTES, peerOf } from './connection.ts';
+import { Http2Exchange } from './protocols.ts';
+
+const WINDOW_BYTES = 4 * 1024 * 1024;
+/** As upstream lets an idle connection stay for about three times as long as headers may take. */
+const FIRST_REQUEST_FACTOR = 3;
+/** Just short of what nghttp2 takes for an attack, where Node cannot raise that. */
+const RESETS = { burst: 900, perSecond: 33 };
+
+const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
+const hasResetOptions = major > 22 || (major === 22 && minor >= 10);
+
+/**
+ * Counts the streams that a client cancels. Before nghttp2 would end the connection with an error, this asks the client
+ * to open another, which also turns that limit off for the streams that are still open here.
+ */
+function resetCounter(session: http2.ServerHttp2Session): () => void {
+  let count = 0;
+  let at = performance.now();
+  return () => {
+    const now = performance.now();
+    count = Math.max(0, count - Math.floor((now - at) / 1000) * RESETS.perSecond) + 1;
+    at = now - ((now - at) % 1000);
+    if (count > RESETS.burst && !session.destroyed) session.close();
+  };
+}
+
+/** A server that is given its connections, and does not listen itself. */
+export function http2Server(handle: Handle, headersTimeout: number): http2.Http2Server {
+  const settings = { initialWindowSize: WINDOW_BYTES, maxHeaderListSize: MAX_HEADER_BYTES };
+  // Node refuses new streams while a session has more than this many megabytes queued, as one long list can.
+  const limits = { maxSessionMemory: 4096, maxSendHeaderBlockLength: MAX_HEADER_BYTES };
+  // Clients cancel watches in bursts, which Node would otherwise take for an attack and answer by hanging up.
+  const resets = { streamResetBurst: 100_000, streamResetRate: 10_000 };
+  return http2.createServer({ settings, ...limits, ...resets }).on('session', (session) => {
+    const peer = peerOf(session.socket);
+    const countReset = hasResetOptions ? undefined : resetCounter(session);
+    const silence = setTimeout(() => session.destroy(), FIRST_REQUEST_FACTOR * headersTimeout).unref();
+    const heard = (): void => clearTimeout(silence);
+    session.setLocalWindowSize(WINDOW_BYTES);
+    session.on('error', ignore).once('stream', heard).once('close', heard);
+    session.on('stream', (stream, headers, _flags, rawHeaders: string[] = []) => {
+      if (countReset) stream.on('aborted', countReset);
+      handle(new Http2Exchange(stream.on('error', ignore), headers, rawHeaders, peer));
+    });
+  });
+}
