@@ -16,7 +16,8 @@ export interface WatchQuery extends Selectors {
 }
 
 export interface WatchSink {
-  send(type: WatchEvent<KubeObject>['type'], object: KubeObject): void;
+  /** `size` is that of a change's object, and 0 for one that the watch begins with. */
+  send(type: WatchEvent<KubeObject>['type'], object: KubeObject, size: number): void;
   /** Nothing is sent after this. */
   fail(error: unknown): void;
   /** The watch is over through no fault, and the client should begin another. */
@@ -28,6 +29,9 @@ export interface Watch {
   bookmark(): void;
   stop(): void;
 }
+
+/** How far a watch may fall behind a slow conversion webhook. It is enough for all of the history. */
+const MAX_UNCONVERTED_BYTES = 192 * 2 ** 20;
 
 /** An object that leaves a watch is shown as it last matched, at the revision of its leaving. All watchers share it. */
 const departed = perObject(({ previous, revision }: Change) => atRevision(previous as KubeObject, revision));
@@ -42,6 +46,7 @@ export function watch(request: ApiRequest, query: WatchQuery, sink: WatchSink): 
   let stopped = false;
   /** Conversion is asynchronous, so events that need it wait their turn here. */
   let converting = Promise.resolve();
+  let unconverted = 0;
 
   const stop = (): void => {
     stopped = true;
@@ -55,7 +60,8 @@ export function watch(request: ApiRequest, query: WatchQuery, sink: WatchSink): 
       sink.end();
     });
   resource.custom?.retired.addEventListener('abort', retire);
-  const send: WatchSink['send'] = (type, object) => stopped || sink.send(type, object);
+  const send = (type: WatchEvent<KubeObject>['type'], object: KubeObject, size = 0): void =>
+    stopped ? undefined : sink.send(type, object, size);
   const fail = (error: unknown): void => {
     if (stopped) return;
     stop();
@@ -65,24 +71,33 @@ export function watch(request: ApiRequest, query: WatchQuery, sink: WatchSink): 
     send('BOOKMARK', draftOf(resource, { metadata: { resourceVersion: String(revision), annotations } }));
 
   /** Sends the event for an object that matches now. Returns whether one is due for an object that no longer does. */
-  const sendPresent = (object: KubeObject | undefined, previous: KubeObject | undefined): boolean => {
+  const sendPresent = (object: KubeObject | undefined, previous: KubeObject | undefined, size: number): boolean => {
     const matched = previous !== undefined && selection.matches(previous);
     if (!object || !selection.matches(object)) return matched;
-    send(matched ? 'MODIFIED' : 'ADDED', object);
+    send(matched ? 'MODIFIED' : 'ADDED', object, size);
     return false;
   };
   const direct = (change: Change): void => {
-    if (sendPresent(change.object, change.previous)) send('DELETED', departed(change));
+    if (sendPresent(change.object, change.previous, change.size))
+      send('DELETED', departed(change), change.previousSize);
   };
   const converted = async (change: Change): Promise<void> => {
+    unconverted -= change.size + change.previousSize;
+    if (stopped) return;
     const [object, previous] = [
       change.object && (await serve(resource, change.object, true)),
       change.previous && (await serve(resource, change.previous, true)),
     ];
-    if (sendPresent(object, previous)) send('DELETED', await serve(resource, departed(change), true));
+    if (sendPresent(object, previous, change.size))
+      send('DELETED', await serve(resource, departed(change), true), change.previousSize);
   };
   const inTurn = (step: () => void | Promise<void>): void => {
     converting = converting.then(step).catch(fail);
+  };
+  const convertInTurn = (change: Change): void => {
+    unconverted += change.size + change.previousSize;
+    if (unconverted > MAX_UNCONVERTED_BYTES) fail(new Compacted(store.revision));
+    else inTurn(() => converted(change));
   };
 
   const start = async (): Promise<void> => {
@@ -96,7 +111,7 @@ export function watch(request: ApiRequest, query: WatchQuery, sink: WatchSink): 
     }
     from ||= store.revision;
     if (resource.custom && from < resource.custom.since) throw new Compacted(resource.custom.since);
-    const listener = resource.convert ? (change: Change) => inTurn(() => converted(change)) : direct;
+    const listener = resource.convert ? convertInTurn : direct;
     unsubscribe = store.watch(resource.collection, from, listener, selection.bucket, () =>
       fail(new Compacted(store.revision)),
     );

@@ -59,10 +59,10 @@ export async function forward(backends: Backends, apiService: APIService, proxie
   if (headers.upgrade)
     throw new StatusError(501, 'NotImplemented', 'Coracle does not pass connection upgrades on to aggregated APIs');
 
+  let response: IncomingMessage | undefined;
   const ending = new AbortController();
   const timer = setTimeout(() => ending.abort(), deadlineMs).unref();
-  input.on('aborted', () => ending.abort());
-  let response: IncomingMessage | undefined;
+  reply.exchange.whenOver(() => response?.readableEnded || ending.abort());
   try {
     response = await backends.send(backend, {
       method,

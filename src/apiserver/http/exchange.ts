@@ -25,7 +25,11 @@ export interface Exchange {
   readonly protocol: string;
   /** The code of the answer, or 0 until there is one. */
   status: number;
-  /** Resolves when the whole answer has been sent or the client has gone, and at the latest after `withinMs`. */
+  /** Called when the request is answered. Whoever is still reading its body then stops. */
+  onAnswered?: () => void;
+  /** Calls back once the answer is over or the client has gone, which may be at once. */
+  whenOver(callback: () => void): void;
+  /** Resolves when the whole answer has been sent or the client has gone. After `withinMs` the client is cut off. */
   delivered(withinMs: number): Promise<void>;
   /**
    * Does nothing if the request has been answered already, or its client has gone. It may modify `headers`. `sent` is
@@ -41,22 +45,38 @@ export interface Exchange {
   upgrade?(): Upgrade | undefined;
 }
 
-/** Refuses an oversized body as soon as that is known, and discards the rest of it. */
-export function readBody({ input, headers }: Exchange, limit = MAX_BODY_BYTES): Promise<Buffer> {
-  // A stream that has nothing in it may have ended before anybody listened.
+const cutShort = (): Error => badRequest('unexpected EOF');
+
+/**
+ * Always settles: at the body's end, when the client goes, or when the request is answered without it, as by a timeout.
+ * Any of those may have happened already. It refuses an oversized body as soon as that is known, and discards the rest.
+ */
+export function readBody(exchange: Exchange, limit = MAX_BODY_BYTES): Promise<Buffer> {
+  const { input, headers } = exchange;
+  if ((input as { aborted?: boolean }).aborted || exchange.status) return Promise.reject(cutShort());
+  // A stream that has nothing in it ends whether or not anybody listens.
   if (input.readableEnded) return Promise.resolve(Buffer.alloc(0));
+  if (input.destroyed) return Promise.reject(cutShort());
   return new Promise((resolve, reject) => {
-    if (input.destroyed) reject(badRequest('unexpected EOF'));
-    const chunks: Buffer[] = [];
+    let chunks: Buffer[] | undefined = [];
     let size = 0;
-    const refuse = (): void => reject(tooLarge(`limit is ${limit}`));
-    if (Number(headers['content-length']) > limit) refuse();
+    const refuse = (why: () => Error): void => {
+      if (chunks) reject(why());
+      chunks = undefined;
+    };
+    const oversized = (): Error => tooLarge(`limit is ${limit}`);
+    const giveUp = (): void => refuse(cutShort);
+    if (Number(headers['content-length']) > limit) refuse(oversized);
     input.on('data', (chunk: Buffer) => {
       size += chunk.length;
-      if (size <= limit) chunks.push(chunk);
-      else if (size - chunk.length <= limit) refuse();
+      if (size > limit) refuse(oversized);
+      chunks?.push(chunk);
     });
-    input.on('end', () => resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)));
-    input.on('aborted', () => reject(badRequest('unexpected EOF')));
+    input.on('end', () => {
+      if (chunks) resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
+      chunks = undefined;
+    });
+    input.on('aborted', giveUp).on('close', giveUp);
+    exchange.onAnswered = giveUp;
   });
 }

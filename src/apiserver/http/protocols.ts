@@ -14,6 +14,11 @@ function closing(stream: Writable, withinMs: number): Promise<void> {
   });
 }
 
+function whenClosed(stream: Writable, callback: () => void): void {
+  if (stream.closed || stream.destroyed) callback();
+  else stream.once('close', callback);
+}
+
 function finish(output: Writable, body: Buffer, sent?: () => void): void {
   if (sent) output.write(body, (error) => error || sent());
   output.end(sent ? undefined : body);
@@ -38,6 +43,10 @@ export class Http2Exchange implements Exchange {
     this.rawHeaders = rawHeaders;
     this.peer = peer;
     this.input = stream;
+  }
+
+  whenOver(callback: () => void): void {
+    whenClosed(this.input, callback);
   }
 
   delivered(withinMs: number): Promise<void> {
@@ -92,8 +101,17 @@ export class Http1Exchange implements Exchange {
     return !this.#taken && !this.#response.headersSent && !this.input.socket.destroyed;
   }
 
+  /** What closes when this request is over. Node does not tell an upgrade's response that it has been sent. */
+  get #carrier(): Writable {
+    return this.upgrade() || this.input.socket.destroyed ? this.input.socket : this.#response;
+  }
+
+  whenOver(callback: () => void): void {
+    whenClosed(this.#carrier, callback);
+  }
+
   delivered(withinMs: number): Promise<void> {
-    return closing(this.#response, withinMs);
+    return closing(this.#carrier, withinMs);
   }
 
   upgrade(): Upgrade | undefined {
@@ -119,6 +137,8 @@ export class Http1Exchange implements Exchange {
       const output = await (await import('./websocket.ts')).messageWriter(upgrade, binary);
       return output && { output, framed: true };
     }
+    // Only a connection that is being read shows when its client has gone.
+    if (upgrade) this.input.socket.on('drain', () => this.#response.emit('drain')).resume();
     this.#response.writeHead(status, headers).flushHeaders();
     return { output: this.#response, framed: false };
   }

@@ -17,7 +17,7 @@ async function connect({ server, reply }: Call, { metadata, spec }: Pod, begin: 
   const upgrade = reply.exchange.upgrade?.();
   if (!upgrade) throw badRequest('Upgrade request required');
   const over = new AbortController();
-  upgrade.request.socket.once('close', () => over.abort());
+  reply.exchange.whenOver(() => over.abort());
   try {
     const serve = await begin(upgrade, await server.nodes(spec.nodeName), over.signal);
     reply.trail?.respond('ResponseStarted', 101);

@@ -40,6 +40,7 @@ export async function serveLog({ server, reply, request: open }: Call): Promise<
   if (!pod.spec.nodeName) return reply.bytes(204, 'text/plain', Buffer.alloc(0));
 
   const finished = new AbortController();
+  reply.exchange.whenOver(() => finished.abort());
   try {
     const log = await (await server.nodes(pod.spec.nodeName)).logs(pod, container, options, finished.signal);
     const channel = await reply.exchange.open(reply.headers('text/plain'), true);

@@ -57,9 +57,10 @@ function relay(reply: Reply, options: https.RequestOptions, prefix: string): Pro
   const fields = { ...options, method: exchange.method, headers, agent: false, rejectUnauthorized: false };
   const request = (options.protocol === 'https:' ? https : http).request(fields);
   if (upgrade) request.end();
-  else exchange.input.on('aborted', () => request.destroy()).pipe(request);
+  else exchange.input.pipe(request);
   return new Promise((resolve, reject) => {
     request.on('error', (error) => reject(unavailable(`error trying to reach service: ${networkProblem(error)}`)));
+    exchange.whenOver(() => request.destroy());
     request.on('upgrade', ({ rawHeaders }, socket, head) => {
       const lines = rawHeaders.map((text, index) => (index % 2 ? `${text}\r\n` : `${text}: `));
       socket
@@ -100,6 +101,7 @@ export async function serveProxy({ server, reply, request: open }: Call): Promis
     if (reply.exchange.method !== 'GET' || reply.exchange.headers.upgrade)
       throw methodNotSupported(resource, 'proxy of anything but GET');
     const over = new AbortController();
+    reply.exchange.whenOver(() => over.abort());
     const { code, type, body } = await (await server.nodes(name)).page(target, over.signal);
     const channel = await reply.exchange.open(reply.headers(type), undefined, code);
     if (channel) await pipeline(body, channel.output).catch(() => {});
