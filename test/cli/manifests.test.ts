@@ -71,6 +71,7 @@ test('a pattern takes the files that it matches, and a kustomization by its file
     'old/values.yaml': 'replicas: 1\n',
     'k/kustomization.yaml': '',
   });
+  expect(await exec(folder, '-f', '*.yaml')).toMatchObject({ code: 0, stdout: 'a\n' });
   const cluster = await startCluster({ apiOnly: true, manifests: [path.join(folder, '*.yaml')] });
   const { items } = await cluster.client
     .resource('v1', 'ConfigMap')
@@ -88,7 +89,7 @@ test("-f on kubebuilder's config/crd says what to use instead", async () => {
   expect(await exec(folder, '-f', 'config/crd')).toMatchObject({ code: 1, stderr: expect.stringContaining(advice) });
   fs.rmSync(path.join(folder, 'config/crd/kustomizeconfig.yaml'));
   expect(await exec(folder, '-f', 'config')).toMatchObject({ code: 1, stderr: expect.stringContaining(advice) });
-  expect((await exec(folder, '-f', 'config/crd/kustomization.yaml')).stderr).toContain('give its folder to -k');
+  expect((await exec(folder, '-f', 'config/crd/kustomization.yaml')).stderr).toContain(advice);
 });
 
 test('-f takes a list of files, and warns of what kubectl would lose in silence', async () => {

@@ -2,6 +2,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
+import { createRequire } from 'node:module';
 import path from 'node:path';
 import { brotliCompressSync, constants } from 'node:zlib';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
@@ -58,6 +59,8 @@ const basics: BuildOptions = {
   lineLimit: 200,
   legalComments: 'none',
   metafile: true,
+  // Its ES module reads `import.meta`, which the command's bundle does not have.
+  alias: { tinyglobby: createRequire(import.meta.url).resolve('tinyglobby') },
   // Optional native accelerators of ws.
   external: ['bufferutil', 'utf-8-validate'],
 };
