@@ -1,4 +1,5 @@
 // The OpenAPI keywords and extensions that a CRD may use, and how they may be combined.
+import { sentEmpty } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { own } from '../../base/json.ts';
 import { itemsOf, type Schema, valuesOf } from '../custom/schema.ts';
@@ -102,7 +103,8 @@ function validateOwn(schema: Schema, at: Check, { inMetadata, noDefaults }: Scop
   const { type, additionalProperties } = schema;
   if (noDefaults && schema.default !== undefined) at.field('default').forbidden(`must not be set ${noDefaults}`);
   for (const keyword of UNSUPPORTED)
-    if (schema[keyword] !== undefined) at.field(keyword).forbidden(`${keyword} is not supported`);
+    if (schema[keyword] !== undefined || (keyword === 'dependencies' && sentEmpty(schema, keyword)))
+      at.field(keyword).forbidden(`${keyword} is not supported`);
   if (type === 'null') at.field('type').forbidden('type cannot be set to null, use nullable as an alternative');
   if (Array.isArray(schema.items)) at.field('items').forbidden('items must be a schema object and not an array');
   if (inMetadata && schema['x-kubernetes-embedded-resource'])

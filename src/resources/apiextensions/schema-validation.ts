@@ -1,6 +1,7 @@
 import { goJson } from '../../api/go-format.ts';
 import { goValue } from '../../api/go-value.ts';
 import { structShape } from '../../api/schema.ts';
+import { sentEmpty, setFields } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { clone } from '../../base/json.ts';
 import { messageOf } from '../../base/log.ts';
@@ -24,7 +25,7 @@ function validateRootForStatus(root: Schema, at: Check): void {
   if (root.type && root.type !== 'object')
     at.field('type').invalid(root.type, `only "object" is allowed as the type ${when}`);
   else if (
-    Object.keys(root).some(
+    setFields(root).some(
       (keyword) => !allowed.includes(keyword.replace('-kubernetes', '').replaceAll('-', '').toLowerCase()),
     )
   ) {
@@ -98,7 +99,8 @@ async function validateDefaults(root: Schema, top: Check, context: TaskContext):
 }
 
 const usesUnsupported = (node: Schema): boolean =>
-  UNSUPPORTED.some((keyword) => node[keyword] !== undefined) ||
+  UNSUPPORTED.some((keyword) => node[keyword] !== undefined && node[keyword] !== '') ||
+  sentEmpty(node, 'dependencies') !== undefined ||
   Array.isArray(node.items) ||
   node['x-kubernetes-preserve-unknown-fields'] === false;
 

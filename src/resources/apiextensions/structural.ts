@@ -1,6 +1,8 @@
 // What makes a schema structural: every field has one type, stated outside of anyOf and the like.
+
+import { isIdentical } from '../../api/sent-empty.ts';
 import { Check } from '../../api/validation/check.ts';
-import { deepEqual, own } from '../../base/json.ts';
+import { own } from '../../base/json.ts';
 import { compilePattern } from '../custom/patterns.ts';
 import { itemsOf, type Schema, valuesOf } from '../custom/schema.ts';
 
@@ -62,7 +64,7 @@ function validateNested(schema: Schema, at: Check): void {
 function withoutIntOrString(schema: Schema): Schema {
   const meaning = ({ externalDocs: _docs, example: _example, ...rest }: Schema): Schema => rest;
   const strip = (node: Schema): Schema =>
-    deepEqual(node.anyOf?.map(meaning), INT_OR_STRING) ? { ...node, anyOf: undefined } : node;
+    isIdentical(node.anyOf?.map(meaning), INT_OR_STRING) ? { ...node, anyOf: undefined } : node;
   return schema.anyOf || schema.allOf
     ? { ...strip(schema), allOf: schema.allOf?.map((each, index) => (index ? each : strip(each))) }
     : schema;
