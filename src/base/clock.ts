@@ -4,7 +4,8 @@ export type Cancel = () => void;
 export interface Clock {
   /** Milliseconds since 1970. */
   now(): number;
-  after(ms: number, callback: () => void): Cancel;
+  /** While `isRoutine` holds the timer only keeps things as they are, and a clock that is sent ahead may fire it late. */
+  after(ms: number, callback: () => void, isRoutine?: () => boolean): Cancel;
 }
 
 const LONGEST_TIMEOUT = 2 ** 31 - 1;

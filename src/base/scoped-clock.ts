@@ -8,16 +8,17 @@ export function scopedClock(clock: Clock, signal: AbortSignal): Clock {
   });
   return {
     now: () => clock.now(),
-    after(ms, callback) {
+    after(ms, callback, isRoutine) {
       if (signal.aborted) return () => {};
       const cancel = (): void => {
         timers.delete(cancel);
         stop();
       };
-      const stop = clock.after(ms, () => {
+      const fire = (): void => {
         timers.delete(cancel);
         callback();
-      });
+      };
+      const stop = clock.after(ms, fire, isRoutine);
       timers.add(cancel);
       return cancel;
     },

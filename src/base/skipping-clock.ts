@@ -4,6 +4,7 @@ import { SteppedClock } from './stepped-clock.ts';
 interface Timer {
   due: number;
   callback: () => void;
+  isRoutine?: () => boolean;
   cancel: Cancel;
 }
 
@@ -37,8 +38,8 @@ export class SkippingClock implements Clock {
     return this.#stepped?.now() ?? Date.now() + this.#ahead;
   }
 
-  after(ms: number, callback: () => void): Cancel {
-    const timer = { due: this.now() + ms, callback, cancel: () => {} };
+  after(ms: number, callback: () => void, isRoutine?: () => boolean): Cancel {
+    const timer = { due: this.now() + ms, callback, isRoutine, cancel: () => {} };
     this.#timers.add(timer);
     this.#arm(timer);
     return () => {
@@ -79,11 +80,12 @@ export class SkippingClock implements Clock {
 
   #arm(timer: Timer): void {
     timer.cancel();
-    timer.cancel = (this.#stepped ?? systemClock).after(timer.due - this.now(), () => {
+    const fire = (): void => {
       // Node's timers can fire a millisecond before `Date.now` agrees.
       if (this.now() < timer.due) return this.#arm(timer);
       this.#timers.delete(timer);
       timer.callback();
-    });
+    };
+    timer.cancel = (this.#stepped ?? systemClock).after(timer.due - this.now(), fire, timer.isRoutine);
   }
 }

@@ -27,5 +27,9 @@ export function clusterFull(limit: number): StatusError {
 /** Whether a write that adds `growth` to the `held` bytes must be refused. Nothing that is on its way out ever is. */
 export function exceeds(limit: number, held: number, growth: number, { object, isNew }: Write): boolean {
   if (growth <= 0 || held + growth <= limit) return false;
-  return isNew === true || (held + growth > limit * GROWTH_ALLOWANCE && !object?.metadata.deletionTimestamp);
+  // The Event that says why pods cannot be made needs room too.
+  const explains = object?.kind === 'Event' && 'reason' in object && object.reason === 'FailedCreate';
+  return (
+    (isNew === true && !explains) || (held + growth > limit * GROWTH_ALLOWANCE && !object?.metadata.deletionTimestamp)
+  );
 }

@@ -220,10 +220,11 @@ export class LocalStore implements Store {
   #ageHistoryLater(): void {
     const { clock } = this.#options;
     if (this.#closed) return;
-    this.#cancelAgeing ??= clock.after(HISTORY.keepMs, () => {
+    const age = (): void => {
       this.#cancelAgeing = undefined;
       if (this.#history.age(clock.now())) this.#ageHistoryLater();
-    });
+    };
+    this.#cancelAgeing ??= clock.after(HISTORY.keepMs, age, () => true);
   }
 
   #hold({ collection: name, key, expiresAt, size = 0 }: Write, object: KubeObject | undefined): Change {

@@ -3,7 +3,7 @@ import { upstreamBinary } from '../upstream/binaries.ts';
 import { readFiles } from './descriptors.ts';
 import { readRawFile, serviceTable } from './services.ts';
 
-const CRI = `Attach ContainerStatus CreateContainer Exec ExecSync ImageStatus ListContainerStats ListContainers ListPodSandbox
+const CRI = `RuntimeConfig Status Attach ContainerStatus CreateContainer Exec ExecSync ImageStatus ListContainerStats ListContainers ListPodSandbox
   PodSandboxStatus PortForward PullImage RemoveContainer RemovePodSandbox ReopenContainerLog RunPodSandbox StartContainer
   StopContainer StopPodSandbox UpdateContainerResources UpdateRuntimeConfig Version`;
 
