@@ -8,7 +8,11 @@ import { Script } from 'node:vm';
 declare const CORACLE_BUNDLE_HASH: string;
 
 const filename = path.join(__dirname, 'command.cjs');
-const cacheFile = path.join(__dirname, 'bytecode', `${CORACLE_BUNDLE_HASH}-${process.version}-${process.arch}`);
+const cacheFile = path.join(
+  __dirname,
+  'bytecode',
+  `${CORACLE_BUNDLE_HASH}-${process.version}-${process.platform}-${process.arch}`,
+);
 
 function cached(): Buffer | undefined {
   try {
