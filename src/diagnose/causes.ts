@@ -1,87 +1,129 @@
 // Links effects to their causes, by subject and by time, and puts the root causes first.
-import { type Finding, SEVERITIES } from './finding.ts';
+import { type Finding, groupBy, SEVERITIES } from './finding.ts';
+import { Periods } from './sorted.ts';
 
 const EXITS = ['crash-loop', 'container-restart', 'container-failed'];
 const rank = ({ severity }: Finding): number => SEVERITIES.indexOf(severity);
 
-const shares = (a: Finding, b: Finding): boolean => a.subjects.some((subject) => b.subjects.includes(subject));
-/** Whether the effect overlaps the cause, or begins within so many seconds after it. Clocks may differ a little. */
-const follows = (effect: Finding, cause: Finding, seconds: number): boolean =>
-  effect.end >= cause.start - 2000 && effect.start <= cause.end + seconds * 1000;
+/** How far clocks may differ. */
+const SKEW_MS = 2000;
+
 const isApiExit = ({ kind, subjects }: Finding): boolean =>
   kind === 'apiserver-exit' ||
   (kind !== 'apiserver-unreachable' && subjects.some((subject) => /^Pod [^/]+\/kube-apiserver/.test(subject)));
 
+interface Rule {
+  effects: string[];
+  isCause(finding: Finding): boolean;
+  /** The effect overlaps the cause, or begins within so many seconds after it. */
+  seconds: number;
+  sharesSubject?: boolean;
+  inference: string;
+}
+
+const is =
+  (wanted: string) =>
+  ({ kind }: Finding): boolean =>
+    kind === wanted;
+
 /** In order: an effect takes the first rule for which it has a cause. */
-const RULES: [effects: string[], holds: (effect: Finding, cause: Finding) => boolean, inference: string][] = [
-  [
-    ['leader-election-lost'],
-    (effect, cause) => cause.kind === 'storage-stall' && shares(effect, cause) && follows(effect, cause, 15),
-    'Its requests were among those that hung in the stall.',
-  ],
-  [
-    ['leader-election-lost'],
-    (effect, cause) => cause.kind === 'storage-stall' && follows(effect, cause, 15),
-    'It came during the stall, which is the likely cause.',
-  ],
-  [
-    ['leader-election-lost'],
-    (effect, cause) => cause.kind === 'apiserver-unreachable' && follows(effect, cause, 15),
-    'The API server could not be reached at the time.',
-  ],
-  [
-    ['apiserver-unreachable'],
-    (effect, cause) => isApiExit(cause) && follows(effect, cause, 120),
-    "The API server's exit just before is the cause.",
-  ],
-  [
-    ['apiserver-exit'],
-    (effect, cause) => cause.kind === 'storage-stall' && follows(effect, cause, 60),
-    'It came right after the stall, which is the likely cause.',
-  ],
-  [
-    EXITS,
-    (effect, cause) => cause.kind === 'leader-election-lost' && shares(effect, cause) && follows(effect, cause, 90),
-    'It exited because it lost its lease.',
-  ],
-  [
-    EXITS,
-    (effect, cause) => cause.kind === 'apiserver-unreachable' && shares(effect, cause) && follows(effect, cause, 30),
-    'Its last run exited because it could not reach the API server.',
-  ],
-  [
-    EXITS,
-    (effect, cause) => cause.kind === 'apiserver-exit' && follows(effect, cause, 15),
-    'It exited with the API server, which is the likely cause.',
-  ],
-  [
-    EXITS,
-    (effect, cause) => cause.kind === 'storage-stall' && follows(effect, cause, 30),
-    'It exited during the stall, which is the likely cause.',
-  ],
+const RULES: Rule[] = [
+  {
+    effects: ['leader-election-lost'],
+    isCause: is('storage-stall'),
+    seconds: 15,
+    sharesSubject: true,
+    inference: 'Its requests were among those that hung in the stall.',
+  },
+  {
+    effects: ['leader-election-lost'],
+    isCause: is('storage-stall'),
+    seconds: 15,
+    inference: 'It came during the stall, which is the likely cause.',
+  },
+  {
+    effects: ['leader-election-lost'],
+    isCause: is('apiserver-unreachable'),
+    seconds: 15,
+    inference: 'The API server could not be reached at the time.',
+  },
+  {
+    effects: ['apiserver-unreachable'],
+    isCause: isApiExit,
+    seconds: 120,
+    inference: "The API server's exit just before is the cause.",
+  },
+  {
+    effects: ['apiserver-exit'],
+    isCause: is('storage-stall'),
+    seconds: 60,
+    inference: 'It came right after the stall, which is the likely cause.',
+  },
+  {
+    effects: EXITS,
+    isCause: is('leader-election-lost'),
+    seconds: 90,
+    sharesSubject: true,
+    inference: 'It exited because it lost its lease.',
+  },
+  {
+    effects: EXITS,
+    isCause: is('apiserver-unreachable'),
+    seconds: 30,
+    sharesSubject: true,
+    inference: 'Its last run exited because it could not reach the API server.',
+  },
+  {
+    effects: EXITS,
+    isCause: is('apiserver-exit'),
+    seconds: 15,
+    inference: 'It exited with the API server, which is the likely cause.',
+  },
+  {
+    effects: EXITS,
+    isCause: is('storage-stall'),
+    seconds: 30,
+    inference: 'It exited during the stall, which is the likely cause.',
+  },
 ];
 
 const leadsTo = (cause: Finding, effect: Finding): boolean =>
   cause === effect || effect.causedBy.some((each) => leadsTo(cause, each));
 
-export function explain(findings: readonly Finding[]): Finding[] {
-  const suspects = findings.filter(
-    (each) => isApiExit(each) || ['storage-stall', 'apiserver-unreachable', 'leader-election-lost'].includes(each.kind),
+function link(findings: readonly Finding[], { effects, isCause, seconds, sharesSubject, inference }: Rule): void {
+  const keysOf = ({ subjects }: Finding): string[] => (sharesSubject ? subjects : ['']);
+  const filed = findings.filter(isCause).flatMap((cause) => keysOf(cause).map((key) => ({ key, cause })));
+  const causes = new Map(
+    groupBy(filed, ({ key }) => key).map((group) => [group[0]?.key, new Periods(group.map(({ cause }) => cause))]),
   );
-  for (const [effects, holds, inference] of RULES) {
-    for (const effect of findings.filter(({ kind, causedBy }) => effects.includes(kind) && causedBy.length === 0)) {
-      const cause = suspects.findLast((each) => holds(effect, each) && !leadsTo(effect, each));
-      if (cause && effect.causedBy.push(cause)) effect.inferred.push(inference);
-    }
+  for (const effect of findings.filter(({ kind, causedBy }) => effects.includes(kind) && causedBy.length === 0)) {
+    const [cause] = keysOf(effect)
+      .flatMap(
+        (key) =>
+          causes
+            .get(key)
+            ?.findLast(effect.start - seconds * 1000, effect.end + SKEW_MS, (each) => !leadsTo(effect, each)) ?? [],
+      )
+      .sort((a, b) => b.start - a.start);
+    if (!cause) continue;
+    effect.causedBy.push(cause);
+    effect.inferred.push(inference);
   }
+}
+
+export function explain(findings: readonly Finding[]): Finding[] {
+  for (const rule of RULES) link(findings, rule);
   const effects = new Map<Finding, Finding[]>(findings.map((each) => [each, []]));
-  for (const each of findings) if (each.causedBy[0]) effects.get(each.causedBy[0])?.push(each);
+  for (const each of findings) {
+    if (each.causedBy[0]) effects.get(each.causedBy[0])?.push(each);
+    // A cause is as grave as the worst that came of it.
+    for (let cause = each.causedBy[0]; cause && rank(cause) > rank(each); cause = cause.causedBy[0])
+      cause.severity = each.severity;
+  }
   const family = (finding: Finding): Finding[] => [
     finding,
     ...(effects.get(finding) ?? []).sort((a, b) => rank(a) - rank(b) || a.start - b.start).flatMap(family),
   ];
-  // A cause is as grave as the worst that came of it.
-  for (const each of findings) each.severity = SEVERITIES[Math.min(...family(each).map(rank))] ?? each.severity;
   const trees = findings
     .filter(({ causedBy }) => causedBy.length === 0)
     .map((root) => ({ root, members: family(root) }));

@@ -1,16 +1,16 @@
 // Everything that has been read, and what could not be.
-import type { Event, Pod, Secret } from '../api/generated/core-v1.ts';
+import type { Event, Pod } from '../api/generated/core-v1.ts';
 import { keyOf } from '../api/object.ts';
 import { type Evidence, type Observation, plural } from './finding.ts';
 import { type Dump, type Dumped, holdsObjects, readDump } from './input/objects.ts';
 import type { Chunks, Reader } from './input/sources.ts';
+import { Observations } from './logs/observations.ts';
 import { RewriteCounter, type Rewrites } from './logs/rewrites.ts';
 import { type Origin, Scanner, type Sink } from './logs/scanner.ts';
 import { hasYear, inYearOf } from './logs/time.ts';
+import { Redactor } from './secrets/redactor.ts';
 
-const MOST_OF_A_TYPE = 10_000;
-const SHORTEST_SECRET = 4;
-const CREDENTIAL = /(Bearer |(?:password|token|secret|api[-_]?key)\\?"?[=:] ?\\?")[^\s"\\]+/gi;
+const MAX_ADDRESSES = 10_000;
 
 export interface Exhibit<T = Dumped> {
   object: T;
@@ -19,10 +19,10 @@ export interface Exhibit<T = Dumped> {
 }
 
 interface Batch {
-  observations: Observation[];
   rewrites: RewriteCounter;
   /** Times with a year, by which to date those without. */
   strong?: number;
+  observed?: number;
   weak?: number;
 }
 
@@ -34,9 +34,9 @@ export class Dossier implements Reader {
   readonly unreadable: { name: string; why: string }[] = [];
   /** How many files gave something. */
   files = 0;
+  readonly redactor = new Redactor();
   readonly #batches: Batch[] = [];
-  readonly #counts = new Map<string, number>();
-  readonly #secrets = new Set<string>();
+  readonly #observations = new Observations();
 
   skip(name: string, why: string): void {
     this.unreadable.push({ name, why });
@@ -52,13 +52,13 @@ export class Dossier implements Reader {
     return undefined;
   }
 
-  add(file: string, { objects, losses, lineOf }: Dump): void {
+  add(file: string, { objects, losses, lineOf, secrets }: Dump): void {
+    this.redactor.learn(secrets());
     if (losses > 0) this.skip(file, `${plural(losses, 'part')} of it could not be read`);
     if (objects.length > 0 || losses === 0) this.files++;
     for (const object of objects) {
       const cite = (text: string, near = ''): Evidence => ({ file, line: lineOf(near, object.metadata.name), text });
-      if (object.kind === 'Secret') this.#hide(object as Secret);
-      else this.exhibits.push({ object, cite });
+      if (object.kind !== 'Secret') this.exhibits.push({ object, cite });
       if (object.apiVersion !== 'v1') continue;
       if (object.kind === 'Pod') this.#readLastWords({ object: object as unknown as Pod, cite });
       if (object.kind === 'Event') {
@@ -70,50 +70,32 @@ export class Dossier implements Reader {
 
   /** The observations with their years, and whether any year had to be assumed. */
   dated(now: number): { observations: Observation[]; rewrites: Rewrites[]; assumedYear?: number } {
-    const stamps = this.#batches.flatMap(
-      ({ strong, weak, observations }) => strong ?? observations.find(({ time }) => hasYear(time))?.time ?? weak ?? [],
-    );
+    const references = this.#batches.map(({ strong, observed, weak }) => strong ?? observed ?? weak);
+    const stamp = references.find((each) => each !== undefined);
     const created = this.exhibits
       .map(({ object }) => Date.parse(object.metadata.creationTimestamp ?? ''))
       .find(hasYear);
     let assumedYear: number | undefined;
-    const dating = this.#batches.map(({ strong, weak, observations, rewrites }) => {
-      const reference = strong ?? observations.find(({ time }) => hasYear(time))?.time ?? weak ?? stamps[0] ?? created;
-      const date = (time: number): number => {
-        if (hasYear(time)) return time;
-        // A log is from the past, give or take a time zone.
-        const dated = Number.isNaN(time) ? (reference ?? now) : inYearOf(time, reference ?? now - 181 * 86_400_000);
-        if (reference === undefined) assumedYear = new Date(dated).getUTCFullYear();
-        return dated;
-      };
-      return {
-        observations: observations.map((each) => ({ ...each, time: date(each.time) })),
-        rewrites: rewrites.hot.map((run) => ({ ...run, first: date(run.first), last: date(run.last) })),
-      };
-    });
-    return {
-      observations: dating.flatMap((each) => each.observations),
-      rewrites: dating.flatMap((each) => each.rewrites),
-      assumedYear,
+    const date = (time: number, source: number): number => {
+      if (hasYear(time)) return time;
+      const reference = references[source] ?? stamp ?? created;
+      // A log is from the past, give or take a time zone.
+      const dated = Number.isNaN(time) ? (reference ?? now) : inYearOf(time, reference ?? now - 181 * 86_400_000);
+      if (reference === undefined) assumedYear = new Date(dated).getUTCFullYear();
+      return dated;
     };
+    const observations = this.#observations
+      .all()
+      .map(({ source, observation }) => ({ ...observation, time: date(observation.time, source) }));
+    const rewrites = this.#batches.flatMap((batch, source) =>
+      batch.rewrites.hot.map((run) => ({ ...run, first: date(run.first, source), last: date(run.last, source) })),
+    );
+    return { observations, rewrites, assumedYear };
   }
 
-  /** The kinds of line of which there were too many to keep. */
+  /** The kinds of line of which there were too many separate episodes to keep. */
   get overflows(): string[] {
-    return [...this.#counts].flatMap(([type, count]) => (count > MOST_OF_A_TYPE ? type : []));
-  }
-
-  redact(text: string): string {
-    let result = text.replace(CREDENTIAL, '$1[hidden]');
-    for (const secret of this.#secrets) result = result.replaceAll(secret, '[hidden]');
-    return result;
-  }
-
-  #hide({ data = {}, stringData = {} }: Secret): void {
-    const encoded = Object.values(data).map((value) => value ?? '');
-    const plain = [...encoded.map((value) => Buffer.from(value, 'base64').toString()), ...Object.values(stringData)];
-    for (const value of [...encoded, ...plain.flatMap((each) => each.split('\n'))])
-      if (value.trim().length >= SHORTEST_SECRET) this.#secrets.add(value.trim());
+    return [...this.#observations.overflows];
   }
 
   #readLastWords({ object, cite }: Exhibit<Pod>): void {
@@ -142,10 +124,11 @@ export class Dossier implements Reader {
   }
 
   #sink(strong?: number): Sink {
-    const batch: Batch = { observations: [], rewrites: new RewriteCounter(), strong };
+    const batch: Batch = { rewrites: new RewriteCounter(), strong };
     const last = new Map<string, number>();
-    this.#batches.push(batch);
+    const source = this.#batches.push(batch) - 1;
     return {
+      secrets: (values) => this.redactor.learn(values),
       dated(time, isStrong) {
         batch[isStrong ? 'strong' : 'weak'] ??= time;
       },
@@ -153,11 +136,10 @@ export class Dossier implements Reader {
         if (type === 'write' || type === 'conflict') return batch.rewrites.count(subject, time, make);
         // A client that retries says the same many times a second.
         if (type === 'refused' && Math.abs(time - (last.get(subject) ?? Infinity)) < 1000) return;
-        const count = (this.#counts.get(type) ?? 0) + 1;
-        this.#counts.set(type, count);
-        if (count > MOST_OF_A_TYPE) return;
         const observation = make();
-        batch.observations.push(observation);
+        this.#observations.add(source, observation);
+        if (hasYear(observation.time)) batch.observed ??= observation.time;
+        if (last.size >= MAX_ADDRESSES) last.clear();
         if (type === 'refused') last.set(observation.subject ?? '', time);
       },
     };

@@ -39,6 +39,8 @@ export interface Observation {
   ms?: number;
   /** The duration is that of a usual timeout, since the line gives none. */
   isEstimate?: boolean;
+  /** It stands for this many lines over this long, up to `time`. `ms` is then their longest. */
+  episode?: { lines: number; ms: number };
   /** `Lease ns/name`, a webhook's name, an address, or another object. */
   subject?: string;
   detail?: string;
@@ -57,7 +59,11 @@ export function sample(all: readonly Evidence[]): Evidence[] {
   return distinct.length <= MOST_EVIDENCE ? distinct : [...distinct.slice(0, MOST_EVIDENCE - 3), ...distinct.slice(-3)];
 }
 
-export const startOf = ({ time, ms = 0 }: Observation): number => time - ms;
+export const startOf = ({ time, ms = 0, episode }: Observation): number => time - (episode?.ms ?? ms);
+
+export const countOf = ({ episode }: Observation): number => episode?.lines ?? 1;
+
+export const totalOf = (run: readonly Observation[]): number => run.reduce((sum, each) => sum + countOf(each), 0);
 
 export const distinct = (values: readonly (string | undefined)[]): string[] =>
   [...new Set(values.filter((each) => each !== undefined))].sort();

@@ -1,3 +1,4 @@
+import { perObject } from '../base/lazy.ts';
 import { explain } from './causes.ts';
 import { leaderFindings, refusalFindings, webhookFindings } from './detectors/clients.ts';
 import { containerFindings } from './detectors/containers.ts';
@@ -5,6 +6,7 @@ import { hotLoopFindings } from './detectors/hot-loops.ts';
 import { storageFindings } from './detectors/storage.ts';
 import type { Dossier } from './dossier.ts';
 import type { Finding, Observation } from './finding.ts';
+import { MAX_EPISODES } from './logs/observations.ts';
 
 export interface Diagnosis {
   /** Root causes first, each followed by its effects. */
@@ -16,10 +18,13 @@ export interface Diagnosis {
   notes: string[];
 }
 
-export const idOf = ({ findings }: Diagnosis, finding: Finding): string => `F${findings.indexOf(finding) + 1}`;
+const idsOf = perObject(({ findings }: Diagnosis) => new Map(findings.map((each, index) => [each, `F${index + 1}`])));
+
+export const idOf = (diagnosis: Diagnosis, finding: Finding): string => idsOf(diagnosis).get(finding) ?? '';
 
 export function diagnose(dossier: Dossier, now = Date.now()): Diagnosis {
   const { observations, rewrites, assumedYear } = dossier.dated(now);
+  const redact = (text: string): string => dossier.redactor.redact(text);
   const fromLogs = [storageFindings, leaderFindings, refusalFindings, webhookFindings].flatMap((detect) =>
     detect(observations),
   );
@@ -27,20 +32,25 @@ export function diagnose(dossier: Dossier, now = Date.now()): Diagnosis {
   for (const finding of assumedYear ? fromLogs : []) finding.inferred.push(assumption);
   const findings = explain([
     ...fromLogs,
-    ...containerFindings(dossier.exhibits),
+    ...containerFindings(dossier.exhibits, redact),
     ...hotLoopFindings(rewrites, dossier.exhibits),
   ]);
   for (const finding of findings) {
-    finding.seen = dossier.redact(finding.seen);
-    finding.evidence = finding.evidence.map((each) => ({ ...each, text: dossier.redact(each.text) }));
+    finding.seen = redact(finding.seen);
+    finding.advice = redact(finding.advice);
+    finding.subjects = finding.subjects.map(redact);
+    finding.evidence = finding.evidence.map((each) => ({ ...each, text: dossier.redactor.redact(each.text, true) }));
   }
   return {
     findings,
     requests: observations.filter(({ ms, isEstimate }) => ms !== undefined && !isEstimate),
     files: dossier.files,
     notes: [
-      ...dossier.unreadable.map(({ name, why }) => `Not read: ${name}: ${why}.`),
-      ...dossier.overflows.map((type) => `Only the first 10,000 lines of the kind "${type}" were used.`),
+      ...dossier.unreadable.map(({ name, why }) => `Not read: ${name}: ${redact(why)}.`),
+      ...dossier.overflows.map(
+        (type) =>
+          `Of over ${MAX_EPISODES.toLocaleString('en')} separate episodes of the kind "${type}", the longest and the latest are shown.`,
+      ),
     ],
   };
 }

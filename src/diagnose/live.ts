@@ -10,6 +10,7 @@ import { Transport } from '../client/http/transport.ts';
 import { isApiServer } from './detectors/containers.ts';
 import type { Dossier } from './dossier.ts';
 import type { Dumped } from './input/objects.ts';
+import { secretsIn } from './secrets/values.ts';
 
 const [MOST_LOGS, TAIL_LINES, WATCH_MS] = [100, 20_000, 2000];
 
@@ -29,7 +30,12 @@ export async function readCluster(access: Access, dossier: Dossier): Promise<voi
   const over = new AbortController();
   const [client, transport] = [remoteApi(access, over.signal).clientFor('coracle'), new Transport(access, over.signal)];
   const add = (objects: object[]): void =>
-    dossier.add(access.server, { objects: objects as Dumped[], losses: 0, lineOf: () => 1 });
+    dossier.add(access.server, {
+      objects: objects as Dumped[],
+      losses: 0,
+      lineOf: () => 1,
+      secrets: () => secretsIn(objects),
+    });
   const skipping = (name: string) => (error: unknown) => dossier.skip(name, messageOf(error));
   try {
     const { items: pods } = await client.resource('v1', 'Pod').list();

@@ -1,5 +1,16 @@
 // What the API server's clients, and its webhooks, went through.
-import { bursts, distinct, type Finding, groupBy, type Observation, plural, spanning } from '../finding.ts';
+import {
+  bursts,
+  distinct,
+  type Finding,
+  groupBy,
+  type Observation,
+  plural,
+  spanning,
+  startOf,
+  totalOf,
+} from '../finding.ts';
+import { countWhile } from '../sorted.ts';
 
 /** How long before a loss the failed renewals that led to it can be. */
 const PRELUDE_MS = 20_000;
@@ -19,9 +30,16 @@ function withLeases(said: readonly Observation[]): Observation[] {
     });
 }
 
-function lossIn(run: Observation[], said: Observation[]): Finding {
+/** `errors` are in order of time. Of an episode of them, only what falls in the prelude counts. */
+function lossIn(run: Observation[], errors: Observation[]): Finding {
   const { start, end } = spanning(run);
-  const prelude = said.filter(({ type, time }) => type === 'lock-error' && time >= start - PRELUDE_MS && time <= end);
+  const prelude = errors
+    .slice(
+      countWhile(errors, ({ time }) => time < start - PRELUDE_MS),
+      countWhile(errors, ({ time }) => time <= end) + 1,
+    )
+    .filter((each) => startOf(each) <= end)
+    .map((each) => ({ ...each, time: Math.min(each.time, end), episode: undefined }));
   const how = (detail: string): boolean => prelude.some((each) => each.detail === detail);
   const [lease = 'its lease'] = distinct(run.map(({ subject }) => subject));
   const exited = run.some(({ detail }) => detail === 'exit');
@@ -44,12 +62,11 @@ export function leaderFindings(observations: readonly Observation[]): Finding[] 
   );
   return speakers
     .flatMap((said) => groupBy(withLeases(said), ({ subject }) => subject))
-    .flatMap((said) =>
-      bursts(
-        said.filter(({ type }) => type === 'lost'),
-        15_000,
-      ).map((run) => lossIn(run, said)),
-    );
+    .flatMap((said) => {
+      const errors = said.filter(({ type }) => type === 'lock-error');
+      const losses = said.filter(({ type }) => type === 'lost');
+      return bursts(losses, 15_000).map((run) => lossIn(run, errors));
+    });
 }
 
 export function refusalFindings(observations: readonly Observation[]): Finding[] {
@@ -74,7 +91,7 @@ export function webhookFindings(observations: readonly Observation[]): Finding[]
   ).map((run) => {
     const isOpen = run.some(({ detail }) => detail === 'open');
     // A call that fails open is logged twice.
-    const calls = run.filter(({ detail }) => !isOpen || detail === 'open').length;
+    const calls = totalOf(run.filter(({ detail }) => !isOpen || detail === 'open'));
     const span = spanning(run);
     const wasBrief = span.end - span.start < START_UP_MS && last - span.end > START_UP_MS;
     return {

@@ -4,6 +4,8 @@ import { containersOf } from '../../rules/containers.ts';
 import type { Exhibit } from '../dossier.ts';
 import { type Finding, plural } from '../finding.ts';
 
+/** Secrets are hidden in this much of a message before it is shortened, so that none is cut in two. */
+const MAX_READ = 16 << 10;
 const CANNOT_START =
   /^(CreateContainer(Config)?Error|RunContainerError|ErrImage\w+|ImagePullBackOff|InvalidImageName)$/;
 /** What gives the API server's pod away, whatever it is called. */
@@ -13,6 +15,7 @@ export const isApiServer = ({ metadata }: Pod): boolean =>
 function findingsOf(
   { object: pod, cite }: Exhibit<Pod>,
   { name, state, lastState, restartCount }: ContainerStatus,
+  redact: (text: string) => string,
 ): Finding[] {
   const exit = state.terminated ?? lastState.terminated;
   const { waiting } = state;
@@ -71,7 +74,14 @@ function findingsOf(
     const advice = /deadline exceeded/.test(message)
       ? 'The runtime was too slow to answer: look for an overloaded node.'
       : "Check the container's image, command and references.";
-    causes.push(found('start-error', 'critical', `${who} could not start: ${message.slice(0, 300)}`, advice));
+    causes.push(
+      found(
+        'start-error',
+        'critical',
+        `${who} could not start: ${redact(message.slice(0, MAX_READ)).slice(0, 300)}`,
+        advice,
+      ),
+    );
   }
   const previousLog = `kubectl logs --previous -n ${pod.metadata.namespace} ${pod.metadata.name} -c ${name}`;
   const advice = /^[-\w. ]+$/.test(previousLog)
@@ -103,7 +113,7 @@ function findingsOf(
   ];
 }
 
-export function containerFindings(exhibits: readonly Exhibit[]): Finding[] {
+export function containerFindings(exhibits: readonly Exhibit[], redact: (text: string) => string): Finding[] {
   const pods = exhibits.filter(
     ({ object }) => object.kind === 'Pod' && object.apiVersion === 'v1',
   ) as unknown as Exhibit<Pod>[];
@@ -111,6 +121,6 @@ export function containerFindings(exhibits: readonly Exhibit[]): Finding[] {
   const latest = new Map(pods.map((each) => [`${keyOf(each.object.metadata)} ${each.object.metadata.uid}`, each]));
   return [...latest.values()].flatMap((exhibit) => {
     const { initContainerStatuses = [], containerStatuses = [] } = exhibit.object.status;
-    return [...initContainerStatuses, ...containerStatuses].flatMap((status) => findingsOf(exhibit, status));
+    return [...initContainerStatuses, ...containerStatuses].flatMap((status) => findingsOf(exhibit, status, redact));
   });
 }

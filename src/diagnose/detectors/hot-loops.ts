@@ -36,9 +36,9 @@ function inVersions(versions: Exhibit[], newest: number): Finding[] {
   const { creationTimestamp, generation = 0, managedFields } = object.metadata;
   const created = Date.parse(creationTimestamp ?? '') || newest;
   const written =
-    Math.max(
+    (Array.isArray(managedFields) ? managedFields : []).reduce(
+      (latest, entry) => Math.max(latest, Date.parse(entry?.time ?? '') || 0),
       0,
-      ...(Array.isArray(managedFields) ? managedFields : []).map((entry) => Date.parse(entry?.time ?? '') || 0),
     ) || newest;
   const common = { subjects: [subjectOf(object)], start: created, end: Math.max(created, written) };
   const count = new Set(versions.map((each) => each.object.metadata.resourceVersion)).size;

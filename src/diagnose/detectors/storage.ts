@@ -1,4 +1,5 @@
-import { bursts, distinct, type Finding, type Observation, plural, spanning } from '../finding.ts';
+import { bursts, distinct, type Finding, type Observation, plural, spanning, startOf, totalOf } from '../finding.ts';
+import { Periods } from '../sorted.ts';
 
 const SHORTEST_STALL_MS = 4500;
 /** Leader election's renew deadline, by default. */
@@ -7,7 +8,8 @@ const FATAL_MS = 10_000;
 const seconds = (ms: number): string => `${Number((ms / 1000).toFixed(1))} s`;
 
 /** Lines with one audit ID are about one request, in whichever files they are. */
-const requestsIn = (run: readonly Observation[]): number => new Set(run.map((each) => each.auditId || each)).size;
+const requestsIn = (run: readonly Observation[]): number =>
+  totalOf([...new Map(run.map((each) => [(!each.episode && each.auditId) || each, each])).values()]);
 
 function stallIn(run: Observation[]): Finding | undefined {
   const measured = run.filter(({ isEstimate }) => !isEstimate);
@@ -54,11 +56,11 @@ export function storageFindings(observations: readonly Observation[]): Finding[]
     observations.filter(({ type }) => type === 'hang'),
     2000,
   ).flatMap((run) => stallIn(run) ?? []);
+  const periods = new Periods(stalls);
+  const isInStall = (each: Observation): boolean =>
+    periods.findLast(each.time - 2000, each.episode ? startOf(each) + (each.ms ?? 0) : each.time) !== undefined;
   const rest = observations.filter(
-    ({ type, time, isEstimate }) =>
-      (type === 'slow' || type === 'hang') &&
-      !isEstimate &&
-      !stalls.some(({ start, end }) => time >= start && time <= end + 2000),
+    (each) => (each.type === 'slow' || each.type === 'hang') && !each.isEstimate && !isInStall(each),
   );
   return [...stalls, ...bursts(rest, 60_000).map(slownessIn)];
 }

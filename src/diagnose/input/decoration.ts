@@ -7,7 +7,7 @@ export const KLOG_HEADER = String.raw`[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6} `;
 const COLOUR = /\u001b\[[\d;?]*[A-Za-z]/g;
 const STAMP = String.raw`\[?(?:${ISO_TIME}|\d\d:\d\d:\d\d(?:\.\d+)?)\]?`;
 const PREFIXES = new RegExp(
-  String.raw`^(?:(?:[^\t\n]+\t[^\t\n]+\t)?\ufeff?${STAMP} (?:std(?:out|err) [FP] |\| )?|\[pod/[^\]\s]+\] )+`,
+  String.raw`^(?:(?:[^\t\n]{1,256}\t[^\t\n]{1,256}\t)?\ufeff?${STAMP} (?:std(?:out|err) [FP] |\| )?|\[pod/[^\]\s]+\] )+`,
   'gm',
 );
 /** Where a record begins in the middle of a line, because line breaks were lost. */

@@ -5,13 +5,15 @@ import { isObject } from '../../base/json.ts';
 import { parseJson } from '../../codec/json.ts';
 import { normalize } from '../../codec/normalize.ts';
 import { parseYaml } from '../../codec/yaml.ts';
+import { secretsIn, secretsInText } from '../secrets/values.ts';
 import { KLOG_HEADER, undecorated } from './decoration.ts';
 import { parseFlattened } from './flattened.ts';
+import { lineIndex } from './line-index.ts';
 import type { Chunks } from './sources.ts';
 
 const MOST_BYTES = 256 << 20;
 const YAML_START = /(?:^|\s)(?:- )?(?:apiVersion: \S+\s+\w+:|kind: [A-Z]\w+\s+(?:apiVersion|metadata):)/;
-const JSON_START = /^\s*(?:\[\s*)?\{\s*"(?:apiVersion|kind)":/m;
+const JSON_START = /^[ \t]*(?:\[\s*)?\{\s*"(?:apiVersion|kind)":/m;
 
 export type Dumped = Unstructured & { apiVersion: string; kind: string };
 
@@ -19,8 +21,10 @@ export interface Dump {
   objects: Dumped[];
   /** How many parts could not be read. */
   losses: number;
-  /** The line on which some text first comes after another, or 1. */
-  lineOf(text: string, after?: string): number;
+  /** The line on which some text first comes after an object's name, or 1. */
+  lineOf(text: string, name?: string): number;
+  /** The secret values in it, those of the parts that could not be read included. */
+  secrets(): string[];
 }
 
 /** Whether a file that begins so holds objects, and not a log. An audit log's lines are a log. */
@@ -35,19 +39,31 @@ export function holdsObjects(head: Buffer): boolean {
   );
 }
 
-function valuesIn(text: string): { values: unknown[]; losses: number } {
+/** One after another, as `kubectl get --watch` prints them: each on a line, or ending with a brace on its own. */
+function jsonDocuments(text: string): string[] {
+  const documents = [''];
+  for (const piece of text.split(/\n(?=\{)/)) {
+    const trimmed = piece.trimEnd();
+    const lastLine = trimmed.slice(trimmed.lastIndexOf('\n') + 1);
+    documents.push(`${documents.pop()}${piece}\n`);
+    if (lastLine === '}' || (lastLine.startsWith('{') && lastLine.endsWith('}'))) documents.push('');
+  }
+  return documents.filter(Boolean);
+}
+
+function valuesIn(text: string): { values: unknown[]; losses: number; unparsed?: string[] } {
   const json = text.search(JSON_START);
   if (json >= 0 && !YAML_START.test(text.slice(0, json + 1))) {
-    // One after another, as `kubectl get --watch` prints them.
-    const parts = text.slice(json).split(/(?<=^\}|^\{.*\})\s*\n(?=\{)/m);
-    const values = parts.flatMap((part) => {
+    const unparsed: string[] = [];
+    const values = jsonDocuments(text.slice(json)).flatMap((document) => {
       try {
-        return [parseJson(part).value];
+        return [parseJson(document).value];
       } catch {
+        unparsed.push(document);
         return [];
       }
     });
-    return { values, losses: parts.length - values.length };
+    return { values, losses: unparsed.length, unparsed };
   }
   let losses = 0;
   const values = text.split(/^---.*$/m).flatMap((document): unknown[] => {
@@ -71,17 +87,12 @@ function valuesIn(text: string): { values: unknown[]; losses: number } {
 
 export function parseDump(raw: string): Dump {
   const text = undecorated(raw);
-  const { values, losses: unparsed } = valuesIn(text);
+  const { values, losses, unparsed = [] } = valuesIn(text);
   const dump: Dump = {
     objects: [],
-    losses: unparsed,
-    lineOf(wanted, after = '') {
-      const from = Math.max(0, text.indexOf(after));
-      const at = Math.max(from, text.indexOf(wanted, from));
-      let line = 1;
-      for (let end = text.indexOf('\n'); end >= 0 && end < at; end = text.indexOf('\n', end + 1)) line++;
-      return line;
-    },
+    losses,
+    lineOf: lineIndex(text),
+    secrets: () => [...secretsIn(values), ...unparsed.flatMap(secretsInText)],
   };
   function take(value: unknown, inherited: object = {}): void {
     if (Array.isArray(value)) for (const item of value) take(item, inherited);

@@ -91,7 +91,7 @@ function refused(record: string): Reading | undefined {
 }
 
 function conflict(record: string): Reading | undefined {
-  const [, resource, name] = /fulfilled on ([-\w]+)[-\w.]* \\*"([^"\\]+)/.exec(record) ?? [];
+  const [, resource, name] = /fulfilled on ([-\w]+)(?:\.[-\w.]*)? \\*"([^"\\]+)/.exec(record) ?? [];
   return name && resource !== 'leases' ? { type: 'conflict', subject: `${resource} ${name}` } : undefined;
 }
 

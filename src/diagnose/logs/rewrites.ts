@@ -28,14 +28,18 @@ export class RewriteCounter {
   count(subject: string, time: number, make: () => Observation): void {
     let run = this.#runs.get(subject);
     if (!run || (Math.abs(time - run.last) > PAUSE_MS && !isHot(run))) {
-      if (this.#runs.size >= MOST_OBJECTS)
-        for (const [key, each] of this.#runs) if (!isHot(each)) this.#runs.delete(key);
-      if (this.#runs.size >= MOST_OBJECTS) return;
+      if (this.#runs.size >= MOST_OBJECTS) this.#makeRoom();
       run = { count: 0, first: time, last: time, examples: [] };
       this.#runs.set(Buffer.from(subject).toString(), run);
     }
     if (Math.abs(time - run.last) > PAUSE_MS) return;
     [run.count, run.last] = [run.count + 1, Math.max(run.last, time)];
     if (run.count >= FEWEST_WRITES && run.examples.length < SHOWN) run.examples.push(make());
+  }
+
+  /** Keeps the half that were written most, so that a loop is not forgotten among many quiet objects. */
+  #makeRoom(): void {
+    const ranked = [...this.#runs].sort(([, a], [, b]) => Number(isHot(b)) - Number(isHot(a)) || b.count - a.count);
+    for (const [key] of ranked.slice(MOST_OBJECTS / 2)) this.#runs.delete(key);
   }
 }

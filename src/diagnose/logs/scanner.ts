@@ -2,18 +2,22 @@
 import type { Observation } from '../finding.ts';
 import { INNER_RECORD, withoutColour } from '../input/decoration.ts';
 import type { Chunks } from '../input/sources.ts';
+import { secretsInText } from '../secrets/values.ts';
 import { readRecord, WORDS } from './patterns.ts';
 import { timeOf } from './time.ts';
 
 /** More of one record than this is not read, and no more than this is held back for the next chunk. */
 const MOST_RECORD_BYTES = 16 << 10;
 const MOST_TEXT = 700;
+/** An audit log may hold whole Secrets, whose values must then be hidden elsewhere. */
+const SECRET = '"kind":"Secret';
 
 export interface Sink {
   /** Whether it has a use for an observation. If so, `make` is called for it. */
   offer(type: Observation['type'], time: number, subject: string | undefined, make: () => Observation): void;
   /** A time with a year. A `strong` one is from the program that wrote the log. */
   dated(time: number, isStrong: boolean): void;
+  secrets(values: string[]): void;
 }
 
 export type Origin = Pick<Observation, 'pod' | 'container'> & { file: string };
@@ -26,7 +30,7 @@ export class Scanner {
   isLog = false;
   readonly #origin: Origin;
   readonly #sink: Sink;
-  readonly #words = new RegExp(WORDS, 'g');
+  readonly #words = new RegExp(`${WORDS}|${SECRET}`, 'g');
   #line = 1;
   #lastTime = Number.NaN;
 
@@ -74,6 +78,7 @@ export class Scanner {
   }
 
   #record(record: string): void {
+    if (record.includes(SECRET)) this.#sink.secrets(secretsInText(decoded(record)));
     const reading = readRecord(record);
     if (!reading) return;
     const { began, text, ...rest } = reading;
@@ -85,12 +90,11 @@ export class Scanner {
     const { file, ...origin } = this.#origin;
     const line = this.#line;
     this.#sink.offer(rest.type, time, rest.subject, () => {
-      const [subject, auditId] = [rest.subject, rest.auditId].map((each) => each && decoded(each));
       return {
         ...rest,
         ...origin,
-        subject,
-        auditId,
+        subject: rest.subject && decoded(rest.subject),
+        auditId: rest.auditId && decoded(rest.auditId),
         time,
         evidence: { file, line, text: decoded((text ?? record).trim().slice(0, MOST_TEXT)) },
       };
@@ -103,7 +107,7 @@ function recordsIn(line: string): string[] {
   const [first = '', ...others] = line.split(INNER_RECORD);
   const isPrefix =
     others.length > 0 &&
-    /^(?:[^\t]*\t)*(?:\[pod\/\S+\]|[-+\d:.TZ[\] |\xef\xbb\xbf]|std(?:out|err) [FP])*$/.test(first.slice(0, 400));
+    /^(?:[^\t]*\t)*(?:\[pod\/[^\]\s]+\]|[-+\d:.TZ[\] |\xef\xbb\xbf]|std(?:out|err) [FP])*$/.test(first.slice(0, 400));
   const records = isPrefix ? [`${first} ${others.shift()}`, ...others] : [first, ...others];
   return records.map((record) => record.slice(0, MOST_RECORD_BYTES));
 }

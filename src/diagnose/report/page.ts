@@ -62,6 +62,9 @@ function timelines(diagnosis: Diagnosis): Markup[] {
   return short * 4 < long ? [closeUp, html`<details><summary>The whole period</summary>${whole}</details>`] : [whole];
 }
 
+export const beginsReport = (head: Buffer): boolean =>
+  head.toString().startsWith('<!doctype html>') && head.includes('<title>Cluster diagnosis</title>');
+
 export function htmlReport(diagnosis: Diagnosis): string {
   const { findings, notes } = diagnosis;
   const [root] = findings;

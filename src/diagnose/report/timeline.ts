@@ -1,6 +1,7 @@
 // Request latency, leases and restarts against one axis of time, as SVG.
-import { distinct, type Finding, startOf } from '../finding.ts';
+import { distinct, type Finding, groupBy, startOf } from '../finding.ts';
 import { type Diagnosis, idOf } from '../index.ts';
+import { countWhile } from '../sorted.ts';
 import { html, type Markup } from './markup.ts';
 
 const [WIDTH, LEFT, RIGHT, PLOT, ROW] = [1000, 270, 985, 110, 19];
@@ -33,11 +34,14 @@ export function timeline(diagnosis: Diagnosis, title: string, from: number, to: 
       .replace('T', ' ');
   const bar = (start: number, end: number, at: number, style: string): Markup =>
     html`<rect class="${style}" x="${x(start) - 2}" y="${at + 3}" width="${x(end) - x(start) + 5}" height="${ROW - 7}" rx="2"/>`;
+  const hangs = requests.filter(({ type }) => type === 'hang').sort((a, b) => a.time - b.time);
+  const hangsByLane = new Map(groupBy(hangs, ({ subject }) => subject).map((group) => [group[0]?.subject, group]));
   const mark = (finding: Finding, lane: string, at: number): Markup => {
-    const own =
-      finding.kind === 'storage-stall'
-        ? requests.filter(({ subject, type }) => subject === lane && type === 'hang')
-        : [];
+    const all = (finding.kind === 'storage-stall' && hangsByLane.get(lane)) || [];
+    const own = all.slice(
+      countWhile(all, ({ time }) => time < finding.start),
+      countWhile(all, ({ time }) => time <= finding.end),
+    );
     const bars =
       own.length > 0
         ? own.map((each) => bar(startOf(each), each.time - (to - from) / 120, at, finding.severity))
