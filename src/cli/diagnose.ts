@@ -1,6 +1,6 @@
-import fs from 'node:fs';
 import { type Command, Option } from 'commander';
 import { messageOf } from '../base/log.ts';
+import { writeNamedFile } from '../cluster/named-file.ts';
 import { SEVERITIES, type Severity } from '../diagnose/finding.ts';
 import { complain, say } from './output.ts';
 import { showProgress } from './progress.ts';
@@ -50,10 +50,10 @@ async function run(paths: string[], { kubeconfig, html, json, failOn }: Flags): 
   if (json) process.stdout.write(`${escaped(JSON.stringify(jsonReport(diagnosis), null, 2))}\n`);
   else say(...textReport(diagnosis));
   if (html) {
-    const page = (await import('../diagnose/report/page.ts')).htmlReport(diagnosis);
-    await fs.promises
-      .writeFile(html, page)
-      .catch((error) => Promise.reject(new Error(`cannot write ${html}: ${messageOf(error)}`)));
+    const { htmlReport, beginsReport } = await import('../diagnose/report/page.ts');
+    await writeNamedFile(html, htmlReport(diagnosis), { name: 'a diagnosis', begins: beginsReport, mode: 0o666 }).catch(
+      (error) => Promise.reject(new Error(`cannot write ${html}: ${messageOf(error)}`)),
+    );
   }
   if (failOn && diagnosis.findings.some(({ severity }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn)))
     process.exitCode = 1;

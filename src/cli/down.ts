@@ -1,15 +1,23 @@
 import fs from 'node:fs';
 import type { Command } from 'commander';
 import { suggestion } from '../base/suggestion.ts';
+import { deleteData } from './delete-data.ts';
 import { allClusters } from './ls.ts';
 import { say } from './output.ts';
-import { ask, findRunning } from './running.ts';
+import { ask, findRunning, type Running } from './running.ts';
 import { DEFAULT_NAME, dataDirOf, logOf } from './state.ts';
 
 interface Flags {
   name?: string;
   dataDir?: string;
   delete?: boolean;
+}
+
+/** For a cluster that had no data directory. One of the same name that has is another cluster. */
+function withoutData({ name, store }: Running): string {
+  if (store === 'etcd') return `Stopped ${name}. Its data is in etcd, which other servers may share, and is kept.`;
+  if (!fs.existsSync(dataDirOf(name))) return `Deleted ${name}.`;
+  return `Stopped ${name}, which was in memory. ${dataDirOf(name)} is another cluster's, and is kept; repeat this to delete it.`;
 }
 
 async function down(argument: string | undefined, { name = argument, dataDir, delete: erase }: Flags): Promise<void> {
@@ -26,8 +34,14 @@ async function down(argument: string | undefined, { name = argument, dataDir, de
   }
   // The connection closes when the process has ended.
   if (running) await ask(running.socket, { ask: 'stop' });
-  for (const each of erase && folder ? [folder, logOf(label)] : []) fs.rmSync(each, { recursive: true, force: true });
-  say(erase ? `Deleted ${label}.` : running ? `Stopped ${label}.` : `${label} is not running.`);
+  if (!erase) return say(running ? `Stopped ${label}.` : `${label} is not running.`);
+  const left = folder && running?.store !== 'etcd' ? await deleteData(folder) : [];
+  fs.rmSync(logOf(label), { force: true });
+  if (running && running.store !== 'disk') return say(withoutData(running));
+  say(
+    `Deleted ${label}.`,
+    ...(left.length > 0 ? [`Kept in ${folder}, since it did not make them: ${left.join(', ')}`] : []),
+  );
 }
 
 export function defineDown(program: Command): void {

@@ -1,22 +1,46 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { writeAtomically } from '../base/atomic-file.ts';
 import { isObject, type JsonObject } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
+import { parseKubeconfig } from '../cluster/kubeconfig.ts';
+import { targetOf } from '../cluster/named-file.ts';
 import { decodeText } from '../codec/text.ts';
-import { formatYaml, parseYaml } from '../codec/yaml.ts';
+import { formatYaml } from '../codec/yaml.ts';
 
-const LISTS = ['clusters', 'users', 'contexts'] as const;
+const LOCK_WAIT_MS = 5000;
 
-type Config = JsonObject & Partial<Record<(typeof LISTS)[number], JsonObject[]>>;
+/** Takes the lock file that kubectl takes, so that neither loses what the other writes. */
+async function lock(file: string): Promise<() => void> {
+  const name = `${file}.lock`;
+  for (const deadline = Date.now() + LOCK_WAIT_MS; ; await sleep(50)) {
+    try {
+      fs.writeFileSync(name, '', { flag: 'wx' });
+      return () => fs.rmSync(name, { force: true });
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+      if (Date.now() > deadline) throw new Error(`another program is writing it; if none is, remove ${name}`);
+    }
+  }
+}
 
-function configIn(text: string): Config {
-  const [config = { apiVersion: 'v1', kind: 'Config' }, ...more] = parseYaml(text).flatMap(({ value }) => value ?? []);
-  const isList = (list: unknown): boolean => Array.isArray(list) && list.every(isObject);
-  if (!isObject(config) || more.length > 0 || !LISTS.every((key) => isList(config[key] ?? [])))
-    throw new Error('it is not a kubeconfig');
-  return config;
+async function merge(file: string, text: string, cluster: string, name: string): Promise<void> {
+  const stats = fs.statSync(file, { throwIfNoEntry: false });
+  if (stats && !stats.isFile()) throw new Error('it is not a regular file');
+  const config = parseKubeconfig(stats ? decodeText(fs.readFileSync(file), { fatal: true }) : '');
+  const ours = parseKubeconfig(text);
+  if (config.clusters?.length === 1 && config.clusters[0]?.name === 'coracle')
+    throw new Error("it is a cluster's own, which is replaced at each start; unset KUBECONFIG");
+  const earlier = config.contexts?.find((each) => each.name === name)?.context;
+  const put = (key: 'clusters' | 'users' | 'contexts', entry: JsonObject): void => {
+    config[key] = [...(config[key] ?? []).filter((each) => each.name !== entry.name), entry];
+  };
+  put('clusters', { ...ours.clusters?.[0], name: cluster });
+  put('users', { ...ours.users?.[0], name });
+  put('contexts', { name, context: { ...(isObject(earlier) && earlier), cluster, user: name } });
+  await writeAtomically(file, formatYaml({ ...config, 'current-context': name }), { durable: true });
 }
 
 /** Adds a cluster to the kubeconfig that kubectl would use, as the current context. Resolves to that file and context. */
@@ -24,21 +48,11 @@ export async function mergeKubeconfig(text: string, cluster: string, user?: stri
   const given =
     process.env.KUBECONFIG?.split(path.delimiter).find(Boolean) ?? path.join(os.homedir(), '.kube', 'config');
   try {
-    const exists = fs.existsSync(given);
-    const file = exists ? fs.realpathSync(given) : given;
-    const [config, ours] = [configIn(exists ? decodeText(fs.readFileSync(file), { fatal: true }) : ''), configIn(text)];
-    if (config.clusters?.length === 1 && config.clusters[0]?.name === 'coracle')
-      throw new Error("it is a cluster's own, which is replaced at each start; unset KUBECONFIG");
     const name = user === undefined ? cluster : `${user}@${cluster}`;
-    const entries = {
-      clusters: { ...ours.clusters?.[0], name: cluster },
-      users: { ...ours.users?.[0], name },
-      contexts: { name, context: { cluster, user: name } },
-    };
-    for (const key of LISTS)
-      config[key] = [...(config[key] ?? []).filter((each) => each.name !== entries[key].name), entries[key]];
+    const file = await targetOf(given);
     fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
-    await writeAtomically(file, formatYaml({ ...config, 'current-context': name }), { durable: true });
+    const unlock = await lock(given);
+    await merge(file, text, cluster, name).finally(unlock);
     return [given, name];
   } catch (cause) {
     throw new Error(`cannot merge into ${given}: ${messageOf(cause)}`, { cause });

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import type { Command } from 'commander';
-import { writeAtomically } from '../base/atomic-file.ts';
 import { messageOf } from '../base/log.ts';
+import { writeSnapshot } from '../cluster/snapshot.ts';
 import { withTargetFlags } from './flags.ts';
 import { say } from './output.ts';
 
@@ -21,7 +21,7 @@ export function defineSnapshot(program: Command): void {
       const bytes = await (await import('./kube-access.ts')).ask(target, (transport) =>
         transport.bytes({ method: 'GET', path }),
       );
-      await writeAtomically(file, [bytes], { durable: true }).catch(failing(`write ${file}`));
+      await writeSnapshot(file, bytes).catch(failing(`write ${file}`));
       say(`Saved ${file}.`);
     });
   withTargetFlags(snapshot.command('restore <file>'))

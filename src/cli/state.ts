@@ -1,4 +1,5 @@
 // Where the command keeps things. No cluster's name begins with a dot, so the other folders' names do.
+import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 
@@ -17,6 +18,13 @@ export function checkedName(name: string): string {
   throw new Error("a cluster's name is up to 63 letters, digits, dashes, dots and underscores, from a letter or digit");
 }
 
-export const dataDirOf = (name = DEFAULT_NAME): string => stateFolder(checkedName(name));
+/** Where the file system ignores case, another spelling of a name would lead to that cluster's data. */
+export function dataDirOf(name = DEFAULT_NAME): string {
+  const folder = stateFolder(checkedName(name));
+  const names = fs.existsSync(folder) ? fs.readdirSync(stateFolder()) : [];
+  const other = !names.includes(name) && names.find((each) => each.toLowerCase() === name.toLowerCase());
+  if (other) throw new Error(`${name} and ${other} are one folder on this file system; did you mean ${other}?`);
+  return folder;
+}
 
 export const logOf = (name = 'unnamed'): string => stateFolder('.logs', `${checkedName(name)}.log`);

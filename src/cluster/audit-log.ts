@@ -13,6 +13,24 @@ function readPolicy(file: string): ReturnType<typeof parsePolicy> {
   }
 }
 
+/** Events that were appended to a manifest, a kubeconfig or the policy itself would ruin it. */
+function checkIsLog(file: string): void {
+  // /dev/stdout may lead to a file that has other output too.
+  const stats = /^\/(dev\/(std|fd\/)|proc\/)/.test(file) ? undefined : fs.statSync(file, { throwIfNoEntry: false });
+  if (!stats?.isFile()) return;
+  const head = Buffer.alloc(256);
+  const descriptor = fs.openSync(file, 'r');
+  try {
+    fs.readSync(descriptor, head);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+  // A log that was truncated under its writer begins with zeros.
+  const text = head.toString().replaceAll('\0', '').trim();
+  if (!text.includes('"audit.k8s.io/') && !'{"kind":"Event","apiVersion":"audit.k8s.io/'.startsWith(text))
+    throw new Error('it holds something other than audit events');
+}
+
 /** Appends to `logPath`, or for `-` writes to standard output. */
 export async function openAuditLog(
   policyFile: string,
@@ -24,6 +42,7 @@ export async function openAuditLog(
   try {
     if (logPath !== '-') {
       fs.mkdirSync(path.dirname(logPath), { recursive: true });
+      checkIsLog(logPath);
       descriptor = fs.openSync(logPath, 'a', 0o600);
     }
   } catch (cause) {

@@ -1,12 +1,16 @@
+import { existsSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { writeAtomically } from '../base/atomic-file.ts';
+import { isObject, type JsonObject } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
 import { parseYaml } from '../codec/yaml.ts';
 import { issueClientCertificate, type KeyPair } from '../pki/certificates.ts';
 import type { KubeconfigUser } from './cluster.ts';
+import { targetOf, unlessMissing } from './named-file.ts';
 
 const NAME = 'coracle';
+const MAX_BYTES = 2 ** 20;
 
 /** A YAML string that no name can break out of, or turn into a number. */
 const quoted = (text: string): string =>
@@ -57,13 +61,48 @@ export function userKubeconfig(
   );
 }
 
-function holdsOtherClusters(text: string): boolean {
-  try {
-    const { clusters } = (parseYaml(text)[0]?.value ?? {}) as { clusters: { name: string }[] };
-    return clusters.some(({ name }) => name !== NAME);
-  } catch {
-    return false;
-  }
+const LISTS = ['clusters', 'users', 'contexts'] as const;
+
+export type Kubeconfig = JsonObject & Partial<Record<(typeof LISTS)[number], JsonObject[]>>;
+
+/** Throws unless all of the text is understood, since what is not would be lost when it is written again. */
+export function parseKubeconfig(text: string): Kubeconfig {
+  const documents = parseYaml(text).filter(({ value }) => value !== null && value !== undefined);
+  const { value: config = { apiVersion: 'v1', kind: 'Config' }, repeatedKeys } = documents[0] ?? {};
+  const isList = (list: unknown): boolean => Array.isArray(list) && list.every(isObject);
+  if (
+    !isObject(config) ||
+    documents.length > 1 ||
+    !(config.kind
+      ? config.kind === 'Config'
+      : Object.keys(config).length === 0 || LISTS.some((key) => key in config)) ||
+    !LISTS.every((key) => isList(config[key] ?? []))
+  )
+    throw new Error('it is not a kubeconfig');
+  if (repeatedKeys?.length) throw new Error('it has a key twice');
+  return config;
+}
+
+/** Throws unless the file is absent, empty, or a cluster's own kubeconfig, which kubectl may have rewritten. */
+async function checkReplaceable(file: string): Promise<void> {
+  const stats = await fs.stat(file).catch(unlessMissing);
+  if (!stats) return;
+  if (!stats.isFile()) throw new Error('it is not a regular file');
+  if (stats.size > MAX_BYTES) throw new Error("it is not a cluster's own, and would be lost");
+  const text = await fs.readFile(file, 'utf8');
+  // A power cut can leave zeros in place of what was written.
+  if (!/[^\s\0]/.test(text)) return;
+  const config = parseKubeconfig(text);
+  const contexts = (config.contexts ?? []).map(({ context }) => (isObject(context) ? context : {}));
+  const clusters = [...(config.clusters ?? []).map(({ name }) => name), ...contexts.map(({ cluster }) => cluster)];
+  if (clusters.some((name) => name && name !== NAME))
+    throw new Error('it describes other clusters, which would be lost');
+  if (!config.clusters?.length) throw new Error("it is not a cluster's own, and would be lost");
+  const isInDataDirectory = path.basename(file) === 'kubeconfig' && existsSync(path.join(file, '..', 'format.json'));
+  const isOurs = ({ name }: JsonObject): boolean =>
+    name === NAME || contexts.some(({ cluster, user }) => cluster === NAME && user === name);
+  if (!isInDataDirectory && !(config.users ?? []).every(isOurs))
+    throw new Error("it has other clusters' users, which would be lost");
 }
 
 const failure = (file: string, why: unknown): Error =>
@@ -72,10 +111,8 @@ const failure = (file: string, why: unknown): Error =>
 /** Removes an earlier run's kubeconfig, so that the file's presence means that the cluster is ready. */
 export async function clearKubeconfig(file: string): Promise<void> {
   try {
-    if (!(await fs.stat(file)).isFile()) throw new Error('it is not a regular file');
-    if (holdsOtherClusters(await fs.readFile(file, 'utf8')))
-      throw new Error('it describes other clusters, which would be lost');
-    await fs.unlink(file);
+    await checkReplaceable(file);
+    await fs.unlink(await targetOf(file));
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw failure(file, error);
   }
@@ -84,7 +121,8 @@ export async function clearKubeconfig(file: string): Promise<void> {
 export async function writeKubeconfig(file: string, text: string): Promise<void> {
   try {
     await fs.mkdir(path.dirname(file), { recursive: true, mode: 0o700 });
-    await writeAtomically(file, text);
+    await checkReplaceable(file);
+    await writeAtomically(await targetOf(file), text);
   } catch (error) {
     throw failure(file, error);
   }

@@ -38,8 +38,10 @@ exit 127
 `;
 
 function isOurs(file: string): boolean {
-  const stat = fs.statSync(file, { throwIfNoEntry: false });
-  return !stat || (stat.size < 10_000 && fs.readFileSync(file, 'utf8').includes(MARK));
+  const stat = fs.lstatSync(file, { throwIfNoEntry: false });
+  return (
+    !stat || (stat.isFile() && stat.size < 10_000 && fs.readFileSync(file, 'utf8').startsWith(`#!/bin/sh\n${MARK}`))
+  );
 }
 
 async function writeStandIns({ dir, controllers }: { dir?: string; controllers?: string }): Promise<void> {

@@ -1,0 +1,33 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { PARTIAL } from '../base/atomic-file.ts';
+import { clearKubeconfig } from '../cluster/kubeconfig.ts';
+import { lockDirectory } from '../storage/disk/lock.ts';
+
+/** In an order that leaves a cluster's directory, which can be deleted again, if it is interrupted. */
+const MADE = ['nodes', 'set-aside.jsonl', 'identity.json', 'journal', 'format.json'];
+
+const isAbandoned = (name: string): boolean =>
+  name.endsWith(PARTIAL) && [...MADE, 'kubeconfig'].some((ours) => name.startsWith(`${ours}.`));
+
+/** Removes what a cluster made in its data directory, and the directory if that was all. Resolves to what is left. */
+export async function deleteData(folder: string): Promise<string[]> {
+  if (!fs.lstatSync(folder).isDirectory())
+    throw new Error(`${folder} is not a folder that Coracle made; remove it yourself`);
+  const unlock = await lockDirectory(folder);
+  if (!unlock) throw new Error(`a running cluster is using ${folder}; stop it with: coracle down --data-dir ${folder}`);
+  try {
+    const names = fs.readdirSync(folder);
+    if (names.includes('format.json') || (names.includes('journal') && names.includes('identity.json'))) {
+      // One to which other clusters were added stays, and is named among what is left.
+      await clearKubeconfig(path.join(folder, 'kubeconfig')).catch(() => {});
+      for (const name of [...names.filter(isAbandoned), ...MADE])
+        fs.rmSync(path.join(folder, name), { recursive: true, force: true });
+    }
+  } finally {
+    unlock();
+  }
+  const left = fs.readdirSync(folder);
+  if (left.length === 0) fs.rmdirSync(folder);
+  return left;
+}
