@@ -24,6 +24,7 @@ export class Presenter {
   readonly #reply: Reply;
   readonly #request: ApiRequest;
   readonly #clock: Clock;
+  readonly #onRead: ((object: KubeObject) => KubeObject) | undefined;
   #headers = true;
 
   /** Throws if nothing that the client accepts can be given, so make it before doing the work. */
@@ -39,6 +40,7 @@ export class Presenter {
     this.#reply = reply;
     this.#request = request;
     this.#clock = clock;
+    this.#onRead = request.subresource ? undefined : request.resource.onRead;
   }
 
   /** One object of an answer or a watch. */
@@ -53,10 +55,16 @@ export class Presenter {
 
   object(code: number, answer: KubeObject | Status): void {
     if (answer.kind === 'Status') this.#reply.status(code, answer as Status);
-    else this.#reply.object(code, this.show(answer as KubeObject), this.representation);
+    else
+      this.#reply.object(
+        code,
+        this.show(this.#onRead?.(answer as KubeObject) ?? (answer as KubeObject)),
+        this.representation,
+      );
   }
 
-  list(list: List<KubeObject>): void {
+  list(stored: List<KubeObject>): void {
+    const list = this.#onRead ? { ...stored, items: stored.items.map(this.#onRead) } : stored;
     const { representation } = this;
     const { as, format } = representation;
     if (as?.kind === 'PartialObjectMetadata') throw this.#wrongNumber('a list', 'List');

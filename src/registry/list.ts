@@ -1,5 +1,5 @@
 import { type KubeObject, keyOf, type List, type ListMeta } from '../api/object.ts';
-import { badRequest, expired, type StatusError } from '../api/status.ts';
+import { badRequest, expired, type StatusError, unclassified } from '../api/status.ts';
 import { Compacted, type Range, type Snapshot } from '../storage/store.ts';
 import { formatCursor, parseCursor } from './continue-token.ts';
 import { draftOf } from './endpoint.ts';
@@ -22,12 +22,23 @@ export async function computedObjects(request: ApiRequest): Promise<KubeObject[]
 
 const prefixOf = ({ namespace }: ApiRequest): string => (namespace ? `${namespace}/` : '');
 
+/** The server's own parts go on without an object that cannot be read, or one such would stop the whole cluster. */
+const isBuiltIn = ({ user }: ApiRequest): boolean =>
+  user.name.startsWith('system:') && user.groups.includes('system:masters');
+
 /** The objects that the selection could match, in the request's version. */
 export async function snapshotOf(request: ApiRequest, { name }: Selection, range: Range = {}): Promise<Snapshot> {
   const { resource, registry, namespace } = request;
   // The keys that begin with a name are far fewer than those of its namespace.
   const prefix = `${prefixOf(request)}${name && (namespace || !resource.namespaced) ? name : ''}`;
-  const { revision, objects, more } = await registry.store.list(resource.collection, { ...range, prefix });
+  const {
+    revision,
+    objects,
+    more,
+    unreadable = [],
+  } = await registry.store.list(resource.collection, { ...range, prefix });
+  for (const [key, why] of unreadable)
+    if (!isBuiltIn(request) && (!name || key.split('/').at(-1) === name)) throw unclassified(why);
   return { revision, objects: await serveAll(resource, objects), more };
 }
 
@@ -51,7 +62,7 @@ async function rangeOf(request: ApiRequest, query: ListQuery): Promise<Range> {
       revision: cursor.revision > 0 ? cursor.revision : undefined,
     };
   const exact = query.resourceVersionMatch ? query.resourceVersionMatch === 'Exact' : (query.limit ?? 0) > 0;
-  return { revision: exact && wanted ? wanted : undefined };
+  return { revision: exact && wanted ? wanted : undefined, cached: Boolean(query.resourceVersion) };
 }
 
 export async function list(request: ApiRequest, query: ListQuery): Promise<List<KubeObject>> {

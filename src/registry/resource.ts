@@ -242,6 +242,8 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
   /** Runs once the object is really gone. */
   afterDelete?(object: T, context: RequestContext): void | Promise<void>;
 
+  /** What answers over HTTP show of a stored object, apart from watches and subresources. Must not modify it. */
+  onRead?(object: T): T;
   /** Name and creation time unless given. */
   columns?: readonly Column<T>[];
   rowConditions?(object: T): TableRowCondition[] | undefined;

@@ -158,3 +158,12 @@ compare('an empty list or map can count as set', async (api) => {
   });
   api.note('node', [body.status.allocatable, body.metadata.managedFields, await rewrites(api, '/api/v1/nodes/a')]);
 });
+
+compare('deleting a Service deletes the Endpoints of its name', async (api) => {
+  await api.quiet.post(api.path('v1', 'services'), { metadata, spec: { ports: [{ port: 1 }] } });
+  await api.quiet.post(api.path('v1', 'endpoints'), { metadata });
+  for (const query of ['?dryRun=All', '']) {
+    await api.quiet.delete(api.path('v1', 'services', `a${query}`));
+    api.note(`after delete${query}`, (await api.quiet.get(api.path('v1', 'endpoints', 'a'))).status);
+  }
+});

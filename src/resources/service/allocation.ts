@@ -34,7 +34,7 @@ export function allocation(
   };
 
   return {
-    start: async () => book.forget?.(),
+    start: () => book.start(),
     async reserve(draft, old, { client, dryRun }) {
       if (old) keepAllocated(draft.spec, old.spec);
       followClusterIp(draft.spec, old?.spec);

@@ -1,26 +1,30 @@
 // Which node ports are taken.
-import type { RangeAllocation } from '../../api/generated/core-v1.ts';
+import type { RangeAllocation, Service } from '../../api/generated/core-v1.ts';
 import type { Client } from '../../client/client.ts';
 import { revisionOf, type Store } from '../../storage/store.ts';
 import { FIRST, heldPorts, LAST, type PortHolders } from './node-ports.ts';
 
 export interface PortBook {
-  /** The Services have been replaced. */
-  forget?(): void;
+  /** The cluster has started, or its Services have been replaced. */
+  start(): Promise<void>;
   /** `change` may be called more than once, each time with the holders as they then are. */
   update(client: Client, change: (holders: PortHolders) => void): Promise<void>;
 }
 
-async function loadHolders(client: Client): Promise<PortHolders> {
-  const { items } = await client.resource('v1', 'Service').list();
-  return new Map(items.flatMap(({ metadata, spec }) => heldPorts(spec).map((port) => [port, metadata.uid])));
-}
+/** A port is taken before its Service is stored, and no request lasts longer than this. */
+export const LEAK_AFTER_MS = 60_000;
+
+const holdersAmong = (services: readonly Service[]): PortHolders =>
+  new Map(services.flatMap(({ metadata, spec }) => heldPorts(spec).map((port) => [port, metadata.uid])));
+
+const loadHolders = async (client: Client): Promise<PortHolders> =>
+  holdersAmong((await client.resource('v1', 'Service').list()).items);
 
 /** For a server that has its store to itself: the Services are the record. */
 export function privateBook(): PortBook {
   let loading: Promise<PortHolders> | undefined;
   return {
-    forget() {
+    async start() {
       loading = undefined;
     },
     async update(client, change) {
@@ -43,29 +47,48 @@ function bitmapOf(holders: PortHolders): string {
   return Buffer.from(hex === '0' ? '' : hex.length % 2 ? `0${hex}` : hex, 'hex').toString('base64');
 }
 
-/** Upstream's record: one bit for each port, which does not say whose it is. */
-export const sharedBook = (store: Store): PortBook => ({
-  async update(client, change) {
-    const range = `${FIRST}-${LAST}`;
-    for (;;) {
-      const record = (await store.get('ranges', 'servicenodeports')) as RangeAllocation | undefined;
-      if (record && record.range !== range)
-        throw new Error(`etcd has the node ports ${record.range}, and Coracle's are ${range}`);
-      const holders = record ? holdersIn(record) : await loadHolders(client);
-      const before = bitmapOf(holders);
-      change(holders);
-      const next: RangeAllocation = {
-        kind: 'RangeAllocation',
-        apiVersion: 'v1',
-        metadata: {},
-        range,
-        data: bitmapOf(holders),
-      };
-      if (
-        next.data === before ||
-        (await store.put('ranges', 'servicenodeports', next, { expected: revisionOf(record) }))
-      )
-        return;
-    }
-  },
-});
+const RANGE = `${FIRST}-${LAST}`;
+
+/**
+ * Upstream's record: one bit for each port, which does not say whose it is. It and a Service are separate writes, so a
+ * crash can leave a bit that no Service has. Each use of the record puts it right.
+ */
+export function sharedBook(store: Store, now: () => number = Date.now): PortBook {
+  /** Since when each such bit has been seen. */
+  let unheldSince = new Map<number, number>();
+
+  async function read(): Promise<{ record?: RangeAllocation; holders: PortHolders }> {
+    const record = (await store.get('ranges', 'servicenodeports')) as RangeAllocation | undefined;
+    const { objects, unreadable } = await store.list('services/specs', { cached: true });
+    const holders = holdersAmong(objects as Service[]);
+    const unheld = [...(record ? holdersIn(record).keys() : [])].filter((port) => !holders.has(port));
+    unheldSince = new Map(unheld.map((port) => [port, unheldSince.get(port) ?? now()]));
+    for (const [port, since] of unheldSince)
+      if (unreadable || now() - since < LEAK_AFTER_MS) holders.set(port, undefined);
+    return { record, holders };
+  }
+
+  return {
+    // Whatever is wrong with the record is reported to those who write Services, and is no reason not to start.
+    start: () =>
+      read().then(
+        () => {},
+        () => {},
+      ),
+    async update(_, change) {
+      for (;;) {
+        const { record, holders } = await read();
+        if (record && record.range !== RANGE)
+          throw new Error(`etcd has the node ports ${record.range}, and Coracle's are ${RANGE}`);
+        const before = bitmapOf(record ? holdersIn(record) : holders);
+        change(holders);
+        // A port that has just been given out or taken back is not the leak that it was.
+        for (const port of unheldSince.keys()) if (holders.get(port) || !holders.has(port)) unheldSince.delete(port);
+        const data = bitmapOf(holders);
+        const next: RangeAllocation = { kind: 'RangeAllocation', apiVersion: 'v1', metadata: {}, range: RANGE, data };
+        if (data === before || (await store.put('ranges', 'servicenodeports', next, { expected: revisionOf(record) })))
+          return;
+      }
+    },
+  };
+}

@@ -10,6 +10,7 @@ import { statusSubresource } from '../workload.ts';
 import { allocation } from './allocation.ts';
 import { dropUnneeded } from './carry-over.ts';
 import { serviceColumns } from './columns.ts';
+import { familyOf } from './families.ts';
 import { privateBook, sharedBook } from './port-book.ts';
 import { hasClusterIp, isBalanced, isExposed, isHeadless } from './traits.ts';
 import { TOPOLOGY_HINTS, TOPOLOGY_MODE, validateService, validateSpecChange } from './validation.ts';
@@ -33,10 +34,20 @@ function defaults({ spec, status }: Service): void {
   for (const ingress of status.loadBalancer.ingress ?? []) if (ingress.ip) ingress.ipMode ??= 'VIP';
 }
 
-/** Upstream accepts a valid policy on an ExternalName, and never shows it again. */
-function dropInternalPolicy({ spec }: Service): void {
-  if (!hasClusterIp(spec) && /^(Cluster|Local)$/.test(spec.internalTrafficPolicy ?? ''))
-    spec.internalTrafficPolicy = undefined;
+function onRead(service: Service): Service {
+  const { spec } = service;
+  // An ExternalName keeps its policy, which only watches show.
+  if (!hasClusterIp(spec))
+    return spec.internalTrafficPolicy ? { ...service, spec: { ...spec, internalTrafficPolicy: undefined } } : service;
+  if (spec.ipFamilies || !spec.clusterIPs) return service;
+  // One that was created through its status was given no families.
+  const isManual = isHeadless(spec) && !spec.selector;
+  const named = isHeadless(spec) ? ['IPv4'] : spec.clusterIPs.map(familyOf);
+  const ipFamilies = isManual ? ['IPv4', 'IPv6'] : named;
+  return {
+    ...service,
+    spec: { ...spec, ipFamilies, ipFamilyPolicy: ipFamilies.length > 1 ? 'RequireDualStack' : 'SingleStack' },
+  };
 }
 
 function* warnings({ metadata, spec }: Service): Iterable<string> {
@@ -89,12 +100,10 @@ export const services = (serviceCidrs: readonly string[], store: Store): Resourc
     ...allocation(serviceCidrs, store.isShared ? sharedBook(store) : privateBook()),
     prepareCreate(draft) {
       draft.status = { loadBalancer: {} };
-      dropInternalPolicy(draft);
     },
     prepareUpdate(draft, old) {
       draft.status = old.status;
       dropUnneeded(draft, old);
-      dropInternalPolicy(draft);
     },
     resetFields: [['status']],
     validate(service, at) {
@@ -107,6 +116,7 @@ export const services = (serviceCidrs: readonly string[], store: Store): Resourc
       validateService(service, at);
     },
     warnings,
+    onRead,
     columns: serviceColumns,
     selectableFields: {
       'spec.clusterIP': ({ spec }) => spec.clusterIP ?? '',

@@ -1,6 +1,7 @@
 import type { PersistentVolumeClaim, PersistentVolumeClaimSpec } from '../../api/generated/core-v1.ts';
 import { goDiff } from '../../api/go-diff.ts';
 import { compareQuantities } from '../../api/quantity.ts';
+import { sentEmpty } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { CLASS_ANNOTATION } from '../../rules/volumes.ts';
 import { sameMeaning } from '../generation.ts';
@@ -31,7 +32,8 @@ export function validateClaimChange(claim: PersistentVolumeClaim, old: Persisten
   excuseClass(claim, old, after, root);
   const [oldSize = '0', size] = [old.spec.resources.requests?.storage, spec.resources.requests?.storage];
   if (status.phase === 'Bound') {
-    if (after.resources.requests) after.resources.requests = { ...after.resources.requests, storage: oldSize };
+    if (after.resources.requests ?? sentEmpty(after.resources, 'requests'))
+      after.resources.requests = { ...after.resources.requests, storage: oldSize };
     after.volumeAttributesClassName = before.volumeAttributesClassName;
   }
   if (!sameMeaning(SPEC, before, after)) {
