@@ -82,7 +82,10 @@ export class SkippingClock implements Clock {
     timer.cancel();
     const fire = (): void => {
       // Node's timers can fire a millisecond before `Date.now` agrees.
-      if (this.now() < timer.due) return this.#arm(timer);
+      if (this.now() < timer.due) {
+        this.#arm(timer);
+        return;
+      }
       this.#timers.delete(timer);
       timer.callback();
     };

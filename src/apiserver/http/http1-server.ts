@@ -5,7 +5,8 @@ import { type Handle, ignore, MAX_HEADER_BYTES, peerOf } from './connection.ts';
 import { Http1Exchange } from './protocols.ts';
 
 const MAX_PIPELINED = 1000;
-const UPGRADE_PATIENCE_MS = 1000;
+/** Node may stop reading a connection on which a request waits, and would then not notice its client going. */
+const PIPELINE_PATIENCE_MS = 3000;
 
 /** The requests of one connection that have not been answered in full, of which only the first has begun. */
 const pipelineOf = perObject((_: Socket): (() => void)[] => []);
@@ -16,7 +17,9 @@ const pipelineOf = perObject((_: Socket): (() => void)[] => []);
  */
 function inTurn(socket: Socket, begin: () => http.ServerResponse): void {
   const pipeline = pipelineOf(socket);
+  const patience = pipeline.length ? setTimeout(() => socket.destroy(), PIPELINE_PATIENCE_MS).unref() : undefined;
   const run = (): void => {
+    clearTimeout(patience);
     if (!socket.writable) return void socket.destroy();
     begin().once('close', () => {
       pipeline.shift();
@@ -45,10 +48,7 @@ export function http1Server(handle: Handle, headersTimeout: number): http.Server
   server.on('checkExpectation', (request, response) => inTurn(request.socket, () => response.writeHead(417).end()));
   server.on('upgrade', (request, socket, head) => {
     socket.unshift(head);
-    // Node no longer reads this connection, and would not notice its client going while an earlier answer goes on.
-    const patience = setTimeout(() => socket.destroy(), UPGRADE_PATIENCE_MS).unref();
     inTurn(request.on('error', ignore).socket, () => {
-      clearTimeout(patience);
       // An upgrade that is refused gets an ordinary answer, which is the connection's last.
       const response = new http.ServerResponse(request);
       response.shouldKeepAlive = false;
