@@ -28,6 +28,8 @@ export interface Range {
   revision?: number;
   /** The most objects to return. */
   limit?: number;
+  /** A shared store may answer with what it has, without asking whether other servers have written since. */
+  cached?: boolean;
 }
 
 export interface Snapshot {
@@ -36,6 +38,8 @@ export interface Snapshot {
   objects: KubeObject[];
   /** How many were left out for the limit, if any were. */
   more?: number;
+  /** By key, why objects in the range cannot be read, if any cannot. They are left out, or are as they last were. */
+  unreadable?: ReadonlyMap<string, string>;
 }
 
 /** Narrows a watch to the objects for which `read` gives `value`. Watches that share `read` cost one call per write. */

@@ -1,4 +1,5 @@
 // etcd's gRPC API over several members, and the parts of its answers that are read. A field that is zero is absent.
+import { setMaxListeners } from 'node:events';
 import { decodePlain, encodePlain, type ServiceTable } from '../../codec/protobuf/plain.ts';
 import { GRPC, GrpcChannel, GrpcError } from '../../streams/grpc.ts';
 import service from './generated/service.json' with { type: 'json' };
@@ -6,6 +7,8 @@ import service from './generated/service.json' with { type: 'json' };
 const { methods, messages } = service as unknown as ServiceTable;
 /** Or a member that is cut off from the rest would keep a watch open and silent. */
 const NEEDS_LEADER = { hasleader: 'true' };
+/** How long a member has to answer: several times as long as answers have been taking, within these bounds. */
+const PATIENCE = { leastMs: 1000, mostMs: 32_000, factor: 4 };
 
 export interface EtcdAccess {
   servers: readonly string[];
@@ -35,13 +38,25 @@ export interface WatchAnswer {
   events?: { type?: number; kv: KeyValue }[];
 }
 
+export const isSilence = (error: unknown): boolean =>
+  error instanceof GrpcError && error.code === GRPC.deadlineExceeded;
+
 export const isUnreachable = (error: unknown): boolean =>
   error instanceof GrpcError && (error.code === GRPC.unavailable || error.code === GRPC.deadlineExceeded);
 
+function newLeaving(): AbortController {
+  const leaving = new AbortController();
+  // Each read under way listens.
+  setMaxListeners(0, leaving.signal);
+  return leaving;
+}
+
 export class EtcdClient {
+  /** It doubles with each silence, so that an etcd that is slow is not for ever taken for one that is gone. */
+  patienceMs = PATIENCE.leastMs;
   readonly #channels: GrpcChannel[];
   #current = 0;
-  #leaving = new AbortController();
+  #leaving = newLeaving();
 
   constructor({ servers, ...tls }: EtcdAccess) {
     this.#channels = servers.map((server) => new GrpcChannel(server, tls, NEEDS_LEADER));
@@ -51,28 +66,45 @@ export class EtcdClient {
   async call<M extends keyof Answers>(
     method: M,
     request: object,
-    withinMs: number,
+    atLeastMs = 0,
   ): Promise<Answers[M] & { header: { revision: number } }> {
-    const [[path = '', input = '', output = ''] = [], member] = [methods[method], this.#current];
+    const [path = '', input = '', output = ''] = methods[method] ?? [];
+    const member = this.#current;
+    const began = performance.now();
     const expiry = new AbortController();
-    const timer = setTimeout(() => expiry.abort(), withinMs);
+    const abort = (): void => expiry.abort();
+    const timer = setTimeout(abort, Math.max(atLeastMs, this.patienceMs));
+    // A read is better asked again of the next member. A write cannot be.
+    const leaving = method === 'Range' ? this.#leaving.signal : undefined;
+    leaving?.addEventListener('abort', abort);
     try {
-      return decodePlain(
-        messages,
-        output,
-        await this.#channel.call(path, encodePlain(messages, input, request), expiry.signal),
-      );
+      const answer = await this.#channel.call(path, encodePlain(messages, input, request), expiry.signal);
+      this.#setPatience(Math.max(this.patienceMs / 2, PATIENCE.factor * (performance.now() - began)));
+      return decodePlain(messages, output, answer);
     } catch (error) {
-      if (isUnreachable(error)) this.#leave(member);
+      if (expiry.signal.aborted && member === this.#current) this.#setPatience(2 * this.patienceMs);
+      if (isUnreachable(error)) this.leave(member);
       throw error;
     } finally {
       clearTimeout(timer);
+      leaving?.removeEventListener('abort', abort);
     }
+  }
+
+  /** That of the latest write, as a quorum knows it. */
+  async revision(): Promise<number> {
+    return (await this.call('Range', { key: Buffer.from('/'), countOnly: true })).header.revision;
+  }
+
+  /** Changes whenever a member is left. */
+  get member(): number {
+    return this.#current;
   }
 
   /** Ends, or throws, when the member in use is left. */
   async *watch(createRequest: object): AsyncGenerator<WatchAnswer> {
-    const [[path = '', input = '', output = ''] = [], member] = [methods.Watch, this.#current];
+    const [path = '', input = '', output = ''] = methods.Watch ?? [];
+    const member = this.#current;
     try {
       for await (const bytes of this.#channel.stream(
         path,
@@ -81,14 +113,9 @@ export class EtcdClient {
       ))
         yield decodePlain(messages, output, bytes);
     } catch (error) {
-      this.#leave(member);
+      this.leave(member);
       throw error;
     }
-  }
-
-  /** For a member that answers, but has fallen behind. */
-  moveOn(): void {
-    this.#leave(this.#current);
   }
 
   close(): void {
@@ -99,10 +126,15 @@ export class EtcdClient {
     return this.#channels[this.#current % this.#channels.length] as GrpcChannel;
   }
 
-  #leave(member: number): void {
+  #setPatience(ms: number): void {
+    this.patienceMs = Math.min(PATIENCE.mostMs, Math.max(PATIENCE.leastMs, ms));
+  }
+
+  /** Goes on to the next member, unless that has happened already. */
+  leave(member: number): void {
     if (member !== this.#current) return;
     this.#leaving.abort();
-    this.#leaving = new AbortController();
+    this.#leaving = newLeaving();
     this.#channel.retire();
     this.#current++;
   }

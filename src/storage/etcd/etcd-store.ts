@@ -3,19 +3,31 @@ import type { KubeObject } from '../../api/object.ts';
 import { unclassified } from '../../api/status.ts';
 import { messageOf } from '../../base/log.ts';
 import { atRevision, type PutOptions, type Range, type Snapshot, type Store } from '../store.ts';
-import { type EtcdAccess, EtcdClient, isUnreachable } from './client.ts';
+import { type EtcdAccess, EtcdClient, isSilence, isUnreachable } from './client.ts';
+import type { ReplicaOptions } from './contents.ts';
 import { encodeRecord, keyFor } from './records.ts';
-import { Replica, type ReplicaOptions } from './replica.ts';
+import { Replica } from './replica.ts';
 
-/** How long one member has to answer a read, and how long members are tried for. The second is etcd's own limit too. */
-const [ATTEMPT_MS, PATIENCE_MS] = [1000, 7000];
+/** How long members that refuse are tried for, and the least that a write is given. It is etcd's own limit too. */
+const PATIENCE_MS = 7000;
+/** How long members that are only slow are waited for: as long as a request lasts. */
+const SLOWEST_MS = 60_000;
+/** How long a read waits to share its question with others. */
+const SHARE_MS = 50;
 const HEARTBEAT_MS = 2000;
+const AGE_EVERY_MS = 30_000;
 const COMPACT_EVERY_MS = 300_000;
 /** Objects whose lifetimes end within this time of each other share one of etcd's leases. */
 const LEASE_REUSE_SECONDS = 60;
-const [EQUAL, MOD_REVISION] = [0, 2];
+const EQUAL = 0;
+const MOD_REVISION = 2;
 
 const timedOut = (): Error => unclassified('etcdserver: request timed out');
+
+const txn = (key: Buffer, modRevision: number, operation: object): object => ({
+  compare: [{ result: EQUAL, target: MOD_REVISION, key, modRevision }],
+  success: [operation],
+});
 
 /** A store that several servers share, ours and upstream's. Reads come from a replica, once that is known to be current. */
 export class EtcdStore implements Store {
@@ -24,6 +36,9 @@ export class EtcdStore implements Store {
   readonly #replica: Replica;
   readonly #closing = new AbortController();
   readonly #leases = new Map<number, { id: number | bigint; until: number }>();
+  readonly #settled = new Map<string, string>();
+  /** What the next compaction goes up to. */
+  #compactable = 0;
   #asking: Promise<void> | undefined;
   #askingNext: Promise<void> | undefined;
 
@@ -44,15 +59,16 @@ export class EtcdStore implements Store {
       throw new Error(`cannot use etcd at ${access.servers.join(', ')}: ${messageOf(cause)}`, { cause });
     }
     const { signal } = store.#closing;
-    void store.#replica.follow(signal);
-    let earlier = 0;
+    void store.#replica.follow(signal, () => store.#recover());
     const timers = [
       // A member that has vanished sends nothing, and a server with only watchers would never notice.
-      setInterval(() => store.#catchUp().catch(() => {}), HEARTBEAT_MS),
+      setInterval(() => store.#asking ?? store.#catchUp().catch(() => {}), HEARTBEAT_MS),
+      setInterval(() => store.#replica.contents.history.age(Date.now()), AGE_EVERY_MS),
       setInterval(() => {
         // It fails if another server has got further, which is as good.
-        if (earlier) store.#etcd.call('Compact', { revision: earlier }, PATIENCE_MS).catch(() => {});
-        earlier = store.revision;
+        if (store.#compactable)
+          store.#etcd.call('Compact', { revision: store.#compactable }, PATIENCE_MS).catch(() => {});
+        store.#compactable = store.revision;
       }, COMPACT_EVERY_MS),
     ];
     signal.addEventListener('abort', () => timers.map(clearInterval));
@@ -65,16 +81,25 @@ export class EtcdStore implements Store {
 
   async get(collection: string, key: string): Promise<KubeObject | undefined> {
     await this.#catchUp();
-    return this.#replica.collection(collection).objects.get(key);
+    const { contents } = this.#replica;
+    const unreadable = contents.unreadable.get(collection)?.get(key);
+    if (unreadable) throw unclassified(unreadable);
+    return contents.collection(collection).objects.get(key);
   }
 
   async list(collection: string, range: Range = {}): Promise<Snapshot> {
-    await this.#catchUp();
-    return { revision: range.revision ?? this.revision, ...this.#replica.collection(collection).read(range) };
+    if (!range.cached || this.#replica.isStale) await this.#catchUp();
+    const { contents } = this.#replica;
+    const { prefix = '', after = '', revision = this.revision } = range;
+    const snapshot = { revision, ...contents.collection(collection).read(range) };
+    const unreadable = [...(contents.unreadable.get(collection) ?? [])].filter(
+      ([key]) => key.startsWith(prefix) && key > after,
+    );
+    return unreadable.length > 0 ? { ...snapshot, unreadable: new Map(unreadable) } : snapshot;
   }
 
   count(collection: string): number {
-    return this.#replica.collection(collection).objects.size;
+    return this.#replica.contents.collection(collection).objects.size;
   }
 
   async put(
@@ -98,7 +123,7 @@ export class EtcdStore implements Store {
   }
 
   watch(...[collection, after, listener, bucket, onGap]: Parameters<Store['watch']>): () => void {
-    const stop = this.#replica.collection(collection).watch(after, listener, bucket);
+    const stop = this.#replica.watch(collection, after, listener, bucket);
     if (onGap) this.#replica.onGap.add(onGap);
     return () => {
       stop();
@@ -114,59 +139,92 @@ export class EtcdStore implements Store {
   async settle(name: string, offer: string): Promise<string> {
     const key = Buffer.from(name);
     await this.#swap(key, 0, { requestPut: { key, value: Buffer.from(offer) } });
-    return String((await this.#persisting(() => this.#etcd.call('Range', { key }, ATTEMPT_MS))).kvs?.[0]?.value);
+    const value = String((await this.#persisting(() => this.#etcd.call('Range', { key }))).kvs?.[0]?.value);
+    this.#settled.set(name, value);
+    return value;
   }
 
   async close(): Promise<void> {
     this.#closing.abort();
     this.#etcd.close();
+    this.#replica.close();
+  }
+
+  /** etcd may have been put back to a backup, which lacks its recent leases and may lack the servers' identity. */
+  async #recover(): Promise<void> {
+    this.#leases.clear();
+    this.#compactable = 0;
+    for (const [name, value] of this.#settled) {
+      const key = Buffer.from(name);
+      if ((await this.#etcd.call('Range', { key })).kvs) continue;
+      await this.#etcd.call('Txn', txn(key, 0, { requestPut: { key, value: Buffer.from(value) } }), PATIENCE_MS);
+    }
   }
 
   /** Tries one member after another. Only for what may safely happen twice. */
   async #persisting<T>(attempt: () => Promise<T>, failure: (last: unknown) => unknown = timedOut): Promise<T> {
-    for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(20)) {
+    const began = Date.now();
+    for (let pauseMs = 20; ; pauseMs = Math.min(2 * pauseMs, 250)) {
       try {
         return await attempt();
       } catch (error) {
         if (!isUnreachable(error)) throw error;
-        if (Date.now() > deadline || this.#closing.signal.aborted) throw failure(error);
+        if (Date.now() - began > (isSilence(error) ? SLOWEST_MS : PATIENCE_MS) || this.#closing.signal.aborted)
+          throw failure(error);
       }
+      await sleep(pauseMs);
     }
   }
 
   async #reach(revision: number): Promise<void> {
-    for (
-      const deadline = Date.now() + PATIENCE_MS;
-      !(await this.#replica.reaches(revision, ATTEMPT_MS));
-      this.#etcd.moveOn()
-    ) {
-      if (Date.now() > deadline || this.#closing.signal.aborted) throw timedOut();
+    const replica = this.#replica;
+    const deadline = Date.now() + SLOWEST_MS;
+    for (let waitMs = this.#etcd.patienceMs; ; waitMs *= 2) {
+      const { member } = this.#etcd;
+      const { isFollowing, revision: before } = replica;
+      if (await replica.reaches(revision, Math.min(waitMs, deadline - Date.now()))) return;
+      if (Date.now() >= deadline || this.#closing.signal.aborted) throw timedOut();
+      // The member answers, but its watch has fallen silent.
+      if (isFollowing && replica.isFollowing && replica.revision === before) this.#etcd.leave(member);
     }
+  }
+
+  async #ask(): Promise<void> {
+    const replica = this.#replica;
+    const { revision: known, contents } = replica;
+    const revision = await this.#persisting(() => this.#etcd.revision());
+    // Behind a proxy, etcd can be replaced without the watch breaking.
+    if (revision < known && replica.contents === contents && replica.isFollowing) {
+      replica.distrust();
+      this.#etcd.leave(this.#etcd.member);
+    }
+    await this.#reach(revision);
   }
 
   /** Resolves once the replica has every write that had finished when this was called. Callers share a question. */
   #catchUp(): Promise<void> {
-    if (this.#asking) {
-      // The one under way may have been answered before some write that this caller must see.
-      this.#askingNext ??= Promise.allSettled([this.#asking]).then(() => {
+    if (!this.#asking) return this.#startAsking();
+    // The one under way may have been answered before some write that this caller must see.
+    this.#askingNext ??= Promise.race([this.#asking.catch(() => {}), sleep(SHARE_MS, undefined, { ref: false })]).then(
+      () => {
         this.#askingNext = undefined;
-        return this.#catchUp();
-      });
-      return this.#askingNext;
-    }
-    this.#asking = this.#persisting(() =>
-      this.#etcd.call('Range', { key: Buffer.from('/'), countOnly: true }, ATTEMPT_MS),
-    )
-      .then(({ header }) => this.#reach(header.revision))
-      .finally(() => {
-        this.#asking = undefined;
-      });
-    return this.#asking;
+        return this.#startAsking();
+      },
+    );
+    return this.#askingNext;
+  }
+
+  #startAsking(): Promise<void> {
+    const asking = this.#ask().finally(() => {
+      if (this.#asking === asking) this.#asking = undefined;
+    });
+    this.#asking = asking;
+    return asking;
   }
 
   /** It is never tried twice: if the answer is lost, nobody knows whether it happened, and the caller is told so. */
   async #swap(key: Buffer, modRevision: number, operation: object): Promise<number | undefined> {
-    const request = { compare: [{ result: EQUAL, target: MOD_REVISION, key, modRevision }], success: [operation] };
+    const request = txn(key, modRevision, operation);
     const { header, succeeded } = await this.#etcd.call('Txn', request, PATIENCE_MS).catch((error) => {
       throw isUnreachable(error) ? timedOut() : unclassified(messageOf(error));
     });
@@ -178,9 +236,7 @@ export class EtcdStore implements Store {
     const held = this.#leases.get(seconds);
     if (held && Date.now() < held.until) return held.id;
     const reuse = Math.min(LEASE_REUSE_SECONDS, Math.floor(seconds / 20));
-    const { ID: id } = await this.#persisting(() =>
-      this.#etcd.call('LeaseGrant', { TTL: seconds + reuse }, ATTEMPT_MS),
-    );
+    const { ID: id } = await this.#persisting(() => this.#etcd.call('LeaseGrant', { TTL: seconds + reuse }));
     this.#leases.set(seconds, { id, until: Date.now() + reuse * 1000 });
     return id;
   }

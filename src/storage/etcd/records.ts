@@ -44,6 +44,8 @@ export function encodeRecord(collection: string, stored: KubeObject): Buffer {
 /** Fills in a draft's defaults, as upstream does whenever it reads from etcd. */
 export type Defaulter = (draft: KubeObject) => void;
 
+export const isEncrypted = (value?: Buffer): boolean => value?.toString('latin1', 0, 8) === 'k8s:enc:';
+
 /** Throws if it cannot be read. */
 export function decodeRecord(collection: string, value: Buffer, complete: Defaulter): KubeObject {
   const completed = (shape: StructShape, object: object): KubeObject => {
@@ -51,7 +53,7 @@ export function decodeRecord(collection: string, value: Buffer, complete: Defaul
     complete(draft);
     return normalize(shape, draft);
   };
-  if (value.toString('latin1', 0, 8) === 'k8s:enc:') throw new Error('it is encrypted, which Coracle does not support');
+  if (isEncrypted(value)) throw new Error('it is encrypted, which Coracle does not support');
   if (value[0] !== OPENING_BRACE) {
     const { apiVersion: stored, kind, bare } = unwrapMessage(value);
     const apiVersion = SAME_AS.get(stored) ?? stored;
@@ -60,9 +62,11 @@ export function decodeRecord(collection: string, value: Buffer, complete: Defaul
     return completed(shape, { ...decodeMessage(shape, bare), apiVersion, kind });
   }
   let object = parseJson(value.toString()).value as KubeObject;
+  if (typeof object.metadata?.name !== 'string' && collection.includes('.')) throw new Error('it has no name');
   if (object.apiVersion === 'apiextensions.k8s.io/v1beta1')
     object = fromLegacyDefinition(object as never) as KubeObject;
   object.apiVersion = SAME_AS.get(object.apiVersion ?? '') ?? object.apiVersion;
   const shape = shapeIn(collection, object);
+  if (!shape && !collection.includes('.')) throw new Error('it is of no kind of Kubernetes 1.34');
   return shape ? completed(shape, object) : object;
 }

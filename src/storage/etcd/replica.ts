@@ -1,151 +1,176 @@
 // All of etcd's objects in memory, kept current by one watch. That is of every key, so that it sees every revision and
 // needs no progress requests, which etcd 3.4 cannot answer.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeObject } from '../../api/object.ts';
-import { deepFreeze } from '../../base/json.ts';
-import { type Log, messageOf } from '../../base/log.ts';
-import { Collection } from '../collection.ts';
-import { HistoryBudget } from '../history.ts';
-import { atRevision, revisionOf } from '../store.ts';
-import type { EtcdClient, KeyValue } from './client.ts';
-import { type Defaulter, decodeRecord, placeOf } from './records.ts';
+import { deepEqual } from '../../base/json.ts';
+import type { Collection } from '../collection.ts';
+import { type Bucket, type Change, Compacted, revisionOf } from '../store.ts';
+import { concerns, Watchers } from '../watchers.ts';
+import { type EtcdClient, isUnreachable, type KeyValue } from './client.ts';
+import { Contents, type ReplicaOptions } from './contents.ts';
+import { bumpPast, continues, type Landmark } from './continuity.ts';
+import { isEncrypted } from './records.ts';
 
 const PAGE = 500;
 const PAGE_WITHIN_MS = 10_000;
 const RETRY_MS = 50;
 const EVERY_KEY = { key: Buffer.of(0), rangeEnd: Buffer.of(0) };
 
-export interface ReplicaOptions {
-  log: Log;
-  complete?: Defaulter;
-  freeze?: boolean;
+/** What turns one collection into another. Revisions only rise, so an object that has gone back is deleted first. */
+function* differences(before: Collection, after: Collection, revision: number): Generator<Change> {
+  for (const key of new Set([...before.objects.keys(), ...after.objects.keys()])) {
+    let previous = before.objects.get(key);
+    const object = after.objects.get(key);
+    if (deepEqual(previous, object)) continue;
+    const change = { key, revision, size: 0, previousSize: 0 };
+    if (revisionOf(object) <= revisionOf(previous)) {
+      yield { ...change, object: undefined, previous };
+      previous = undefined;
+    }
+    if (object) yield { ...change, object, previous, size: after.sizes.get(key) ?? 0 };
+  }
 }
 
 export class Replica {
   revision = 0;
+  /** False from when the watch breaks until etcd is known to have the same history as before, or has been read again. */
+  isFollowing = false;
+  /** It is known to hold what etcd does not, or to lack what etcd has. */
+  isStale = false;
+  contents: Contents;
   /** Called when history is lost, before the collections jump to the present. */
   readonly onGap = new Set<() => void>();
   readonly #etcd: EtcdClient;
   readonly #options: ReplicaOptions;
-  readonly #collections = new Map<string, Collection>();
-  readonly #waiters = new Set<{ revision: number; resolve(): void }>();
-  readonly #history = new HistoryBudget();
-  #floor = 0;
+  readonly #watchers = new Map<string, Watchers>();
+  readonly #waiters = new Set<{ revision: number; resolve(hasReached?: boolean): void }>();
+  #landmark: Landmark | undefined;
+  #loads = 0;
+  /** The latest revision of a history that etcd has lost. */
+  #lostUpTo = 0;
 
   constructor(etcd: EtcdClient, options: ReplicaOptions) {
     this.#etcd = etcd;
     this.#options = options;
+    this.contents = new Contents(0, options);
   }
 
-  collection(name: string): Collection {
-    const collection = this.#collections.get(name) ?? new Collection(this.#floor, this.#history);
-    this.#collections.set(name, collection);
-    return collection;
+  /** As `Store.watch`. */
+  watch(name: string, after: number, listener: (change: Change) => void, bucket?: Bucket): () => void {
+    if (after > this.revision && after <= this.#lostUpTo) throw new Compacted(this.revision);
+    for (const change of this.contents.collection(name).history.since(after))
+      if (concerns(change, bucket)) listener(change);
+    const watchers = this.#watchers.get(name) ?? new Watchers();
+    const loads = this.#loads;
+    this.#watchers.set(name, watchers);
+    return watchers.add((change) => (change.revision > after || loads !== this.#loads) && listener(change), bucket);
   }
 
   compact(revision: number): void {
-    for (const { history } of this.#collections.values()) history.compact(revision);
+    for (const { history } of this.contents.collections.values()) history.compact(revision);
+  }
+
+  /** Nothing is served from it until it has been read again. */
+  distrust(): void {
+    this.isFollowing = false;
+    this.isStale = true;
+  }
+
+  close(): void {
+    for (const waiter of this.#waiters) waiter.resolve(false);
   }
 
   /** Resolves to whether it has got that far in time. */
   async reaches(revision: number, withinMs: number): Promise<boolean> {
-    if (this.revision >= revision) return true;
-    await new Promise<void>((resolve) => {
-      const finish = (): void => {
+    if (this.isFollowing && this.revision >= revision) return true;
+    return new Promise((resolve) => {
+      const finish = (hasReached = true): void => {
         clearTimeout(timer);
         this.#waiters.delete(waiter);
-        resolve();
+        resolve(hasReached);
       };
       const waiter = { revision, resolve: finish };
-      const timer = setTimeout(waiter.resolve, withinMs);
+      const timer = setTimeout(finish, withinMs, false);
       this.#waiters.add(waiter);
     });
-    return this.revision >= revision;
   }
 
-  /** Reads everything. It throws for an object that cannot be read, since to leave one out would be to hide it. */
+  /** Reads everything, and tells the watchers that can do without history how it differs from what they knew. */
   async load(): Promise<void> {
-    const found: KeyValue[] = [];
-    let revision = 0;
-    for (let key = Buffer.from('/registry/'), more = true; more; ) {
-      const page = await this.#etcd.call(
-        'Range',
-        { key, rangeEnd: Buffer.from('/registry0'), limit: PAGE, revision },
-        PAGE_WITHIN_MS,
-      );
-      found.push(...(page.kvs ?? []));
-      [revision, more, key] = [
-        revision || page.header.revision,
-        page.more === true,
-        Buffer.concat([found.at(-1)?.key ?? key, Buffer.of(0)]),
-      ];
+    const revision = await this.#etcd.revision();
+    const contents = new Contents(revision, this.#options);
+    let latest: KeyValue | undefined;
+    for (let key: Buffer | undefined = Buffer.from('/registry/'); key; ) {
+      const request: object = { key, rangeEnd: Buffer.from('/registry0'), limit: PAGE, revision };
+      const { kvs = [], more } = await this.#etcd.call('Range', request, PAGE_WITHIN_MS);
+      for (const kv of kvs) {
+        // To start would be to write in the clear beside what its owner has encrypted.
+        if (this.#loads === 0 && isEncrypted(kv.value))
+          throw new Error(`${kv.key} cannot be read: it is encrypted, which Coracle does not support`);
+        contents.apply(kv, false);
+        if (kv.modRevision > (latest?.modRevision ?? 0)) latest = kv;
+      }
+      const last = kvs.at(-1);
+      key = more && last ? Buffer.concat([last.key, Buffer.of(0)]) : undefined;
     }
+    const before = this.contents;
+    this.#lostUpTo = Math.max(this.#lostUpTo, this.revision);
+    this.revision = revision;
     for (const call of [...this.onGap]) call();
-    const present = new Set(found.map(({ key }) => String(key)));
-    for (const [name, { objects }] of this.#collections) {
-      for (const key of [...objects.keys()])
-        if (!present.has(`/registry/${name}/${key}`)) this.#publish(name, key, undefined, revision);
-    }
-    for (const record of found) this.#apply(record, false);
-    this.#floor = revision;
-    this.compact(revision);
+    this.contents = contents;
+    this.#landmark = latest && { kv: latest, isDeleted: false };
+    this.#loads++;
+    this.isStale = false;
+    for (const name of [...this.#watchers.keys()])
+      for (const change of differences(before.collection(name), contents.collection(name), revision))
+        this.#notify(name, change);
     this.#advance(revision);
   }
 
-  async follow(signal: AbortSignal): Promise<void> {
+  /** `beforeReload` is called whenever it has to read everything again. */
+  async follow(signal: AbortSignal, beforeReload: () => Promise<void>): Promise<void> {
     for (; !signal.aborted; await sleep(RETRY_MS, undefined, { signal }).catch(() => {})) {
       try {
-        for await (const { events = [], canceled, compactRevision } of this.#etcd.watch({
-          ...EVERY_KEY,
-          startRevision: this.revision + 1,
-        })) {
-          if (compactRevision) await this.load();
-          if (canceled || compactRevision) break;
-          for (const { type, kv } of events) this.#applyOrReport(kv, type === 1);
-          this.#advance(events.at(-1)?.kv.modRevision ?? this.revision);
-        }
-      } catch {
+        if (!this.isFollowing) await this.#resume(beforeReload);
+        await this.#watchEtcd();
+      } catch (error) {
         // The next member is tried, and requests report it if there is none.
+        if (!isUnreachable(error) && this.isStale) this.#options.log.error(error, 'Failed to read etcd again');
       }
+      this.isFollowing = false;
     }
   }
 
-  #applyOrReport(record: KeyValue, isDeleted: boolean): void {
-    try {
-      this.#apply(record, isDeleted);
-    } catch (error) {
-      this.#options.log.error(error, 'Skipping an object in etcd');
+  async #resume(beforeReload: () => Promise<void>): Promise<void> {
+    this.isStale ||= !(await continues(this.#etcd, this.revision, this.#landmark));
+    if (!this.isStale) return this.#advance(this.revision);
+    await bumpPast(this.#etcd, this.revision);
+    await beforeReload();
+    await this.load();
+  }
+
+  async #watchEtcd(): Promise<void> {
+    const request = { ...EVERY_KEY, startRevision: this.revision + 1 };
+    for await (const { events = [], canceled, compactRevision } of this.#etcd.watch(request)) {
+      if (compactRevision) this.isStale = true;
+      if (canceled || this.isStale) return;
+      for (const { type, kv } of events) {
+        this.#landmark = { kv, isDeleted: type === 1 };
+        const [name, change] = this.contents.apply(kv, type === 1) ?? [];
+        if (!name || !change) continue;
+        this.contents.collection(name).history.add(change, Date.now());
+        this.#notify(name, change);
+      }
+      this.#advance(events.at(-1)?.kv.modRevision ?? this.revision);
     }
   }
 
-  #apply({ key: etcdKey, value = Buffer.alloc(0), modRevision }: KeyValue, isDeleted: boolean): void {
-    const { collection, key = '' } = placeOf(etcdKey) ?? {};
-    if (!collection || revisionOf(this.collection(collection).objects.get(key)) === modRevision) return;
-    try {
-      this.#publish(
-        collection,
-        key,
-        isDeleted
-          ? undefined
-          : atRevision(decodeRecord(collection, value, this.#options.complete ?? (() => {})), modRevision),
-        modRevision,
-        value.length,
-      );
-    } catch (cause) {
-      throw new Error(`${etcdKey} cannot be read: ${messageOf(cause)}`, { cause });
-    }
-  }
-
-  #publish(name: string, key: string, object: KubeObject | undefined, revision: number, size = 0): void {
-    const collection = this.collection(name);
-    if (!object && !collection.objects.has(key)) return;
-    const change = collection.set(key, this.#options.freeze ? deepFreeze(object) : object, size, revision);
-    collection.history.add(change, Date.now());
-    collection.watchers.notify(change, (error) => this.#options.log.error(error, 'A watcher failed'));
+  #notify(name: string, change: Change): void {
+    this.#watchers.get(name)?.notify(change, (error) => this.#options.log.error(error, 'A watcher failed'));
   }
 
   #advance(revision: number): void {
     this.revision = revision;
+    this.isFollowing = true;
     for (const waiter of this.#waiters) if (waiter.revision <= revision) waiter.resolve();
   }
 }
