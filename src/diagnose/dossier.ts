@@ -44,7 +44,7 @@ export class Dossier implements Reader {
 
   async read(file: string, head: Buffer, chunks: Chunks, origin: Origin = { file }): Promise<void> {
     if (holdsObjects(head)) return this.add(file, await readDump(chunks));
-    const scanner = new Scanner(origin, this.#sink());
+    const scanner = new Scanner(origin, this.#sink('add'));
     await scanner.read(chunks).finally(() => {
       this.files += Number(scanner.isLog);
     });
@@ -110,7 +110,7 @@ export class Dossier implements Reader {
 
   /** Log lines inside an object, which ended at about `time`. */
   #readQuote(text: string, time: number, origin: Origin, cite: Exhibit['cite']): void {
-    const sink = this.#sink(time || undefined);
+    const sink = this.#sink('keep', time || undefined);
     const offer: Sink['offer'] = (type, when, subject, make) =>
       sink.offer(type, when || time, subject, () => {
         const observation = make();
@@ -123,7 +123,7 @@ export class Dossier implements Reader {
     );
   }
 
-  #sink(strong?: number): Sink {
+  #sink(how: 'add' | 'keep', strong?: number): Sink {
     const batch: Batch = { rewrites: new RewriteCounter(), strong };
     const last = new Map<string, number>();
     const source = this.#batches.push(batch) - 1;
@@ -137,7 +137,7 @@ export class Dossier implements Reader {
         // A client that retries says the same many times a second.
         if (type === 'refused' && Math.abs(time - (last.get(subject) ?? Infinity)) < 1000) return;
         const observation = make();
-        this.#observations.add(source, observation);
+        this.#observations[how](source, observation);
         if (hasYear(observation.time)) batch.observed ??= observation.time;
         if (last.size >= MAX_ADDRESSES) last.clear();
         if (type === 'refused') last.set(observation.subject ?? '', time);

@@ -68,3 +68,9 @@ test('the index of periods agrees with a search of them all', () => {
     { seed: 1 },
   );
 });
+
+test('lines that are quoted in objects are all kept', () => {
+  const observations = new Observations();
+  for (let source = 0; source < MANY; source++) observations.keep(source, { type: 'lost', time: 0 });
+  expect(observations.all()).toHaveLength(MANY);
+});

@@ -28,6 +28,7 @@ const applied = { 'kubectl.kubernetes.io/last-applied-configuration': JSON.strin
 
 test.each([
   ['longer than what is shown', LONG, holding(LONG)],
+  ['too long to look for in other encodings', LONG.padEnd(4097, 'x'), holding(LONG.padEnd(4097, 'x'))],
   ['cut where the message is', `${'x'.repeat(290)} ${LONG}`, holding(LONG)],
   ["cut where the log's line is", `${'x'.repeat(630)} ${LONG}`, holding(LONG)],
   ['cut by the program', 'LEAKab...', holding(LONG)],
@@ -68,5 +69,5 @@ test.each([
 
 test('what is not secret is left as it is', async () => {
   const message = 'failed to get token: connection refused; secret db not found';
-  expect(await reportsOf(message, holding('connections'))).toContain(`could not start: ${message}`);
+  expect(await reportsOf(message, holding('connections', 'not'))).toContain(`could not start: ${message}`);
 });

@@ -64,6 +64,7 @@ export class Observations {
   /** The types of which there were too many separate episodes to keep. */
   readonly overflows = new Set<string>();
   readonly #byType = new Map<string, Entry[]>();
+  readonly #kept: Entry[] = [];
   #added = 0;
 
   add(source: number, observation: Observation): void {
@@ -77,8 +78,13 @@ export class Observations {
     this.#byType.set(type, episodes.length > MAX_EPISODES ? weightiest(topics) : episodes);
   }
 
+  /** For one that is quoted in an object, and so is in memory anyway. */
+  keep(source: number, observation: Observation): void {
+    this.#kept.push({ source, order: this.#added++, observation });
+  }
+
   /** In the order in which they were read. */
   all(): Entry[] {
-    return [...this.#byType.values()].flat().sort((a, b) => a.order - b.order);
+    return [this.#kept, ...this.#byType.values()].flat().sort((a, b) => a.order - b.order);
   }
 }
