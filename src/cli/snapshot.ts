@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import type { Command } from 'commander';
 import { messageOf } from '../base/log.ts';
-import { writeSnapshot } from '../cluster/snapshot.ts';
 import { withTargetFlags } from './flags.ts';
 import { say } from './output.ts';
 
@@ -21,6 +20,7 @@ export function defineSnapshot(program: Command): void {
       const bytes = await (await import('./kube-access.ts')).ask(target, (transport) =>
         transport.bytes({ method: 'GET', path }),
       );
+      const { writeSnapshot } = await import('../cluster/snapshot.ts');
       await writeSnapshot(file, bytes).catch(failing(`write ${file}`));
       say(`Saved ${file}.`);
     });

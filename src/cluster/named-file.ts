@@ -29,6 +29,7 @@ export interface FileKind {
   /** Such as "a snapshot". */
   name: string;
   begins(head: Buffer): boolean;
+  /** For a new file. Without it the file is private, whatever the one that it replaces was. */
   mode?: number;
 }
 
@@ -37,5 +38,8 @@ export async function writeNamedFile(file: string, content: string | Buffer, kin
   const stats = await fs.stat(file).catch(unlessMissing);
   if (stats && !stats.isFile()) return fs.writeFile(file, content);
   if (stats?.size && !kind.begins(await headOf(file))) throw new Error(`it is not ${kind.name}, and would be lost`);
-  return writeAtomically(await targetOf(file), [content], { durable: true, mode: kind.mode });
+  return writeAtomically(await targetOf(file), [content], {
+    durable: true,
+    mode: kind.mode && (stats?.mode ?? kind.mode),
+  });
 }

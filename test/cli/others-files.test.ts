@@ -31,6 +31,7 @@ test.each([
   ['a user of another cluster', OURS.replace('users:\n', 'users:\n- name: me\n')],
   ['a second document', `${OURS}---\n${THEIRS}`],
   ['a manifest', MANIFEST],
+  ['over 1 MiB', OURS.padEnd(2 ** 20 + 1, '#')],
   ['only comments', '# notes\n'],
 ])("a file with %s is not replaced by a cluster's kubeconfig", async (_, content) => {
   const file = `${folderOf({ config: content })}/config`;
