@@ -64,11 +64,13 @@ export interface Streak {
 
 export const NO_FAILURES: Streak = { count: 0, last: 0 };
 
+const later = (a: number, b: number): number => Math.max(a, b);
+
 export function extendStreak(streak: Streak, succeeded: readonly Pod[], failed: readonly Pod[]): Streak {
-  const lastSuccess = Math.max(...succeeded.map(endOf));
+  const lastSuccess = succeeded.map(endOf).reduce(later, -Infinity);
   const since = failed.map(endOf).filter((end) => end > lastSuccess);
   const { count, last } = succeeded.length > 0 ? NO_FAILURES : streak;
-  return { count: count + since.length, last: Math.max(last, ...since) };
+  return { count: count + since.length, last: since.reduce(later, last) };
 }
 
 export const retryAt = ({ count, last }: Streak): number => last + backOffDelay(RETRY, count);

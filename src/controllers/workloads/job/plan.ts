@@ -82,9 +82,10 @@ function planIndexes(job: Job, tally: Tally, count: number, now: number): PodPla
   const busy = new Set(holders.map((pod) => indexOf(pod, completions)));
   const create: Pod[] = [];
   let notBefore = Infinity;
-  for (let index = 0, seen = 0; index < completions && seen < count; index++) {
-    if (busy.has(index) || tally.succeededIndexes.has(index) || tally.failedIndexes.has(index)) continue;
-    seen++;
+  let seen = 0;
+  for (const index of tally.succeededIndexes.union(tally.failedIndexes).missing(completions)) {
+    if (busy.has(index)) continue;
+    if (seen++ === count) break;
     const last = tally.awaitingRetry.get(index);
     const due = last ? retryAt({ count: earlierFailures(last).reduce((a, b) => a + b, 1), last: endOf(last) }) : 0;
     if (due > now) notBefore = Math.min(notBefore, due);

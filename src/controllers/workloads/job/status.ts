@@ -4,7 +4,6 @@ import { formatTime } from '../../../api/time.ts';
 import { findCondition, isConditionTrue, withCondition } from '../../../rules/conditions.ts';
 import { isPodReady } from '../../../rules/pod-status.ts';
 import { hasFailed, judge } from './failures.ts';
-import { formatIndexes } from './indexes.ts';
 import { isIndexed, isTracked, type Tally, uncounted } from './tally.ts';
 import type { Verdict } from './verdict.ts';
 
@@ -65,9 +64,9 @@ export function recording(
   };
   if (isIndexed(job)) {
     status.succeeded = tally.succeeded || undefined;
-    status.completedIndexes = formatIndexes(tally.succeededIndexes) || undefined;
+    status.completedIndexes = String(tally.succeededIndexes) || undefined;
   }
-  if (job.spec.backoffLimitPerIndex !== undefined) status.failedIndexes = formatIndexes(tally.failedIndexes);
+  if (job.spec.backoffLimitPerIndex !== undefined) status.failedIndexes = String(tally.failedIndexes);
   return { status, release };
 }
 

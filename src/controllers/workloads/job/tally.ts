@@ -2,9 +2,10 @@
 // and then the uid becomes a number.
 import type { Job } from '../../../api/generated/batch-v1.ts';
 import type { Pod } from '../../../api/generated/core-v1.ts';
+import { IndexSet } from '../../../rules/index-set.ts';
 import { isPodActive, isPodTerminal } from '../../../rules/pod-status.ts';
 import { earlierFailures, hasFailed, judge } from './failures.ts';
-import { indexOf, parseIndexes } from './indexes.ts';
+import { indexOf } from './indexes.ts';
 
 export const TRACKING = 'batch.kubernetes.io/job-tracking';
 
@@ -20,8 +21,8 @@ export interface Tally {
   newlyFailed: Pod[];
   succeeded: number;
   failed: number;
-  succeededIndexes: Set<number>;
-  failedIndexes: Set<number>;
+  succeededIndexes: IndexSet;
+  failedIndexes: IndexSet;
   /** For each index that is to be tried again, its last pod. That stays tracked until its successor has its counts. */
   awaitingRetry: Map<number, Pod>;
 }
@@ -36,16 +37,17 @@ export function uncounted(job: Job, pods: readonly Pod[]): Pod[] {
 
 function tallyIndexes(job: Job, tally: Tally): void {
   const { completions = 0, backoffLimitPerIndex: limit } = job.spec;
-  const { succeededIndexes, failedIndexes, awaitingRetry } = tally;
   const at = (pod: Pod): number => indexOf(pod, completions) ?? -1;
-  for (const pod of tally.newlySucceeded) succeededIndexes.add(at(pod));
-  tally.succeeded = succeededIndexes.size;
+  tally.succeededIndexes = tally.succeededIndexes.with(tally.newlySucceeded.map(at));
+  tally.succeeded = tally.succeededIndexes.size;
   if (limit === undefined) return;
-  for (const pod of tally.newlyFailed) {
+  const lastTries = tally.newlyFailed.filter((pod) => {
     const { action } = judge(job, pod);
     const isLast = action === 'FailIndex' || (action !== 'Ignore' && earlierFailures(pod)[0] >= limit);
-    if (isLast && !succeededIndexes.has(at(pod))) failedIndexes.add(at(pod));
-  }
+    return isLast && !tally.succeededIndexes.has(at(pod));
+  });
+  tally.failedIndexes = tally.failedIndexes.with(lastTries.map(at));
+  const { succeededIndexes, failedIndexes, awaitingRetry } = tally;
   const busy = new Set(tally.active.map(at));
   const tries = (pod: Pod): number => earlierFailures(pod).reduce((a, b) => a + b);
   for (const pod of tally.newlyFailed.toSorted((a, b) => tries(a) - tries(b))) {
@@ -67,8 +69,8 @@ export function tallyPods(job: Job, pods: readonly Pod[]): Tally {
     newlyFailed,
     succeeded: (status.succeeded ?? 0) + succeeded.length + newlySucceeded.length,
     failed: (status.failed ?? 0) + failed.length + counted.length,
-    succeededIndexes: parseIndexes(status.completedIndexes, spec.completions ?? 0),
-    failedIndexes: parseIndexes(status.failedIndexes, spec.completions ?? 0),
+    succeededIndexes: IndexSet.parse(status.completedIndexes, spec.completions ?? 0),
+    failedIndexes: IndexSet.parse(status.failedIndexes, spec.completions ?? 0),
     awaitingRetry: new Map(),
   };
   if (isIndexed(job)) tallyIndexes(job, tally);

@@ -1,8 +1,8 @@
 import type { Job } from '../../../api/generated/batch-v1.ts';
 import type { Pod } from '../../../api/generated/core-v1.ts';
 import { findCondition } from '../../../rules/conditions.ts';
+import { IndexSet } from '../../../rules/index-set.ts';
 import { judge } from './failures.ts';
-import { parseIndexes } from './indexes.ts';
 import type { Tally } from './tally.ts';
 
 /** How the Job is to end, once its pods have. */
@@ -46,9 +46,8 @@ function failureOf(job: Job, tally: Tally, now: number): Verdict | undefined {
 
 function successOf({ spec }: Job, { succeeded, succeededIndexes: done, active }: Tally): Verdict | undefined {
   const matched = (spec.successPolicy?.rules ?? []).findIndex(({ succeededIndexes, succeededCount }) => {
-    const named =
-      succeededIndexes === undefined ? [...done] : [...parseIndexes(succeededIndexes, spec.completions ?? 0)];
-    return done.size > 0 && named.filter((index) => done.has(index)).length >= (succeededCount ?? named.length);
+    const named = succeededIndexes === undefined ? done : IndexSet.parse(succeededIndexes, spec.completions ?? 0);
+    return done.size > 0 && named.countCommon(done) >= (succeededCount ?? named.size);
   });
   if (matched >= 0) return success('SuccessPolicy', `Matched rules at index ${matched}`);
   const isComplete = active.length === 0 && succeeded >= (spec.completions ?? 1);
