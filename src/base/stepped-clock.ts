@@ -1,14 +1,29 @@
 import type { Cancel, Clock } from './clock.ts';
+import { type Timer, TimerHeap } from './timer-heap.ts';
 
-interface Timer {
-  due: number;
+/** Whether a timer only keeps things as they are, as a heartbeat does, so that nothing is lost if it fires late. */
+export type IsRoutine = () => boolean;
+
+/** Any Clock is one: only a clock that is advanced has a use for `isRoutine`. */
+export interface RoutineClock extends Clock {
+  after(ms: number, callback: () => void, isRoutine?: IsRoutine): Cancel;
+}
+
+/** After anything else has happened, routines run for this long, in which one that has stopped is noticed. */
+export const ROUTINE_PERIOD_MS = 10_000;
+const SHORTEST_LEAP_MS = 60_000;
+
+interface Pending extends Timer {
   callback: () => void;
+  isRoutine?: IsRoutine;
 }
 
 /** A clock that stands still until it is advanced. */
-export class SteppedClock implements Clock {
-  readonly #timers = new Set<Timer>();
+export class SteppedClock implements RoutineClock {
+  readonly #timers = new TimerHeap<Pending>();
+  readonly #routines = new TimerHeap<Pending>();
   #now: number;
+  #order = 0;
 
   constructor(now = Date.now()) {
     this.#now = now;
@@ -16,29 +31,51 @@ export class SteppedClock implements Clock {
 
   /** How many timers have yet to fire. */
   get pending(): number {
-    return this.#timers.size;
+    return this.#timers.size + this.#routines.size;
   }
 
   now(): number {
     return this.#now;
   }
 
-  after(ms: number, callback: () => void): Cancel {
-    const timer = { due: this.#now + Math.max(0, ms), callback };
-    this.#timers.add(timer);
-    return () => void this.#timers.delete(timer);
+  after(ms: number, callback: () => void, isRoutine?: IsRoutine): Cancel {
+    const timer = { due: this.#now + Math.max(0, ms), order: this.#order++, callback, isRoutine };
+    this.#heapOf(timer).add(timer);
+    return () => void this.#heapOf(timer).delete(timer);
   }
 
-  /** Fires timers in order, and awaits `settle` at each moment so that the timers it leads to fire in their turn. */
+  /**
+   * Fires timers in order, and awaits `settle` at each moment so that the timers it leads to fire in their turn. It
+   * leaps over a stretch that has only routines, which then fire at its end, so the cost follows what happens.
+   */
   async advance(ms: number, settle = async (): Promise<void> => {}): Promise<void> {
     const end = this.#now + ms;
+    let quietSince = this.#now;
+    let next: number;
     do {
       await settle();
-      let next = end;
-      for (const { due } of this.#timers) next = Math.min(next, due);
-      this.#now = next;
-      for (const timer of [...this.#timers]) if (timer.due <= next && this.#timers.delete(timer)) timer.callback();
-    } while (this.#now < end);
+      const horizon = Math.min(end, this.#timers.first?.due ?? end);
+      if (this.#now >= quietSince + ROUTINE_PERIOD_MS && this.#mayLeapTo(horizon)) this.#now = horizon;
+      next = Math.min(horizon, this.#routines.first?.due ?? end);
+      this.#now = Math.max(this.#now, next);
+      for (const timer of this.#dueBy(next)) {
+        if (!this.#heapOf(timer).delete(timer)) continue;
+        if (!timer.isRoutine) quietSince = this.#now;
+        timer.callback();
+      }
+    } while (next < end);
     await settle();
+  }
+
+  #mayLeapTo(time: number): boolean {
+    return time - this.#now >= SHORTEST_LEAP_MS && this.#routines.every(({ isRoutine }) => isRoutine?.() === true);
+  }
+
+  #dueBy(time: number): Pending[] {
+    return [...this.#timers.dueBy(time), ...this.#routines.dueBy(time)].sort((a, b) => a.order - b.order);
+  }
+
+  #heapOf({ isRoutine }: Pending): TimerHeap<Pending> {
+    return isRoutine ? this.#routines : this.#timers;
   }
 }

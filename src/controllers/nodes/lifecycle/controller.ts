@@ -2,10 +2,17 @@ import type { Node } from '../../../api/generated/core-v1.ts';
 import { formatTime } from '../../../api/time.ts';
 import { deepEqual } from '../../../base/json.ts';
 import type { Indexer } from '../../../client/cache.ts';
-import { type Controller, type ControllerContext, on, type Reconciler } from '../../../client/controller.ts';
+import {
+  type Controller,
+  type ControllerContext,
+  type Enqueue,
+  on,
+  type Reconciler,
+} from '../../../client/controller.ts';
 import { byNode, keysOf } from '../../../client/indexes.ts';
 import { findCondition } from '../../../rules/conditions.ts';
 import { isPodReady } from '../../../rules/pod-status.ts';
+import { Heartbeats } from './heartbeats.ts';
 import { isNodeReady, planLabels, planTaints, unknownConditions } from './plan.ts';
 
 const GRACE_MS = 50_000;
@@ -18,8 +25,10 @@ function setUp({ collection, clock, events }: ControllerContext): Reconciler {
   const nodes = collection('v1', 'Node');
   const pods = collection('v1', 'Pod');
   const leases = collection('coordination.k8s.io/v1', 'Lease');
-  /** When each node was last heard from, by our clock: its own may be wrong. */
-  const heard = new Map<string, number>();
+  let enqueue: Enqueue = () => {};
+  const heartbeats = new Heartbeats(clock, (name) => enqueue(name));
+  const hear = (node: Node): void =>
+    heartbeats.hear(node.metadata.name ?? '', readinessOf(node) ? GRACE_MS : FIRST_GRACE_MS);
 
   async function markPodsUnready(name: string): Promise<void> {
     for (const pod of pods.cache.by(byNode, name).filter(isPodReady)) {
@@ -31,12 +40,14 @@ function setUp({ collection, clock, events }: ControllerContext): Reconciler {
 
   return {
     triggers: [
+      async (add) => {
+        enqueue = add;
+      },
       on(nodes, ({ object, old, current }) => {
         const { name = '' } = object.metadata;
         const subject = nodes.reference(object);
-        if (!current) heard.delete(name);
-        else if (!old || readinessOf(old)?.lastHeartbeatTime !== readinessOf(current)?.lastHeartbeatTime)
-          heard.set(name, clock.now());
+        if (!current) heartbeats.forget(name);
+        else if (!old || readinessOf(old)?.lastHeartbeatTime !== readinessOf(current)?.lastHeartbeatTime) hear(current);
         if (!old) events.normal(subject, 'RegisteredNode', `Node ${name} event: Registered Node ${name} in Controller`);
         if (!current)
           events.normal(subject, 'RemovingNode', `Node ${name} event: Removing Node ${name} from Controller`);
@@ -44,10 +55,11 @@ function setUp({ collection, clock, events }: ControllerContext): Reconciler {
         if (was && current && !is) events.normal(subject, 'NodeNotReady', `Node ${name} status is now: NodeNotReady`);
         return was === is ? [name] : [name, ...keysOf(nodes.cache.by(byReadiness, 'false'))];
       }),
-      // A renewal only moves the deadline, which is looked at again when it comes.
+      // A renewal only moves the deadline.
       on(leases, ({ current }) => {
         const { name = '', namespace } = current?.metadata ?? {};
-        if (namespace === 'kube-node-lease' && heard.has(name)) heard.set(name, clock.now());
+        const node = namespace === 'kube-node-lease' ? nodes.cache.get(name) : undefined;
+        if (node) hear(node);
         return [];
       }),
     ],
@@ -56,8 +68,7 @@ function setUp({ collection, clock, events }: ControllerContext): Reconciler {
       let node = nodes.cache.get(name);
       if (!node) return;
       const now = clock.now();
-      const left = (heard.get(name) ?? now) + (readinessOf(node) ? GRACE_MS : FIRST_GRACE_MS) - now;
-      const conditions = left > 0 ? node.status.conditions : unknownConditions(node, now);
+      const conditions = heartbeats.isSilent(name) ? unknownConditions(node, now) : node.status.conditions;
       if (!deepEqual(conditions, node.status.conditions))
         node = await nodes.update({ ...node, status: { ...node.status, conditions } }, 'status');
       // If no node at all is ready, the fault is more likely to be ours.
@@ -66,7 +77,6 @@ function setUp({ collection, clock, events }: ControllerContext): Reconciler {
       if (!deepEqual([taints, labels], [node.spec.taints ?? [], node.metadata.labels]))
         await nodes.update({ ...node, metadata: { ...node.metadata, labels }, spec: { ...node.spec, taints } });
       if (readinessOf(node) && !isNodeReady(node)) await markPodsUnready(name);
-      return left > 0 ? { requeueAfter: left } : {};
     },
   };
 }
