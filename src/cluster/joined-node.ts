@@ -8,6 +8,7 @@ import { type NodeAgent, startNode } from '../node/index.ts';
 import { serveNode } from '../node/server.ts';
 import { createAuthority, issueServingCertificate } from '../pki/certificates.ts';
 import { routableAddress } from '../runtime/host.ts';
+import { lockDirectory } from '../storage/disk/lock.ts';
 import { credentialsFor, type Invitation } from './node-credentials.ts';
 import { openRuntime, type RuntimeChoice } from './runtimes.ts';
 
@@ -17,16 +18,41 @@ export interface JoinOptions extends Invitation, Omit<RuntimeChoice, 'directory'
   port: number;
 }
 
+const CREDENTIALS = '.credentials.json';
+
+/** Resolves to what releases it. */
+async function takeDirectory(directory: string): Promise<() => void> {
+  const refusal = (why: string): Error => new Error(`cannot use the data directory ${path.resolve(directory)}: ${why}`);
+  fs.mkdirSync(directory, { recursive: true, mode: 0o700 });
+  const unlock = await lockDirectory(directory);
+  if (!unlock) throw refusal('it is locked by another running node or cluster');
+  // A node has its credentials before it makes anything else.
+  const names = fs.readdirSync(directory);
+  if (!names.includes('nodes') || names.some((name) => name.endsWith(CREDENTIALS))) return unlock;
+  unlock();
+  throw refusal("it holds nodes, which is not a joined node's; choose an empty or new folder");
+}
+
 /** Runs one node for a cluster elsewhere, until the signal aborts. Resolves once it is ready, to what finishes the stop. */
 export async function joinCluster(options: JoinOptions, log: Log, signal: AbortSignal): Promise<() => Promise<void>> {
+  const unlock = await takeDirectory(options.dataDir);
+  try {
+    const agent = await startAgent(options, log, signal);
+    return () => agent.close(false).finally(unlock);
+  } catch (error) {
+    unlock();
+    throw error;
+  }
+}
+
+async function startAgent(options: JoinOptions, log: Log, signal: AbortSignal): Promise<NodeAgent> {
   const { name, dataDir, port } = options;
   const { hostname, port: serverPort } = new URL(options.server);
   const apiServer = { host: hostname.replace(/[[\]]/g, ''), port: Number(serverPort || 443) };
   const address =
     options.address ??
     (/^(127\.|localhost$)/.test(hostname) && options.runtime !== 'cri' ? '127.0.0.1' : routableAddress());
-  fs.mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-  const access = await credentialsFor(name, options, path.join(dataDir, `${name}.credentials.json`), signal);
+  const access = await credentialsFor(name, options, path.join(dataDir, `${name}${CREDENTIALS}`), signal);
   const { clientFor } = remoteApi(access, signal);
   const environment = createEnvironment({
     clientFor,
@@ -59,5 +85,5 @@ export async function joinCluster(options: JoinOptions, log: Log, signal: AbortS
     apiServer,
     remote: { host: address, port: servingPort },
   });
-  return async () => agent?.close(false);
+  return agent;
 }

@@ -5,6 +5,7 @@ import { campaign } from '../client/leader.ts';
 import { CONTROLLERS, startControllers } from '../controllers/index.ts';
 import { selectControllers } from '../controllers/selection.ts';
 import { type NodeAgent, type NodeOptions, startNode } from '../node/index.ts';
+import { LOCAL_VOLUMES } from '../rules/volumes.ts';
 import type { Rule } from '../runtime/simulated/outcome.ts';
 import { startScheduler } from '../scheduler/index.ts';
 import type { Image } from '../storage/image.ts';
@@ -69,7 +70,8 @@ export async function startWorkers(parts: EnvironmentParts, options: WorkerOptio
   });
   if (!runtime.setRules) {
     environment.informers.of('v1', 'PersistentVolume').subscribe(({ object: { metadata, spec }, current }) => {
-      if (current || spec.persistentVolumeReclaimPolicy !== 'Delete') return;
+      const isLocal = spec.hostPath?.path === `${LOCAL_VOLUMES}/${metadata.name}`;
+      if (current || !isLocal || spec.persistentVolumeReclaimPolicy !== 'Delete') return;
       for (const agent of agents.values())
         agent.eraseVolume(metadata.name ?? '').catch((error) => parts.log.error(error, 'Failed to erase a volume'));
     });

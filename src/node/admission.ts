@@ -4,6 +4,7 @@ import { quote } from '../api/go-format.ts';
 import { perObject } from '../base/lazy.ts';
 import { hostPortsOf, isTolerated, portsClash, selectsNode } from '../rules/node-fit.ts';
 import { amountsOf, podRequests } from '../rules/pod-requests.ts';
+import type { Machine } from '../runtime/runtime.ts';
 
 export interface Refusal {
   reason: string;
@@ -72,6 +73,12 @@ function misfit(spec: PodSpec, node: Node, others: readonly PodSpec[]): Refusal 
   if (node.spec.taints?.some((taint) => taint.effect === 'NoExecute' && !isTolerated(taint, spec)))
     return failed('TaintToleration', "node(s) had taints that the pod didn't tolerate");
   return undefined;
+}
+
+export function unsupported({ securityContext }: PodSpec, { supplementalGroupsPolicy }: Machine): Refusal | undefined {
+  if (securityContext?.supplementalGroupsPolicy !== 'Strict' || supplementalGroupsPolicy !== false) return undefined;
+  const message = 'SupplementalGroupsPolicy=Strict is not supported in this node';
+  return { reason: 'SupplementalGroupsPolicyNotSupported', message };
 }
 
 /** Why a node will not take a pod. `others` are the pods that it has. */

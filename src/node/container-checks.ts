@@ -1,7 +1,7 @@
 // What a kubelet finds wrong with a pod or a container from its spec alone, and so for any runtime.
 import type { Container, Pod, VolumeMount } from '../api/generated/core-v1.ts';
 import { describePod, hostnameOf } from '../rules/containers.ts';
-import { expand } from './inputs/environment.ts';
+import { type Allowance, expand, substitute, type Variables } from './inputs/expansion.ts';
 import { DOMAIN } from './network/pod-network.ts';
 
 const LONGEST_HOSTNAME = 64;
@@ -26,12 +26,17 @@ export function checkUser(pod: Pod, container: Container): void {
 }
 
 /** Throws if `subPathExpr` has a variable without a value, or would lead out of the volume. */
-export function subPathOf({ subPath, subPathExpr }: VolumeMount, variables: Map<string, string>): string | undefined {
+export function subPathOf(
+  { subPath, subPathExpr }: VolumeMount,
+  variables: Variables,
+  allowance: Allowance,
+): string | undefined {
   if (!subPathExpr) return subPath;
-  const names = [...subPathExpr.matchAll(/\$\$|\$\(([^)]*)\)/g)].flatMap(([, name]) => name ?? []);
-  const missing = [...new Set(names)].filter((name) => !variables.get(name)).sort();
+  const names = new Set<string>();
+  substitute(subPathExpr, (name) => void names.add(name));
+  const missing = [...names].filter((name) => !variables.get(name)).sort();
   if (missing.length > 0) throw new Error(`missing value for ${missing.join(', ')}`);
-  const path = expand(subPathExpr, variables);
+  const path = expand(subPathExpr, variables, allowance);
   if (path.startsWith('/')) throw new Error(`error SubPath \`${path}\` must not be an absolute path`);
   if (path.split('/').includes('..')) throw new Error(`unable to provision SubPath \`${path}\`: must not contain '..'`);
   return path;

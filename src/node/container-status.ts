@@ -48,7 +48,13 @@ function userOf({ container }: Member, { spec: { securityContext } }: Pod): Cont
   return { linux: { uid, gid, supplementalGroups: [...new Set(groups)] } };
 }
 
-export function containerStatus(member: Member, pod: Pod, ending: boolean): ContainerStatus {
+/** `isPossible` is absent if nothing is mounted. */
+function recursionOf(wanted: string | undefined, isPossible: boolean | undefined): string {
+  const isEnabled = wanted === 'Enabled' ? isPossible !== false : wanted === 'IfPossible' && isPossible;
+  return isEnabled ? 'Enabled' : 'Disabled';
+}
+
+export function containerStatus(member: Member, pod: Pod, ending: boolean, canRecurse?: boolean): ContainerStatus {
   const { role, container, run } = member;
   const waiting = waitingOf(member, pod, ending);
   const ephemeral = role === 'ephemeral';
@@ -68,7 +74,7 @@ export function containerStatus(member: Member, pod: Pod, ending: boolean): Cont
       name,
       mountPath,
       readOnly,
-      recursiveReadOnly: readOnly ? (recursiveReadOnly === 'Enabled' ? 'Enabled' : 'Disabled') : undefined,
+      recursiveReadOnly: readOnly ? recursionOf(recursiveReadOnly, canRecurse) : undefined,
     })),
     user: run && userOf(member, pod),
   };

@@ -1,11 +1,11 @@
-import fs from 'node:fs';
-import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Node, Pod, Taint } from '../api/generated/core-v1.ts';
 import { hasLabels } from '../api/label-selector.ts';
 import type { NodeApi } from '../api/node-api.ts';
 import type { Address } from '../api/service-map.ts';
+import type { Cancel } from '../base/clock.ts';
 import { deepEqual } from '../base/json.ts';
+import type { RoutineClock } from '../base/stepped-clock.ts';
 import { type ControllerContext, type Enqueue, type Reconciler, runController } from '../client/controller.ts';
 import type { Environment } from '../client/environment.ts';
 import { byName, byNode } from '../client/indexes.ts';
@@ -14,6 +14,7 @@ import { nodeApi } from './api.ts';
 import { leaseRenewer, RENEW_EVERY_MS } from './heartbeat.ts';
 import type { PodNetwork } from './network/pod-network.ts';
 import { freePodCidr, newNode, nodeStatus } from './node-object.ts';
+import { podsWithFolders } from './pod-folders.ts';
 import { PodWorker, podKey } from './pod-worker.ts';
 import { removeLocalVolume } from './volumes/pod-volumes.ts';
 
@@ -119,6 +120,7 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
   let suspensions = 0;
   /** The keys that came up while the node was suspended. */
   const missed = new Set<string>();
+  let cancelRenewal: Cancel | undefined;
   const renewLease = leaseRenewer(context);
 
   async function reportStatus(node: Node): Promise<void> {
@@ -135,7 +137,7 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
     });
     pods.cache.subscribeTo(byNode, name, (change) => worker.notice(change));
     for (const pod of await runtime.listSandboxes()) add(podKey(pod));
-    const folders = live ? await fs.promises.readdir(path.join(live.directory, 'pods')).catch(() => []) : [];
+    const folders = live ? await podsWithFolders(live.directory) : [];
     for (const uid of folders) if (!here().some(({ metadata }) => metadata.uid === uid)) add(podKey({ uid }));
   }
 
@@ -170,7 +172,12 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
       if (!node) return;
       if (key === STATUS) return reportStatus(node);
       // Asked for first, so that failures never back off for longer than one period.
-      enqueue(LEASE, RENEW_EVERY_MS);
+      cancelRenewal?.();
+      cancelRenewal = (clock as RoutineClock).after(
+        RENEW_EVERY_MS,
+        () => enqueue(LEASE),
+        () => true,
+      );
       return renewLease(node);
     },
   };

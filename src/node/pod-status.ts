@@ -90,6 +90,26 @@ function neverStarted(members: Member[]): Member[] {
   return due.filter(({ run }) => !run);
 }
 
+/** The status of a pod whose containers went with another runtime, and which may not start them over. */
+export function lostStatus({ status }: Pod, now: number): PodStatus {
+  const ended = (each: ContainerStatus): ContainerStatus =>
+    each.state.terminated ? each : { ...each, state: NEVER_STARTED, ready: false, started: false };
+  const unready = (each: PodCondition): PodCondition =>
+    ['Ready', 'ContainersReady', 'PodReadyToStartContainers'].includes(each.type)
+      ? stamped(status.conditions, { ...each, ...no('PodFailed') }, now)
+      : each;
+  return {
+    ...status,
+    phase: 'Failed',
+    reason: 'RuntimeChanged',
+    message: 'The node was restarted on another container runtime',
+    conditions: status.conditions?.map(unready),
+    initContainerStatuses: status.initContainerStatuses?.map(ended),
+    containerStatuses: status.containerStatuses?.map(ended),
+    ephemeralContainerStatuses: status.ephemeralContainerStatuses?.map(ended),
+  };
+}
+
 /** The status that describes what the runtime shows. What others have written there is kept. */
 export function podStatus(state: PodState, hostIP: string, now: number): PodStatus {
   const { pod, sandbox } = state;
@@ -101,7 +121,7 @@ export function podStatus(state: PodState, hostIP: string, now: number): PodStat
   const podIP = sandbox?.address ?? pod.status.podIP;
   const statuses = (wanted: (member: Member) => boolean): ContainerStatus[] | undefined => {
     const list = members.filter(wanted).map((member) => {
-      const status = containerStatus(member, pod, ending);
+      const status = containerStatus(member, pod, ending, sandbox?.recursiveReadOnly);
       return lost.includes(member) ? { ...status, state: NEVER_STARTED } : status;
     });
     return list.length > 0 ? list : undefined;

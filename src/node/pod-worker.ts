@@ -1,4 +1,3 @@
-import path from 'node:path';
 import type { Node, Pod, PodSpec } from '../api/generated/core-v1.ts';
 import { keyOf } from '../api/object.ts';
 import { formatTime } from '../api/time.ts';
@@ -11,15 +10,17 @@ import { byNode } from '../client/indexes.ts';
 import { containersOf } from '../rules/containers.ts';
 import { allocatedSpec } from '../rules/pod-resize.ts';
 import { isPodTerminal } from '../rules/pod-status.ts';
+import { ranElsewhere } from '../runtime/recovery.ts';
 import type { PodIdentity } from '../runtime/runtime.ts';
-import { refusalOf } from './admission.ts';
+import { refusalOf, unsupported } from './admission.ts';
 import { isEnding, membersOf, type PodState, plan } from './life-cycle.ts';
 import { announceBackOff, LEAST_GRACE_SECONDS, perform } from './pod-actions.ts';
-import { podStatus } from './pod-status.ts';
+import { removePodFolder } from './pod-folders.ts';
+import { lostStatus, podStatus } from './pod-status.ts';
 import { describeResize, resizedContainers, resizeRefusal } from './resize.ts';
 import { type NodeParts, subjectOf, Tenant } from './tenant.ts';
-import { removeTree } from './volumes/files.ts';
 
+const ACTIONS_PER_TURN = 8;
 const MOUNT_RETRY = { firstMs: 500, longestMs: 122_000 };
 
 /** With the uid, because a pod's containers can outlast it while another pod takes its name. */
@@ -130,9 +131,14 @@ export class PodWorker {
 
   async #admit(pod: Pod): Promise<Tenant | undefined> {
     const { events, clock } = this.#node.context;
+    const { machine } = this.#node.runtime;
+    if (pod.spec.restartPolicy !== 'Always' && !isPodTerminal(pod) && ranElsewhere(pod, machine)) {
+      await this.#pods.update({ ...pod, status: lostStatus(pod, clock.now()) }, 'status');
+      return undefined;
+    }
     const node = this.#nodeObject();
     const isNew = node && !pod.status.startTime && !isPodTerminal(pod);
-    const refusal = isNew && refusalOf(pod, node, this.#others(pod));
+    const refusal = isNew && (unsupported(pod.spec, machine) ?? refusalOf(pod, node, this.#others(pod)));
     if (refusal) {
       const { qosClass } = pod.status;
       const status = {
@@ -158,12 +164,12 @@ export class PodWorker {
     this.#tenants.get(uid)?.dismiss();
     this.#tenants.delete(uid);
     await runtime.removeSandbox(uid);
-    if (runtime.live && /^[\w-]+$/.test(uid)) await removeTree(path.join(runtime.live.directory, 'pods', uid));
+    if (runtime.live) await removePodFolder(runtime.live.directory, uid);
   }
 
   /** Acts until there is nothing to do for now, and resolves to the time when there will be. */
   async #converge(tenant: Tenant, pod: Pod): Promise<number> {
-    const { events, clock, signal } = this.#node.context;
+    const { activity, events, clock, signal } = this.#node.context;
     let state = await tenant.observe(pod);
     const isOver = isEnding(pod, membersOf(state), clock.now());
     const { problems = [], wakeAt: renewAt = Infinity } = isOver
@@ -180,7 +186,10 @@ export class PodWorker {
         return Math.min(wakeAt, syncAt);
       }
       // Containers start in the order of the spec, but their grace periods run side by side.
-      for (const action of actions) if (action.type !== 'stop') await perform(tenant, state, action);
+      for (const [index, action] of actions.filter(({ type }) => type !== 'stop').entries()) {
+        if ((index + 1) % ACTIONS_PER_TURN === 0) await activity.turn();
+        await perform(tenant, state, action);
+      }
       await Promise.all(actions.filter(({ type }) => type === 'stop').map((action) => perform(tenant, state, action)));
       // A newer pod has its own turn coming.
       if (this.#pods.cache.get(keyOf(pod.metadata))?.metadata.deletionTimestamp !== pod.metadata.deletionTimestamp)

@@ -1,13 +1,13 @@
 // What a pod's containers are given: volumes, an environment, and the files that tell them about the network.
-import fs from 'node:fs';
+import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Container, Pod, Volume } from '../api/generated/core-v1.ts';
 import type { ControllerContext } from '../client/controller.ts';
 import { hostnameOf } from '../rules/containers.ts';
-import { readIfPresent } from '../runtime/host.ts';
 import type { Machine, Mount, Setting } from '../runtime/runtime.ts';
 import { subPathOf } from './container-checks.ts';
-import { environmentOf, expand } from './inputs/environment.ts';
+import { environmentOf } from './inputs/environment.ts';
+import { Allowance, expand } from './inputs/expansion.ts';
 import type { Lookup } from './inputs/references.ts';
 import { DOMAIN, type PodNetwork } from './network/pod-network.ts';
 import { untilWritable } from './volumes/files.ts';
@@ -21,15 +21,25 @@ export interface Provisions {
   settingOf(pod: Pod, podIP: string | undefined, container: Container, restartCount: number): Promise<Setting>;
 }
 
-async function problemsOf({ spec }: Pod, check: (volume: Volume) => Promise<unknown>): Promise<string[]> {
+const VOLUMES_PER_TURN = 8;
+
+const textOf = (file: string): Promise<string> => fs.readFile(file, 'utf8').catch(() => '');
+
+async function problemsOf(
+  { activity }: ControllerContext,
+  { spec }: Pod,
+  check: (volume: Volume) => Promise<unknown>,
+): Promise<string[]> {
   const problems: string[] = [];
   const mounted = [
     ...(spec.initContainers ?? []),
     ...(spec.containers ?? []),
     ...(spec.ephemeralContainers ?? []),
   ].flatMap(({ volumeMounts = [], volumeDevices = [] }) => [...volumeMounts, ...volumeDevices].map(({ name }) => name));
-  for (const volume of spec.volumes ?? []) {
-    if (mounted.includes(volume.name)) await check(volume).catch((error) => problems.push(mountFailure(volume, error)));
+  const names = new Set(mounted);
+  for (const [index, volume] of (spec.volumes ?? []).entries()) {
+    if ((index + 1) % VOLUMES_PER_TURN === 0) await activity.turn();
+    if (names.has(volume.name)) await check(volume).catch((error) => problems.push(mountFailure(volume, error)));
   }
   return problems;
 }
@@ -44,23 +54,24 @@ export function nominalProvisions(context: ControllerContext, machine: Machine, 
   }
   return {
     sync: async (pod, podIP) => ({
-      problems: podIP ? [] : await problemsOf(pod, (volume) => check(pod, volume)),
+      problems: podIP ? [] : await problemsOf(context, pod, (volume) => check(pod, volume)),
       wakeAt: Infinity,
     }),
     async settingOf(pod, podIP, container) {
-      const env = await environmentOf(container, { pod, machine, podIP }, lookUp);
-      for (const mount of container.volumeMounts ?? []) subPathOf(mount, env);
+      const allowance = new Allowance();
+      const env = await environmentOf(container, { pod, machine, podIP }, lookUp, allowance);
+      for (const mount of container.volumeMounts ?? []) subPathOf(mount, env, allowance);
       return { command: [], args: [], mounts: [], env };
     },
   };
 }
 
-function hostsOf(pod: Pod, podIP: string, network: PodNetwork): string {
+async function hostsOf(pod: Pod, podIP: string, network: PodNetwork): Promise<string> {
   const { hostNetwork, subdomain, hostAliases = [] } = pod.spec;
   const name = hostnameOf(pod);
   const names = subdomain ? `${name}.${subdomain}.${pod.metadata.namespace}.svc.${DOMAIN}\t${name}` : name;
   const own = hostNetwork
-    ? [readIfPresent('/etc/hosts')]
+    ? [await textOf('/etc/hosts')]
     : ['127.0.0.1\tlocalhost', '::1\tlocalhost ip6-localhost ip6-loopback', `${podIP}\t${names}`];
   const aliases = hostAliases.map(({ ip, hostnames = [] }) => [ip, ...hostnames].join('\t'));
   return `${['# Kubernetes-managed hosts file.', ...own, ...aliases, ...network.hosts(pod)].join('\n')}\n`;
@@ -79,41 +90,45 @@ export function realProvisions(
   const volumes = new PodVolumes(context, directory);
 
   /** In place, since the file is mounted. */
-  function writeHosts(pod: Pod, podIP: string): string {
-    const [file, text] = [path.join(directory, 'pods', pod.metadata.uid ?? '', 'hosts'), hostsOf(pod, podIP, network)];
-    fs.mkdirSync(path.dirname(file), { recursive: true });
-    if (readIfPresent(file) !== text) fs.writeFileSync(file, text);
+  async function writeHosts(pod: Pod, podIP: string): Promise<string> {
+    const file = path.join(directory, 'pods', pod.metadata.uid ?? '', 'hosts');
+    const text = await hostsOf(pod, podIP, network);
+    await fs.mkdir(path.dirname(file), { recursive: true });
+    if ((await textOf(file)) !== text) await fs.writeFile(file, text);
     return file;
   }
 
-  function messageFile(pod: Pod, { name }: Container, restartCount: number): string {
+  async function messageFile(pod: Pod, { name }: Container, restartCount: number): Promise<string> {
     const file = messagePath(directory, pod, name, restartCount);
-    fs.mkdirSync(path.dirname(file), { recursive: true });
-    fs.rmSync(messagePath(directory, pod, name, restartCount - 2), { force: true });
-    fs.writeFileSync(file, '');
-    fs.chmodSync(file, 0o666);
+    await fs.mkdir(path.dirname(file), { recursive: true });
+    await fs.rm(messagePath(directory, pod, name, restartCount - 2), { force: true });
+    await fs.writeFile(file, '');
+    await fs.chmod(file, 0o666);
     return file;
   }
 
   return {
     async sync(pod, podIP) {
       await untilWritable(directory);
-      if (podIP) writeHosts(pod, podIP);
-      const problems = await problemsOf(pod, (volume) => volumes.sync(volume, { pod, machine, podIP }, lookUp));
+      if (podIP) await writeHosts(pod, podIP);
+      const problems = await problemsOf(context, pod, (volume) =>
+        volumes.sync(volume, { pod, machine, podIP }, lookUp),
+      );
       return { problems, wakeAt: problems.length > 0 ? Infinity : volumes.renewAt };
     },
     async settingOf(pod, podIP, container, restartCount) {
-      const env = await environmentOf(container, { pod, machine, podIP }, lookUp, network.variables(pod));
+      const allowance = new Allowance();
+      const env = await environmentOf(container, { pod, machine, podIP }, lookUp, allowance, network.variables(pod));
       await untilWritable(directory);
-      const mounts = volumes.mountsOf(container, env);
+      const mounts = await volumes.mountsOf(container, env, allowance);
       const managed: Mount[] = [
-        { hostPath: writeHosts(pod, podIP ?? machine.address), containerPath: '/etc/hosts' },
+        { hostPath: await writeHosts(pod, podIP ?? machine.address), containerPath: '/etc/hosts' },
         {
-          hostPath: messageFile(pod, container, restartCount),
+          hostPath: await messageFile(pod, container, restartCount),
           containerPath: container.terminationMessagePath ?? '/dev/termination-log',
         },
       ];
-      const expanded = (words: string[] = []): string[] => words.map((word) => expand(word, env));
+      const expanded = (words: string[] = []): string[] => words.map((word) => expand(word, env, allowance));
       const unshadowed = managed.filter(
         ({ containerPath }) => !mounts.some((mount) => mount.containerPath === containerPath),
       );

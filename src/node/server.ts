@@ -16,6 +16,8 @@ import { commandServer } from '../streams/command.ts';
 import { portForwardServer } from '../streams/port-forward.ts';
 import type { Upgrade } from '../streams/upgrade.ts';
 
+const DEADLINES = { handshakeTimeout: 30_000, headersTimeout: 30_000, connectionsCheckingInterval: 5000 };
+
 export interface ServerOptions {
   name: string;
   host: string;
@@ -114,9 +116,17 @@ async function serve(
 
 /** Resolves to the port. It serves until the signal aborts. */
 export async function serveNode(options: ServerOptions): Promise<number> {
+  const served = new WeakSet<object>();
+  /** A connection carries one request. A client that sends another without waiting for the answer is cut off. */
+  const isFirst = ({ socket }: http.IncomingMessage): boolean => {
+    const isNew = !served.has(socket);
+    if (isNew) served.add(socket.on('error', () => {}));
+    else socket.destroy();
+    return isNew;
+  };
   const handle = (request: http.IncomingMessage, response: http.ServerResponse): void => {
     const over = new AbortController();
-    request.socket.on('error', () => {}).once('close', () => over.abort());
+    request.socket.once('close', () => over.abort());
     response.shouldKeepAlive = false;
     serve(options, request, response, over.signal).catch((error) => {
       if (response.headersSent || !response.socket) request.socket.destroy();
@@ -124,16 +134,17 @@ export async function serveNode(options: ServerOptions): Promise<number> {
     });
   };
   const server = https.createServer(
-    { ...options.serving, ca: options.clientCa, requestCert: true, rejectUnauthorized: false },
-    handle,
+    { ...options.serving, ...DEADLINES, ca: options.clientCa, requestCert: true, rejectUnauthorized: false },
+    (request, response) => isFirst(request) && handle(request, response),
   );
   server.on('upgrade', (request, socket, head) => {
+    if (!isFirst(request)) return;
     socket.unshift(head);
     const response = new http.ServerResponse(request);
     response.assignSocket(request.socket);
     handle(
       request,
-      response.on('finish', () => socket.end()),
+      response.on('finish', () => request.socket.destroySoon()),
     );
   });
   const sockets = new Set<{ destroy(): void }>();
@@ -142,5 +153,7 @@ export async function serveNode(options: ServerOptions): Promise<number> {
     for (const socket of sockets) socket.destroy();
   });
   await once(server.listen({ host: options.host, port: options.port, signal: options.signal }), 'listening');
+  // A connection that cannot be accepted, as when there are too many, is lost by itself.
+  server.on('error', () => {});
   return (server.address() as AddressInfo).port;
 }

@@ -13,6 +13,9 @@ export function readIfPresent(file: string): string {
   }
 }
 
+export const statIfPresent = (file: string): Promise<fs.Stats | undefined> =>
+  fs.promises.stat(file).catch(() => undefined);
+
 export function hostMachine(address: string, containerRuntimeVersion: string, directory: string): Machine {
   const { blocks, bsize } = fs.statfsSync(directory);
   const machineID = readIfPresent('/etc/machine-id').trim();

@@ -17,8 +17,8 @@ export const logPath = (directory: string, uid: string, container: string, resta
 
 export const rotated = (file: string): string => `${file}.1`;
 
-export function removeLog(file: string): void {
-  for (const each of [file, rotated(file)]) fs.rmSync(each, { force: true });
+export async function removeLog(file: string): Promise<void> {
+  for (const each of [file, rotated(file)]) await fs.promises.rm(each, { force: true });
 }
 
 /** Appends what the streams give until they end. A container that writes faster than the disk is made to wait. */

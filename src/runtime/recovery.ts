@@ -1,7 +1,7 @@
 import type { ContainerState, ContainerStatus, Pod } from '../api/generated/core-v1.ts';
 import { containersOf } from '../rules/containers.ts';
 import { isPodTerminal } from '../rules/pod-status.ts';
-import type { Run, Sandbox } from './runtime.ts';
+import type { Machine, Run, Sandbox } from './runtime.ts';
 
 function runIn(
   { running, terminated }: ContainerState,
@@ -26,17 +26,30 @@ function runIn(
   };
 }
 
+const statusesOf = ({ status }: Pod): ContainerStatus[] =>
+  [status.initContainerStatuses, status.containerStatuses, status.ephemeralContainerStatuses].flatMap(
+    (list) => list ?? [],
+  );
+
+/** Such as `containerd`. It begins the id of each container. */
+export const runtimeNameOf = ({ info }: Machine): string => info.containerRuntimeVersion.split(':')[0] ?? '';
+
+/** Whether the pod's status tells of containers that another runtime ran. */
+export const ranElsewhere = (pod: Pod, machine: Machine): boolean =>
+  statusesOf(pod).some(({ containerID }) => containerID && !containerID.startsWith(`${runtimeNameOf(machine)}://`));
+
 /** What a pod's status says of its containers, for a runtime that keeps no other record across a restart. */
-export function recoverSandbox(pod: Pod): Sandbox | undefined {
+export function recoverSandbox(pod: Pod, machine: Machine): Sandbox | undefined {
   const { status } = pod;
-  if (!status.podIP || isPodTerminal(pod)) return undefined;
+  if (!status.podIP || isPodTerminal(pod) || ranElsewhere(pod, machine)) return undefined;
   const containers = containersOf(pod);
-  const statuses = [status.initContainerStatuses, status.containerStatuses, status.ephemeralContainerStatuses];
   const runs = new Map<string, Run>();
-  for (const each of statuses.flatMap((list) => list ?? [])) {
+  for (const each of statusesOf(pod)) {
     const image = containers.find(({ name }) => name === each.name)?.image;
     const [latest, previous] = [each.state, each.lastState].flatMap((state) => runIn(state, each, image) ?? []);
     if (latest) runs.set(each.name, { ...latest, previous });
   }
+  // With no container to tell whose the address is, the pod is given one afresh unless it is of this runtime's sort.
+  if (runs.size === 0 && status.podIP.startsWith('127.') !== machine.address.startsWith('127.')) return undefined;
   return { ready: true, address: status.podIP, runs };
 }

@@ -88,9 +88,13 @@ export interface Resolver {
 }
 
 export interface Mount {
+  /** That of its volume, if it has one. */
+  name?: string;
   hostPath: string;
   containerPath: string;
   readOnly?: boolean;
+  /** `Enabled`, `IfPossible` or `Disabled`. */
+  recursiveReadOnly?: string;
   propagation?: string;
 }
 
@@ -130,6 +134,8 @@ export interface Machine {
   /** Where the kubelet's API is served. */
   port?: number;
   capacity: Record<string, string>;
+  /** False if containers have users, but cannot be kept from the groups that their image gives them. */
+  supplementalGroupsPolicy?: boolean;
   info: Omit<NodeSystemInfo, 'kubeletVersion' | 'kubeProxyVersion'>;
 }
 
@@ -144,6 +150,8 @@ export interface Sandbox {
   /** False once it is stopped. */
   ready: boolean;
   address?: string;
+  /** Whether its mounts can be read-only all the way down. Absent if nothing is mounted. */
+  recursiveReadOnly?: boolean;
   /** The latest run of each container, by name. */
   runs: ReadonlyMap<string, Run>;
 }

@@ -16,6 +16,25 @@ describe.runIf(LAB)('on containerd', { timeout: 120_000 }, () => {
   test('logs, exec, attach, cp, port-forward, proxy and top work', async () =>
     checkStreams(await runningCluster(CRI), 'node-1'));
 
+  test('what this containerd cannot enforce is refused, and not reported as done', async () => {
+    const cluster = await runningCluster(CRI);
+    const pods = cluster.client.resource('v1', 'Pod');
+    for (const recursiveReadOnly of ['Enabled', 'IfPossible']) {
+      const volumeMounts = [{ name: 'v', mountPath: '/v', readOnly: true, recursiveReadOnly }];
+      const volumes = [{ name: 'v', emptyDir: {} }];
+      await pods.create(scriptPod(recursiveReadOnly.toLowerCase(), STAY, { volumes }, { volumeMounts }));
+    }
+    await pods.create(scriptPod('strict', STAY, { securityContext: { supplementalGroupsPolicy: 'Strict' } }));
+    const strict = await cluster.waitFor(podNamed('strict'), ({ status }) => status.phase === 'Failed', SLOW);
+    expect(strict.status.reason).toBe('SupplementalGroupsPolicyNotSupported');
+    const refused = await cluster.waitFor(podNamed('enabled'), (pod) => stateOf(pod).state.waiting?.message, SLOW);
+    expect(stateOf(refused).state.waiting.message).toContain('not supported by the runtime');
+    const running = stateOf(await cluster.waitFor(podNamed('ifpossible'), 'Ready', SLOW));
+    expect(running.volumeMounts[0].recursiveReadOnly).toBe('Disabled');
+    const id = running.containerID.replace('containerd://', '');
+    expect(JSON.parse(ctr('containers', 'info', id)).Spec.linux.cgroupsPath).toBe(`/coracle/${id}`);
+  });
+
   test('a container reaches Services by name, and the API server', async () => {
     const kubectl = clientOf('kubectl', await runningCluster(CRI));
     const services = [

@@ -1,12 +1,7 @@
 import type { Container, EnvVarSource, Pod, Service } from '../../api/generated/core-v1.ts';
 import { fieldValue, resourceValue, type Whereabouts } from './downward.ts';
+import { type Allowance, expand, type Variables } from './expansion.ts';
 import type { Lookup } from './references.ts';
-
-type Variables = Map<string, string>;
-
-/** Replaces `$(NAME)` where there is such a variable. `$$` is a plain dollar. */
-export const expand = (text: string, variables: Variables): string =>
-  text.replace(/\$\$|\$\(([^)]*)\)/g, (whole, name) => (name === undefined ? '$' : (variables.get(name) ?? whole)));
 
 /** The variables, in Docker's old form, that tell a pod of the API server and the Services beside it. */
 export function serviceVariables({ metadata, spec }: Pod, services: readonly Service[]): Variables {
@@ -58,21 +53,23 @@ async function resolve(
   throw new Error(`couldn't find key ${ref.key} in ${kind} ${where.pod.metadata.namespace}/${ref.name}`);
 }
 
-/** Throws, in the kubelet's words, for a reference that leads nowhere. */
+/** Throws, in the kubelet's words, for a reference that leads nowhere; and if the allowance runs out. */
 export async function environmentOf(
   container: Container,
   where: Whereabouts,
   lookUp: Lookup,
+  allowance: Allowance,
   fromServices?: Variables,
 ): Promise<Variables> {
   const variables = new Map(fromServices);
   for (const { prefix = '', configMapRef, secretRef } of container.envFrom ?? []) {
     const values = await required(lookUp, secretRef ? 'Secret' : 'ConfigMap', secretRef ?? configMapRef);
-    for (const [key, value] of values ?? []) variables.set(`${prefix}${key}`, value.toString());
+    for (const [key, value] of values ?? [])
+      variables.set(allowance.take(`${prefix}${key}`), allowance.takeWhole(value.toString()));
   }
   for (const { name, value = '', valueFrom } of container.env ?? []) {
-    const text = valueFrom ? await resolve(valueFrom, container, where, lookUp) : expand(value, variables);
-    if (text !== undefined) variables.set(name, text);
+    const text = valueFrom ? await resolve(valueFrom, container, where, lookUp) : expand(value, variables, allowance);
+    if (text !== undefined) variables.set(allowance.take(name), valueFrom ? allowance.takeWhole(text) : text);
   }
   return variables;
 }

@@ -8,7 +8,7 @@ import { networkProblem } from '../../api/network-problem.ts';
 import { decodePlain, encodePlain, type Messages } from '../../codec/protobuf/plain.ts';
 import type { LiveRuntime } from '../../runtime/runtime.ts';
 import { GRPC, GrpcChannel, GrpcError } from '../../streams/grpc.ts';
-import { expand } from '../inputs/environment.ts';
+import { Allowance, expand } from '../inputs/expansion.ts';
 
 const HEALTH: Messages = { Request: [['service', 1, 'string', '']], Response: [['status', 1, 'int', '']] };
 const HEALTH_STATES = ['UNKNOWN', 'SERVING', 'NOT_SERVING', 'SERVICE_UNKNOWN'];
@@ -112,7 +112,8 @@ export async function check(
   }
   if (grpc) return checkHealth(address, grpc.port, grpc.service ?? undefined, timeoutSeconds);
   const literals = new Map(container.env?.map(({ name, value = '' }) => [name, value]));
-  const command = (exec?.command ?? []).map((word) => expand(word, literals));
+  const allowance = new Allowance();
+  const command = (exec?.command ?? []).map((word) => expand(word, literals, allowance));
   const result = await live.execute(uid, container.name, command, timeoutSeconds);
   if (!result) return `command timed out: "${command.join(' ')}" timed out after ${timeoutSeconds}s`;
   return result.code === 0 ? undefined : result.output;

@@ -1,5 +1,6 @@
 // The files of the volumes that are made from the API's objects.
 import type {
+  DownwardAPIVolumeFile,
   KeyToPath,
   ServiceAccountTokenProjection,
   Volume,
@@ -18,6 +19,9 @@ export interface Sources {
 }
 
 type File = [path: string, bytes: Buffer | string, mode?: number];
+
+/** A few lines of a pod can name one large value any number of times. */
+const MAX_VOLUME_BYTES = 32 * 2 ** 20;
 
 const MISSING_KEY = {
   ConfigMap: 'configmap references non-existent config key',
@@ -40,18 +44,23 @@ async function filesOfObject(
   });
 }
 
+function* downwardFiles(items: DownwardAPIVolumeFile[], where: Whereabouts): Generator<File> {
+  for (const { path, mode, fieldRef, resourceFieldRef } of items) {
+    const text = resourceFieldRef
+      ? resourceValue(where, resourceFieldRef)
+      : fieldValue(where, fieldRef?.fieldPath ?? '');
+    yield [path, text, mode];
+  }
+}
+
 async function filesOf(
   { configMap, secret, downwardAPI, serviceAccountToken }: VolumeProjection,
   { where, lookUp, token }: Sources,
-): Promise<File[]> {
+): Promise<Iterable<File>> {
   if (configMap) return filesOfObject(lookUp, 'ConfigMap', configMap);
   if (secret) return filesOfObject(lookUp, 'Secret', secret);
   if (serviceAccountToken) return [[serviceAccountToken.path, await token(serviceAccountToken)]];
-  return (downwardAPI?.items ?? []).map(({ path, mode, fieldRef, resourceFieldRef }) => [
-    path,
-    resourceFieldRef ? resourceValue(where, resourceFieldRef) : fieldValue(where, fieldRef?.fieldPath ?? ''),
-    mode,
-  ]);
+  return downwardFiles(downwardAPI?.items ?? [], where);
 }
 
 /** Undefined for any other kind of volume. Throws, in the kubelet's words, for a reference that leads nowhere. */
@@ -65,9 +74,13 @@ export async function payloadOf(
     ? (projected.sources ?? [])
     : [{ configMap, downwardAPI, secret: secret && { ...secret, name: secret.secretName } }];
   const payload: Payload = new Map();
+  let size = 0;
   for (const projection of projections) {
-    for (const [path, bytes, mode = source.defaultMode ?? 0o644] of await filesOf(projection, sources))
+    for (const [path, bytes, mode = source.defaultMode ?? 0o644] of await filesOf(projection, sources)) {
+      size += Buffer.byteLength(bytes) + path.length;
+      if (size > MAX_VOLUME_BYTES) throw new Error(`its files come to more than ${MAX_VOLUME_BYTES / 2 ** 20} MiB`);
       payload.set(path, { bytes: typeof bytes === 'string' ? Buffer.from(bytes) : bytes, mode });
+    }
   }
   return payload;
 }

@@ -1,21 +1,31 @@
+import { createHash } from 'node:crypto';
 import path from 'node:path';
 import type { TokenRequest } from '../../api/generated/authentication-v1.ts';
-import type { Container, Pod, ServiceAccountTokenProjection, Volume } from '../../api/generated/core-v1.ts';
-import { deepEqual } from '../../base/json.ts';
+import type {
+  Container,
+  HostPathVolumeSource,
+  Pod,
+  ServiceAccountTokenProjection,
+  Volume,
+} from '../../api/generated/core-v1.ts';
 import { messageOf } from '../../base/log.ts';
 import type { ControllerContext } from '../../client/controller.ts';
 import { LOCAL_VOLUMES } from '../../rules/volumes.ts';
 import type { Mount } from '../../runtime/runtime.ts';
 import { subPathOf } from '../container-checks.ts';
 import type { Whereabouts } from '../inputs/downward.ts';
+import type { Allowance } from '../inputs/expansion.ts';
 import type { Lookup } from '../inputs/references.ts';
 import { makeShared, prepareHostPath, removeTree, resolveSubPath, writePayload } from './files.ts';
 import { type Payload, payloadOf } from './payload.ts';
 
 const LONGEST_TOKEN_USE_MS = 86_400_000;
 
-const fingerprint = (payload: Payload): unknown =>
-  [...payload].map(([name, { bytes, mode }]) => [name, bytes.toString('latin1'), mode]);
+function fingerprint(payload: Payload): string {
+  const hash = createHash('sha256');
+  for (const [name, { bytes, mode }] of payload) hash.update(JSON.stringify([name, mode, bytes.length])).update(bytes);
+  return hash.digest('base64');
+}
 
 /** Where a node keeps what the local provisioner's volumes hold. */
 const localVolume = (directory: string, name: string): string => path.join(directory, 'volumes', name);
@@ -42,7 +52,7 @@ export const mountFailure = ({ name }: Volume, error: unknown): string =>
 export class PodVolumes {
   readonly #context: ControllerContext;
   readonly #directory: string;
-  readonly #ready = new Map<string, { folder: string; readOnly?: boolean; written?: unknown }>();
+  readonly #ready = new Map<string, { folder: string; readOnly?: boolean; written?: string }>();
   readonly #tokens = new Map<string, { token: string; renewAt: number }>();
 
   /** `directory` is the node's. */
@@ -66,10 +76,10 @@ export class PodVolumes {
     const payload = await payloadOf(volume, { where, lookUp, token: (projection) => this.#token(pod, projection) });
     if (payload) {
       const written = fingerprint(payload);
-      if (!deepEqual(written, known?.written)) writePayload(folder, payload, group);
+      if (written !== known?.written) await writePayload(folder, payload, group);
       this.#ready.set(volume.name, { folder, readOnly: true, written });
     } else if (!known) {
-      if (volume.emptyDir) makeShared(folder, group);
+      if (volume.emptyDir) await makeShared(folder, group);
       const readOnly = volume.persistentVolumeClaim?.readOnly;
       this.#ready.set(volume.name, {
         folder: volume.emptyDir ? folder : await this.#locate(pod, volume, group),
@@ -79,7 +89,7 @@ export class PodVolumes {
   }
 
   async #locate(pod: Pod, volume: Volume, group: number | undefined): Promise<string> {
-    if (volume.hostPath) return prepareHostPath(volume.hostPath);
+    if (volume.hostPath) return this.#hostFolder(volume.hostPath, group);
     const stored =
       volume.persistentVolumeClaim || volume.ephemeral ? await volumeBehind(this.#context, pod, volume) : undefined;
     const { hostPath, local, volumeMode } = stored?.spec ?? {};
@@ -87,11 +97,14 @@ export class PodVolumes {
       throw new Error(
         'Coracle mounts only emptyDir, hostPath, configMap, secret, downwardAPI and projected volumes, and claims on hostPath or local folders',
       );
-    const name = stored?.metadata.name ?? '';
-    if (hostPath?.path !== `${LOCAL_VOLUMES}/${name}`)
-      return prepareHostPath(hostPath ?? { path: local?.path ?? '', type: 'Directory' });
-    makeShared(localVolume(this.#directory, name), group);
-    return localVolume(this.#directory, name);
+    return this.#hostFolder(hostPath ?? { path: local?.path ?? '', type: 'Directory' }, group);
+  }
+
+  async #hostFolder(source: HostPathVolumeSource, group: number | undefined): Promise<string> {
+    const { dir, base } = path.parse(path.resolve('/', source.path));
+    if (dir !== LOCAL_VOLUMES) return prepareHostPath(source);
+    await makeShared(localVolume(this.#directory, base), group);
+    return localVolume(this.#directory, base);
   }
 
   async #token(
@@ -116,23 +129,28 @@ export class PodVolumes {
     return status.token;
   }
 
-  mountsOf({ name: container, volumeMounts = [] }: Container, variables: Map<string, string>): Mount[] {
-    return volumeMounts.map((mount) => {
-      const { name, mountPath, readOnly, mountPropagation } = mount;
+  async mountsOf(
+    { name: container, volumeMounts = [] }: Container,
+    variables: Map<string, string>,
+    allowance: Allowance,
+  ): Promise<Mount[]> {
+    const mounts: Mount[] = [];
+    for (const mount of volumeMounts) {
+      const { name, mountPath, readOnly, recursiveReadOnly, mountPropagation } = mount;
       const volume = this.#ready.get(name);
       if (!volume) throw new Error(`cannot find volume "${name}" to mount into container "${container}"`);
-      const within = subPathOf(mount, variables);
-      try {
-        const hostPath = within ? resolveSubPath(volume.folder, within) : volume.folder;
-        return {
-          hostPath,
-          containerPath: path.resolve('/', mountPath),
-          readOnly: readOnly || volume.readOnly,
-          propagation: mountPropagation,
-        };
-      } catch {
-        throw new Error(`failed to prepare subPath for volumeMount "${name}" of container "${container}"`);
-      }
-    });
+      const within = subPathOf(mount, variables, allowance);
+      const hostPath = within ? await resolveSubPath(volume.folder, within).catch(() => undefined) : volume.folder;
+      if (!hostPath) throw new Error(`failed to prepare subPath for volumeMount "${name}" of container "${container}"`);
+      mounts.push({
+        name,
+        hostPath,
+        containerPath: path.resolve('/', mountPath),
+        readOnly: readOnly || volume.readOnly,
+        recursiveReadOnly,
+        propagation: mountPropagation,
+      });
+    }
+    return mounts;
   }
 }

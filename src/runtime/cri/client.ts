@@ -61,6 +61,14 @@ interface Answers {
   PodSandboxStatus: { status: { network?: { ip?: string } } };
   PortForward: { url: string };
   RunPodSandbox: { podSandboxId: string };
+  /** The driver is absent for systemd. */
+  RuntimeConfig: { linux?: { cgroupDriver?: number } };
+  Status: {
+    info?: Record<string, string>;
+    /** The default has no name. */
+    runtimeHandlers?: { name?: string; features?: { recursiveReadOnlyMounts?: boolean } }[];
+    features?: { supplementalGroupsPolicy?: boolean };
+  };
   Version: { runtimeName: string; runtimeVersion: string };
 }
 

@@ -3,7 +3,8 @@ import type { Container, EphemeralContainer, Pod, SeccompProfile } from '../../a
 import { milliValue, wholeValue } from '../../api/quantity.ts';
 import { containersOf, describePod, hostnameOf } from '../../rules/containers.ts';
 import { qosClass } from '../../rules/qos.ts';
-import { type Launch, type Resolver, RuntimeError, type Setting } from '../runtime.ts';
+import { type Launch, type Mount, type Resolver, RuntimeError, type Setting } from '../runtime.ts';
+import type { Abilities } from './abilities.ts';
 import type { CriImage } from './client.ts';
 
 export const [OWNER, POD_UID] = ['coracle/owner', 'io.kubernetes.pod.uid'];
@@ -12,6 +13,7 @@ export const [STREAK, REQUESTED_IMAGE] = ['coracle/streak', 'coracle/requested-i
 const [POD, CONTAINER, NODE, TARGET] = [0, 1, 2, 3];
 const PROTOCOLS = ['TCP', 'UDP', 'SCTP'];
 const PROPAGATIONS = ['None', 'HostToContainer', 'Bidirectional'];
+const GROUP_POLICIES = ['Merge', 'Strict'];
 const PROFILES = ['RuntimeDefault', 'Unconfined', 'Localhost'];
 const PERIOD_MICROS = 100_000;
 const MASKED = [
@@ -38,11 +40,12 @@ function seccompOf(given: SeccompProfile = { type: 'Unconfined' }): object {
 }
 
 function sharedSecurity({ spec }: Pod, targetId?: string): object {
-  const { fsGroup, supplementalGroups = [] } = spec.securityContext ?? {};
+  const { fsGroup, supplementalGroups = [], supplementalGroupsPolicy = 'Merge' } = spec.securityContext ?? {};
   const pid = spec.hostPID ? NODE : spec.shareProcessNamespace ? POD : targetId ? TARGET : CONTAINER;
   return {
     namespaceOptions: { network: spec.hostNetwork ? NODE : POD, ipc: spec.hostIPC ? NODE : POD, pid, targetId },
     supplementalGroups: [...(fsGroup === undefined ? [] : [fsGroup]), ...supplementalGroups],
+    supplementalGroupsPolicy: GROUP_POLICIES.indexOf(supplementalGroupsPolicy),
   };
 }
 
@@ -53,12 +56,17 @@ const labelsOf = ({ metadata }: Pod, owner: string): Record<string, string | und
   'io.kubernetes.pod.namespace': metadata.namespace,
 });
 
+export interface SandboxParts {
+  owner: string;
+  logDirectory: string;
+  attempt: number;
+  cgroupParent: string;
+  dnsConfig?: Resolver;
+}
+
 export function sandboxConfig(
   pod: Pod,
-  owner: string,
-  logDirectory: string,
-  attempt: number,
-  dnsConfig?: Resolver,
+  { owner, logDirectory, attempt, cgroupParent, dnsConfig }: SandboxParts,
 ): object {
   const { name, namespace, uid, labels, annotations } = pod.metadata;
   const { hostNetwork, hostUsers, securityContext } = pod.spec;
@@ -80,6 +88,7 @@ export function sandboxConfig(
     labels: { ...labels, ...labelsOf(pod, owner) },
     annotations,
     linux: {
+      cgroupParent,
       sysctls: Object.fromEntries(securityContext?.sysctls?.map((each) => [each.name, each.value]) ?? []),
       securityContext: {
         ...sharedSecurity(pod),
@@ -123,9 +132,25 @@ function userOf(pod: Pod, container: Container, image: CriImage): object {
     : {};
 }
 
+function mountOf(mount: Mount, abilities: Abilities): object {
+  const { name, hostPath, containerPath, readOnly, recursiveReadOnly = 'Disabled', propagation = 'None' } = mount;
+  if (recursiveReadOnly === 'Enabled' && !abilities.recursiveReadOnly) {
+    const why = `volume "${name}" requested recursive read-only mode, but it is not supported by the runtime`;
+    throw new RuntimeError('CreateContainerConfigError', `failed to resolve recursive read-only mode: ${why}`);
+  }
+  return {
+    hostPath,
+    containerPath,
+    readonly: readOnly,
+    recursiveReadOnly: recursiveReadOnly !== 'Disabled' && abilities.recursiveReadOnly,
+    propagation: PROPAGATIONS.indexOf(propagation),
+  };
+}
+
 export interface ContainerParts {
   owner: string;
   image: CriImage;
+  abilities: Abilities;
   /** The id of the container whose processes an ephemeral one is to see. */
   targetOf(name: string | undefined): string | undefined;
 }
@@ -134,7 +159,7 @@ export function containerConfig(
   pod: Pod,
   launch: Launch,
   setting: Setting,
-  { owner, image, targetOf }: ContainerParts,
+  { owner, image, abilities, targetOf }: ContainerParts,
 ): object {
   const { container, restartCount, streak } = launch;
   const { name, workingDir, stdin, stdinOnce, tty } = container;
@@ -147,11 +172,7 @@ export function containerConfig(
     args: setting.args,
     workingDir,
     envs: [...setting.env].map(([key, value]) => ({ key, value })),
-    mounts: setting.mounts.map(({ readOnly, propagation = 'None', ...paths }) => ({
-      ...paths,
-      readonly: readOnly,
-      propagation: PROPAGATIONS.indexOf(propagation),
-    })),
+    mounts: setting.mounts.map((mount) => mountOf(mount, abilities)),
     labels: { ...labelsOf(pod, owner), 'io.kubernetes.container.name': name },
     annotations: { [STREAK]: String(streak), [REQUESTED_IMAGE]: container.image },
     logPath: `${name}/${restartCount}.log`,

@@ -8,8 +8,9 @@ import { containersOf } from '../../rules/containers.ts';
 import { remoteCommand } from '../../streams/command.ts';
 import { GRPC, GrpcError } from '../../streams/grpc.ts';
 import { remoteForwarder } from '../../streams/port-forward.ts';
-import { CpuMeter, hostMachine, routableAddress } from '../host.ts';
+import { CpuMeter, hostMachine, routableAddress, statIfPresent } from '../host.ts';
 import { logPath, MAX_LOG_BYTES, readLogFile, removeLog, rotated } from '../log-file.ts';
+import { runtimeNameOf } from '../recovery.ts';
 import {
   type ContainerRuntime,
   type Launch,
@@ -21,6 +22,7 @@ import {
   RuntimeError,
   type Setting,
 } from '../runtime.ts';
+import { type Abilities, abilitiesOf } from './abilities.ts';
 import { CREATED, type CriClient, type CriStatus, criClient, RUNNING, unlessGone } from './client.ts';
 import { containerConfig, OWNER, POD_UID, resourcesOf, sandboxConfig } from './configs.ts';
 import { Inventory, sandboxOf } from './inventory.ts';
@@ -38,15 +40,17 @@ class CriNode implements NodeRuntime, LiveRuntime {
   readonly network = 'cni';
   readonly live = this;
   readonly #cri: CriClient;
+  readonly #abilities: Abilities;
   readonly #inventory: Inventory;
   readonly #meter = new CpuMeter();
   readonly #resources = new WeakMap<CriStatus, object>();
   readonly machine: Machine;
   readonly directory: string;
 
-  constructor(cri: CriClient, machine: Machine, directory: string) {
+  constructor(cri: CriClient, abilities: Abilities, machine: Machine, directory: string) {
     this.#cri = cri;
-    this.machine = machine;
+    this.#abilities = abilities;
+    this.machine = { ...machine, supplementalGroupsPolicy: abilities.supplementalGroupsPolicy };
     this.directory = directory;
     this.#inventory = new Inventory(cri, directory);
   }
@@ -68,7 +72,7 @@ class CriNode implements NodeRuntime, LiveRuntime {
     for (const [uid, { containers }] of this.#inventory.pods) {
       for (const { id, metadata } of containers.filter(({ state }) => state === RUNNING)) {
         const file = logPath(this.directory, uid, metadata.name, metadata.attempt ?? 0);
-        if ((fs.statSync(file, { throwIfNoEntry: false })?.size ?? 0) < MAX_LOG_BYTES) continue;
+        if (((await statIfPresent(file))?.size ?? 0) < MAX_LOG_BYTES) continue;
         await fs.promises.rename(file, rotated(file));
         await this.#cri
           .call('ReopenContainerLog', { containerId: id })
@@ -89,9 +93,10 @@ class CriNode implements NodeRuntime, LiveRuntime {
     return id;
   }
 
-  #configOf(pod: Pod, attempt: number, dns?: Resolver): object {
-    const logs = path.join(this.directory, 'pods', pod.metadata.uid ?? '', 'logs');
-    return sandboxConfig(pod, this.directory, logs, attempt, dns);
+  #configOf(pod: Pod, attempt: number, dnsConfig?: Resolver): object {
+    const { cgroupParent } = this.#abilities;
+    const logDirectory = path.join(this.directory, 'pods', pod.metadata.uid ?? '', 'logs');
+    return sandboxConfig(pod, { owner: this.directory, logDirectory, attempt, cgroupParent, dnsConfig });
   }
 
   async findImage({ image: name = '' }: Container) {
@@ -128,8 +133,10 @@ class CriNode implements NodeRuntime, LiveRuntime {
       if (status) this.#resources.set(status, linux);
     }
     const holding = this.#inventory.pods.get(uid);
-    const sandbox = holding && sandboxOf(holding, this.machine.info.containerRuntimeVersion.split(':')[0] ?? '');
-    return sandbox && pod.spec.hostNetwork ? { ...sandbox, address: this.machine.address } : sandbox;
+    if (!holding) return undefined;
+    const { recursiveReadOnly } = this.#abilities;
+    const sandbox = { ...sandboxOf(holding, runtimeNameOf(this.machine)), recursiveReadOnly };
+    return pod.spec.hostNetwork ? { ...sandbox, address: this.machine.address } : sandbox;
   }
 
   async createSandbox(pod: Pod, dns?: Resolver) {
@@ -169,12 +176,13 @@ class CriNode implements NodeRuntime, LiveRuntime {
     } of containers.filter(({ metadata }) => metadata.name === name)) {
       if (state !== CREATED && attempt === launch.restartCount - 1) continue;
       await this.#cri.call('RemoveContainer', { containerId: id });
-      removeLog(logPath(this.directory, uid, name, attempt));
+      await removeLog(logPath(this.directory, uid, name, attempt));
     }
-    fs.mkdirSync(path.dirname(logPath(this.directory, uid, name, 0)), { recursive: true });
+    await fs.promises.mkdir(path.dirname(logPath(this.directory, uid, name, 0)), { recursive: true });
     const config = containerConfig(pod, launch, setting, {
       owner: this.directory,
       image,
+      abilities: this.#abilities,
       targetOf: (target) => this.#running(uid, target)?.id,
     });
     const request = {
@@ -281,7 +289,7 @@ export const criRuntime = ({
       await cri.call('UpdateRuntimeConfig', { runtimeConfig: { networkConfig: { podCidr: setup.podCidr } } });
       fs.mkdirSync(directory, { recursive: true, mode: 0o700 });
       const machine = hostMachine(address, `${runtimeName}://${runtimeVersion.replace(/^v/, '')}`, directory);
-      const node = new CriNode(cri, machine, fs.realpathSync(directory));
+      const node = new CriNode(cri, await abilitiesOf(cri), machine, fs.realpathSync(directory));
       await node.watch(setup);
       return node;
     } catch (cause) {

@@ -1,7 +1,7 @@
 // One run of a container, as a host process.
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import fs from 'node:fs';
+import fs from 'node:fs/promises';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -67,7 +67,7 @@ const entering = (pid: number | undefined, ...more: string[]): string[] => [
 /** Starts a shell that holds the container's namespaces, so that the command gets its environment untouched. */
 async function holdNamespaces({ folder, mounts, hostname, watchdog }: Recipe): Promise<Child> {
   const table = path.join(folder, 'fstab');
-  fs.writeFileSync(table, buildRoot(path.join(folder, 'root'), mounts));
+  await fs.writeFile(table, await buildRoot(path.join(folder, 'root'), mounts));
   const script = 'hostname "$2" 2>/dev/null; "$0" -an -T "$1" && echo && read -r _';
   const holder = new Child(
     [tool('unshare'), '-Urmu', '/bin/sh', '-c', script, tool('mount'), table, hostname],
@@ -107,9 +107,9 @@ export class HostContainer {
   /** Throws if it cannot start. */
   static async start(recipe: Recipe): Promise<HostContainer> {
     const { argv, env, cwd, folder, isolation, container, watchdog } = recipe;
-    checkExecutable(argv[0] ?? '', env.PATH ?? '', cwd, isolation ? recipe.mounts : []);
-    fs.rmSync(folder, { recursive: true, force: true });
-    for (const each of [folder, path.dirname(recipe.log)]) fs.mkdirSync(each, { recursive: true });
+    await checkExecutable(argv[0] ?? '', env.PATH ?? '', cwd, isolation ? recipe.mounts : []);
+    await fs.rm(folder, { recursive: true, force: true });
+    for (const each of [folder, path.dirname(recipe.log)]) await fs.mkdir(each, { recursive: true });
     const holder = isolation && (await holdNamespaces(recipe));
     try {
       const prefix = holder
@@ -167,7 +167,7 @@ export class HostContainer {
   exec({ command = [], tty }: Wants, signal: AbortSignal): CommandSession {
     const { env, cwd, isolation, mounts, watchdog } = this.#recipe;
     return async (terminal) => {
-      checkExecutable(command[0] ?? '', env.PATH ?? '', cwd, isolation ? mounts : []);
+      await checkExecutable(command[0] ?? '', env.PATH ?? '', cwd, isolation ? mounts : []);
       signal.throwIfAborted();
       const prefix = isolation ? entering(this.#main, '-p', '-r', '-w') : [];
       const guest = new Child([...prefix, ...command], { env, cwd: isolation ? undefined : cwd, tty }, watchdog);

@@ -76,13 +76,17 @@ class ProcessNode implements NodeRuntime, LiveRuntime {
     this.#addresses = new AddressPool(setup.podCidr.replace(/^\d+/, '127'));
     const lost: Exit = { code: 255, reason: 'Unknown', finishedAt: options.clock.now() };
     for (const pod of setup.pods) {
-      const sandbox = recoverSandbox(pod);
+      const sandbox = recoverSandbox(pod, this.machine);
       if (!sandbox?.address) continue;
       this.#addresses.reserve(sandbox.address);
       const runs = new Map(
         [...sandbox.runs].map(([name, run]) => [name, run.exit ? run : { ...run, streak: 0, exit: lost }]),
       );
-      this.#pods.set(pod.metadata.uid ?? '', { pod, sandbox: { ...sandbox, runs }, running: new Map() });
+      this.#pods.set(pod.metadata.uid ?? '', {
+        pod,
+        sandbox: { ...sandbox, recursiveReadOnly: false, runs },
+        running: new Map(),
+      });
     }
   }
 
@@ -111,7 +115,7 @@ class ProcessNode implements NodeRuntime, LiveRuntime {
     const address = pod.spec.hostNetwork ? this.machine.address : this.#addresses.take();
     this.#pods.set(pod.metadata.uid ?? '', {
       pod,
-      sandbox: { ready: true, address, runs: new Map() },
+      sandbox: { ready: true, address, recursiveReadOnly: false, runs: new Map() },
       running: new Map(),
     });
     if (this.#isolation) return;
@@ -159,7 +163,7 @@ class ProcessNode implements NodeRuntime, LiveRuntime {
     const hostname = hostnameOf(pod);
     const env = { PATH: process.env.PATH ?? '', HOSTNAME: hostname, HOME: folder, ...Object.fromEntries(setting.env) };
     const log = logPath(this.directory, uid, name, launch.restartCount);
-    removeLog(logPath(this.directory, uid, name, launch.restartCount - 2));
+    await removeLog(logPath(this.directory, uid, name, launch.restartCount - 2));
     const place = { cwd: container.workingDir ?? process.cwd(), hostname, mounts: setting.mounts, folder, log };
     try {
       const started = await HostContainer.start({

@@ -1,18 +1,19 @@
 // A root folder that shows this machine's files, with a pod's volumes laid over them. Nothing outside it is changed.
-import fs from 'node:fs';
+import fs from 'node:fs/promises';
 import path from 'node:path';
-import { readIfPresent } from '../host.ts';
+import { makeWithin } from '../confined.ts';
+import { readIfPresent, statIfPresent } from '../host.ts';
 import type { Mount } from '../runtime.ts';
 
 /** Where the whole machine appears. The entries of a folder that has a volume below it are links to there. */
 const HOST = '/.host';
 
 /** With links followed as far as the path exists, so that `/var/run/x` is `/run/x`. */
-function resolved(file: string): string {
+async function resolved(file: string): Promise<string> {
   const parent = path.dirname(file);
   if (parent === file) return file;
-  const whole = path.join(resolved(parent), path.basename(file));
-  return fs.statSync(whole, { throwIfNoEntry: false })?.isDirectory() ? fs.realpathSync(whole) : whole;
+  const whole = path.join(await resolved(parent), path.basename(file));
+  return (await statIfPresent(whole))?.isDirectory() ? fs.realpath(whole) : whole;
 }
 
 const isBelow = (file: string, folder: string): boolean =>
@@ -32,46 +33,31 @@ function lockedFlags(file: string): string[] {
   return holder?.[5]?.split(',').filter((flag) => flag !== 'rw') ?? [];
 }
 
-function makeMountPoint(point: string, source: string): void {
-  fs.mkdirSync(fs.statSync(source).isDirectory() ? point : path.dirname(point), { recursive: true });
-  if (!fs.existsSync(point)) fs.writeFileSync(point, '');
-}
-
-function entriesOf(folder: string): fs.Dirent[] {
-  try {
-    return fs.readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
-
-/** Fills `root` with mount points and links, and returns the table of mounts that completes it. */
-export function buildRoot(root: string, given: readonly Mount[]): string {
-  const mounts = given
-    .map((mount) => ({ ...mount, at: resolved(path.resolve('/', mount.containerPath)) }))
-    .sort((a, b) => a.at.length - b.at.length);
+/** Fills `root` with mount points and links, and resolves to the table of mounts that completes it. */
+export async function buildRoot(root: string, given: readonly Mount[]): Promise<string> {
+  const mounts: (Mount & { at: string })[] = [];
+  for (const mount of given) mounts.push({ ...mount, at: await resolved(path.resolve('/', mount.containerPath)) });
+  mounts.sort((a, b) => a.at.length - b.at.length);
+  await fs.mkdir(path.join(root, HOST), { recursive: true });
   const opened = new Set(['/']);
   for (const { at, hostPath } of mounts) {
     const outer = mounts.findLast((other) => isBelow(at, other.at));
-    const point = outer ? path.join(outer.hostPath, at.slice(outer.at.length)) : path.join(root, at);
-    if (outer && !isBelow(resolved(point), fs.realpathSync(outer.hostPath)))
-      throw new Error(`${at} leads out of its volume`);
-    makeMountPoint(point, hostPath);
+    const isFile = !(await fs.stat(hostPath)).isDirectory();
+    await makeWithin(outer?.hostPath ?? root, path.relative(outer?.at ?? '/', at), { isFile });
     for (let folder = path.dirname(at); !outer && !opened.has(folder); folder = path.dirname(folder))
       opened.add(folder);
   }
 
-  fs.mkdirSync(path.join(root, HOST), { recursive: true });
   const table = [['/', HOST, 'rbind']];
   for (const folder of opened) {
-    for (const entry of entriesOf(folder)) {
+    for (const entry of await fs.readdir(folder, { withFileTypes: true }).catch(() => [])) {
       const real = path.join(folder, entry.name);
       const shown = path.join(root, real);
-      if (fs.lstatSync(shown, { throwIfNoEntry: false })) continue;
+      if (await fs.lstat(shown).catch(() => undefined)) continue;
       if (folder === '/' && entry.isDirectory()) {
-        fs.mkdirSync(shown);
+        await fs.mkdir(shown);
         table.push([real, real, 'rbind']);
-      } else fs.symlinkSync(entry.isSymbolicLink() ? fs.readlinkSync(real) : path.join(HOST, real), shown);
+      } else await fs.symlink(entry.isSymbolicLink() ? await fs.readlink(real) : path.join(HOST, real), shown);
     }
   }
   for (const { hostPath, at, readOnly } of mounts)
@@ -82,7 +68,12 @@ export function buildRoot(root: string, given: readonly Mount[]): string {
 }
 
 /** Throws, in runc's words, unless the name leads to a program as the container sees files. */
-export function checkExecutable(name: string, searchPath: string, cwd: string, mounts: readonly Mount[]): void {
+export async function checkExecutable(
+  name: string,
+  searchPath: string,
+  cwd: string,
+  mounts: readonly Mount[],
+): Promise<void> {
   const onHost = (file: string): string => {
     const mount = mounts.find(({ containerPath }) => isBelow(`${file}/`, containerPath));
     return mount ? path.join(mount.hostPath, file.slice(mount.containerPath.length)) : file;
@@ -90,7 +81,7 @@ export function checkExecutable(name: string, searchPath: string, cwd: string, m
   const candidates = (name.includes('/') ? [''] : searchPath.split(':')).map((folder) =>
     onHost(path.resolve(cwd, folder, name)),
   );
-  const found = candidates.flatMap((file) => (fs.existsSync(file) ? fs.statSync(file) : []));
+  const found = (await Promise.all(candidates.map(statIfPresent))).flatMap((stats) => stats ?? []);
   if (found.some((stats) => stats.isFile() && stats.mode & 0o111)) return;
   const why = found.length > 0 ? 'permission denied' : `stat ${name}: no such file or directory`;
   throw new Error(`exec: "${name}": ${name.includes('/') ? why : 'executable file not found in $PATH'}`);

@@ -50,7 +50,7 @@ class SimulatedNode implements NodeRuntime {
     this.#rules = rules;
     this.#addresses = new AddressPool(setup.podCidr);
     for (const pod of setup.pods) {
-      const sandbox = recoverSandbox(pod);
+      const sandbox = recoverSandbox(pod, this.machine);
       if (!sandbox?.address) continue;
       this.#addresses.reserve(sandbox.address);
       this.#pods.set(pod.metadata.uid ?? '', { pod, sandbox });
