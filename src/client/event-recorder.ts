@@ -5,6 +5,7 @@ import { formatMicroTime, formatTime } from '../api/time.ts';
 import type { Client } from './client.ts';
 import type { Environment } from './environment.ts';
 import type { Occurrence, Tally } from './event-ledger.ts';
+import { isClusterFull } from './work-queue.ts';
 
 /** An Event with an `action` takes the form of `events.k8s.io`, with an `eventTime` and a `series`. */
 type Report = (subject: ObjectReference, reason: string, message: string, action?: string) => void;
@@ -47,7 +48,8 @@ export function eventRecorder(environment: Environment, client: Client, source: 
       // An Event expires, and is then made again with its count so far.
       if (previous && hasReason(error, 'NotFound')) return write(event, repeated);
       const namespaceIsGoing = hasReason(error, 'Forbidden', 'NotFound');
-      if (!signal.aborted && !namespaceIsGoing) log.error(error, 'Unable to write event', { reason: event.reason });
+      if (!signal.aborted && !namespaceIsGoing && !isClusterFull(error))
+        log.error(error, 'Unable to write event', { reason: event.reason });
     }
   }
 

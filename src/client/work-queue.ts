@@ -5,6 +5,7 @@ import { Queue } from '../base/queue.ts';
 import type { Environment } from './environment.ts';
 
 const RETRY = { firstMs: 5, longestMs: 1_000_000 };
+const FULLNESS_LOG_MS = 60_000;
 const DEFAULT_CONCURRENCY = 16;
 /** A lost race is retried at once this many times, so that it needs no time to pass on a stepped clock. */
 const PROMPT_RETRIES = 3;
@@ -22,6 +23,8 @@ export const isNamespaceTerminating = (error: unknown): boolean =>
   error instanceof StatusError &&
   !!error.status.details?.causes?.some(({ reason }) => reason === 'NamespaceTerminating');
 
+export const isClusterFull = (error: unknown): boolean => hasReason(error, 'InsufficientStorage');
+
 /** Someone else wrote first, which is no fault. */
 export const isRace = (error: unknown): boolean =>
   hasReason(error, 'Conflict', 'NotFound', 'AlreadyExists') || isNamespaceTerminating(error);
@@ -36,6 +39,7 @@ export class WorkQueue {
   readonly #running = new Map<string, boolean>();
   readonly #timers = new Map<string, { due: number; cancel: Cancel }>();
   readonly #failures = new Map<string, number>();
+  #toldOfFullnessAt = -Infinity;
   #freeLanes = 0;
   #lanesAwaitingTurn = 0;
 
@@ -96,6 +100,13 @@ export class WorkQueue {
     else this.#openLanes();
   }
 
+  #hasToldOfFullness(): boolean {
+    const now = this.#environment.clock.now();
+    if (now - this.#toldOfFullnessAt < FULLNESS_LOG_MS) return true;
+    this.#toldOfFullnessAt = now;
+    return false;
+  }
+
   /** Resolves to the delay before the next run, if there is to be one. */
   async #attempt(key: string): Promise<number | undefined> {
     try {
@@ -107,7 +118,9 @@ export class WorkQueue {
       const failures = (this.#failures.get(key) ?? 0) + 1;
       this.#failures.set(key, failures);
       if (isRace(error)) return backOffDelay(RETRY, failures - PROMPT_RETRIES);
-      if (!signal.aborted) log.error(error, 'Reconciler error', { controller: this.#name, key });
+      // A full cluster would say so for each of its pods, and at each retry.
+      if (!signal.aborted && !(isClusterFull(error) && this.#hasToldOfFullness()))
+        log.error(error, 'Reconciler error', { controller: this.#name, key });
       return backOffDelay(RETRY, failures);
     }
   }

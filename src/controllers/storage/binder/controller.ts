@@ -15,7 +15,8 @@ import {
   storageClassOf,
 } from '../../../rules/volumes.ts';
 import { planClaim } from './claim-plan.ts';
-import { planVolume } from './volume-plan.ts';
+import { ensureRecycler, volumesRecycledBy } from './recycler.ts';
+import { planRecycled, planVolume } from './volume-plan.ts';
 
 const byVolumeName: Indexer<PersistentVolumeClaim> = ({ spec }) => (spec.volumeName ? [spec.volumeName] : []);
 const seekingByClass: Indexer<PersistentVolumeClaim> = (claim) =>
@@ -87,10 +88,13 @@ function setUp({ collection, events }: ControllerContext): Reconciler {
     let claim = claims.cache.get(key);
     // Releasing can destroy data, so the cache's word that the claim has gone is not enough.
     if (claimRef?.uid && claimRef.name && claim?.metadata.uid !== claimRef.uid) claim = await claims.api.find(claimRef);
-    const plan = planVolume(volume, claim, users(key).length > 0);
+    const step = planVolume(volume, claim, users(key).length > 0);
+    const recycler = step.erase ? await ensureRecycler(pods, volume) : undefined;
+    const plan = recycler ? planRecycled(volume, recycler) : step;
     if (plan.phase === volume.status.phase) return;
     if (plan.phase) await setPhase(volume, plan.phase, plan.message);
     if (plan.update) await volumes.update(plan.update);
+    if (plan.update && recycler) await pods.delete(recycler);
     if (plan.delete) await volumes.delete(volume);
     for (const [type, reason, message] of plan.notices ?? []) events[type](volumes.reference(volume), reason, message);
   }
@@ -109,7 +113,9 @@ function setUp({ collection, events }: ControllerContext): Reconciler {
       ]),
       on(classes, ({ object }) => [keyOf(object.metadata), ''].flatMap(seeking)),
       on(pods, ({ object, old, current }) =>
-        old && current && !isPodTerminal(current) ? [] : claimKeysOf(object).flatMap(withVolumes),
+        old && current && !isPodTerminal(current)
+          ? []
+          : [...claimKeysOf(object).flatMap(withVolumes), ...volumesRecycledBy(object)],
       ),
     ],
     // One at a time, so that claims do not all reach for the same volume.

@@ -1,4 +1,4 @@
-import type { PersistentVolume, PersistentVolumeClaim } from '../../../api/generated/core-v1.ts';
+import type { PersistentVolume, PersistentVolumeClaim, Pod } from '../../../api/generated/core-v1.ts';
 import { hasSameMode } from '../../../rules/volume-match.ts';
 import { annotationOf, BOUND_BY_CONTROLLER, PROVISIONED_BY } from '../../../rules/volumes.ts';
 import type { Notice } from './claim-plan.ts';
@@ -9,6 +9,8 @@ export interface VolumePlan {
   message?: string;
   update?: PersistentVolume;
   delete?: boolean;
+  /** Its files are to be erased, after which `planRecycled` goes on. */
+  erase?: boolean;
   notices?: Notice[];
 }
 
@@ -45,13 +47,15 @@ function planDeletion(volume: PersistentVolume): VolumePlan {
 function planRecycling(volume: PersistentVolume): VolumePlan {
   if (!volume.spec.hostPath && !volume.spec.nfs)
     return failure('VolumeFailedRecycle', 'No recycler plugin found for the volume!');
-  return {
-    update: unbound(volume),
-    notices: [
-      ['normal', 'VolumeRecycled', 'Volume recycled'],
-      ['warning', 'NotSupported', 'Coracle made this volume available again without erasing its files'],
-    ],
-  };
+  return { erase: true };
+}
+
+/** A recycler that has failed stays, to show why. Deleting it brings another. */
+export function planRecycled(volume: PersistentVolume, { metadata, status }: Pod): VolumePlan {
+  if (status.phase === 'Succeeded')
+    return { update: unbound(volume), notices: [['normal', 'VolumeRecycled', 'Volume recycled']] };
+  if (status.phase !== 'Failed') return {};
+  return failure('VolumeFailedRecycle', `Recycle failed: see pod ${metadata.name}, and delete it to try again`);
 }
 
 /** `isMounted` is whether a pod that has not ended still uses the claim that the volume had. */

@@ -6,6 +6,7 @@ import { deepEqual } from '../../../base/json.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
 import { type Controller, type ControllerContext, on, type Reconciler } from '../../../client/controller.ts';
 import { templateHash } from '../../../rules/template-hash.ts';
+import { withFullness } from '../cluster-full.ts';
 import { bySelector, Dependents } from '../dependents.ts';
 import { History, REVISION_HASH } from '../history.ts';
 import { BURST, podControl } from '../pod-control.ts';
@@ -82,7 +83,11 @@ function setUp(context: ControllerContext): Reconciler {
 
       const daemons = dependents.of(set);
       const planned = planStatus({ ...state, pods: daemons }, clock.now());
-      const status = { ...planned.status, collisionCount, conditions: set.status.conditions };
+      const status = {
+        ...planned.status,
+        collisionCount,
+        conditions: withFullness(set.status.conditions, acted, clock.now()),
+      };
       if (!deepEqual(status, set.status)) await sets.update({ ...set, status }, 'status');
       if (acted.status === 'rejected') throw acted.reason;
       const live = new Set(daemons.map(hashOf));

@@ -11,6 +11,7 @@ import { controllerOf } from '../../../rules/ownership.ts';
 import { isPodActive, isPodReady, readySince } from '../../../rules/pod-status.ts';
 import { bySelector, Dependents, type Tie } from '../dependents.ts';
 import { podControl, podFrom } from '../pod-control.ts';
+import { ReplacementPace } from '../replacement-pace.ts';
 import { type Failure, plan, planStatus, type Replicator } from './plan.ts';
 
 const FACTS: ((pod: Pod) => unknown)[] = [
@@ -33,6 +34,7 @@ function replicate<T extends Replicator>(
   const { collection, clock } = context;
   const pods = collection('v1', 'Pod');
   const dependents = new Dependents(sets, pods, tie);
+  const pace = new ReplacementPace(context, sets, dependents);
   const control = podControl(context, pods);
 
   function relativesOf(set: T): Pod[] {
@@ -47,13 +49,20 @@ function replicate<T extends Replicator>(
   }
 
   return {
-    triggers: [on(sets), on(pods, (change) => (altersCounts(change) ? dependents.concerned(change) : []))],
+    triggers: [
+      ...pace.triggers,
+      on(sets),
+      on(pods, (change) => (altersCounts(change) ? dependents.concerned(change) : [])),
+    ],
     async reconcile(key) {
       const set = sets.cache.get(key);
       if (!set?.spec.template) return;
       const active = await dependents.claim(set, isPodActive);
       const actions = plan({ set, pods: active, relatives: () => relativesOf(set) }, clock.now());
       if (actions.create + actions.delete.length === 0) return report(set, active);
+      const delay = actions.create > 0 ? pace.delayFor(set) : 0;
+      if (delay > 0) return { requeueAfter: Math.min(delay, (await report(set, active)).requeueAfter ?? delay) };
+      if (actions.create > 0) pace.noteRound(set);
 
       const owner = sets.reference(set);
       const remaining = (): Pod[] => dependents.of(set).filter(isPodActive);

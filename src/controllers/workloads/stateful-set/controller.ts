@@ -7,9 +7,12 @@ import { messageOf } from '../../../base/log.ts';
 import { type Controller, type ControllerContext, on, type Reconciler } from '../../../client/controller.ts';
 import { byNamespace } from '../../../client/indexes.ts';
 import { isRace } from '../../../client/work-queue.ts';
+import { isPodTerminal } from '../../../rules/pod-status.ts';
+import { withFullness } from '../cluster-full.ts';
 import { bySelector, Dependents } from '../dependents.ts';
 import { History } from '../history.ts';
 import { inBatches } from '../pod-control.ts';
+import { ReplacementPace } from '../replacement-pace.ts';
 import {
   claimOwners,
   claimsOf,
@@ -30,6 +33,7 @@ function setUp(context: ControllerContext): Reconciler {
   const dependents = new Dependents(sets, pods, {
     selects: (set, pod) => bySelector(set, pod) && ordinalOf(set, pod) !== undefined,
   });
+  const pace = new ReplacementPace(context, sets, dependents);
   const history = new History(sets, collection('apps/v1', 'ControllerRevision'), {
     hashLabel: 'controller.kubernetes.io/hash',
     hash: revisionHash,
@@ -95,21 +99,26 @@ function setUp(context: ControllerContext): Reconciler {
     await reporting(set, 'Update', `Pod ${pod.metadata.name}`, pods.update({ ...pod, spec }));
   }
 
-  async function act(state: StatefulSetState): Promise<void> {
+  /** Resolves to the time until a rejected pod may be replaced, if that is not yet. */
+  async function act(state: StatefulSetState): Promise<number> {
     const { set } = state;
-    if (set.metadata.deletionTimestamp) return;
+    if (set.metadata.deletionTimestamp) return Infinity;
     // Before any pod goes, so that its claims go with it.
     for (const pod of state.pods) await maintain(set, pod);
     const actions = plan(state, clock.now());
-    await inBatches(context, actions.create, (pod) => create(set, pod), 1);
-    await inBatches(context, actions.delete, (pod) =>
-      reporting(set, 'Delete', `Pod ${pod.metadata.name}`, pods.delete(pod)),
-    );
+    const delay = pace.delayFor(set);
+    if (delay === 0 && actions.create.length > 0) pace.noteRound(set);
+    await inBatches(context, delay > 0 ? [] : actions.create, (pod) => create(set, pod), 1);
+    // Meanwhile the rejected pod stays, to show why.
+    const doomed = actions.delete.filter((pod) => delay === 0 || !isPodTerminal(pod));
+    await inBatches(context, doomed, (pod) => reporting(set, 'Delete', `Pod ${pod.metadata.name}`, pods.delete(pod)));
     await inBatches(context, actions.remount, (pod) => remount(set, pod));
+    return delay || Infinity;
   }
 
   return {
     triggers: [
+      ...pace.triggers,
       on(sets),
       on(pods, (change) => dependents.concerned(change)),
       // As on upstream, a revision that is deleted or disowned is not missed until the next change.
@@ -128,7 +137,11 @@ function setUp(context: ControllerContext): Reconciler {
 
       const members = dependents.of(set);
       const planned = planStatus({ set, pods: members, current, update }, clock.now());
-      const status = { ...planned.status, collisionCount, conditions: set.status.conditions };
+      const status = {
+        ...planned.status,
+        collisionCount,
+        conditions: withFullness(set.status.conditions, acted, clock.now()),
+      };
       if (!deepEqual(status, set.status)) await sets.update({ ...set, status }, 'status');
       const live = new Set([status.currentRevision, status.updateRevision, ...members.map(revisionOf)]);
       await history.prune(
@@ -136,7 +149,8 @@ function setUp(context: ControllerContext): Reconciler {
         set.spec.revisionHistoryLimit ?? 0,
       );
       if (acted.status === 'rejected') throw acted.reason;
-      return { requeueAfter: planned.requeueAfter };
+      const requeueAfter = Math.min(planned.requeueAfter ?? Infinity, acted.value);
+      return requeueAfter < Infinity ? { requeueAfter } : {};
     },
   };
 }

@@ -3,15 +3,21 @@ import type { ControllerRevision, StatefulSet } from '../../../api/generated/app
 import type { PersistentVolumeClaim, Pod, PodSpec, Volume } from '../../../api/generated/core-v1.ts';
 import type { OwnerReference } from '../../../api/generated/meta-v1.ts';
 import { isObject, stringify } from '../../../base/json.ts';
+import { perObject } from '../../../base/lazy.ts';
 import { controllerOf, controllerReference } from '../../../rules/ownership.ts';
 import { spellHash } from '../../../rules/template-hash.ts';
 import { patchFor, REVISION_HASH, templateOf } from '../history.ts';
 import { podFrom } from '../pod-control.ts';
 
-/** Undefined unless the pod is named as one of the set's. */
-export function ordinalOf(set: StatefulSet, { metadata }: Pod): number | undefined {
+const namePartsOf = perObject(({ metadata }: Pod) => {
   const [, parent, digits] = /^(.*)-(\d+)$/.exec(metadata.name ?? '') ?? [];
-  return parent === set.metadata.name ? Number(digits) : undefined;
+  return { parent, ordinal: Number(digits) };
+});
+
+/** Undefined unless the pod is named as one of the set's. */
+export function ordinalOf(set: StatefulSet, pod: Pod): number | undefined {
+  const { parent, ordinal } = namePartsOf(pod);
+  return parent === set.metadata.name ? ordinal : undefined;
 }
 
 export const firstOrdinal = ({ spec }: StatefulSet): number => spec.ordinals?.start ?? 0;

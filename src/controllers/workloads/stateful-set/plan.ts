@@ -87,6 +87,6 @@ export function planStatus(
       updateRevision: update.metadata.name,
       availableReplicas: dues.filter((due) => due <= now).length,
     },
-    requeueAfter: waits.length > 0 ? Math.min(...waits) : undefined,
+    requeueAfter: waits.length > 0 ? waits.reduce((a, b) => Math.min(a, b)) : undefined,
   };
 }
