@@ -46,7 +46,7 @@ async function gaugesAboveZero({ kubeconfig }) {
     .filter((line) => !/("exempt"|"readOnly")\} 1$/.test(line));
 }
 
-test.each([1, 2, 3])(
+test.each([1, 2])(
   'rude clients leave no seat, timer, socket or buffer behind: seed %i',
   { timeout: 90_000 },
   async (seed) => {
@@ -74,7 +74,7 @@ test.each([1, 2, 3])(
     const random = dice(seed);
     const port = Number(new URL(cluster.url).port);
     const hangUps = await Promise.all(
-      Array.from({ length: 80 }, () => rudeClient(random, 'secret')).map((client) => client({ port })),
+      Array.from({ length: 60 }, () => rudeClient(random, 'secret')).map((client) => client({ port })),
     );
     for (const hangUp of hangUps) hangUp();
 

@@ -1,10 +1,13 @@
 import http2 from 'node:http2';
+import type { Socket } from 'node:net';
 import { type Handle, ignore, MAX_HEADER_BYTES, peerOf } from './connection.ts';
 import { Http2Exchange } from './protocols.ts';
 
 const WINDOW_BYTES = 4 * 1024 * 1024;
 /** As upstream lets an idle connection stay for about three times as long as headers may take. */
-const FIRST_REQUEST_FACTOR = 3;
+const IDLE_FACTOR = 3;
+/** After the last byte has been sent, for the client to read it. */
+const LINGER_MS = 2000;
 /** Just short of what nghttp2 takes for an attack, where Node cannot raise that. */
 const RESETS = { burst: 900, perSecond: 33 };
 
@@ -26,23 +29,41 @@ function resetCounter(session: http2.ServerHttp2Session): () => void {
   };
 }
 
-/** A server that is given its connections, and does not listen itself. */
-export function http2Server(handle: Handle, headersTimeout: number): http2.Http2Server {
+/** Gives the function that serves a connection. */
+export function http2Server(handle: Handle, headersTimeout: number): (socket: Socket) => void {
   const settings = { initialWindowSize: WINDOW_BYTES, maxHeaderListSize: MAX_HEADER_BYTES };
   // Node refuses new streams while a session has more than this many megabytes queued, as one long list can.
   const limits = { maxSessionMemory: 4096, maxSendHeaderBlockLength: MAX_HEADER_BYTES };
   // Clients cancel watches in bursts, which Node would otherwise take for an attack and answer by hanging up.
   const resets = { streamResetBurst: 100_000, streamResetRate: 10_000 };
-  return http2.createServer({ settings, ...limits, ...resets }).on('session', (session) => {
-    const peer = peerOf(session.socket);
+  const server = http2.createServer({ settings, ...limits, ...resets });
+
+  function serve(session: http2.ServerHttp2Session, socket: Socket): void {
+    const peer = peerOf(socket);
     const countReset = hasResetOptions ? undefined : resetCounter(session);
-    const silence = setTimeout(() => session.destroy(), FIRST_REQUEST_FACTOR * headersTimeout).unref();
-    const heard = (): void => clearTimeout(silence);
+    const cutOffLater = (): NodeJS.Timeout => setTimeout(() => socket.destroy(), IDLE_FACTOR * headersTimeout).unref();
+    let cutOff = cutOffLater();
+    const spare = (): void => clearTimeout(cutOff);
     session.setLocalWindowSize(WINDOW_BYTES);
-    session.on('error', ignore).once('stream', heard).once('close', heard);
+    session.on('error', ignore).once('stream', spare);
+    socket.once('close', spare).once('finish', () => setTimeout(() => socket.destroy(), LINGER_MS).unref());
+    // Node may stop reading once a client has said goodbye, and then never learns that it has gone.
+    session.once('goaway', () => {
+      spare();
+      if (!socket.destroyed) cutOff = cutOffLater();
+    });
+    // A stream that is reset without an error waits for ever to finish a write that the client will not take.
+    function onAborted(this: http2.ServerHttp2Stream): void {
+      countReset?.();
+      setImmediate(() => this.destroy());
+    }
     session.on('stream', (stream, headers, _flags, rawHeaders: string[] = []) => {
-      if (countReset) stream.on('aborted', countReset);
+      stream.on('aborted', onAborted);
       handle(new Http2Exchange(stream.on('error', ignore), headers, rawHeaders, peer));
     });
-  });
+  }
+
+  return (socket) => {
+    server.once('session', (session) => serve(session, socket)).emit('connection', socket);
+  };
 }

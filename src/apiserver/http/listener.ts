@@ -29,7 +29,7 @@ export interface Listener {
 export async function listen(options: ListenOptions, handle: Handle): Promise<Listener> {
   const { headersTimeoutMs = HEADERS_TIMEOUT_MS } = options;
   let version1: http.Server | undefined;
-  const version2 = http2Server(handle, headersTimeoutMs);
+  const serveHttp2 = http2Server(handle, headersTimeoutMs);
   const clients = { ca: options.clientCa, requestCert: true, rejectUnauthorized: false };
   const server = tls.createServer({
     ...options.serving,
@@ -41,9 +41,9 @@ export async function listen(options: ListenOptions, handle: Handle): Promise<Li
   server.on('tlsClientError', (_, socket) => socket.destroy());
   server.on('secureConnection', (socket) => {
     socket.on('error', ignore);
-    if (socket.alpnProtocol === 'h2') return version2.emit('connection', socket);
+    if (socket.alpnProtocol === 'h2') return serveHttp2(socket);
     version1 ??= http1Server(handle, headersTimeoutMs);
-    return version1.emit('connection', socket);
+    version1.emit('connection', socket);
   });
   const sockets = new Set<Socket>();
   server.on('connection', (socket: Socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
