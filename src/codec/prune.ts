@@ -15,9 +15,12 @@ export function memberShape(shape: Shape, key: string): Shape | undefined {
   return shape.type === 'map' ? shape.values : shape.type === 'json' ? shape : undefined;
 }
 
-/** The items of what should not be a list have a shape with no members. */
+const keepsAll = (shape: Shape): Shape | undefined =>
+  shape.type === 'struct' && shape.additional?.type === 'json' ? shape.additional : undefined;
+
+/** The items of what should not be a list have a shape with no members, unless unknown fields are kept there. */
 export const itemShape = (shape: Shape): Shape =>
-  shape.type === 'list' ? shape.items : shape.type === 'json' ? shape : { type: 'string' };
+  shape.type === 'list' ? shape.items : shape.type === 'json' ? shape : (keepsAll(shape) ?? { type: 'string' });
 
 /** A deep copy of a custom resource's value without the keys that its schema does not know. Types are not checked. */
 export function prune(shape: Shape, value: unknown, pruning: Pruning): unknown {

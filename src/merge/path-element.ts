@@ -103,7 +103,14 @@ export function canonicalElement(element: string): string | undefined {
   return `k:{${names.map((name) => `${json(name)}:${json(key[name])}`).join(',')}}`;
 }
 
-const printValue = (value: unknown): string => (typeof value === 'string' ? quote(value) : goJson(value));
+function printValue(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(printValue).join(',')}]`;
+  if (isObject(value))
+    return Object.entries(value)
+      .map(([name, member]) => `${name}=${printValue(member)}`)
+      .join('');
+  return typeof value === 'string' ? quote(value) : goJson(value);
+}
 
 /** As conflicts and errors spell it: `.name`, `[name="web"]`, `[="value"]` or `[0]`. */
 export function printElement(element: string): string {

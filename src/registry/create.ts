@@ -14,7 +14,7 @@ import { parentOf } from './parent.ts';
 import type { ApiRequest } from './request.ts';
 import { reserving } from './reservation.ts';
 import type { Parent } from './resource.ts';
-import { loadStored, save, serve } from './stored.ts';
+import { loadExisting, save, serve } from './stored.ts';
 
 const NAME_ATTEMPTS = 8;
 
@@ -60,9 +60,8 @@ async function nameTaken(request: ApiRequest, name: string, generated: boolean):
   const { resource } = request;
   const subject = generated ? { group: storedKind(resource).group, plural: resource.plural } : resource;
   const { status, message } = alreadyExists(subject, name);
-  const prefix = (await loadStored({ ...request, name }))?.metadata.deletionTimestamp
-    ? 'object is being deleted: '
-    : '';
+  const existing = await loadExisting({ ...request, name }).catch(() => undefined);
+  const prefix = existing?.object.metadata.deletionTimestamp ? 'object is being deleted: ' : '';
   if (!generated) return new StatusError(409, 'AlreadyExists', `${prefix}${message}`, status.details);
   const advice = 'the server was not able to generate a unique name for the object';
   return new StatusError(409, 'AlreadyExists', `${prefix}${message}, ${advice}`, {

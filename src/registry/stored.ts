@@ -32,6 +32,9 @@ export async function toStored(resource: Resource, draft: KubeObject): Promise<K
   return custom?.prune(converted) ?? converted;
 }
 
+/** For an object that a webhook converts: how it was last served in each version, at this revision or an earlier one. */
+const lastServed = new WeakMap<KubeObject, Map<string, KubeObject>>();
+
 const conversionsFor = perObject((_: Resource) => new WeakMap<KubeObject, KubeObject>());
 
 /**
@@ -54,6 +57,8 @@ export async function serveAll(resource: Resource, stored: KubeObject[], cached 
     const served = object.apiVersion === apiVersion ? object : (converted.next().value as KubeObject);
     known.set(unknown[index] as KubeObject, served === object ? object : (custom?.prune(served) ?? served));
   }
+  for (const object of custom?.convertsByWebhook ? unknown : [])
+    lastServed.set(object, (lastServed.get(object) ?? new Map()).set(apiVersion, known.get(object)));
   return stored.map((object) => known.get(object) ?? object);
 }
 
@@ -62,6 +67,18 @@ export function serve(resource: Resource, stored: KubeObject, cached = false): K
   if (isOwnVersion && !resource.custom) return stored;
   const known = (isOwnVersion || cached || !resource.custom?.convertsByWebhook) && conversionsFor(resource).get(stored);
   return known || serveAll(resource, [stored], cached).then(([served]) => served as KubeObject);
+}
+
+/**
+ * What an update starts from. Upstream takes its watch cache's copy, which stays as it was while a conversion webhook
+ * fails, and first writes that in the storage version. So that is the conversion whose failure it reports.
+ */
+export function serveForUpdate({ resource, dryRun }: ApiRequest, stored: KubeObject): KubeObject | Promise<KubeObject> {
+  if (!resource.custom?.convertsByWebhook || dryRun) return serve(resource, stored);
+  const cached = lastServed.get(stored)?.get(resource.apiVersion);
+  return Promise.resolve(cached && convertOne(resource, cached, resource.storageVersion)).then(() =>
+    serve(resource, stored, true),
+  );
 }
 
 export function loadStored(location: Location): Promise<KubeObject | undefined> {
@@ -110,6 +127,8 @@ export async function save(
     object === previous && otherwise === storedOtherwise.has(previous)
       ? previous
       : await registry.store.put(resource.collection, key, withinSizeLimit(atRevision(object, 0)), options);
+  const served = previous && resource.custom && lastServed.get(previous);
+  if (stored && served) lastServed.set(stored, served);
   if (stored && otherwise) storedOtherwise.add(stored);
   if (stored && resource.afterSave) await resource.afterSave(stored, request);
   return stored;

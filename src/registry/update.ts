@@ -15,7 +15,7 @@ import { recordOwnership } from './ownership.ts';
 import type { ApiRequest } from './request.ts';
 import { reserving } from './reservation.ts';
 import type { UpdateStrategy } from './resource.ts';
-import { convertOne, loadStored, save, serve, storageKey } from './stored.ts';
+import { loadStored, save, serve, serveForUpdate, storageKey } from './stored.ts';
 import { editThroughView, readView, viewOf } from './view.ts';
 
 export interface Written {
@@ -141,10 +141,7 @@ export async function write(request: ApiRequest, edit: Edit): Promise<Written> {
     if (edit.uid && (!view || resource.custom) && edit.uid !== stored?.metadata.uid)
       throw preconditionFailed(request, 'UID', edit.uid, stored?.metadata.uid);
     if (stored) {
-      const old = await serve(resource, stored, !request.dryRun);
-      // Upstream first writes that copy in the storage version, to compare with later.
-      if (resource.custom?.convertsByWebhook && !request.dryRun)
-        await convertOne(resource, old, resource.storageVersion);
+      const old = await serveForUpdate(request, stored);
       let draft: KubeObject;
       try {
         draft = view

@@ -40,9 +40,12 @@ export async function editThroughView(
   const draft = draftOf(resource, old);
   view.write(edited, draft);
   draft.metadata.resourceVersion = resourceVersion || old.metadata.resourceVersion;
+  // Managers in a version that a CRD no longer has are dropped.
   draft.metadata.managedFields = toParentOwnership(
     managedFields,
-    old.metadata.managedFields,
+    old.metadata.managedFields?.filter(
+      ({ apiVersion = '' }) => !resource.custom || request.registry.catalog.byKind(apiVersion, resource.kind),
+    ),
     view.replicasPath,
     resource.apiVersion,
   );

@@ -122,6 +122,36 @@ compare('a dry run that would take the last finalizer away answers with a blank 
   await api.delete(item, { propagationPolicy: 'Background', dryRun: ['All'] });
 });
 
+compare('odd values in embedded resources, keys and open objects', async (api) => {
+  const keyed = {
+    type: 'array',
+    'x-kubernetes-list-type': 'map',
+    'x-kubernetes-list-map-keys': ['name'],
+    items: object({ name: text }, { required: ['name'] }),
+  };
+  const { apply, path, thing } = await things(api, {
+    inner: { ...OPEN, 'x-kubernetes-embedded-resource': true },
+    keyed,
+    open: OPEN,
+  });
+  await apply({ spec: { inner: { apiVersion: 'v1', kind: 'A', metadata: null } } });
+  await apply({ spec: { keyed: [{ name: {} }] } });
+  await api.post(path, thing('b', { spec: { keyed: [null, {}], open: [{ a: 1 }] } }));
+});
+
+compare('a write to the scale drops the managers of a version that is gone', async (api) => {
+  const subresources = { scale: { specReplicasPath: '.spec.n', statusReplicasPath: '.status.n' } };
+  const fields = { spec: object({ n: { type: 'integer' } }) };
+  const { apply, at, item, definition } = await things(api, fields.spec.properties, { subresources }, [
+    version('v2', fields, { storage: false }),
+  ]);
+  await apply({ metadata: { name: 'a', labels: { a: 'b' } } }, { as: 'v2' });
+  await api.quiet.patch(definition, 'json', [{ op: 'remove', path: '/spec/versions/1' }]);
+  await api.until(at('v2'), (_, status) => status === 404);
+  await api.put(`${item}/scale`, { metadata: { name: 'a' }, spec: { replicas: 1 } });
+  await api.get(item);
+});
+
 compare('a default is pruned, but not checked for being an integer or a string', async (api) => {
   const group = `${api.ns}.example.com`;
   for (const additionalProperties of [true, { 'x-kubernetes-int-or-string': true }]) {

@@ -110,6 +110,12 @@ export async function convertCustom(
   const converted = await ask(definition, caller, objects, apiVersion).catch((error) => {
     throw unclassified(`${subject} failed: ${messageOf(error)}`);
   });
+  // Upstream converts a list's items one at a time, so a webhook need not cope with more.
+  if (converted.length !== objects.length && objects.length > 1) {
+    const singly: KubeObject[] = [];
+    for (const object of objects) singly.push(...(await convertCustom(definition, caller, [object], apiVersion)));
+    return singly;
+  }
   if (converted.length !== objects.length)
     throw unclassified(`${subject} returned ${converted.length} objects, expected ${objects.length}`);
   try {

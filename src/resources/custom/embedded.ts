@@ -43,6 +43,7 @@ export function coerceEmbedded(root: Schema, draft: unknown, otherwise: 'refuse'
   const top = new Check();
   walk(root, draft, top, (schema, value, at) => {
     if (!schema['x-kubernetes-embedded-resource'] || !isObject(value)) return;
+    if (value.metadata === null) value.metadata = {};
     for (const field of ['apiVersion', 'kind']) {
       if (value[field] === undefined || typeof value[field] === 'string') continue;
       at.field(field).invalid(value[field], 'must be a string');
