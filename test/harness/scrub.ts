@@ -41,6 +41,8 @@ export function scrubber() {
       return parent.uid ? alias('version', value) : '<version>';
     // Coracle's administrator has a certificate, and upstream's a token.
     if (key === 'extra' && Object.keys(value ?? {}).join() === 'authentication.kubernetes.io/credential-id') return;
+    if (key.endsWith('/last-applied-configuration') && typeof value === 'string')
+      return scrub(value.replace(/("resourceVersion":")\d+/g, '$1<version>'));
     if (key === 'continue' && value) return '<token>';
     if (/^(nodePort|healthCheckNodePort)$/.test(key) && value >= 30086 && value <= 32767) return alias('port', value);
     // Their order depends on which second each write fell in.
