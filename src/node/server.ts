@@ -141,7 +141,12 @@ export async function serveNode(options: ServerOptions): Promise<number> {
     if (!isFirst(request)) return;
     socket.unshift(head);
     const response = new http.ServerResponse(request);
-    response.assignSocket(request.socket);
+    try {
+      response.assignSocket(request.socket);
+    } catch {
+      // Node answers some malformed requests by itself, and such an answer still has the connection.
+      return void socket.destroy();
+    }
     handle(
       request,
       response.on('finish', () => request.socket.destroySoon()),
