@@ -1,4 +1,5 @@
 import type { ContainerStatus, Pod } from '../../api/generated/core-v1.ts';
+import { perObject } from '../../base/lazy.ts';
 import { isSidecar } from '../../rules/pod-requests.ts';
 import { isPodActive, isPodReady, readySince } from '../../rules/pod-status.ts';
 
@@ -11,33 +12,66 @@ const mostRestarts = (statuses: ContainerStatus[] = []): number =>
 const magnitude = (since: number | undefined, now: number): number =>
   since === undefined || !(now > since) ? -1 : Math.floor(Math.log2((now - since) * 1e6));
 
-/** Compared item by item; the lower goes first. */
-function merits(pod: Pod, crowding: number, now: number): number[] {
+/** What does not change with time or with other pods. */
+const traitsOf = perObject((pod: Pod) => {
   const { metadata, spec, status } = pod;
   const sidecars = spec.initContainers?.filter(isSidecar).map(({ name }) => name);
-  return [
-    spec.nodeName ? 1 : 0,
-    Math.max(0, PHASES.indexOf(status.phase ?? '')),
-    isPodReady(pod) ? 1 : 0,
-    Number(metadata.annotations?.['controller.kubernetes.io/pod-deletion-cost']) || 0,
-    -crowding,
-    magnitude(readySince(pod), now),
-    -mostRestarts(status.containerStatuses),
-    -mostRestarts(status.initContainerStatuses?.filter(({ name }) => sidecars?.includes(name))),
-    magnitude(Date.parse(metadata.creationTimestamp ?? ''), now),
-  ];
+  return {
+    phase: Math.max(0, PHASES.indexOf(status.phase ?? '')),
+    isReady: isPodReady(pod),
+    cost: Number(metadata.annotations?.['controller.kubernetes.io/pod-deletion-cost']) || 0,
+    readyAt: readySince(pod),
+    restarts: mostRestarts(status.containerStatuses),
+    sidecarRestarts: mostRestarts(status.initContainerStatuses?.filter(({ name }) => sidecars?.includes(name))),
+    createdAt: Date.parse(metadata.creationTimestamp ?? ''),
+  };
+});
+
+interface Ranked {
+  pod: Pod;
+  /** Compared item by item; the lower goes first. */
+  merits: number[];
 }
 
-/** The pods, with those that would be missed least first. `relatives` are all the pods of the same workload. */
-export function inDeletionOrder(pods: readonly Pod[], relatives: readonly Pod[], now: number): Pod[] {
+function rank(pod: Pod, crowding: number, now: number): Ranked {
+  const { phase, isReady, cost, readyAt, restarts, sidecarRestarts, createdAt } = traitsOf(pod);
+  const merits = [
+    pod.spec.nodeName ? 1 : 0,
+    phase,
+    isReady ? 1 : 0,
+    cost,
+    -crowding,
+    magnitude(readyAt, now),
+    -restarts,
+    -sidecarRestarts,
+    magnitude(createdAt, now),
+  ];
+  return { pod, merits };
+}
+
+function compare(a: Ranked, b: Ranked): number {
+  const first = a.merits.findIndex((merit, index) => merit !== b.merits[index]);
+  if (first >= 0) return (a.merits[first] ?? 0) - (b.merits[first] ?? 0);
+  return (a.pod.metadata.uid ?? '') < (b.pod.metadata.uid ?? '') ? -1 : 1;
+}
+
+/** The `count` pods that would be missed least, in that order. `relatives` are all the pods of the same workload. */
+export function inDeletionOrder(pods: readonly Pod[], relatives: readonly Pod[], now: number, count = Infinity): Pod[] {
   const perNode = new Map<string | undefined, number>();
   for (const { spec } of relatives.filter(isPodActive))
     perNode.set(spec.nodeName, (perNode.get(spec.nodeName) ?? 0) + 1);
-  return pods
-    .map((pod) => ({ pod, uid: pod.metadata.uid ?? '', merits: merits(pod, perNode.get(pod.spec.nodeName) ?? 0, now) }))
-    .sort((a, b) => {
-      const first = a.merits.findIndex((merit, index) => merit !== b.merits[index]);
-      return (a.merits[first] ?? 0) - (b.merits[first] ?? 0) || (a.uid < b.uid ? -1 : 1);
-    })
+  // Only the best so far are ever sorted, so that choosing a few of many takes one pass.
+  let chosen: Ranked[] = [];
+  let worst: Ranked | undefined;
+  for (const pod of pods) {
+    const ranked = rank(pod, perNode.get(pod.spec.nodeName) ?? 0, now);
+    if (worst && compare(ranked, worst) > 0) continue;
+    if (chosen.push(ranked) < 2 * count) continue;
+    chosen = chosen.sort(compare).slice(0, count);
+    worst = chosen.at(-1);
+  }
+  return chosen
+    .sort(compare)
+    .slice(0, count)
     .map(({ pod }) => pod);
 }

@@ -104,7 +104,7 @@ function setUp(context: ControllerContext): Reconciler {
     const recorded = await store(stored, record.status);
     streaks.set(owner.uid, streak);
     await inBatches(context, record.release, release);
-    await store(recorded, counting(recorded.status, verdict, now));
+    await store(recorded, counting(recorded.status, record.isPartial ? undefined : verdict, now));
     if (acted.status === 'rejected') throw acted.reason;
     return outcome();
   }

@@ -67,9 +67,11 @@ function indexedPod(job: Job, index: number, predecessor: Pod | undefined): Pod 
 
 /** Those with no valid index, or with that of a better pod, go whatever their number. */
 function surplusOf(job: Job, active: readonly Pod[], wanted: number, now: number): Pod[] {
-  if (!isIndexed(job) && active.length <= wanted) return [];
+  const indexes = new Set(isIndexed(job) ? active.map((pod) => indexOf(pod, job.spec.completions ?? 0)) : []);
+  if (!isIndexed(job) || (indexes.size === active.length && !indexes.has(undefined)))
+    return active.length > wanted ? inDeletionOrder(active, [], now, Math.min(BURST, active.length - wanted)) : [];
   const ordered = inDeletionOrder(active, [], now);
-  const best = new Map(ordered.map((pod) => [isIndexed(job) ? indexOf(pod, job.spec.completions ?? 0) : pod, pod]));
+  const best = new Map(ordered.map((pod) => [indexOf(pod, job.spec.completions ?? 0), pod]));
   best.delete(undefined);
   const keepers = new Set(best.values());
   const spare = ordered.filter((pod) => keepers.has(pod)).slice(0, Math.max(0, keepers.size - wanted));

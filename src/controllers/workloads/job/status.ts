@@ -7,6 +7,9 @@ import { hasFailed, judge } from './failures.ts';
 import { isIndexed, isTracked, type Tally, uncounted } from './tally.ts';
 import type { Verdict } from './verdict.ts';
 
+/** The most pods that a status names at once, so that it stays small enough to be stored. */
+const MAX_UNCOUNTED = 5000;
+
 function declaring(
   status: JobStatus,
   fields: Pick<JobCondition, 'type' | 'reason' | 'message'>,
@@ -39,13 +42,15 @@ export function recording(
   tally: Tally,
   verdict: Verdict | undefined,
   now: number,
-): { status: JobStatus; release: Pod[] } {
+): { status: JobStatus; release: Pod[]; isPartial: boolean } {
   const isOver = verdict !== undefined || job.metadata.deletionTimestamp !== undefined;
   const kept = new Set(tally.awaitingRetry.values());
-  const release = pods.filter(
+  const ended = pods.filter(
     (pod) => isTracked(pod) && (isOver || pod.status.phase === 'Succeeded' || (hasFailed(job, pod) && !kept.has(pod))),
   );
-  const failed = uncounted(job, release).filter(
+  const release = ended.slice(0, MAX_UNCOUNTED);
+  const fresh = uncounted(job, release);
+  const failed = fresh.filter(
     (pod) =>
       pod.status.phase !== 'Succeeded' &&
       (hasFailed(job, pod) || verdict?.type === 'FailureTarget') &&
@@ -58,7 +63,10 @@ export function recording(
     ready: tally.active.filter(isPodReady).length,
     terminating: tally.terminating.length,
     uncountedTerminatedPods: {
-      succeeded: joined(old?.succeeded, isIndexed(job) ? [] : tally.newlySucceeded),
+      succeeded: joined(
+        old?.succeeded,
+        isIndexed(job) ? [] : fresh.filter(({ status }) => status.phase === 'Succeeded'),
+      ),
       failed: joined(old?.failed, failed),
     },
   };
@@ -67,7 +75,7 @@ export function recording(
     status.completedIndexes = String(tally.succeededIndexes) || undefined;
   }
   if (job.spec.backoffLimitPerIndex !== undefined) status.failedIndexes = String(tally.failedIndexes);
-  return { status, release };
+  return { status, release, isPartial: release.length < ended.length };
 }
 
 /** The status once the pods that it names have been released. With a verdict and no pod left running, it is final. */

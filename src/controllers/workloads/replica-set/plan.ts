@@ -26,7 +26,7 @@ export interface Failure {
 export function plan({ set, pods, relatives }: ReplicaSetState, now: number): { create: number; delete: Pod[] } {
   const missing = set.metadata.deletionTimestamp ? 0 : (set.spec.replicas ?? 1) - pods.length;
   if (missing >= 0) return { create: Math.min(missing, BURST), delete: [] };
-  return { create: 0, delete: inDeletionOrder(pods, relatives(), now).slice(0, Math.min(-missing, BURST)) };
+  return { create: 0, delete: inDeletionOrder(pods, relatives(), now, Math.min(-missing, BURST)) };
 }
 
 /** `requeueAfter` is the time until the next pod becomes available. */

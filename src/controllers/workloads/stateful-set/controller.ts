@@ -4,10 +4,13 @@ import { hasLabels } from '../../../api/label-selector.ts';
 import { keyOf } from '../../../api/object.ts';
 import { deepEqual } from '../../../base/json.ts';
 import { messageOf } from '../../../base/log.ts';
+import { TimeSlice } from '../../../base/time-slice.ts';
+import type { Change } from '../../../client/cache.ts';
 import { type Controller, type ControllerContext, on, type Reconciler } from '../../../client/controller.ts';
 import { byNamespace } from '../../../client/indexes.ts';
 import { isRace } from '../../../client/work-queue.ts';
-import { isPodTerminal } from '../../../rules/pod-status.ts';
+import { isPodReady, isPodTerminal, readySince } from '../../../rules/pod-status.ts';
+import { claimKeysOf } from '../../../rules/volumes.ts';
 import { withFullness } from '../cluster-full.ts';
 import { bySelector, Dependents } from '../dependents.ts';
 import { History } from '../history.ts';
@@ -25,6 +28,17 @@ import {
 } from './members.ts';
 import { plan, planStatus, revisionOf, type StatefulSetState } from './plan.ts';
 
+const bearingOf = (pod: Pod): unknown => [
+  { ...pod.metadata, resourceVersion: undefined, generation: undefined, managedFields: undefined },
+  pod.status.phase,
+  isPodReady(pod),
+  readySince(pod),
+];
+
+/** A reconcile reads every pod of the set, so the steps of a pod's start must not each cause one. */
+const matters = ({ old, current }: Change<Pod>): boolean =>
+  !old || !current || !deepEqual(bearingOf(old), bearingOf(current));
+
 function setUp(context: ControllerContext): Reconciler {
   const { collection, clock, events } = context;
   const sets = collection('apps/v1', 'StatefulSet');
@@ -34,6 +48,8 @@ function setUp(context: ControllerContext): Reconciler {
     selects: (set, pod) => bySelector(set, pod) && ordinalOf(set, pod) !== undefined,
   });
   const pace = new ReplacementPace(context, sets, dependents);
+  /** The pods that needed nothing when their set had this spec. A change to one of its claims takes a pod out. */
+  const maintained = new WeakMap<Pod, StatefulSet['spec']>();
   const history = new History(sets, collection('apps/v1', 'ControllerRevision'), {
     hashLabel: 'controller.kubernetes.io/hash',
     hash: revisionHash,
@@ -88,6 +104,8 @@ function setUp(context: ControllerContext): Reconciler {
       return isRight ? [] : claims.patchMetadata(claim, { ownerReferences });
     });
     if (!hasLabels(labels, pod.metadata.labels)) writes.push(pods.patch(pod, { metadata: { labels } }));
+    if (writes.length === 0 && mountsItsClaims(set, pod) && pod.status.phase !== 'Pending')
+      maintained.set(pod, set.spec);
     const updating = Promise.all(writes);
     const isNews = writes.length > 0 && isWanted(set, pod) && pod.status.phase === 'Running';
     await (isNews ? reporting(set, 'Update', `Pod ${pod.metadata.name}`, updating) : updating);
@@ -104,7 +122,11 @@ function setUp(context: ControllerContext): Reconciler {
     const { set } = state;
     if (set.metadata.deletionTimestamp) return Infinity;
     // Before any pod goes, so that its claims go with it.
-    for (const pod of state.pods) await maintain(set, pod);
+    const slice = new TimeSlice();
+    for (const pod of state.pods.filter((each) => maintained.get(each) !== set.spec)) {
+      if (slice.isSpent) await slice.renew();
+      await maintain(set, pod);
+    }
     const actions = plan(state, clock.now());
     const delay = pace.delayFor(set);
     if (delay === 0 && actions.create.length > 0) pace.noteRound(set);
@@ -120,7 +142,11 @@ function setUp(context: ControllerContext): Reconciler {
     triggers: [
       ...pace.triggers,
       on(sets),
-      on(pods, (change) => dependents.concerned(change)),
+      on(pods, (change) => (matters(change) ? dependents.concerned(change) : [])),
+      on(claims, ({ object }) => {
+        for (const pod of pods.cache.by(claimKeysOf, keyOf(object.metadata))) maintained.delete(pod);
+        return [];
+      }),
       // As on upstream, a revision that is deleted or disowned is not missed until the next change.
       on(claims, ({ object: { metadata }, current }) =>
         (current ? [] : sets.cache.by(byNamespace, metadata.namespace))

@@ -32,13 +32,14 @@ export function plan({ set, pods, current, update }: StatefulSetState, now: numb
   const isSound = (pod: Pod | undefined): boolean =>
     !!pod && isUp(pod) && availableAt(pod, minReadySeconds) <= now && !isGoing(pod);
   const ordinal = (pod: Pod): number => ordinalOf(set, pod) ?? 0;
-  const byPlace = new Map(pods.map((pod) => [ordinal(pod) - firstOrdinal(set), pod]));
+  const byPlace: (Pod | undefined)[] = [];
+  for (const pod of pods) if (isWanted(set, pod)) byPlace[ordinal(pod) - firstOrdinal(set)] = pod;
   const isRolling = updateStrategy.type === 'RollingUpdate';
   const partition = updateStrategy.rollingUpdate?.partition;
   const heldBack = isRolling ? (partition ?? set.status.currentReplicas ?? 0) : 0;
 
   for (let place = 0; place < replicas && actions.create.length < BURST; place++) {
-    const pod = byPlace.get(place);
+    const pod = byPlace[place];
     if (!pod) actions.create.push(podFor(set, firstOrdinal(set) + place, place < heldBack ? current : update));
     else if (isPodTerminal(pod) && !isGoing(pod)) actions.delete.push(pod);
     if (inOrder && !isSound(pod)) return actions;
@@ -57,7 +58,7 @@ export function plan({ set, pods, current, update }: StatefulSetState, now: numb
   }
 
   for (let place = replicas - 1; isRolling && place >= (partition ?? 0); place--) {
-    const pod = byPlace.get(place);
+    const pod = byPlace[place];
     const isOutdated = pod && revisionOf(pod) !== update.metadata.name;
     if (isOutdated && !isGoing(pod) && !isPodTerminal(pod)) actions.delete.push(pod);
     if (isOutdated || !isSound(pod)) break;
