@@ -1,25 +1,17 @@
 import type { Cancel, Clock } from './clock.ts';
 import { type Timer, TimerHeap } from './timer-heap.ts';
 
-/** Whether a timer only keeps things as they are, as a heartbeat does, so that nothing is lost if it fires late. */
-export type IsRoutine = () => boolean;
-
-/** Any Clock is one: only a clock that is advanced has a use for `isRoutine`. */
-export interface RoutineClock extends Clock {
-  after(ms: number, callback: () => void, isRoutine?: IsRoutine): Cancel;
-}
-
 /** After anything else has happened, routines run for this long, in which one that has stopped is noticed. */
 export const ROUTINE_PERIOD_MS = 10_000;
 const SHORTEST_LEAP_MS = 60_000;
 
 interface Pending extends Timer {
   callback: () => void;
-  isRoutine?: IsRoutine;
+  isRoutine?: () => boolean;
 }
 
 /** A clock that stands still until it is advanced. */
-export class SteppedClock implements RoutineClock {
+export class SteppedClock implements Clock {
   readonly #timers = new TimerHeap<Pending>();
   readonly #routines = new TimerHeap<Pending>();
   #now: number;
@@ -38,7 +30,7 @@ export class SteppedClock implements RoutineClock {
     return this.#now;
   }
 
-  after(ms: number, callback: () => void, isRoutine?: IsRoutine): Cancel {
+  after(ms: number, callback: () => void, isRoutine?: () => boolean): Cancel {
     const timer = { due: this.#now + Math.max(0, ms), order: this.#order++, callback, isRoutine };
     this.#heapOf(timer).add(timer);
     return () => void this.#heapOf(timer).delete(timer);

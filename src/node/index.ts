@@ -5,7 +5,6 @@ import type { NodeApi } from '../api/node-api.ts';
 import type { Address } from '../api/service-map.ts';
 import type { Cancel } from '../base/clock.ts';
 import { deepEqual } from '../base/json.ts';
-import type { RoutineClock } from '../base/stepped-clock.ts';
 import { type ControllerContext, type Enqueue, type Reconciler, runController } from '../client/controller.ts';
 import type { Environment } from '../client/environment.ts';
 import { byName, byNode } from '../client/indexes.ts';
@@ -173,7 +172,7 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
       if (key === STATUS) return reportStatus(node);
       // Asked for first, so that failures never back off for longer than one period.
       cancelRenewal?.();
-      cancelRenewal = (clock as RoutineClock).after(
+      cancelRenewal = clock.after(
         RENEW_EVERY_MS,
         () => enqueue(LEASE),
         () => true,

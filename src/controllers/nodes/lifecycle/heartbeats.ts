@@ -1,13 +1,13 @@
-import type { Cancel } from '../../../base/clock.ts';
-import { ROUTINE_PERIOD_MS, type RoutineClock } from '../../../base/stepped-clock.ts';
+import type { Cancel, Clock } from '../../../base/clock.ts';
+import { ROUTINE_PERIOD_MS } from '../../../base/stepped-clock.ts';
 
 /** Which nodes have fallen silent, by our clock: their own may be wrong. */
 export class Heartbeats {
-  readonly #clock: RoutineClock;
+  readonly #clock: Clock;
   readonly #onSilence: (name: string) => void;
   readonly #deadlines = new Map<string, Cancel>();
 
-  constructor(clock: RoutineClock, onSilence: (name: string) => void) {
+  constructor(clock: Clock, onSilence: (name: string) => void) {
     this.#clock = clock;
     this.#onSilence = onSilence;
   }
