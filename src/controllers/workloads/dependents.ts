@@ -57,15 +57,13 @@ export class Dependents<Owner extends KubeObject, T extends KubeObject> {
 
   /** Adopts the orphans that the owner selects, releases what it no longer does, and returns what it then controls. */
   async claim(owner: Owner, matters: (object: T) => boolean = () => true): Promise<T[]> {
-    const { uid, namespace, deletionTimestamp } = owner.metadata;
+    const { uid, deletionTimestamp } = owner.metadata;
     const { selects, onAdoption } = this.#tie;
     const owned = this.of(owner).filter(matters);
     if (deletionTimestamp) return owned.filter((object) => selects(owner, object));
 
     const strays = owned.filter((object) => !selects(owner, object));
-    const orphans = this.#objects.cache
-      .by(orphansByNamespace, namespace)
-      .filter((object) => selects(owner, object) && matters(object) && !object.metadata.deletionTimestamp);
+    const orphans = this.#orphansFor(owner).filter(matters);
     if (strays.length + orphans.length === 0) return owned;
 
     if (orphans.length > 0) await this.#confirmAlive(owner);
@@ -77,6 +75,18 @@ export class Dependents<Owner extends KubeObject, T extends KubeObject> {
       await this.#objects.patchMetadata(object, { ...onAdoption?.(object), ownerReferences });
     }
     return this.of(owner).filter(matters);
+  }
+
+  /** As `claim`, for a caller that knows which of the owner's objects have changed, and so need not read the rest. */
+  async claimAfter(owner: Owner, changed: readonly T[]): Promise<void> {
+    const hasStrays = changed.some((object) => !this.#tie.selects(owner, object));
+    if (hasStrays || this.#orphansFor(owner).length > 0) await this.claim(owner);
+  }
+
+  #orphansFor(owner: Owner): T[] {
+    return this.#objects.cache
+      .by(orphansByNamespace, owner.metadata.namespace)
+      .filter((object) => this.#tie.selects(owner, object) && !object.metadata.deletionTimestamp);
   }
 
   /** The cache may not yet show a deletion, and adopting what that has just orphaned would get it collected. */

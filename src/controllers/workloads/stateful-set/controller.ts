@@ -5,12 +5,10 @@ import { keyOf } from '../../../api/object.ts';
 import { deepEqual } from '../../../base/json.ts';
 import { messageOf } from '../../../base/log.ts';
 import { TimeSlice } from '../../../base/time-slice.ts';
-import type { Change } from '../../../client/cache.ts';
 import { type Controller, type ControllerContext, on, type Reconciler } from '../../../client/controller.ts';
 import { byNamespace } from '../../../client/indexes.ts';
 import { isRace } from '../../../client/work-queue.ts';
-import { isPodReady, isPodTerminal, readySince } from '../../../rules/pod-status.ts';
-import { claimKeysOf } from '../../../rules/volumes.ts';
+import { isPodTerminal } from '../../../rules/pod-status.ts';
 import { withFullness } from '../cluster-full.ts';
 import { bySelector, Dependents } from '../dependents.ts';
 import { History } from '../history.ts';
@@ -26,30 +24,19 @@ import {
   revisionHash,
   volumesOf,
 } from './members.ts';
-import { plan, planStatus, revisionOf, type StatefulSetState } from './plan.ts';
+import { plan, planStatus, type StatefulSetState } from './plan.ts';
+import { Rosters } from './rosters.ts';
 
-const bearingOf = (pod: Pod): unknown => [
-  { ...pod.metadata, resourceVersion: undefined, generation: undefined, managedFields: undefined },
-  pod.status.phase,
-  isPodReady(pod),
-  readySince(pod),
-];
-
-/** A reconcile reads every pod of the set, so the steps of a pod's start must not each cause one. */
-const matters = ({ old, current }: Change<Pod>): boolean =>
-  !old || !current || !deepEqual(bearingOf(old), bearingOf(current));
+const selects = (set: StatefulSet, pod: Pod): boolean => bySelector(set, pod) && ordinalOf(set, pod) !== undefined;
 
 function setUp(context: ControllerContext): Reconciler {
   const { collection, clock, events } = context;
   const sets = collection('apps/v1', 'StatefulSet');
   const pods = collection('v1', 'Pod');
   const claims = collection('v1', 'PersistentVolumeClaim');
-  const dependents = new Dependents(sets, pods, {
-    selects: (set, pod) => bySelector(set, pod) && ordinalOf(set, pod) !== undefined,
-  });
+  const dependents = new Dependents(sets, pods, { selects });
   const pace = new ReplacementPace(context, sets, dependents);
-  /** The pods that needed nothing when their set had this spec. A change to one of its claims takes a pod out. */
-  const maintained = new WeakMap<Pod, StatefulSet['spec']>();
+  const rosters = new Rosters(sets, pods, claims, dependents);
   const history = new History(sets, collection('apps/v1', 'ControllerRevision'), {
     hashLabel: 'controller.kubernetes.io/hash',
     hash: revisionHash,
@@ -104,8 +91,6 @@ function setUp(context: ControllerContext): Reconciler {
       return isRight ? [] : claims.patchMetadata(claim, { ownerReferences });
     });
     if (!hasLabels(labels, pod.metadata.labels)) writes.push(pods.patch(pod, { metadata: { labels } }));
-    if (writes.length === 0 && mountsItsClaims(set, pod) && pod.status.phase !== 'Pending')
-      maintained.set(pod, set.spec);
     const updating = Promise.all(writes);
     const isNews = writes.length > 0 && isWanted(set, pod) && pod.status.phase === 'Running';
     await (isNews ? reporting(set, 'Update', `Pod ${pod.metadata.name}`, updating) : updating);
@@ -119,13 +104,19 @@ function setUp(context: ControllerContext): Reconciler {
 
   /** Resolves to the time until a rejected pod may be replaced, if that is not yet. */
   async function act(state: StatefulSetState): Promise<number> {
-    const { set } = state;
+    const { set, roster } = state;
     if (set.metadata.deletionTimestamp) return Infinity;
     // Before any pod goes, so that its claims go with it.
     const slice = new TimeSlice();
-    for (const pod of state.pods.filter((each) => maintained.get(each) !== set.spec)) {
+    for (const [name, pod] of [...roster.unchecked]) {
       if (slice.isSpent) await slice.renew();
-      await maintain(set, pod);
+      // A change to a claim leads only to the pods that mount it, so any other is looked at every time.
+      if (roster.unchecked.get(name) === pod && mountsItsClaims(set, pod) && selects(set, pod))
+        roster.unchecked.delete(name);
+      await maintain(set, pod).catch((error) => {
+        roster.recheck(name);
+        throw error;
+      });
     }
     const actions = plan(state, clock.now());
     const delay = pace.delayFor(set);
@@ -140,13 +131,10 @@ function setUp(context: ControllerContext): Reconciler {
 
   return {
     triggers: [
+      ...rosters.triggers,
       ...pace.triggers,
       on(sets),
-      on(pods, (change) => (matters(change) ? dependents.concerned(change) : [])),
-      on(claims, ({ object }) => {
-        for (const pod of pods.cache.by(claimKeysOf, keyOf(object.metadata))) maintained.delete(pod);
-        return [];
-      }),
+      on(pods, (change) => dependents.concerned(change)),
       // As on upstream, a revision that is deleted or disowned is not missed until the next change.
       on(claims, ({ object: { metadata }, current }) =>
         (current ? [] : sets.cache.by(byNamespace, metadata.namespace))
@@ -157,21 +145,23 @@ function setUp(context: ControllerContext): Reconciler {
     async reconcile(key) {
       const set = sets.cache.get(key);
       if (!set) return;
+      const roster = rosters.of(set);
       const { all, latest: update, collisionCount = 0 } = await history.record(set);
       const current = all.find(({ metadata }) => metadata.name === set.status.currentRevision) ?? update;
-      const [acted] = await Promise.allSettled([act({ set, pods: await dependents.claim(set), current, update })]);
+      await dependents.claimAfter(set, [...roster.unchecked.values()]);
+      const state = { set, roster, current, update };
+      const [acted] = await Promise.allSettled([act(state)]);
 
-      const members = dependents.of(set);
-      const planned = planStatus({ set, pods: members, current, update }, clock.now());
+      const planned = planStatus(state, clock.now());
       const status = {
         ...planned.status,
         collisionCount,
         conditions: withFullness(set.status.conditions, acted, clock.now()),
       };
       if (!deepEqual(status, set.status)) await sets.update({ ...set, status }, 'status');
-      const live = new Set([status.currentRevision, status.updateRevision, ...members.map(revisionOf)]);
+      const live = new Set([status.currentRevision, status.updateRevision]);
       await history.prune(
-        all.filter(({ metadata }) => !live.has(metadata.name)),
+        all.filter(({ metadata }) => !live.has(metadata.name) && roster.countOf(metadata.name).all === 0),
         set.spec.revisionHistoryLimit ?? 0,
       );
       if (acted.status === 'rejected') throw acted.reason;
