@@ -27,6 +27,8 @@ export async function openRelay(at: Address, choose: (from: string) => Address |
     return undefined;
   });
   await once(server.listen(at), 'listening');
+  // A connection that cannot be accepted, as when there are too many, is lost by itself.
+  server.on('error', () => {});
   return {
     port: (server.address() as net.AddressInfo).port,
     close() {
