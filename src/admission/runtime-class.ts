@@ -1,12 +1,13 @@
-import type { Pod, Toleration } from '../api/generated/core-v1.ts';
+import type { Pod } from '../api/generated/core-v1.ts';
 import type { RuntimeClass } from '../api/generated/node-v1.ts';
 import { quote } from '../api/go-format.ts';
 import { compareQuantities } from '../api/quantity.ts';
 import { sentEmpty } from '../api/sent-empty.ts';
 import { unclassified } from '../api/status.ts';
 import { pathSegment } from '../api/validation/formats.ts';
-import { deepEqual, own } from '../base/json.ts';
+import { own } from '../base/json.ts';
 import { type AdmissionRequest, type AdmissionStep, refuse } from '../registry/admission.ts';
+import { withoutRedundant } from './redundant-tolerations.ts';
 import { isWriteTo } from './targets.ts';
 
 async function classOf(request: AdmissionRequest, name: string): Promise<RuntimeClass> {
@@ -27,25 +28,6 @@ function checkOverhead(
     !compareQuantities(own(overhead, name), own(fixed, name));
   if (!Object.keys({ ...overhead, ...fixed }).every(agrees))
     throw refuse(request, "pod rejected: Pod's Overhead doesn't match RuntimeClass's defined Overhead");
-}
-
-/** Whether `wide` tolerates all that `narrow` does. */
-function covers(wide: Toleration, narrow: Toleration): boolean {
-  if (deepEqual(wide, narrow)) return true;
-  if (wide.key !== narrow.key && (wide.key || wide.operator !== 'Exists')) return false;
-  if (wide.effect && wide.effect !== narrow.effect) return false;
-  if (wide.effect === 'NoExecute' && (narrow.tolerationSeconds ?? Infinity) > (wide.tolerationSeconds ?? Infinity))
-    return false;
-  return wide.operator === 'Exists' || (narrow.operator === 'Equal' && wide.value === narrow.value);
-}
-
-function withoutRedundant(all: Toleration[]): Toleration[] {
-  const kept: Toleration[] = [];
-  for (const [index, each] of all.entries()) {
-    const later = all.slice(index + 1).filter((other) => !deepEqual(other, each));
-    if (![...kept, ...later].some((other) => covers(other, each))) kept.push(each);
-  }
-  return kept;
 }
 
 const hasOverhead = ({ spec }: Pod): boolean => Boolean(spec.overhead ?? sentEmpty(spec, 'overhead'));

@@ -102,13 +102,15 @@ function checkSecrets(request: AdmissionRequest<Pod>, { spec }: Pod, account: Se
   const used = request.subresource
     ? containerSecrets('ephemeral container', spec.ephemeralContainers)
     : mountedSecrets(spec);
+  const secrets = new Set(account.secrets?.map(({ name = '' }) => name));
   for (const [secret, user] of used) {
-    if (account.secrets?.some(({ name = '' }) => name === secret)) continue;
+    if (secrets.has(secret)) continue;
     throw refuse(request, `${user}="${secret}" ${because} secret`);
   }
   if (request.subresource) return;
+  const pullSecrets = new Set(account.imagePullSecrets?.map(({ name = '' }) => name));
   for (const [index, { name = '' }] of (spec.imagePullSecrets ?? []).entries()) {
-    if (account.imagePullSecrets?.some((allowed) => (allowed.name ?? '') === name)) continue;
+    if (pullSecrets.has(name)) continue;
     throw refuse(request, `imagePullSecrets[${index}].name="${name}" ${because} imagePullSecret`);
   }
 }

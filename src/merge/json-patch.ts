@@ -1,9 +1,12 @@
 import { byteLength, goJson } from '../api/go-format.ts';
 import { tooLarge } from '../api/status.ts';
+import { exert, within } from '../base/effort.ts';
 import { clone, deepEqual, isObject, type JsonObject, own, setOwn } from '../base/json.ts';
 import { rejectedPatch, undecodablePatch } from './patch-errors.ts';
 
 const MAX_OPERATIONS = 10_000;
+/** Each insertion and removal moves all the later items of its list. */
+const MAX_SHIFTED_ITEMS = 100_000_000;
 const MAX_COPIED_BYTES = 3 * 1024 * 1024;
 
 type Container = JsonObject | unknown[];
@@ -37,14 +40,19 @@ function write({ container, key }: Slot, value: unknown): void {
   else setOwn(container, key, value);
 }
 
+function shiftAt(list: unknown[], index: number): number {
+  exert(list.length - index);
+  return index;
+}
+
 function insert({ container, key }: Slot, value: unknown): void {
   if (!Array.isArray(container)) setOwn(container, key, value);
   else if (key === '-') container.push(value);
-  else container.splice(position(key, container.length + 1), 0, value);
+  else container.splice(shiftAt(container, position(key, container.length + 1)), 0, value);
 }
 
 function remove({ container, key }: Slot): void {
-  if (Array.isArray(container)) container.splice(position(key, container.length), 1);
+  if (Array.isArray(container)) container.splice(shiftAt(container, position(key, container.length)), 1);
   else if (own(container, key) === undefined) reject();
   else delete container[key];
 }
@@ -126,6 +134,9 @@ export function applyJsonPatch(object: unknown, patch: unknown): unknown {
   if (operations.length > MAX_OPERATIONS)
     throw tooLarge(`The allowed maximum operations in a JSON patch is ${MAX_OPERATIONS}, got ${operations.length}`);
   const draft = new Draft(object);
-  for (const operation of operations) draft.perform(operation);
+  const { result } = within(MAX_SHIFTED_ITEMS, () => {
+    for (const operation of operations) draft.perform(operation);
+  });
+  if (!result) throw tooLarge('the JSON patch shifts the items of long lists too many times: replace the lists whole');
   return draft.root;
 }

@@ -1,6 +1,7 @@
 import { quote } from '../api/go-format.ts';
 import type { Shape, StructShape } from '../api/shape.ts';
-import { badRequest, type StatusError, unclassified } from '../api/status.ts';
+import { badRequest, type StatusError, tooLarge, unclassified } from '../api/status.ts';
+import { exert, within } from '../base/effort.ts';
 import { isObject, type JsonObject, own, setOwn } from '../base/json.ts';
 import { goType, goValue } from './go-value.ts';
 import { withoutNulls } from './merge-patch.ts';
@@ -9,6 +10,8 @@ import { arrange, checkOrder, directiveOf, identify, positions, wrongType } from
 
 const SET_ORDER = '$setElementOrder';
 const DELETE_FROM = '$deleteFromPrimitiveList';
+/** An item is merged anew each time that a patch names it, so repeats cost the square of their number. */
+const MAX_REMERGED_VALUES = 300_000;
 const OPAQUE_STRUCTS: Record<string, string> = { raw: 'RawExtension', fieldsV1: 'FieldsV1', json: 'JSON' };
 
 /** How one field is patched. `shape` is that of its items, if it is a list. */
@@ -70,6 +73,11 @@ function checkItemTypes(stored: unknown[], patch: unknown[]): boolean {
   return isObject(items[0]);
 }
 
+function countValues(value: unknown): number {
+  if (typeof value !== 'object' || value === null) return 1;
+  return Object.values(value).reduce((count: number, inner) => count + countValues(inner), 1);
+}
+
 /** `items` is the outcome, and `unordered` has the stored items that survived followed by the new ones. */
 function mergeList(stored: unknown[], patch: unknown[], rule: Rule): { items: unknown[]; unordered: unknown[] } {
   if (!rule.merges || stored.length + patch.length === 0) return { items: patch, unordered: stored };
@@ -92,9 +100,12 @@ function mergeList(stored: unknown[], patch: unknown[], rule: Rule): { items: un
 
   const unordered = [...kept];
   const places = positions(kept, mergeKey);
+  const named = new Set<unknown>();
   for (const change of changes) {
     const identity = identify(change, mergeKey);
     const place = places.get(identity);
+    if (place !== undefined && named.has(identity)) exert(countValues(unordered[place]));
+    named.add(identity);
     if (place === undefined) places.set(identity, unordered.push(change) - 1);
     else unordered[place] = mergeObject(unordered[place] as JsonObject, change as JsonObject, shape);
   }
@@ -174,5 +185,7 @@ function mergeObject(stored: JsonObject, patch: JsonObject, shape: Shape): JsonO
 }
 
 export function applyStrategicPatch(object: JsonObject, patch: JsonObject, shape: StructShape): JsonObject {
-  return mergeObject(object, patch, shape);
+  const { result } = within(MAX_REMERGED_VALUES, () => mergeObject(object, patch, shape));
+  if (!result) throw tooLarge('the strategic merge patch names the same list items too many times: name each once');
+  return result.value;
 }

@@ -1,11 +1,13 @@
 import type { KubeObject } from '../api/object.ts';
 import { kindShape } from '../api/schema.ts';
-import { unclassified } from '../api/status.ts';
+import { type StatusError, unclassified } from '../api/status.ts';
 import { jsonText } from '../base/json.ts';
 import { encodeMessage } from '../codec/protobuf/encode.ts';
 
 /** etcd's default, which production has. Without it, patches could grow an object without end. */
-const MAX_STORED_BYTES = 1.5 * 1024 * 1024;
+export const MAX_STORED_BYTES = 1.5 * 1024 * 1024;
+
+export const tooLargeToStore = (): StatusError => unclassified('etcdserver: request is too large');
 
 /** Measured as upstream stores it: in protobuf where the kind has that. */
 function fits(object: KubeObject): boolean {
@@ -21,6 +23,6 @@ export function withinSizeLimit(object: KubeObject): KubeObject {
   if (fits(object)) return object;
   const { managedFields: _, ...metadata } = object.metadata;
   const slimmer = { ...object, metadata };
-  if (!fits(slimmer)) throw unclassified('etcdserver: request is too large');
+  if (!fits(slimmer)) throw tooLargeToStore();
   return slimmer;
 }

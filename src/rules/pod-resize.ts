@@ -1,4 +1,5 @@
 import type { Container, Pod, PodCondition, PodSpec } from '../api/generated/core-v1.ts';
+import { groupBy } from '../base/group-by.ts';
 import { findCondition } from './conditions.ts';
 
 export const RESIZE_PENDING = 'PodResizePending';
@@ -10,9 +11,12 @@ export const pendingResize = ({ status }: Pod): PodCondition | undefined =>
 export function allocatedSpec(pod: Pod): PodSpec {
   const { spec, status } = pod;
   if (!pendingResize(pod)) return spec;
-  const statuses = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
+  const statuses = groupBy(
+    [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])],
+    ({ name }) => name,
+  );
   const reported = (container: Container): Container => {
-    const resources = statuses.find(({ name }) => name === container.name)?.resources;
+    const resources = statuses.get(container.name)?.[0]?.resources;
     return { ...container, resources: { ...container.resources, ...resources } };
   };
   return {

@@ -122,7 +122,8 @@ export function validateMetadata(metadata: ObjectMeta, root: Check, name: Format
 /** The rules for changes to every kind's metadata. */
 export function validateCommonMetadataUpdate(metadata: ObjectMeta, old: ObjectMeta, root: Check): void {
   const at = root.field('metadata');
-  const added = old.deletionTimestamp ? metadata.finalizers?.filter((each) => !old.finalizers?.includes(each)) : [];
+  const earlier = old.deletionTimestamp ? new Set(old.finalizers) : undefined;
+  const added = earlier && metadata.finalizers?.filter((each) => !earlier.has(each));
   if (added?.length) {
     const names = `[]string{${[...new Set(added)].sort().map(quote).join(', ')}}`;
     at.field('finalizers').forbidden(

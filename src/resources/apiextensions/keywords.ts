@@ -42,7 +42,8 @@ function validateMapList(schema: Schema, at: Check): void {
   else if (items.type !== 'object')
     at.field('items.type').invalid(items.type ?? '', `must be object if parent array's ${LIST_TYPE} is map`);
   if (items?.type !== 'object') return;
-  for (const [index, key] of (keys ?? []).entries()) {
+  const seen = new Set<string>();
+  for (const key of keys ?? []) {
     const { type } = own(items.properties, key) ?? { type: 'missing' };
     if (type === 'missing') at.field(KEYS).invalid(keys, 'entries must all be names of item properties');
     if (type === 'array' || type === 'object') {
@@ -51,7 +52,8 @@ function validateMapList(schema: Schema, at: Check): void {
         .field('type')
         .invalid('object', `must be a scalar type if parent array's ${LIST_TYPE} is map`);
     }
-    if (keys?.indexOf(key) !== index) at.field(KEYS).invalid(keys, 'must not contain duplicate entries');
+    if (seen.has(key)) at.field(KEYS).invalid(keys, 'must not contain duplicate entries');
+    seen.add(key);
   }
 }
 
@@ -59,9 +61,10 @@ function validateIdentities(schema: Schema, at: Check): void {
   const [listType, items] = [schema[LIST_TYPE], itemsOf(schema)];
   if (!items || (listType !== 'set' && listType !== 'map')) return;
   if (items.nullable) at.field('items.nullable').forbidden(`cannot be nullable when ${LIST_TYPE} is ${listType}`);
+  const required = new Set(items.required);
   for (const key of listType === 'map' ? (schema[KEYS] ?? []) : []) {
     const [member, inside] = [own(items.properties, key), at.field('items.properties').item(key)];
-    if (member && member.default === undefined && !items.required?.includes(key)) {
+    if (member && member.default === undefined && !required.has(key)) {
       inside
         .field('default')
         .required(`this property is in ${KEYS}, so it must have a default or be a required property`);

@@ -72,9 +72,11 @@ function validateConversion({ strategy, webhook }: CustomResourceConversion, at:
   if (webhook?.clientConfig) validateWebhookClientConfig(webhook.clientConfig, config);
   else config.required('required when strategy is set to Webhook');
   if (!versions) list.required();
-  list.each(versions, (version, item, index) => {
-    if (versions?.indexOf(version) === index) item.format(version, dns1035Label);
-    else item.invalid(version, 'duplicate version');
+  const seen = new Set<string>();
+  list.each(versions, (version, item) => {
+    if (seen.has(version)) item.invalid(version, 'duplicate version');
+    else item.format(version, dns1035Label);
+    seen.add(version);
   });
   if (versions && !versions.some((version) => REVIEW_VERSIONS.includes(version)))
     list.invalid(versions, `must include at least one of ${REVIEW_VERSIONS.join(', ')}`);
@@ -140,11 +142,15 @@ function validateStoredVersions({ spec, status }: CustomResourceDefinition, at: 
     at.invalid(null, 'must have at least one stored version');
     return;
   }
-  for (const [index, { name, storage }] of (spec.versions ?? []).entries())
-    if (storage && (!stored.includes(name) || spec.versions?.slice(0, index).some((each) => each.name === name)))
+  const storedNames = new Set(stored);
+  const names = new Set<string>();
+  for (const { name, storage } of spec.versions ?? []) {
+    if (storage && (!storedNames.has(name) || names.has(name)))
       at.invalid(stored, `must have the storage version ${name}`);
+    names.add(name);
+  }
   at.each(stored, (version, item) => {
-    if (spec.versions?.some(({ name }) => name === version)) return;
+    if (names.has(version)) return;
     const rule = `must remain in spec.versions until a storage migration ensures no data remains persisted in ${version} and removes ${version} from status.storedVersions`;
     item.invalid(version, `missing from spec.versions; ${version} was previously a storage version, and ${rule}`);
   });

@@ -6,6 +6,7 @@ import type {
 import { goValue } from '../../api/go-value.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { qualifiedName } from '../../api/validation/formats.ts';
+import { perObject } from '../../base/lazy.ts';
 import { parseIndexes } from './indexes.ts';
 
 const MAX_RULES = 20;
@@ -19,6 +20,11 @@ function validateChoice(value: string, choices: string[], at: Check): void {
     at.oneOf(value, choices);
 }
 
+const containerNamesOf = perObject(
+  ({ spec }: JobSpec['template']) =>
+    new Set([...(spec.containers ?? []), ...(spec.initContainers ?? [])].map(({ name }) => name)),
+);
+
 function validateExitCodes(
   requirement: PodFailurePolicyOnExitCodesRequirement,
   { template }: JobSpec,
@@ -27,8 +33,7 @@ function validateExitCodes(
   const { operator, containerName, values } = requirement;
   const list = at.field('values');
   validateChoice(operator, ['In', 'NotIn'], at.field('operator'));
-  const containers = [...(template.spec.containers ?? []), ...(template.spec.initContainers ?? [])];
-  if (containerName !== undefined && !containers.some(({ name }) => name === containerName)) {
+  if (containerName !== undefined && !containerNamesOf(template).has(containerName)) {
     at.field('containerName').invalid(
       containerName,
       'must be one of the container or initContainer names in the pod template',

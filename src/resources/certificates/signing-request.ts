@@ -1,12 +1,16 @@
 import type { CertificateSigningRequest as Csr } from '../../api/generated/certificates-v1.ts';
 import { formatTime, humanDuration } from '../../api/time.ts';
+import { groupBy } from '../../base/group-by.ts';
 import { defineResource, type StoredSubresource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn, orNone } from '../columns.ts';
 import { conditionsOfType, DECISIONS, validateRequest, validateRequestUpdate } from './validation.ts';
 
+const stateOf = ({ type, status }: { type: string; status: string }): string => JSON.stringify([type, status]);
+
 function stampConditions({ status }: Csr, old: Csr, now: number): void {
+  const earlier = groupBy(old.status.conditions, stateOf);
   for (const condition of status.conditions ?? []) {
-    const before = conditionsOfType(old, condition.type).find((each) => each.status === condition.status);
+    const before = earlier.get(stateOf(condition))?.[0];
     condition.lastUpdateTime ??= formatTime(now);
     condition.lastTransitionTime ??= before?.lastTransitionTime ?? formatTime(now);
   }
@@ -14,8 +18,9 @@ function stampConditions({ status }: Csr, old: Csr, now: number): void {
 
 /** A signer's edit to a decision is ignored. To add or remove one is refused later. */
 function restoreDecisions({ status }: Csr, old: Csr): void {
+  const decisions = new Map(DECISIONS.map((type) => [type, conditionsOfType(old, type)[0]]));
   status.conditions = status.conditions?.map((condition) => ({
-    ...((DECISIONS.includes(condition.type) && conditionsOfType(old, condition.type)[0]) || condition),
+    ...(decisions.get(condition.type) ?? condition),
   }));
 }
 

@@ -10,6 +10,7 @@ import { deepEqual, share } from '../../base/json.ts';
 import { normalize } from '../../codec/normalize.ts';
 import { forgetRawMetadata, hasRawMetadata } from '../../registry/raw-metadata.ts';
 import type { Custom, RequestContext, Resource, StoredSubresource, Verb } from '../../registry/resource.ts';
+import { tooLargeToStore } from '../../registry/size-limit.ts';
 import type { WebhookCaller } from '../../registry/webhook-caller.ts';
 import { revisionOf } from '../../storage/store.ts';
 import { printerColumns } from './columns.ts';
@@ -36,13 +37,9 @@ const VERBS: readonly Verb[] = ['delete', 'deletecollection', 'get', 'list', 'pa
 const PLAIN_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion'];
 
 function* finalizerWarnings({ metadata }: Unstructured, old: Unstructured | undefined): Iterable<string> {
+  const earlier = new Set(old?.metadata.finalizers);
   for (const finalizer of [...new Set(metadata.finalizers)].sort()) {
-    if (
-      finalizer.includes('/') ||
-      PLAIN_FINALIZERS.includes(finalizer) ||
-      old?.metadata.finalizers?.includes(finalizer)
-    )
-      continue;
+    if (finalizer.includes('/') || PLAIN_FINALIZERS.includes(finalizer) || earlier.has(finalizer)) continue;
     const advice = `prefer a domain-qualified finalizer name ${finalizer.includes('.') ? 'including a path (/) ' : ''}`;
     yield `metadata.finalizers: ${quote(finalizer)}: ${advice}to avoid accidental conflicts with other finalizer writers`;
   }
@@ -77,6 +74,7 @@ export function customResources(definition: CustomResourceDefinition, installati
   const { group, scope } = definition.spec;
   const versions = definition.spec.versions ?? [];
   const { plural, singular = '', kind, listKind = '', shortNames, categories } = definition.status.acceptedNames;
+  const storageVersion = `${group}/${versions.find(({ storage }) => storage)?.name}`;
   const namespaced = scope === 'Namespaced';
 
   function versionOf({ apiVersion }: Unstructured): CustomResource {
@@ -95,8 +93,8 @@ export function customResources(definition: CustomResourceDefinition, installati
 
   function conform(object: Unstructured): Unstructured {
     const draft = prune(object);
-    versionOf(object).defaults?.(draft);
-    return share(object, draft);
+    // An object that later defaults would blow up goes without them, so that it can still be read, cut down and deleted.
+    return share(object, applyDefaults(versionOf(object).custom.schema, draft) ? draft : prune(object));
   }
 
   function resourceFor(version: CustomResourceDefinitionVersion): CustomResource {
@@ -123,7 +121,7 @@ export function customResources(definition: CustomResourceDefinition, installati
       deprecation: deprecationOf(definition, version),
       shape: resourceShape(schema, id),
       collection: `${group}/${plural}`,
-      storageVersion: `${group}/${versions.find(({ storage }) => storage)?.name}`,
+      storageVersion,
       custom: {
         schema,
         served: version.served,
@@ -141,7 +139,9 @@ export function customResources(definition: CustomResourceDefinition, installati
         conform,
       },
       convert: (objects, apiVersion) => convertCustom(definition, installation.caller, objects, apiVersion),
-      defaults: (draft) => applyDefaults(schema, draft),
+      defaults(draft) {
+        if (!applyDefaults(schema, draft)) throw tooLargeToStore();
+      },
       lacksDefaults: version.storage ? hasRawMetadata : undefined,
       prepareCreate(draft) {
         if (installation.isTerminating())

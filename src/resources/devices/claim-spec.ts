@@ -1,6 +1,7 @@
 import type { DeviceRequest, ExactDeviceRequest, ResourceClaimSpec } from '../../api/generated/resource-v1.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from '../../api/validation/formats.ts';
+import { perObject } from '../../base/lazy.ts';
 import type { RequestContext } from '../../registry/resource.ts';
 import {
   type SelectorRule,
@@ -62,13 +63,20 @@ export const validateRequestedAccess = (
     context,
   );
 
-export function validateRequestName(reference: string, at: Check, { devices }: ResourceClaimSpec): void {
+/** The names of each request's subrequests. */
+const requestsOf = perObject(
+  ({ devices }: ResourceClaimSpec) =>
+    new Map(
+      devices.requests?.map(({ name, firstAvailable }) => [name, new Set(firstAvailable?.map((each) => each.name))]),
+    ),
+);
+
+export function validateRequestName(reference: string, at: Check, spec: ResourceClaimSpec): void {
   const rule = "must be the name of a request in the claim or the name of a request and a subrequest separated by '/'";
   const parts = reference.split('/');
   if (parts.length <= 2) for (const part of parts) at.format(part, dnsLabel);
-  const request = devices.requests?.findLast(({ name }) => name === parts[0]);
-  const known =
-    parts.length === 1 ? request : parts.length === 2 && request?.firstAvailable?.some(({ name }) => name === parts[1]);
+  const request = requestsOf(spec).get(parts[0] ?? '');
+  const known = parts.length === 1 ? request : parts.length === 2 && request?.has(parts[1] ?? '');
   if (!known) at.invalid(reference, rule);
 }
 

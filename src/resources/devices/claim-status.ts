@@ -6,6 +6,7 @@ import { validateConditions } from '../../api/validation/conditions.ts';
 import { dnsLabel } from '../../api/validation/formats.ts';
 import { validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { deepEqual } from '../../base/json.ts';
+import { perObject } from '../../base/lazy.ts';
 import type { StoredSubresource } from '../../registry/resource.ts';
 import { keepAllButStatus } from '../status-only.ts';
 import { validateNodeSelector } from '../volumes/node-selector.ts';
@@ -29,8 +30,9 @@ const SHOWN_ID = { Driver: {}, Pool: {}, Device: {}, ShareID: {} };
 
 const idOf = ({ driver, pool, device }: DeviceId): string => JSON.stringify([driver, pool, device]);
 
-const isAllocated = (id: DeviceId, { status }: ResourceClaim): boolean =>
-  status.allocation?.devices.results?.some((result) => idOf(result) === idOf(id)) ?? false;
+const allocatedIdsOf = perObject(({ status }: ResourceClaim) => new Set(status.allocation?.devices.results?.map(idOf)));
+
+const isAllocated = (id: DeviceId, claim: ResourceClaim): boolean => allocatedIdsOf(claim).has(idOf(id));
 
 const interfaceAddress: Format = (value) => {
   const cidr = parseCidr(value);

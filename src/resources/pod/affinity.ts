@@ -23,9 +23,11 @@ function validateLabelKeys(keys: string[] | undefined, selector: LabelSelector |
 function validateMergedKeys(keys: string[] | undefined, selector: LabelSelector | undefined, at: Check): void {
   if (!keys) return;
   const seen = new Set(Object.keys(selector?.matchLabels ?? {}));
+  const places = new Map(keys.map((key, index) => [key, index]));
   for (const { key } of selector?.matchExpressions ?? []) {
-    const index = keys.lastIndexOf(key);
-    if (index >= 0 && seen.has(key)) at.item(index).invalid(key, 'exists in both matchLabelKeys and labelSelector');
+    const index = places.get(key);
+    if (index !== undefined && seen.has(key))
+      at.item(index).invalid(key, 'exists in both matchLabelKeys and labelSelector');
     seen.add(key);
   }
 }
@@ -38,8 +40,9 @@ function validateTerm(term: PodAffinityTerm, at: Check): void {
   validateLabelKeys(matchLabelKeys, labelSelector, at.field('matchLabelKeys'));
   validateLabelKeys(mismatchLabelKeys, labelSelector, at.field('mismatchLabelKeys'));
   validateMergedKeys(matchLabelKeys, labelSelector, at);
+  const mismatched = new Set(mismatchLabelKeys);
   at.field('matchLabelKeys').each(matchLabelKeys, (key, item) => {
-    if (mismatchLabelKeys?.includes(key)) item.invalid(key, 'exists in both matchLabelKeys and mismatchLabelKeys');
+    if (mismatched.has(key)) item.invalid(key, 'exists in both matchLabelKeys and mismatchLabelKeys');
   });
   if (!topologyKey) at.field('topologyKey').required('can not be empty');
   at.field('topologyKey').format(topologyKey, qualifiedName);

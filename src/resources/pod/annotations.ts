@@ -69,10 +69,10 @@ export function validatePodAnnotations(annotations: Annotations | undefined, spe
     if (profile) validateDescendingPath(profile.localhostProfile ?? '', at.field(key));
     else at.field(key).invalid(value, 'must be a valid seccomp profile');
   }
+  const names = new Set(allContainers(spec).map(({ name }) => name));
   for (const [key, value] of entries.filter(([key]) => key.startsWith(APP_ARMOR))) {
     const container = key.slice(APP_ARMOR.length);
-    if (!allContainers(spec).some(({ name }) => name === container))
-      at.item(key).invalid(container, 'container not found');
+    if (!names.has(container)) at.item(key).invalid(container, 'container not found');
     if (value && !appArmorProfileOf(value))
       at.item(key).invalid(value, `invalid AppArmor profile name: ${quote(value)}`);
   }

@@ -25,10 +25,11 @@ function dropImageVolumes(spec: PodSpec): void {
 /** Writes only where there is something to drop, so the spec may share parts with a stored one. */
 export function dropDisabledSpecFields(spec: PodSpec): void {
   if (spec.hostnameOverride !== undefined) spec.hostnameOverride = undefined;
+  const initContainers = new Set(spec.initContainers);
   for (const container of allContainers(spec)) {
     dropFromContainer(container);
     const { restartPolicy } = container;
-    const isSidecar = restartPolicy === 'Always' && spec.initContainers?.includes(container);
+    const isSidecar = restartPolicy === 'Always' && initContainers.has(container);
     if (restartPolicy !== undefined && !isSidecar) container.restartPolicy = undefined;
   }
   if (spec.volumes?.some(({ image }) => image)) dropImageVolumes(spec);

@@ -5,6 +5,7 @@ import { sentEmpty } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsLabel, dnsSubdomain } from '../../api/validation/formats.ts';
 import { own } from '../../base/json.ts';
+import { perObject } from '../../base/lazy.ts';
 import { containerTotals } from '../../rules/pod-totals.ts';
 import {
   canOvercommit,
@@ -51,20 +52,28 @@ function validatePages(name: string, quantity: string, at: Check): void {
   }
 }
 
+/** Every container of a pod asks. */
+const claimNamesOf = perObject((declared: PodResourceClaim[]) => {
+  const names = new Set(declared.map(({ name }) => name).filter(Boolean));
+  return { names, choices: names.size ? `: ${[...names].sort().join(', ')}` : ' which is empty' };
+});
+
 function validateClaimUses(uses: ResourceClaim[], list: Check, declared: PodResourceClaim[] = []): void {
-  const names = [...new Set(declared.map(({ name }) => name).filter(Boolean))].sort();
+  const { names, choices } = claimNamesOf(declared);
   const seen = new Set<string>();
+  const usedInPart = new Set<string>();
   list.each(uses, ({ name, request }, at) => {
     if (!at.present(name)) return;
     const key = request ? `${name}/${request}` : name;
     if (seen.has(name)) at.duplicate(name);
     else {
       if (request) at.field('request').format(request, dnsLabel);
-      if (seen.has(key) || (!request && [...seen].some((other) => other.startsWith(`${name}/`)))) at.duplicate(key);
+      if (seen.has(key) || (!request && usedInPart.has(name))) at.duplicate(key);
       seen.add(key);
+      if (request) usedInPart.add(name);
+      if (name.includes('/')) usedInPart.add(name.slice(0, name.indexOf('/')));
     }
-    if (names.includes(name)) return;
-    const choices = names.length ? `: ${names.join(', ')}` : ' which is empty';
+    if (names.has(name)) return;
     at.notFound(name, `must be one of the names in pod.spec.resourceClaims${choices}`);
   });
 }

@@ -44,8 +44,9 @@ export const ephemeralContainers: StoredSubresource<Pod> = {
       return root.item('').forbidden('static pods do not support ephemeral containers');
     }
     const at = root.field('spec.ephemeralContainers');
+    const byName = new Map(pod.spec.ephemeralContainers?.map((container) => [container.name, container]));
     for (const before of old.spec.ephemeralContainers ?? []) {
-      const after = pod.spec.ephemeralContainers?.findLast(({ name }) => name === before.name);
+      const after = byName.get(before.name);
       const subject = `existing ephemeral containers ${quote(before.name)} may not be`;
       if (!after) at.forbidden(`${subject} removed\n`);
       else if (!sameMeaning('core.v1.EphemeralContainer', before, after)) {

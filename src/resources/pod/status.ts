@@ -5,6 +5,7 @@ import type { Check } from '../../api/validation/check.ts';
 import { dnsSubdomain, qualifiedName } from '../../api/validation/formats.ts';
 import { ipWarnings, legacyIp } from '../../api/validation/ip.ts';
 import { validateMetadataUpdate } from '../../api/validation/metadata.ts';
+import { groupBy } from '../../base/group-by.ts';
 import type { StoredSubresource } from '../../registry/resource.ts';
 import { dropDisabledStatusFields } from './disabled-fields.ts';
 import { validateId } from './security-context.ts';
@@ -30,8 +31,9 @@ function validateRestarts(
 
 function validateClaimStatuses({ spec, status }: Pod, list: Check): void {
   const names = new Set<string>();
+  const declared = new Set(spec.resourceClaims?.map(({ name }) => name));
   list.each(status.resourceClaimStatuses, ({ name, resourceClaimName }, at) => {
-    if (!spec.resourceClaims?.some((claim) => claim.name === name)) {
+    if (!declared.has(name)) {
       at.field('name').invalid(name, 'must match the name of an entry in `spec.resourceClaims`');
     }
     at.field('name').unique(name, names);
@@ -89,11 +91,12 @@ function validateStatusUpdate(pod: Pod, old: Pod, root: Check): void {
   at.field('qosClass').immutable(status.qosClass ?? '', old.status.qosClass ?? '');
   const byPolicy: MayRestart = (_, exitCode) =>
     spec.restartPolicy === 'Always' || (spec.restartPolicy === 'OnFailure' && exitCode !== 0);
-  const isSidecar = (name: string): boolean =>
-    spec.initContainers?.some((container) => container.name === name && container.restartPolicy === 'Always') ?? false;
+  const sidecars = new Set(
+    spec.initContainers?.filter(({ restartPolicy }) => restartPolicy === 'Always').map(({ name }) => name),
+  );
   const rules = [
     ['containerStatuses', byPolicy],
-    ['initContainerStatuses', (name, exitCode) => byPolicy(name, exitCode) || isSidecar(name)],
+    ['initContainerStatuses', (name, exitCode) => byPolicy(name, exitCode) || sidecars.has(name)],
     ['ephemeralContainerStatuses', () => false],
   ] satisfies [string, MayRestart][];
   for (const [list, may] of rules) {
@@ -117,10 +120,9 @@ export const podStatus: StoredSubresource<Pod> = {
     // Clients that do not know these fields must not clear them.
     status.qosClass ||= old.status.qosClass;
     status.observedGeneration ||= old.status.observedGeneration;
-    const before = [...(old.status.conditions ?? [])];
+    const before = groupBy(old.status.conditions?.toReversed(), ({ type }) => type);
     for (const condition of status.conditions ?? []) {
-      const index = before.findIndex(({ type }) => type === condition.type);
-      const generation = index < 0 ? undefined : before.splice(index, 1)[0]?.observedGeneration;
+      const generation = before.get(condition.type)?.pop()?.observedGeneration;
       if (generation) condition.observedGeneration ||= generation;
     }
     dropDisabledStatusFields(status);

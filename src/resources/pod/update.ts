@@ -1,4 +1,4 @@
-import type { Container, NodeSelectorTerm, Pod, PodSpec } from '../../api/generated/core-v1.ts';
+import type { Container, NodeSelectorTerm, Pod, PodSpec, Toleration } from '../../api/generated/core-v1.ts';
 import { goDiff } from '../../api/go-diff.ts';
 import { goMap, goValue } from '../../api/go-value.ts';
 import { hasLabels } from '../../api/label-selector.ts';
@@ -54,10 +54,12 @@ function validateDeadline(seconds: number | bigint | undefined, old: number | bi
   return at.causes.length === faults;
 }
 
+const identityOf = ({ key, operator, value, effect }: Toleration): string =>
+  JSON.stringify([key, operator, value, effect]);
+
 function validateTolerationChanges({ tolerations = [] }: PodSpec, old: PodSpec, at: Check): void {
-  const kept = (old.tolerations ?? []).every((before) =>
-    tolerations.some((after) => deepEqual({ ...before, tolerationSeconds: after.tolerationSeconds }, after)),
-  );
+  const present = new Set(tolerations.map(identityOf));
+  const kept = (old.tolerations ?? []).every((before) => present.has(identityOf(before)));
   if (kept) at.each(tolerations, validateToleration);
   else at.forbidden('existing toleration can not be modified except its tolerationSeconds');
 }
@@ -108,8 +110,9 @@ export function validatePodUpdate(pod: Pod, oldPod: Pod, root: Check): void {
   if (!validateDeadline(spec.activeDeadlineSeconds, old.activeDeadlineSeconds, at.field('activeDeadlineSeconds')))
     return;
   validateTolerationChanges(spec, old, at.field('tolerations'));
+  const oldGates = new Set(old.schedulingGates?.map(({ name }) => name));
   at.field('schedulingGates').each(spec.schedulingGates, ({ name }, gate) => {
-    if (old.schedulingGates?.some((before) => before.name === name)) return;
+    if (oldGates.has(name)) return;
     gate.field('name').forbidden(`only deletion is allowed, but found new scheduling gate '${name}'`);
   });
   if (sameSpec(spec, old)) return;

@@ -11,7 +11,10 @@ import { addressesOf, releaseAddresses } from './ip-records.ts';
 import { heldPorts, PortClaim, type PortHolders } from './node-ports.ts';
 import type { PortBook } from './port-book.ts';
 
-const without = <T>(items: T[], kept: T[]): T[] => items.filter((item) => !kept.includes(item));
+function without<T>(items: T[], kept: T[]): T[] {
+  const excluded = new Set(kept);
+  return items.filter((item) => !excluded.has(item));
+}
 
 /** The hooks that give one cluster's Services their addresses and node ports, and take them back. */
 export function allocation(

@@ -1,5 +1,6 @@
 import type { Service, ServiceSpec } from '../../api/generated/core-v1.ts';
 import { internalError, unclassified } from '../../api/status.ts';
+import { groupBy } from '../../base/group-by.ts';
 import { allocationOrder } from './bands.ts';
 import { requireValid } from './refusal.ts';
 import { getsNodePorts, hasHealthCheck, mayHaveNodePorts, nodePortsOf } from './traits.ts';
@@ -42,10 +43,14 @@ export class PortClaim {
   #fillNew(): void {
     const { spec } = this.#draft;
     const shared = new Map<number, number>();
+    const asked = groupBy(
+      spec.ports?.filter(({ nodePort }) => nodePort),
+      ({ port }) => port,
+    );
     for (const [index, port] of (spec.ports ?? []).entries()) {
       if (!port.nodePort && !getsNodePorts(spec)) continue;
       const sibling = shared.get(port.port);
-      port.nodePort ||= sibling ?? spec.ports?.find((other) => other.port === port.port && other.nodePort)?.nodePort;
+      port.nodePort ||= sibling ?? asked.get(port.port)?.[0]?.nodePort;
       if (!port.nodePort) port.nodePort = this.#takeAny('nodePort');
       else if (port.nodePort !== sibling) this.#takeExactly(port.nodePort, index);
       shared.set(port.port, sibling ?? port.nodePort);

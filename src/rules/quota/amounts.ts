@@ -9,5 +9,7 @@ export function addUsage(total: Usage, more: Readonly<Usage> = {}): Usage {
   return total;
 }
 
-export const only = (usage: Readonly<Usage>, names: readonly string[]): Usage =>
-  Object.fromEntries(Object.entries(usage).filter(([name]) => names.includes(name)));
+export function only(usage: Readonly<Usage>, names: readonly string[]): Usage {
+  const wanted = new Set(names);
+  return Object.fromEntries(Object.entries(usage).filter(([name]) => wanted.has(name)));
+}

@@ -1,6 +1,7 @@
 import type { Container, Pod, PodSpec, ScopedResourceSelectorRequirement } from '../../api/generated/core-v1.ts';
 import { meetsRequirement } from '../../api/label-selector.ts';
 import { compareQuantities } from '../../api/quantity.ts';
+import { groupBy } from '../../base/group-by.ts';
 import { own } from '../../base/json.ts';
 import { podTotals } from '../pod-totals.ts';
 import { qosClass } from '../qos.ts';
@@ -32,12 +33,15 @@ function larger(amounts: Usage = {}, others: Usage = {}): Usage {
 
 /** While it is being resized, a container counts as the larger of what it wants and what it has. */
 function effectiveSpec({ spec, status }: Pod): PodSpec {
-  const statuses = [...(status.containerStatuses ?? []), ...(status.initContainerStatuses ?? [])];
+  const statuses = groupBy(
+    [...(status.containerStatuses ?? []), ...(status.initContainerStatuses ?? [])],
+    ({ name }) => name,
+  );
   const infeasible = status.conditions?.some(
     ({ type, reason }) => type === 'PodResizePending' && reason === 'Infeasible',
   );
   const effective = (container: Container): Container => {
-    const { resources: held, allocatedResources } = statuses.find(({ name }) => name === container.name) ?? {};
+    const { resources: held, allocatedResources } = statuses.get(container.name)?.[0] ?? {};
     if (!held) return container;
     const wanted = infeasible ? {} : container.resources;
     const requests = larger(larger(wanted.requests, held.requests), allocatedResources);
