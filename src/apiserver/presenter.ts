@@ -2,12 +2,14 @@ import { quote } from '../api/go-format.ts';
 import type { KubeObject, List, Status } from '../api/object.ts';
 import { badRequest, StatusError } from '../api/status.ts';
 import type { Clock } from '../base/clock.ts';
+import { mapInSlices } from '../base/in-slices.ts';
 import { bodyTypeOf, subresourceOf } from '../registry/endpoint.ts';
 import type { ApiRequest } from '../registry/request.ts';
-import { encodeList, type Typed } from './encoding.ts';
+import type { Typed } from './encoding.ts';
+import { encodeList, encodeMetadataList, encodeText } from './list-encoding.ts';
 import { MEDIA_TYPES, notAcceptable, type Representation, TEXT_TYPES } from './negotiation.ts';
 import type { Reply } from './reply.ts';
-import { metadataOnly, tableOf } from './table.ts';
+import { metadataOnly, type TableMaker, tableMaker } from './table.ts';
 
 const OTHER_KINDS = ['Table', 'PartialObjectMetadata', 'PartialObjectMetadataList'];
 const META_VERSIONS = ['meta.k8s.io/v1', 'meta.k8s.io/v1beta1'];
@@ -47,8 +49,10 @@ export class Presenter {
   readonly show = (object: KubeObject): Typed => {
     const { as } = this.representation;
     if (!as) return object;
-    if (as.kind === 'Table')
-      return this.#table([object], { resourceVersion: object.metadata.resourceVersion }, as.apiVersion);
+    if (as.kind === 'Table') {
+      const { rowOf, tableOf } = this.#tableMaker(as.apiVersion);
+      return tableOf([rowOf(object)], { resourceVersion: object.metadata.resourceVersion });
+    }
     if (as.kind === 'PartialObjectMetadata') return metadataOnly(this.#request.resource, object, as.apiVersion);
     throw this.#wrongNumber('not a list', '');
   };
@@ -63,32 +67,30 @@ export class Presenter {
       );
   }
 
-  list(stored: List<KubeObject>): void {
-    const list = this.#onRead ? { ...stored, items: stored.items.map(this.#onRead) } : stored;
+  async list(stored: List<KubeObject>): Promise<void> {
+    const list = this.#onRead ? { ...stored, items: await mapInSlices(stored.items, this.#onRead) } : stored;
     const { representation } = this;
     const { as, format } = representation;
+    const { resource } = this.#request;
+    const send = (answer: Typed, body: Buffer): void =>
+      this.#reply.bytes(200, MEDIA_TYPES[format], body, undefined, answer);
     if (as?.kind === 'PartialObjectMetadata') throw this.#wrongNumber('a list', 'List');
     if (as?.kind === 'Table') {
-      this.#reply.object(200, this.#table(list.items, list.metadata, as.apiVersion), representation);
+      const { rowOf, tableOf } = this.#tableMaker(as.apiVersion);
+      const rows = await mapInSlices(list.items, rowOf);
+      const table = tableOf(rows, list.metadata);
+      send(table, await encodeText(table, 'rows', rows, representation));
     } else if (as) {
-      const items = list.items.map((item) => metadataOnly(this.#request.resource, item, as.apiVersion));
-      this.#reply.object(
-        200,
-        { ...as, metadata: list.metadata, items: items.length ? items : null } as Typed,
-        representation,
+      const items = await mapInSlices(list.items, (item) => metadataOnly(resource, item, as.apiVersion));
+      const partial = { ...as, metadata: list.metadata, items };
+      send(
+        { ...partial, items: items.length ? items : null } as Typed,
+        await encodeMetadataList(partial, representation),
       );
-    } else {
-      this.#reply.bytes(
-        200,
-        MEDIA_TYPES[format],
-        encodeList(list, representation, Boolean(this.#request.resource.custom)),
-        undefined,
-        list,
-      );
-    }
+    } else send(list, await encodeList(list, representation, Boolean(resource.custom)));
   }
 
-  #table(objects: KubeObject[], metadata: List<KubeObject>['metadata'], apiVersion: string): Typed {
+  #tableMaker(apiVersion: string): TableMaker {
     if (this.representation.format === 'protobuf') {
       const why = 'does not implement the protobuf marshalling interface and cannot be encoded to a protobuf message';
       throw new StatusError(406, 'NotAcceptable', `object *v1.Table ${why}`);
@@ -100,7 +102,7 @@ export class Presenter {
     }
     const headers = this.#headers;
     this.#headers = false;
-    return tableOf(this.#request, objects, metadata, { apiVersion, includeObject, headers, now: this.#clock.now() });
+    return tableMaker(this.#request, { apiVersion, includeObject, headers, now: this.#clock.now() });
   }
 
   #wrongNumber(is: string, suffix: string): StatusError {

@@ -30,12 +30,12 @@ export function metadataOnly(
   return { ...partial, metadata: { ...metadata, annotations: kept.length ? Object.fromEntries(kept) : undefined } };
 }
 
-export function tableOf(
-  request: ApiRequest,
-  objects: readonly KubeObject[],
-  metadata: ListMeta,
-  options: TableOptions,
-): Table {
+export interface TableMaker {
+  rowOf(object: KubeObject): TableRow;
+  tableOf(rows: TableRow[], metadata: ListMeta): Table;
+}
+
+export function tableMaker(request: ApiRequest, options: TableOptions): TableMaker {
   const { apiVersion, includeObject, headers, now } = options;
   const subresource = subresourceOf(request);
   const view = subresource?.type === 'view' ? subresource : undefined;
@@ -62,11 +62,12 @@ export function tableOf(
           ? object
           : metadataOnly(request.resource, object, apiVersion),
   });
-  return {
+  const tableOf = (rows: TableRow[], metadata: ListMeta): Table => ({
     kind: 'Table',
     apiVersion,
     metadata,
     columnDefinitions: headers ? definitions : null,
-    rows: objects.length || columns !== DEFAULT_COLUMNS ? objects.map(rowOf) : null,
-  };
+    rows: rows.length || columns !== DEFAULT_COLUMNS ? rows : null,
+  });
+  return { rowOf, tableOf };
 }

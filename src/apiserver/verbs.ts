@@ -72,7 +72,7 @@ export const VERB_HANDLERS: Record<Verb, (call: Call) => Promise<void>> = {
     const [request, presenter] = begin(call);
     const query = call.reply.query.forList();
     checkListOptions(query);
-    presenter.list(await list(request, query));
+    await presenter.list(await list(request, query));
   },
   async watch(call) {
     const [request, { representation, show }] = begin(call);
@@ -111,6 +111,6 @@ export const VERB_HANDLERS: Record<Verb, (call: Call) => Promise<void>> = {
     checkListOptions(query);
     const options = await deleteOptions(call.reply);
     const [request, presenter] = begin(call, options);
-    presenter.list(await deleteCollection(request, query, options));
+    await presenter.list(await deleteCollection(request, query, options));
   },
 };

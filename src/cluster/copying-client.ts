@@ -1,6 +1,10 @@
 import type { KubeObject } from '../api/object.ts';
+import { mapInSlices } from '../base/in-slices.ts';
 import { clone } from '../base/json.ts';
+import { TimeSlice } from '../base/time-slice.ts';
 import type { Client, ResourceClient } from '../client/client.ts';
+
+const EVENTS_PER_CHECK = 16;
 
 const copying =
   <Args extends unknown[], T>(call: (...args: Args) => Promise<T>) =>
@@ -12,13 +16,22 @@ function copyingResource(shared: ResourceClient<KubeObject>): ResourceClient<Kub
     ...shared,
     get: copying(shared.get),
     find: copying(shared.find),
-    list: copying(shared.list),
+    async list(options) {
+      const list = await shared.list(options);
+      return { ...clone({ ...list, items: [] }), items: await mapInSlices(list.items, clone) };
+    },
     create: copying(shared.create),
     update: copying(shared.update),
     patch: copying(shared.patch),
     apply: copying(shared.apply),
     async *watch(options) {
-      for await (const event of shared.watch(options)) yield clone(event);
+      // Events that are waiting come without a turn of the event loop between them.
+      const slice = new TimeSlice();
+      let count = 0;
+      for await (const event of shared.watch(options)) {
+        yield clone(event);
+        if (++count % EVENTS_PER_CHECK === 0 && slice.isSpent) await slice.renew();
+      }
     },
     subresource<S>(name: string) {
       const { get, create, update } = shared.subresource<S>(name);

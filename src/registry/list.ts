@@ -1,5 +1,7 @@
 import { type KubeObject, keyOf, type List, type ListMeta } from '../api/object.ts';
 import { badRequest, expired, type StatusError, unclassified } from '../api/status.ts';
+import { mapInSlices } from '../base/in-slices.ts';
+import { TimeSlice } from '../base/time-slice.ts';
 import { Compacted, type Range, type Snapshot } from '../storage/store.ts';
 import { formatCursor, parseCursor } from './continue-token.ts';
 import { draftOf } from './endpoint.ts';
@@ -17,7 +19,7 @@ export interface ListQuery extends Selectors {
 
 export async function computedObjects(request: ApiRequest): Promise<KubeObject[]> {
   const objects = (await request.resource.computed?.list?.(request)) ?? [];
-  return objects.map((object) => draftOf(request.resource, object));
+  return mapInSlices(objects, (object) => draftOf(request.resource, object));
 }
 
 const prefixOf = ({ namespace }: ApiRequest): string => (namespace ? `${namespace}/` : '');
@@ -88,10 +90,12 @@ export async function list(request: ApiRequest, query: ListQuery): Promise<List<
     throw error instanceof Compacted ? snapshotGone(query.continue) : error;
   });
   const items: KubeObject[] = [];
+  const slice = new TimeSlice();
   let read = 0;
   for (; read < objects.length && items.length < limit; read++) {
     const object = objects[read] as KubeObject;
     if (!selection.filtered || selection.matches(object)) items.push(object);
+    if (selection.filtered && slice.isSpent) await slice.renew();
   }
 
   const metadata: ListMeta = { resourceVersion: String(revision) };

@@ -2,8 +2,10 @@
 
 import { type KubeObject, keyOf } from '../api/object.ts';
 import { notFound } from '../api/status.ts';
+import { mapInSlices } from '../base/in-slices.ts';
 import { share } from '../base/json.ts';
 import { perObject } from '../base/lazy.ts';
+import { TimeSlice } from '../base/time-slice.ts';
 import { normalize } from '../codec/normalize.ts';
 import { ignoreTimestampOnlyChanges } from '../merge/field-manager.ts';
 import { isReorderedByScale } from '../merge/scale-ownership.ts';
@@ -35,6 +37,9 @@ export async function toStored(resource: Resource, draft: KubeObject): Promise<K
 /** For an object that a webhook converts: how it was last served in each version, at this revision or an earlier one. */
 const lastServed = new WeakMap<KubeObject, Map<string, KubeObject>>();
 
+/** A conversion is one step, and for a webhook one request. This is the size of kubectl's pages. */
+const CONVERSION_BATCH = 500;
+
 const conversionsFor = perObject((_: Resource) => new WeakMap<KubeObject, KubeObject>());
 
 /**
@@ -43,6 +48,17 @@ const conversionsFor = perObject((_: Resource) => new WeakMap<KubeObject, KubeOb
  */
 export async function serveAll(resource: Resource, stored: KubeObject[], cached = false): Promise<KubeObject[]> {
   if (!resource.convert) return stored;
+  const slice = new TimeSlice();
+  const served: KubeObject[] = [];
+  for (let start = 0; start < stored.length; start += CONVERSION_BATCH) {
+    if (start && slice.isSpent) await slice.renew();
+    served.push(...(await serveBatch(resource, stored.slice(start, start + CONVERSION_BATCH), cached)));
+  }
+  return served;
+}
+
+async function serveBatch(resource: Resource, stored: KubeObject[], cached: boolean): Promise<KubeObject[]> {
+  if (!resource.convert) return stored;
   const { custom, apiVersion } = resource;
   const known = conversionsFor(resource);
   const unknown = stored.filter((object) =>
@@ -50,13 +66,13 @@ export async function serveAll(resource: Resource, stored: KubeObject[], cached 
       ? custom && !known.has(object)
       : !known.has(object) || (custom?.convertsByWebhook && !cached),
   );
-  const current = unknown.map((object) => custom?.conform(object) ?? object);
+  const current = custom ? await mapInSlices(unknown, (object) => custom.conform(object)) : unknown;
   const foreign = current.filter((object) => object.apiVersion !== apiVersion);
   const converted = (foreign.length ? await resource.convert(foreign, apiVersion) : []).values();
-  for (const [index, object] of current.entries()) {
+  await mapInSlices([...current.entries()], ([index, object]) => {
     const served = object.apiVersion === apiVersion ? object : (converted.next().value as KubeObject);
     known.set(unknown[index] as KubeObject, served === object ? object : (custom?.prune(served) ?? served));
-  }
+  });
   for (const object of custom?.convertsByWebhook ? unknown : [])
     lastServed.set(object, (lastServed.get(object) ?? new Map()).set(apiVersion, known.get(object)));
   return stored.map((object) => known.get(object) ?? object);
@@ -114,7 +130,8 @@ export async function save(
   if (previous && resource.apiVersion !== resource.storageVersion && !resource.custom)
     for (const [field = ''] of untouched)
       if (field in previous) object = { ...object, [field]: previous[field as keyof KubeObject] };
-  if (previous) object = ignoreTimestampOnlyChanges(share(previous, object), previous);
+  if (previous) object = share(previous, object);
+  if (previous && !resource.custom) object = ignoreTimestampOnlyChanges(object, previous);
 
   const key = keyOf(object.metadata);
   if (request.dryRun) return previous || !(await registry.store.get(resource.collection, key)) ? object : undefined;

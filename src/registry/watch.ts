@@ -1,5 +1,6 @@
 import type { KubeObject, WatchEvent } from '../api/object.ts';
 import { expired } from '../api/status.ts';
+import { mapInSlices } from '../base/in-slices.ts';
 import { perObject } from '../base/lazy.ts';
 import { atRevision, type Change, Compacted } from '../storage/store.ts';
 import { draftOf } from './endpoint.ts';
@@ -104,7 +105,9 @@ export function watch(request: ApiRequest, query: WatchQuery, sink: WatchSink): 
     if (query.sendInitialEvents ?? from === 0) {
       if (from) await untilRevision(store, from);
       const { revision, objects } = await snapshotOf(request, selection);
-      for (const object of objects) if (selection.matches(object)) send('ADDED', object);
+      await mapInSlices(objects, (object) => {
+        if (!stopped && selection.matches(object)) send('ADDED', object);
+      });
       if (query.sendInitialEvents && query.allowWatchBookmarks)
         sendBookmark(revision, { 'k8s.io/initial-events-end': 'true' });
       from = revision;

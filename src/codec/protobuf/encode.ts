@@ -2,6 +2,7 @@ import { goJson } from '../../api/go-format.ts';
 import type { Field, ScalarShape, Shape, StructShape } from '../../api/shape.ts';
 import { parseDuration } from '../../api/time.ts';
 import { unionOf } from '../../api/unions.ts';
+import { mapInSlices } from '../../base/in-slices.ts';
 import type { JsonObject } from '../../base/json.ts';
 import { lazy, perObject } from '../../base/lazy.ts';
 import { perKeys } from '../../base/per-keys.ts';
@@ -117,32 +118,45 @@ export function encodeMessage(shape: StructShape, value: unknown): Buffer {
   return Buffer.from(writer.written);
 }
 
-function wrap(apiVersion: string, kind: string, size: number, write: (writer: Writer) => void): Buffer {
+/** A writer that holds the end of an envelope, and has room for the rest. */
+function openEnvelope(apiVersion: string, kind: string, size: number): { writer: Writer; close(): Buffer } {
   const writer = new Writer(Buffer.allocUnsafe(size + apiVersion.length + kind.length + FRAMING_BYTES));
   writer.stringField(4, '');
   writer.stringField(3, '');
   const end = writer.length;
-  write(writer);
-  writer.close(2, end);
-  const mark = writer.length;
-  writer.stringField(2, kind);
-  writer.stringField(1, apiVersion);
-  writer.close(1, mark);
-  writer.raw(MAGIC);
-  return writer.written;
+  const close = (): Buffer => {
+    writer.close(2, end);
+    const mark = writer.length;
+    writer.stringField(2, kind);
+    writer.stringField(1, apiVersion);
+    writer.close(1, mark);
+    writer.raw(MAGIC);
+    return writer.written;
+  };
+  return { writer, close };
 }
 
 /** Puts a bare message in the envelope that names its type, which makes it a body. */
-export const wrapMessage = (apiVersion: string, kind: string, bare: Buffer): Buffer =>
-  wrap(apiVersion, kind, bare.length, (writer) => writer.raw(bare));
+export function wrapMessage(apiVersion: string, kind: string, bare: Buffer): Buffer {
+  const { writer, close } = openEnvelope(apiVersion, kind, bare.length);
+  writer.raw(bare);
+  return close();
+}
 
-/** The body of any list kind, from the bare messages of its metadata and items. */
-export function wrapList(apiVersion: string, kind: string, metadata: Buffer, items: readonly Buffer[]): Buffer {
+/** The body of any list kind, from the bare messages of its metadata and items. These are fields 1 and 2, mostly in that order. */
+export async function wrapList(
+  apiVersion: string,
+  kind: string,
+  metadata: Buffer,
+  items: readonly Buffer[],
+  itemsField = 2,
+): Promise<Buffer> {
   const size = items.reduce((sum, { length }) => sum + length + 5, metadata.length);
-  return wrap(apiVersion, kind, size, (writer) => {
-    for (const item of items.toReversed()) writer.bytesField(2, item);
-    writer.bytesField(1, metadata);
-  });
+  const { writer, close } = openEnvelope(apiVersion, kind, size);
+  if (itemsField === 1) writer.bytesField(2, metadata);
+  await mapInSlices(items.toReversed(), (item) => writer.bytesField(itemsField, item));
+  if (itemsField === 2) writer.bytesField(1, metadata);
+  return close();
 }
 
 /** A watch event around an object's body. */
