@@ -78,6 +78,9 @@ export async function servePath(server: ApiServer, reply: Reply, user: User, pat
   const { groups } = server.aggregator;
   if (root === 'api' && serveDiscovery(groups, reply, '', rest[0])) return;
   if (root === 'apis' && serveDiscovery(groups, reply, rest[0], rest[1])) return;
-  if (root === 'openapi' && (await import('./openapi/serve.ts')).serveOpenApi(catalog.all, groups, reply, rest)) return;
+  if (root === 'openapi') {
+    const { serveOpenApi } = await import('./openapi/serve.ts');
+    if (await serveOpenApi(catalog.all, groups, reply, rest)) return;
+  }
   unknownPath(server, reply, path);
 }

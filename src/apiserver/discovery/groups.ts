@@ -2,6 +2,7 @@ import type { APIResourceDiscovery } from '../../api/generated/apidiscovery-v2.t
 import type { APIServiceSpec } from '../../api/generated/apiregistration-v1.ts';
 import { apiVersionOf, type Input } from '../../api/object.ts';
 import { compareVersions } from '../../api/version.ts';
+import { groupBy } from '../../base/group-by.ts';
 import { own } from '../../base/json.ts';
 import { perObject } from '../../base/lazy.ts';
 import type { Resource } from '../../registry/resource.ts';
@@ -90,15 +91,11 @@ function servedVersion(group: string, version: string, resources: Resource[]): S
 
 /** A catalog's resources by group and version. */
 export const groupsOf = perObject((all: readonly Resource[]): ServedGroup[] =>
-  [...new Set(all.map(({ group }) => group))]
-    .map((name) => {
-      const members = all.filter(({ group }) => group === name).sort((a, b) => byText(a.plural, b.plural));
-      const versions = [...new Set(members.map(({ version }) => version))].map((version) =>
-        servedVersion(
-          name,
-          version,
-          members.filter((resource) => resource.version === version),
-        ),
+  [...groupBy(all, ({ group }) => group)]
+    .map(([name, members]) => {
+      members.sort((a, b) => byText(a.plural, b.plural));
+      const versions = [...groupBy(members, ({ version }) => version)].map(([version, resources]) =>
+        servedVersion(name, version, resources),
       );
       return inOrder(name, versions);
     })

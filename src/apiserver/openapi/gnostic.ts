@@ -1,7 +1,10 @@
 // OpenAPI 2 as protobuf, in the messages of the gnostic project, which is how client-go asks for it.
+
+import { mapInSlices } from '../../base/in-slices.ts';
 import { type JsonObject, stringify } from '../../base/json.ts';
 import { Writer } from '../../codec/protobuf/wire.ts';
 import { METHODS } from './model.ts';
+import type { Swagger } from './swagger.ts';
 
 /** Writes `value` as field `number`. Everything goes in reverse: see Writer. */
 type Encoder = (writer: Writer, number: number, value: never) => void;
@@ -118,15 +121,25 @@ const pathItem = message({
   parameters: [9, parameters],
 });
 
-const DOCUMENT: Fields = {
+const HEAD: Fields = {
   swagger: [1, text],
   info: [2, message({ title: [1, text], version: [2, text] })],
-  paths: [8, inside(2, named(pathItem))],
-  definitions: [9, inside(1, named(schema))],
 };
 
-export function encodeSwagger(swagger: object): Buffer {
+/** As `inside(field, named(encode))`, for a map of any size. */
+async function writeMap(writer: Writer, number: number, field: number, encode: Encoder, map: object): Promise<void> {
+  const mark = writer.length;
+  const member = named(encode);
+  await mapInSlices(Object.entries(map).reverse(), ([name, value]) =>
+    member(writer, field, { [name]: value } as never),
+  );
+  writer.close(number, mark);
+}
+
+export async function encodeSwagger(swagger: Swagger): Promise<Buffer> {
   const writer = new Writer();
-  writeFields(writer, DOCUMENT, swagger as JsonObject);
+  await writeMap(writer, 9, 1, schema, swagger.definitions);
+  await writeMap(writer, 8, 2, pathItem, swagger.paths);
+  writeFields(writer, HEAD, swagger);
   return writer.written;
 }

@@ -1,6 +1,7 @@
 import { splitApiVersion } from '../../api/object.ts';
 import { structShape } from '../../api/schema.ts';
 import type { Field } from '../../api/shape.ts';
+import { mapInSlices } from '../../base/in-slices.ts';
 import { type BodyType, bodyTypeOf, verbsOf } from '../../registry/endpoint.ts';
 import type { Resource, StreamSubresource } from '../../registry/resource.ts';
 import type { ServedVersion } from '../discovery/groups.ts';
@@ -76,7 +77,10 @@ interface Spec {
 }
 
 /** Every path of one group and version, as upstream publishes them. */
-export function pathsOf({ apiVersion, version, resources }: ServedVersion, schemas: Schemas): [string, PathItem][] {
+export async function pathsOf(
+  { apiVersion, version, resources }: ServedVersion,
+  schemas: Schemas,
+): Promise<[string, PathItem][]> {
   const { group } = splitApiVersion(apiVersion);
   const root = `${group ? '/apis' : '/api'}/${apiVersion}`;
   const groupName = (group || 'core')
@@ -232,7 +236,7 @@ export function pathsOf({ apiVersion, version, resources }: ServedVersion, schem
       id: ['get', 'APIResources'],
       answer: content(FORMATS, schemas.message('meta.v1.APIResourceList')),
     });
-  for (const resource of resources) {
+  await mapInSlices(resources, (resource) => {
     const { namespaced, plural, kind, verbs, subresources = {} } = resource;
     const [path, name] = namespaced ? [`/namespaces/{namespace}/${plural}`, `Namespaced${kind}`] : [`/${plural}`, kind];
     addObject(resource, '', path, name);
@@ -244,6 +248,6 @@ export function pathsOf({ apiVersion, version, resources }: ServedVersion, schem
         addStream(resource, subresource, `${path}/{name}/${part}`, `${name}${capital(part)}`);
       else addObject(resource, part, path, `${name}${capital(part)}`);
     }
-  }
-  return [...paths].map(([path, operations]) => [path, pathItem(path, operations)]);
+  });
+  return mapInSlices([...paths], ([path, operations]) => [path, pathItem(path, operations)]);
 }

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { stringify } from '../../base/json.ts';
 import { lazy, perObject } from '../../base/lazy.ts';
+import { TimeSlice } from '../../base/time-slice.ts';
 import type { Resource } from '../../registry/resource.ts';
 import { groupsOf, type ServedGroup, type ServedVersion } from '../discovery/groups.ts';
 import { parseAccept } from '../negotiation.ts';
@@ -8,27 +8,17 @@ import type { Reply } from '../reply.ts';
 import { encodeSwagger } from './gnostic.ts';
 import type { Document } from './model.ts';
 import { pathsOf } from './paths.ts';
+import { publish, publishJson } from './publish.ts';
 import { Schemas, sortedByKey } from './schemas.ts';
-import { toSwagger } from './swagger.ts';
+import { type Swagger, toSwagger } from './swagger.ts';
 
 const JSON_TYPE = 'application/json';
 const SWAGGER_PROTOBUF = 'application/com.github.proto-openapi.spec.v2.v1.0+protobuf';
 
-interface Published {
-  body: Buffer;
-  hash: string;
-}
-
-const publish = (body: Buffer): Published => ({
-  body,
-  hash: createHash('sha512').update(body).digest('hex').toUpperCase(),
-});
-const publishJson = (document: object): Published => publish(Buffer.from(stringify(document)));
-
-function documentOf(version: ServedVersion): Document {
+async function documentOf(version: ServedVersion): Promise<Document> {
   const custom = version.resources.every((resource) => resource.custom);
   const schemas = new Schemas();
-  const paths = sortedByKey(pathsOf(version, schemas));
+  const paths = sortedByKey(await pathsOf(version, schemas));
   const securitySchemes = { BearerToken: { type: 'apiKey', name: 'authorization', in: 'header' } };
   return {
     openapi: '3.0.0',
@@ -38,17 +28,27 @@ function documentOf(version: ServedVersion): Document {
   };
 }
 
+async function swaggerOf(versions: readonly ServedVersion[]): Promise<Swagger> {
+  const slice = new TimeSlice();
+  const documents: Document[] = [];
+  for (const version of versions) {
+    documents.push(await documentOf(version));
+    if (slice.isSpent) await slice.renew();
+  }
+  return toSwagger(documents);
+}
+
 /** Each document is made on first use, and again only after the catalog has changed. */
 const libraryOf = perObject((all: readonly Resource[]) => {
   const versions = groupsOf(all).flatMap((group) =>
     group.versions.map((version) => ({ path: `${group.name ? 'apis' : 'api'}/${version.apiVersion}`, version })),
   );
-  const swagger = (): object => toSwagger(versions.map(({ version }) => documentOf(version)));
+  const swagger = (): Promise<Swagger> => swaggerOf(versions.map(({ version }) => version));
   return {
-    v3: new Map(versions.map(({ path, version }) => [path, lazy(() => publishJson(documentOf(version)))])),
+    v3: new Map(versions.map(({ path, version }) => [path, lazy(async () => publishJson(await documentOf(version)))])),
     v2: {
-      [JSON_TYPE]: lazy(() => publishJson(swagger())),
-      [SWAGGER_PROTOBUF]: lazy(() => publish(encodeSwagger(swagger()))),
+      [JSON_TYPE]: lazy(async () => publishJson(await swagger())),
+      [SWAGGER_PROTOBUF]: lazy(async () => publish(await encodeSwagger(await swagger()))),
     },
   };
 });
@@ -64,27 +64,34 @@ function choose<T extends string>(reply: Reply, types: T[]): T | undefined {
 }
 
 /** `path` is what follows `/openapi`. Returns false if there is no such document. */
-export function serveOpenApi(
+export async function serveOpenApi(
   all: readonly Resource[],
   groups: readonly ServedGroup[],
   reply: Reply,
   [version, ...rest]: string[],
-): boolean {
+): Promise<boolean> {
   const { v2, v3 } = libraryOf(all);
   if (version === 'v2' && !rest.length) {
     const type = choose(reply, [JSON_TYPE, SWAGGER_PROTOBUF] as const as (keyof typeof v2)[]);
-    if (type) reply.cached(type, v2[type]().body, v2[type]().hash, {});
+    if (!type) return true;
+    const { body, hash } = await v2[type]();
+    reply.cached(type, body, hash, {});
     return true;
   }
   if (version === 'v3' && !rest.length) {
-    const urls = new Map([...v3].map(([path, document]) => [path, `/openapi/v3/${path}?hash=${document().hash}`]));
+    const slice = new TimeSlice();
+    const urls = new Map<string, string>();
+    for (const [path, document] of v3) {
+      urls.set(path, `/openapi/v3/${path}?hash=${(await document()).hash}`);
+      if (slice.isSpent) await slice.renew();
+    }
     for (const { apiVersion, remote } of groups.flatMap(({ versions }) => versions))
       if (remote?.offer?.openApiUrl) urls.set(`apis/${apiVersion}`, remote.offer.openApiUrl);
     const paths = sortedByKey([...urls].map(([path, serverRelativeURL]) => [path, { serverRelativeURL }]));
     reply.bytes(200, JSON_TYPE, Buffer.from(stringify({ paths })));
     return true;
   }
-  const document = version === 'v3' ? v3.get(rest.join('/'))?.() : undefined;
+  const document = version === 'v3' ? await v3.get(rest.join('/'))?.() : undefined;
   if (document && choose(reply, [JSON_TYPE])) {
     const permanent = reply.query.text('hash') === document.hash;
     reply.cached(

@@ -1,4 +1,7 @@
 // OpenAPI 2, which says the same as the version 3 documents in an older shape.
+
+import { mapInSlices } from '../../base/in-slices.ts';
+import type { JsonObject } from '../../base/json.ts';
 import { loosened } from './custom-schemas.ts';
 import { type Document, METHODS, type Operation, type Parameter, type PathItem, type Schema } from './model.ts';
 import { sortedByKey } from './schemas.ts';
@@ -45,14 +48,31 @@ function pathV2(item: PathItem): object {
   return { ...Object.fromEntries(operations), parameters: item.parameters?.map(parameterV2) };
 }
 
-export function toSwagger(documents: readonly Document[]): object {
+export interface Swagger extends JsonObject {
+  paths: Record<string, object>;
+  definitions: Record<string, Schema>;
+}
+
+/** The members of all the records, by name. Documents repeat the schemas that they share. */
+async function merged<T, U>(records: Record<string, T>[], convert: (member: T) => U): Promise<Record<string, U>> {
+  const members = new Map<string, T>();
+  await mapInSlices(records, (record) => {
+    for (const [name, member] of Object.entries(record)) members.set(name, member);
+  });
+  return sortedByKey(await mapInSlices([...members], ([name, member]): [string, U] => [name, convert(member)]));
+}
+
+export async function toSwagger(documents: readonly Document[]): Promise<Swagger> {
   const [first] = documents;
   return {
     swagger: '2.0',
     info: first?.info,
-    paths: mapValues(sortedByKey(documents.flatMap(({ paths }) => Object.entries(paths))), pathV2),
-    definitions: mapValues(
-      sortedByKey(documents.flatMap(({ components }) => Object.entries(components.schemas))),
+    paths: await merged(
+      documents.map(({ paths }) => paths),
+      pathV2,
+    ),
+    definitions: await merged(
+      documents.map(({ components }) => components.schemas),
       schemaV2,
     ),
     securityDefinitions: first?.components.securitySchemes,
