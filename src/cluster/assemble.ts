@@ -97,6 +97,10 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
         node: (name) => crew.workers?.nodes.get(name),
       }),
     servesMetrics: chosen.has(manager?.METRICS_SERVER ?? ''),
+    components: {
+      controllerManager: [...chosen].some((name) => name !== manager?.SCHEDULER && name !== manager?.METRICS_SERVER),
+      scheduler: chosen.has(manager?.SCHEDULER ?? ''),
+    },
     snapshots: {
       take: () => snapshots.take(),
       read: (file) => snapshots.read(file),

@@ -25,6 +25,7 @@ import { messageOf } from '../base/log.ts';
 import type { Client } from '../client/client.ts';
 import { issueServingCertificate, type KeyPair } from '../pki/certificates.ts';
 import { Catalog } from '../registry/catalog.ts';
+import type { Components } from '../resources/core/component-status.ts';
 import { builtInResources } from '../resources/index.ts';
 import { metricsResources } from '../resources/metrics/metrics.ts';
 import type { Store } from '../storage/store.ts';
@@ -45,6 +46,7 @@ type Parts = Pick<
 > & {
   effectOf: StageParts['effectOf'];
   servesMetrics: boolean;
+  components: Components;
   plugins: PluginChoice;
   mapServices?: ServiceMap;
   store: Store;
@@ -70,6 +72,7 @@ export function createApiServer({
   mapServices = {},
   plugins,
   servesMetrics,
+  components,
   auth,
   tokenKey,
   authorization,
@@ -83,7 +86,7 @@ export function createApiServer({
   const registry = {
     store,
     catalog: new Catalog((catalog) => [
-      ...builtInResources({ serviceCidrs, store, catalog, caller }),
+      ...builtInResources({ serviceCidrs, store, catalog, caller, components }),
       ...(servesMetrics ? metricsResources(parts.nodes) : []),
     ]),
     admission: [...selectSteps(admissionSteps({ caller, log: parts.log }), plugins), authorization.guard],

@@ -11,7 +11,7 @@ import { startScheduler } from '../scheduler/index.ts';
 import type { Image } from '../storage/image.ts';
 import { openRuntime, type RuntimeChoice } from './runtimes.ts';
 
-const SCHEDULER = 'kube-scheduler';
+export const SCHEDULER = 'kube-scheduler';
 export const METRICS_SERVER = 'metrics-server';
 
 const nodeName = (index: number): string => `node-${index + 1}`;

@@ -27,7 +27,7 @@ import { cronJobs } from './batch/cron-job.ts';
 import { jobs } from './batch/job.ts';
 import { signingRequests } from './certificates/signing-request.ts';
 import { leases } from './coordination/lease.ts';
-import { componentStatuses } from './core/component-status.ts';
+import { type Components, componentStatuses } from './core/component-status.ts';
 import { configMaps } from './core/config-map.ts';
 import { namespaces } from './core/namespace.ts';
 import { secrets } from './core/secret.ts';
@@ -74,6 +74,7 @@ export interface ResourceSettings {
   /** Where CRDs put their resources. */
   catalog: Catalog;
   caller: WebhookCaller;
+  components: Components;
 }
 
 /** Those that keep state are functions, and are made anew for each cluster. */

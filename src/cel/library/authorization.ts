@@ -1,13 +1,14 @@
+import { type FieldTerm, parseFieldQuery } from '../../api/field-query.ts';
 import type { User } from '../../api/object.ts';
+import { StatusError } from '../../api/status.ts';
 import { dnsLabel, dnsSubdomain } from '../../api/validation/formats.ts';
 import { type Overload, overload, type Pricing, traversal } from '../overload.ts';
 import { fail, Opaque, sizeOf } from '../values.ts';
 
+type Part = 'verb' | 'path' | 'group' | 'version' | 'plural' | 'subresource' | 'namespace' | 'name';
+
 /** What an expression asks about: a resource or, when `plural` is empty, a path. */
-export type Question = Record<
-  'verb' | 'path' | 'group' | 'version' | 'plural' | 'subresource' | 'namespace' | 'name',
-  string
->;
+export type Question = Record<Part, string> & { fields?: readonly FieldTerm[] };
 
 export type Authorize = (user: User, question: Question) => { allowed: boolean; reason?: string };
 
@@ -26,7 +27,7 @@ const DECISION = `${PACKAGE}.Decision`;
 const CHECK_COST = 350_000;
 
 /** The method that fills in one part of the question. `blank` is its complaint if the part may not be empty. */
-function step(from: string, method: string, to: string, part: keyof Question, blank?: string): Overload {
+function step(from: string, method: string, to: string, part: Part, blank?: string): Overload {
   return overload(`${from}:${method}(string) ${to}`, ({ value }: Draft, text: string) => {
     if (blank && !text.trim()) fail(blank);
     return new Opaque(to, { ...value, parts: { ...value.parts, [part]: text } });
@@ -54,6 +55,19 @@ function serviceAccount({ value }: Draft, namespace: string, name: string): Draf
   return new Opaque(AUTHORIZER, { ...value, user: { name: `system:serviceaccount:${namespace}:${name}`, groups } });
 }
 
+/** A selector that does not parse is left out, which only widens the question. */
+function termsOf(selector: string): FieldTerm[] {
+  try {
+    return parseFieldQuery(selector);
+  } catch (error) {
+    if (error instanceof StatusError) return [];
+    throw error;
+  }
+}
+
+const withFieldSelector = ({ value }: Draft, selector: string): Draft =>
+  new Opaque(RESOURCE_CHECK, { ...value, parts: { ...value.parts, fields: termsOf(selector) } });
+
 const selectorCost = (length: number): number => 10 + traversal(length) + Math.ceil(length / 2) * 50;
 const selecting: Pricing = {
   estimate: (_, text) => selectorCost(text.max),
@@ -65,10 +79,9 @@ export const authorization = (): Overload[] => [
   step(AUTHORIZER, 'group', GROUP_CHECK, 'group'),
   step(GROUP_CHECK, 'resource', RESOURCE_CHECK, 'plural', 'resource must not be empty'),
   ...(['subresource', 'namespace', 'name'] as const).map((part) => step(RESOURCE_CHECK, part, RESOURCE_CHECK, part)),
-  // Selectors only ever narrow a request, so a decision that leaves them out is safe.
-  ...['fieldSelector', 'labelSelector'].map((method) =>
-    overload(`${RESOURCE_CHECK}:${method}(string) ${RESOURCE_CHECK}`, (draft: Draft) => draft, selecting),
-  ),
+  overload(`${RESOURCE_CHECK}:fieldSelector(string) ${RESOURCE_CHECK}`, withFieldSelector, selecting),
+  // Neither RBAC nor the Node authorizer looks at labels.
+  overload(`${RESOURCE_CHECK}:labelSelector(string) ${RESOURCE_CHECK}`, (draft: Draft) => draft, selecting),
   overload(`${AUTHORIZER}:serviceAccount(string, string) ${AUTHORIZER}`, serviceAccount),
   ...[PATH_CHECK, RESOURCE_CHECK].map((type) =>
     overload(`${type}:check(string) ${DECISION}`, check, { estimate: () => CHECK_COST, cost: () => CHECK_COST }),
