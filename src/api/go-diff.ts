@@ -3,6 +3,8 @@ import { goJson } from './go-format.ts';
 import { goValue } from './go-value.ts';
 
 const CONTEXT = 3;
+/** The search for runs grows with the square of the lines. After this many steps, only common beginnings and ends count. */
+const MAX_SEARCH_STEPS = 300_000;
 
 /** A run of equal lines: where it starts on each side, and its length. */
 type Run = [left: number, right: number, length: number];
@@ -24,16 +26,27 @@ function commonRuns(left: string[], right: string[]): Run[] {
   const popular = right.length < 200 ? Number.POSITIVE_INFINITY : Math.floor(right.length / 100) + 1;
   for (const [line, { length }] of places) if (length > popular) places.delete(line);
 
+  let steps = 0;
   const within = (leftFrom: number, leftTo: number, rightFrom: number, rightTo: number): Run[] => {
     let [x, y, length] = [leftFrom, rightFrom, 0];
     let ending = new Map<number, number>();
-    for (let row = leftFrom; row < leftTo; row++) {
+    for (let row = leftFrom; row < leftTo && steps < MAX_SEARCH_STEPS; row++) {
+      steps += 1 + (places.get(left[row] ?? '')?.length ?? 0);
       const columns = places.get(left[row] ?? '')?.filter((column) => column >= rightFrom && column < rightTo) ?? [];
       ending = new Map(columns.map((column) => [column, (ending.get(column - 1) ?? 0) + 1]));
       for (const [column, run] of ending) if (run > length) [x, y, length] = [row - run + 1, column - run + 1, run];
     }
     while (x > leftFrom && y > rightFrom && left[x - 1] === right[y - 1]) [x, y, length] = [x - 1, y - 1, length + 1];
     while (x + length < leftTo && y + length < rightTo && left[x + length] === right[y + length]) length++;
+    if (!length && steps >= MAX_SEARCH_STEPS) {
+      while (
+        leftTo - length > leftFrom &&
+        rightTo - length > rightFrom &&
+        left[leftTo - length - 1] === right[rightTo - length - 1]
+      )
+        length++;
+      return length ? [[leftTo - length, rightTo - length, length]] : [];
+    }
     if (!length) return [];
     return [...within(leftFrom, x, rightFrom, y), [x, y, length], ...within(x + length, leftTo, y + length, rightTo)];
   };

@@ -16,7 +16,7 @@ export function refuseConflicts(managers: Managers, changes: Changes, excused: F
   const conflicts = [...managers]
     .sort(([a], [b]) => compareText(a, b))
     .flatMap(([, entry]) => {
-      const contested = difference(intersection(changes.get(entry.apiVersion)?.changed, setOf(entry)), excused);
+      const contested = difference(intersection(setOf(entry), changes.get(entry.apiVersion)?.changed), excused);
       if (!contested) return [];
       return { owner: describe(entry), fields: pathsOf(contested).map((path) => path.map(printElement).join('')) };
     });

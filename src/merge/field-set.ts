@@ -14,7 +14,13 @@ export type FieldPaths = readonly (readonly string[])[];
 
 export const LEAF: FieldSet = Object.freeze({});
 
+/** To begin a loop over a node costs as much as it has keys, and a wide one may be asked about once for each manager. */
+const wide = new WeakSet<FieldSet>();
+const WIDE_FROM = 100;
+
 export function isLeaf(set: FieldSet): boolean {
+  if (set === LEAF) return true;
+  if (wide.has(set)) return false;
   for (const _ in set) return false;
   return true;
 }
@@ -26,6 +32,7 @@ function orderedNode(member: boolean, children: Child[]): FieldSet | undefined {
   if (children.length === 0) return member ? LEAF : undefined;
   const set: Record<string, FieldSet> = member ? { '.': LEAF } : {};
   for (const child of children) set[child[0]] = child[1];
+  if (children.length >= WIDE_FROM) wide.add(set);
   return set;
 }
 
@@ -60,6 +67,13 @@ export function union(a: FieldSet | undefined, b: FieldSet | undefined): FieldSe
   if (extra.length === 0) return common;
   const children = Object.entries(common ?? LEAF).filter(([element]) => element !== '.');
   return node(member, [...children, ...extra.map((element) => [element, b[element]])] as Child[]);
+}
+
+/** By halves, since adding the sets one by one would copy the result each time. */
+export function unionAll(sets: readonly (FieldSet | undefined)[]): FieldSet | undefined {
+  if (sets.length < 2) return sets[0];
+  const middle = sets.length >> 1;
+  return union(unionAll(sets.slice(0, middle)), unionAll(sets.slice(middle)));
 }
 
 export function difference(a: FieldSet | undefined, b: FieldSet | undefined): FieldSet | undefined {

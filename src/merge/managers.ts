@@ -2,7 +2,7 @@
 import type { ManagedFieldsEntry } from '../api/generated/meta-v1.ts';
 import { quote } from '../api/go-format.ts';
 import { messageOf } from '../base/log.ts';
-import { type FieldSet, readFieldSet, storedSet, union } from './field-set.ts';
+import { type FieldSet, readFieldSet, storedSet, unionAll } from './field-set.ts';
 import { compareText } from './path-element.ts';
 
 const MAX_UPDATERS = 10;
@@ -79,9 +79,11 @@ export function capUpdaters(managers: Managers): void {
   const updaters = [...managers].filter(([, entry]) => entry.operation === 'Update');
   updaters.sort((a, b) => compareBy(a[1], b[1], 'time') || compareText(a[0], b[0]));
   const oldest = new Map<string | undefined, string>();
+  /** What each `ancient-changes` entry is to hold. Until the end, one of these sets stands in for all. */
+  const folded = new Map<string, (FieldSet | undefined)[]>();
   let excess = updaters.length - MAX_UPDATERS;
   for (const [identity, { apiVersion, time }] of updaters) {
-    if (excess <= 0) return;
+    if (excess <= 0) break;
     const first = oldest.get(apiVersion);
     if (first === undefined) {
       oldest.set(apiVersion, identity);
@@ -89,10 +91,17 @@ export function capUpdaters(managers: Managers): void {
     }
     const ancient = { manager: 'ancient-changes', operation: 'Update', apiVersion, time };
     const seed = managers.has(identityOf(ancient)) ? identityOf(ancient) : first;
-    const set = union(setOf(managers.get(seed)), setOf(managers.get(identity)));
+    const sets = folded.get(seed) ?? [setOf(managers.get(seed))];
+    sets.push(setOf(managers.get(identity)));
     managers.delete(seed);
-    assign(managers, ancient, set);
+    assign(managers, ancient, sets.findLast(Boolean));
+    folded.set(identityOf(ancient), sets);
     managers.delete(identity);
+    folded.delete(identity);
     excess--;
+  }
+  for (const [identity, sets] of folded) {
+    const entry = managers.get(identity);
+    if (entry) assign(managers, entry, unionAll(sets));
   }
 }

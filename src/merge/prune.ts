@@ -1,7 +1,8 @@
 import type { ManagedFieldsEntry } from '../api/generated/meta-v1.ts';
 import type { KubeObject } from '../api/object.ts';
 import type { StructShape } from '../api/shape.ts';
-import { difference, type FieldSet, intersection, union } from './field-set.ts';
+import { groupBy } from '../base/group-by.ts';
+import { difference, type FieldSet, intersection, union, unionAll } from './field-set.ts';
 import { type Managers, setOf } from './managers.ts';
 import { inVersion } from './ownership.ts';
 import { removePaths, setOfValue, withDeclaredFields } from './value-set.ts';
@@ -29,8 +30,8 @@ export async function prune(
   if (!homeShape || (home === writer.apiVersion && !difference(setOf(previous), applied))) return merged;
 
   const owned = new Map<string, FieldSet | undefined>([[home, undefined]]).set(writer.apiVersion, applied);
-  for (const entry of others.values())
-    owned.set(entry.apiVersion ?? '', union(owned.get(entry.apiVersion ?? ''), setOf(entry)));
+  for (const [apiVersion, entries] of groupBy(others.values(), (entry) => entry.apiVersion ?? ''))
+    owned.set(apiVersion, union(owned.get(apiVersion), unionAll(entries.map(setOf))));
   const convert = (object: KubeObject, apiVersion: string, preface: string): Promise<KubeObject> =>
     inVersion(object, apiVersion, writer, `failed to prune fields: ${preface}`);
 

@@ -30,6 +30,46 @@ test('a pod with very many tolerations and gates can be updated, and keeps its r
   expect(metadata.labels).toEqual({ a: 'b' });
 });
 
+test('a refusal shows the difference between two long specs', async () => {
+  const withValues = (odd) => [
+    { ...containers[0], env: times(5000, (at) => ({ name: `A${at}`, value: at % 2 ? odd : 'a' })) },
+  ];
+  await pods.create({ metadata: { name: 'diff' }, spec: { containers: withValues('b') } });
+  const { message } = await pods
+    .patch({ name: 'diff' }, { spec: { containers: withValues('c') } })
+    .catch((error) => error);
+  expect(message.match(/^\+ +"Value": "c"/gm)).toHaveLength(2500);
+  expect(message).not.toContain('DNSPolicy');
+});
+
+test('faults that each quote a long list stop doing so', async () => {
+  const resourceClaims = times(5000, (index) => ({ name: `c${index}`, resourceClaimName: 'a' }));
+  const resources = { claims: times(5000, (index) => ({ name: `absent${index}` })) };
+  const pod = { metadata: { name: 'claims' }, spec: { resourceClaims, containers: [{ ...containers[0], resources }] } };
+  const { status } = await pods.create(pod).catch((error) => error);
+  expect(status.details.causes).toHaveLength(5000);
+  expect(status.details.causes[0].message).toContain('c4999');
+  expect(status.details.causes.at(-1).message).toBe('Not found');
+  expect(status.message.length).toBeLessThan(5 * 2 ** 20);
+});
+
+test('thousands of updaters are folded into one that owns all their fields', async () => {
+  const maps = cluster.client.resource('v1', 'ConfigMap');
+  const keys = times(5000, (index) => `k${index}`);
+  const managedFields = keys.map((key) => ({
+    manager: key,
+    operation: 'Update',
+    apiVersion: 'v1',
+    fieldsType: 'FieldsV1',
+    fieldsV1: { 'f:data': { [`f:${key}`]: {} } },
+  }));
+  await maps.create({ metadata: { name: 'a' }, data: Object.fromEntries(keys.map((key) => [key, ''])) });
+  const { metadata } = await maps.patch({ name: 'a' }, { metadata: { managedFields } });
+  expect(metadata.managedFields).toHaveLength(10);
+  const owned = metadata.managedFields.flatMap(({ fieldsV1 }) => Object.keys(fieldsV1['f:data']));
+  expect(owned.sort()).toEqual(keys.map((key) => `f:${key}`).sort());
+});
+
 test('a strategic merge patch may name an item again, up to a limit', async () => {
   const templates = cluster.client.resource('v1', 'PodTemplate');
   await templates.create({ metadata: { name: 'a' }, template: { spec: { containers } } });

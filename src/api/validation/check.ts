@@ -5,6 +5,9 @@ import { goFloat, goJson, quote } from '../go-format.ts';
 /** Says what is wrong with a string: nothing if it is well formed. */
 export type Format = (value: string) => readonly string[];
 
+/** Each of a list's faults may quote the whole list. Past this much text, faults go without values and details. */
+const MAX_MESSAGE_CHARACTERS = 4 * 2 ** 20;
+
 function show(value: unknown): string {
   if (typeof value === 'number' && !Number.isSafeInteger(value)) return goFloat(value);
   return typeof value === 'string' ? quote(value) : goJson(value);
@@ -17,6 +20,8 @@ function show(value: unknown): string {
 export class Check {
   readonly causes: StatusCause[];
   readonly #parent: Check | undefined;
+  /** The length of the messages so far, kept at the root. */
+  #written = 0;
   readonly #step: string | number;
   readonly #subscript: boolean;
 
@@ -49,7 +54,17 @@ export class Check {
   }
 
   report(reason: string, summary: string, detail?: string): void {
-    this.causes.push({ reason, message: detail ? `${summary}: ${detail}` : summary, field: this.path || '<nil>' });
+    const message = detail && !this.#isTerse ? `${summary}: ${detail}` : summary;
+    this.root.#written += message.length;
+    this.causes.push({ reason, message, field: this.path || '<nil>' });
+  }
+
+  get #isTerse(): boolean {
+    return this.root.#written > MAX_MESSAGE_CHARACTERS;
+  }
+
+  #about(summary: string, value: unknown): string {
+    return this.#isTerse ? summary : `${summary}: ${show(value)}`;
   }
 
   required(detail?: string): void {
@@ -58,11 +73,11 @@ export class Check {
 
   /** Absent strings and numbers must be passed as `''` and 0, because `undefined` prints as `null`. */
   invalid(value: unknown, detail: string): void {
-    this.report('FieldValueInvalid', `Invalid value: ${show(value)}`, detail);
+    this.report('FieldValueInvalid', this.#about('Invalid value', value), detail);
   }
 
   typeInvalid(value: unknown, detail: string): void {
-    this.report('FieldValueTypeInvalid', `Invalid value: ${show(value)}`, detail);
+    this.report('FieldValueTypeInvalid', this.#about('Invalid value', value), detail);
   }
 
   forbidden(detail: string): void {
@@ -70,16 +85,17 @@ export class Check {
   }
 
   notSupported(value: unknown, supported: readonly string[]): void {
-    const detail = supported.length ? `supported values: ${supported.map(quote).join(', ')}` : undefined;
-    this.report('FieldValueNotSupported', `Unsupported value: ${show(value)}`, detail);
+    const detail =
+      supported.length && !this.#isTerse ? `supported values: ${supported.map(quote).join(', ')}` : undefined;
+    this.report('FieldValueNotSupported', this.#about('Unsupported value', value), detail);
   }
 
   duplicate(value: unknown, detail?: string): void {
-    this.report('FieldValueDuplicate', `Duplicate value: ${show(value)}`, detail);
+    this.report('FieldValueDuplicate', this.#about('Duplicate value', value), detail);
   }
 
   notFound(value: unknown, detail?: string): void {
-    this.report('FieldValueNotFound', `Not found: ${show(value)}`, detail);
+    this.report('FieldValueNotFound', this.#about('Not found', value), detail);
   }
 
   tooLong(maxBytes: number): void {
