@@ -11,8 +11,9 @@ function pass(problem: string): number {
   return problem.includes('"metadata.') ? 1 : problem.includes('.metadata.') ? 3 : 2;
 }
 
-/** The unknown and duplicate fields of a document, in its order. Without a shape, only the duplicates. */
-export function strictProblems({ value, duplicates }: Document, shape?: Shape): string[] {
+/** The unknown and duplicate fields of a document, in its order. Without a shape, only the duplicates. Upstream's
+ * converter, unlike its decoder, leaves the keys of maps out of its paths. */
+export function strictProblems({ value, duplicates }: Document, shape?: Shape, omitsMapKeys = false): string[] {
   const problems: string[] = [];
   const custom = shape?.type === 'struct' && shape.unstructured;
   const visit = (node: unknown, type: Shape | undefined, path: string): void => {
@@ -38,7 +39,7 @@ export function strictProblems({ value, duplicates }: Document, shape?: Shape): 
         continue;
       }
       if (duplicates?.get(node)?.has(key)) problems.push(`duplicate field ${quote(at)}`);
-      visit(node[key], child, at);
+      visit(node[key], child, omitsMapKeys && type?.type === 'map' ? path : at);
     }
   };
   visit(value, shape, '');

@@ -51,7 +51,7 @@ function decodeResult(
   let draft: KubeObject;
   try {
     draft = (strategic ? fromUnstructured : normalizeDraft)(type.shape, patched, () => {
-      const unknown = strictProblems({ value: patched }, type.shape);
+      const unknown = strictProblems({ value: patched }, type.shape, Boolean(strategic));
       problems = [...duplicates, ...(strategic ? unknown.sort() : unknown)];
     });
     type.custom?.coerce(draft);

@@ -110,6 +110,11 @@ export async function loadExisting(location: Location): Promise<{ stored: KubeOb
 /** Stored objects that upstream would hold in other bytes than those that it reads back, such as without a default. */
 const storedOtherwise = new WeakSet<KubeObject>();
 
+/** Whether writing back what was read of an object would change what is stored. */
+export const isStoredOtherwise = (resource: Resource, stored: KubeObject, served: KubeObject): boolean =>
+  storedOtherwise.has(stored) ||
+  (resource.custom !== undefined && stored.apiVersion === served.apiVersion && stored !== served);
+
 /**
  * Stores a normalized draft, which it uses up, in place of `previous`. Resolves to what the store then holds, which is
  * `previous` itself if nothing changed, or to undefined if another write came first. A dry run only pretends.

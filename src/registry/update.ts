@@ -5,6 +5,7 @@ import { conflict, invalid, notFound, type StatusError, unclassified } from '../
 import { Check } from '../api/validation/check.ts';
 import { pathSegment } from '../api/validation/formats.ts';
 import { validateCommonMetadata, validateCommonMetadataUpdate } from '../api/validation/metadata.ts';
+import { deepEqual } from '../base/json.ts';
 import { ignoreTimestampOnlyChanges } from '../merge/field-manager.ts';
 import { approve, mutate } from './admit.ts';
 import { insert } from './create.ts';
@@ -12,10 +13,11 @@ import { remove } from './delete.ts';
 import { bodyTypeOf, draftOf, placeInNamespace, requireName, storedKind, subresourceOf } from './endpoint.ts';
 import { dropRepeatedOwners } from './owner-references.ts';
 import { recordOwnership } from './ownership.ts';
+import { hasRawMetadata, withRawMetadata } from './raw-metadata.ts';
 import type { ApiRequest } from './request.ts';
 import { reserving } from './reservation.ts';
 import type { UpdateStrategy } from './resource.ts';
-import { loadStored, save, serve, serveForUpdate, storageKey } from './stored.ts';
+import { isStoredOtherwise, loadStored, save, serve, serveForUpdate, storageKey } from './stored.ts';
 import { editThroughView, readView, viewOf } from './view.ts';
 
 export interface Written {
@@ -97,6 +99,8 @@ async function confirmRefusal({ resource }: ApiRequest, stored: KubeObject, erro
   throw error;
 }
 
+const repeated = new WeakSet<ApiRequest>();
+
 /** The steps of an update that follow mutating admission. Resolves to undefined after a lost race. */
 function replace(
   request: ApiRequest,
@@ -116,9 +120,24 @@ function replace(
       return confirmRefusal(request, stored, error);
     }
     if (isReleased(request, object, old))
-      return { result: (await remove(request, stored)) && withSentEmpties(object), changed: false };
+      return {
+        result:
+          (await remove(request, stored)) && (resource.custom ? withRawMetadata(object) : withSentEmpties(object)),
+        changed: false,
+      };
     // What is stored for a custom resource is not always what was served.
-    const next = resource.custom ? withSameTimes(object, old) : object;
+    const next = resource.custom && !hasRawMetadata(object) ? withSameTimes(object, old) : object;
+    // Upstream takes such a write for no change, finds out otherwise from etcd, and begins again, admission included.
+    if (
+      isStoredOtherwise(resource, stored, old) &&
+      !request.dryRun &&
+      !repeated.has(request) &&
+      !(resource.custom && hasRawMetadata(next)) &&
+      deepEqual(withSameTimes(next, old), old)
+    ) {
+      repeated.add(request);
+      return { result: undefined, changed: false };
+    }
     const saved = await save(request, next, stored, strategyOf(request).resetFields);
     return { result: saved && (await serve(resource, saved)), changed: saved !== undefined && saved !== stored };
   });

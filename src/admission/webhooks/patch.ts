@@ -1,6 +1,8 @@
+import type { ManagedFieldsEntry } from '../../api/generated/meta-v1.ts';
 import { quote } from '../../api/go-format.ts';
 import type { KubeObject } from '../../api/object.ts';
 import { internalError } from '../../api/status.ts';
+import { formatTime } from '../../api/time.ts';
 import { clone, deepEqual } from '../../base/json.ts';
 import { messageOf } from '../../base/log.ts';
 import { parseJson } from '../../codec/json.ts';
@@ -32,6 +34,14 @@ function explain(object: unknown, operations: Operation[]): string {
   return 'the patch is too large';
 }
 
+/** Upstream holds a manager's new time to the nanosecond. The first patch rounds it, which counts as a change. */
+function losesPrecision({ object, oldObject, context, mutateAgain }: AdmissionRequest): boolean {
+  const now = formatTime(context.now);
+  const isNew = (entry: ManagedFieldsEntry): boolean =>
+    entry.time === now && !oldObject?.metadata.managedFields?.some((old) => deepEqual(old, entry));
+  return !mutateAgain && Boolean(object?.metadata.managedFields?.some(isNew));
+}
+
 /** Applies a webhook's patch to the request's object. Returns whether that changed anything. */
 export async function applyWebhookPatch(
   request: AdmissionRequest,
@@ -61,7 +71,7 @@ export async function applyWebhookPatch(
   } catch (error) {
     throw internalError(messageOf(error));
   }
-  const changed = !deepEqual(type.custom ? patched : draft, before);
+  const changed = type.custom ? !deepEqual(patched, before) : !deepEqual(draft, before) || losesPrecision(request);
   const defaulted = withDefaults(type, draft);
   const converted =
     type === matched ? await convertOne(request.resource, defaulted, request.resource.apiVersion) : defaulted;

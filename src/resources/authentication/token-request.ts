@@ -56,13 +56,17 @@ export const token: ActionSubresource<ServiceAccount, TokenRequest> = {
   defaults({ spec }) {
     spec.expirationSeconds ??= DEFAULT_SECONDS;
   },
-  async prepare(draft, parent, { name, tokens, now }) {
+  async prepare(draft, parent, { name, namespace, tokens, now }) {
     const { metadata, spec } = draft;
     const at = new Check();
-    if (metadata.name && metadata.name !== name) {
+    if (metadata.name && metadata.name !== name)
       at.field('metadata.name').invalid(metadata.name, 'must match the service account name if specified');
-      throw invalid(KIND, name, at.causes);
-    }
+    else if (metadata.namespace && metadata.namespace !== namespace)
+      at.field('metadata.namespace').invalid(
+        metadata.namespace,
+        'must match the service account namespace if specified',
+      );
+    if (at.causes.length) throw invalid(KIND, name, at.causes);
     const serviceaccount = named(await parent.get());
     if (metadata.uid && metadata.uid !== serviceaccount.uid) {
       const why = `the UID in the token request (${metadata.uid}) does not match the UID of the service account (${serviceaccount.uid})`;
