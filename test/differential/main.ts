@@ -71,7 +71,7 @@ async function run(family, indexes) {
       }
       tally.differing.push(index);
       if (verdict.difference.lenient) tally.lenient++;
-      if (shown.has(signatureOf(verdict.difference))) continue;
+      if (!flags.only && shown.has(signatureOf(verdict.difference))) continue;
       shown.add(signatureOf(verdict.difference));
       await report(stages, family, index, sequence, verdict);
     }

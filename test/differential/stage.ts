@@ -15,11 +15,14 @@ const renamed = (value, from, to) => JSON.parse(JSON.stringify(value).replaceAll
  */
 export async function openStage(side, { servers = {}, install }) {
   const server = await (side === 'upstream' ? startUpstream(servers) : startCoracle(servers));
-  const connection = connect(server.kubeconfig);
-  await install?.(openSession(connection, 'default', server.clock).api);
+  const first = connect(server.kubeconfig);
+  await install?.(openSession(first, 'default', server.clock).api);
+  first.close();
   return {
     async play(family, sequence, { again = false } = {}) {
       const id = `id${randomBytes(4).toString('hex').slice(1)}`;
+      // Either server retires a connection on which many watches have been cancelled.
+      const connection = connect(server.kubeconfig);
       const { api, transcript, close } = openSession(connection, id, server.clock);
       try {
         await api.quiet.post('/api/v1/namespaces', { metadata: { name: id } });
@@ -28,11 +31,9 @@ export async function openStage(side, { servers = {}, install }) {
         return renamed(transcript, id, ID);
       } finally {
         close();
+        connection.close();
       }
     },
-    async stop() {
-      connection.close();
-      await server.stop();
-    },
+    stop: () => server.stop(),
   };
 }
