@@ -9,7 +9,8 @@ import { launchCoracle } from '../../tools/launch.ts';
 import { connect } from '../../tools/upstream/connection.ts';
 import { scratchFolder } from '../harness/programs.ts';
 
-const ROUNDS = Number(process.env.CORACLE_CRASHES ?? 5);
+/** For each of the three moments at which the server is killed. */
+const ROUNDS = Math.ceil(Number(process.env.CORACLE_CRASHES ?? 12) / 3);
 
 /** A server on a disk store that comes back at the same address, and a client that outlives it. */
 async function crashable() {
