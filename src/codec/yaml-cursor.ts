@@ -27,6 +27,12 @@ export class Cursor {
     if (text.startsWith('\ufeff')) this.at = this.#lineStart = 1;
   }
 
+  copy(): Cursor {
+    const copy = Object.assign(new Cursor(''), this);
+    copy.#lineStart = this.#lineStart;
+    return copy;
+  }
+
   get column(): number {
     return this.at - this.#lineStart;
   }

@@ -1,14 +1,13 @@
 // The structure of one document, in upstream's dialect. test/compare/yaml.test.ts holds it to upstream's answers.
 import { MAX_DEPTH } from './decode-error.ts';
-import { type Cursor, TAB } from './yaml-cursor.ts';
+import type { Cursor } from './yaml-cursor.ts';
+import { checkToken, lookPastRoot } from './yaml-look-ahead.ts';
 import { Names } from './yaml-names.ts';
 import { type Anchor, type Mapping, scalar, type YamlNode } from './yaml-node.ts';
 import { readBlock, readPlain, readQuoted } from './yaml-strings.ts';
 
 /** In characters, for a key without `?`. */
 const MAX_KEY_LENGTH = 1024;
-/** With this after it on its line, a whole document is taken for the beginning of a key. */
-const KEY_END = /^[^{}[\]"'#\r\n]+:(?:\s|$)/;
 const DIRECTIVE = /^%(?:YAML[ \t]+\d\d?\.\d\d?|TAG[ \t]+!(?:[\w-]*!)?[ \t]+\S+)[ \t]*(?:[#\r\n]|$)/;
 
 /** What may stand before a node. */
@@ -39,29 +38,14 @@ class Parser {
     } else if (hasDirectives) this.#unexpected('<document start>');
     else if (cursor.atMarker) cursor.misplaced('did not find expected node content');
     const root = this.#block(-1, false);
-    // Upstream looks at one more token, and minds only if that is malformed.
     if (cursor.column === 0 && cursor.char === '%' && !DIRECTIVE.test(cursor.text.slice(cursor.at)))
       this.#names.readDirective();
-    if (root.line === cursor.line && KEY_END.test(cursor.text.slice(cursor.at))) this.#unexpected('key');
-    this.#checkToken();
+    lookPastRoot(cursor, root.line);
     return root;
   }
 
-  /** Refuses what can stand nowhere, or not here on its line. */
-  #checkToken(): void {
-    const cursor = this.#cursor;
-    const { char = '', brackets } = cursor;
-    if (cursor.atDocumentEnd) return;
-    if (cursor.code === TAB || (brackets ? '%@`|>' : '%@`').includes(char))
-      cursor.malformed('found character that cannot start any token');
-    if (brackets || cursor.fresh) return;
-    if (cursor.sees('-')) cursor.malformed('block sequence entries are not allowed in this context');
-    if (cursor.sees('?')) cursor.malformed('mapping keys are not allowed in this context');
-    if (cursor.sees(':')) cursor.malformed('mapping values are not allowed in this context');
-  }
-
   #unexpected(expected: string): never {
-    this.#checkToken();
+    checkToken(this.#cursor);
     return this.#cursor.misplaced(`did not find expected ${expected}`);
   }
 
@@ -110,7 +94,7 @@ class Parser {
     else if (char === '"' || char === "'") node = scalar(line, readQuoted(cursor), false);
     else if (char === '*') node = { kind: 'alias', line, anchor: this.#names.readAlias() };
     else {
-      this.#checkToken();
+      checkToken(this.#cursor);
       node = scalar(line, readPlain(cursor, indent));
     }
     cursor.skip();

@@ -2,7 +2,13 @@
 const lines = (text) => text.trim().split(/ *⏐ *|\n/);
 const values = (text) => lines(text).map((value) => `a: ${value}\n`);
 
+/** What may be left after a document's root, on its line or the next. */
+const TAILS = lines(`
+x ⏐ } ⏐ ] ⏐ ,"b":1} ⏐ "b" ⏐ "b ⏐ 'b ⏐ "\\q" ⏐ "b":1} ⏐ "b": 1 ⏐ b":1} ⏐ b: 1 ⏐ }: 1 ⏐ :1 ⏐ {"b ⏐ }"b ⏐ } @ ⏐ , @ ⏐ {} ⏐ {}: 1
+[ @ ⏐ & ⏐ &b ⏐ * ⏐ *b ⏐ !b" ⏐ | ⏐ |x ⏐ ,"b":"c ⏐ ,"b": "c"} ⏐ , - b ⏐ ,? b ⏐ "b" "c ⏐ # "b`);
+
 export const YAML_CASES = {
+  'text after the root': TAILS.flatMap((tail) => [`{FIELDS}${tail}`, `{FIELDS}\n${tail}`, `{\nFIELDS}${tail}`]),
   'flow collections': [
     'a:\n  b: [\n    "x",\n    "y"\n  ]\n',
     'a:\n  b: {\n    c: d\n  }\n',
