@@ -15,6 +15,8 @@ import { revisionOf } from './store.ts';
 const FORMAT = 1;
 const CHUNK_BYTES = 256 * 1024;
 export const MOST_IMAGE_BYTES = 2 ** 31 - 1;
+/** Far more than the JSON of any object that can be stored. A row is parsed before it can be weighed. */
+const MOST_ROW_BYTES = 64 * 2 ** 20;
 export const IMAGE_START = '{"coracle":"snapshot"';
 
 export interface Image {
@@ -75,7 +77,7 @@ export async function decodeImage(file: Buffer, check: (row: Write) => Write): P
   const contents: Write[] = [];
   let header: ReturnType<typeof headerIn> | undefined;
   try {
-    for await (const line of linesOf(unpacked(file))) {
+    for await (const line of linesOf(unpacked(file), MOST_ROW_BYTES)) {
       if (header) contents.push(check(rowIn(line.toString())));
       else header = headerIn(line.toString());
       if (slice.isSpent) await slice.renew();
