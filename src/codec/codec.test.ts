@@ -117,3 +117,10 @@ test('aliases cannot multiply a long string', () => {
     'excessive aliasing',
   );
 });
+
+test('nesting in protobuf is limited too', () => {
+  const shape = structShape('apiextensions.v1.JSONSchemaProps');
+  const negated = (depth) => (depth ? { not: negated(depth - 1) } : {});
+  expect(decodeMessage(shape, encodeMessage(shape, negated(MAX_DEPTH - 1)))).toHaveProperty('not');
+  expect(() => decodeMessage(shape, encodeMessage(shape, negated(MAX_DEPTH + 1)))).toThrow('exceeded max depth');
+});

@@ -31,6 +31,13 @@ describe.runIf(process.platform === 'linux').each([true, false])('with isFile %s
     },
   );
 
+  test('a path may pass through 40 links', async () => {
+    const { volume } = volumeWithLinks();
+    for (let count = 1; count <= 41; count++) fs.symlinkSync(`l${count - 1}`, `${volume}/l${count}`);
+    await expect(makeWithin(volume, 'l41', { isFile })).rejects.toThrow('leads out of its volume');
+    expect(await makeWithin(volume, 'l40', { isFile })).toBe(`${volume}/l0`);
+  });
+
   test('a link that stays inside is followed', async () => {
     const { volume } = volumeWithLinks();
     expect(await makeWithin(volume, 'inner/c', { isFile })).toBe(`${volume}/a/b/c`);

@@ -59,6 +59,20 @@ test('a mapped backend is checked again on the cluster clock', async () => {
   expect((await api.get(`${ROOT}/things`)).status).toBe(503);
 });
 
+test("a backend's own documents may have 16 MiB", async () => {
+  const clock = new SteppedClock(Date.now());
+  const { reaches } = await serving(() => {}, { clock });
+  onTestFinished(() => backend.documents.delete(ROOT));
+  for (const [length, reason] of [
+    [2 ** 24, 'FailedDiscoveryCheck'],
+    [2 ** 24 - 100, 'Passed'],
+  ]) {
+    backend.documents.set(ROOT, { resources: [], padding: 'x'.repeat(length) });
+    await clock.advance(30_000, async () => {});
+    await reaches(reason);
+  }
+});
+
 test('a backend that hangs, answers rubbish or stops halfway costs only that request', async () => {
   const closed = [];
   const answers = {
