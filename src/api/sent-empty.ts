@@ -1,6 +1,6 @@
 // Go tells an empty list or map from a missing one until the object is stored, and its messages show which it had.
 // Normalized objects have no empty ones, so a draft notes them beside its fields, where only this file looks.
-import { deepEqual, isObject, own } from '../base/json.ts';
+import { deepEqual, isObject, own, setOwn } from '../base/json.ts';
 import type { StatusCause } from './generated/meta-v1.ts';
 
 export const SENT_EMPTY = Symbol('sent empty');
@@ -34,7 +34,11 @@ export function withSentEmpties<T>(value: T): T {
     key,
     member === null ? (sentEmpty(value, key) ?? null) : withSentEmpties(member),
   ]);
-  return Object.fromEntries(restored);
+  const copy = Object.fromEntries(restored);
+  const bytes = copy.binaryData ?? copy.data;
+  for (const key of (sentEmpty(value, NULL_BYTES) as string[] | undefined) ?? [])
+    if (own(bytes, key) === '') setOwn(bytes, key, null);
+  return copy;
 }
 
 /** The fields of a struct that are set, which for Go's reflection includes those that were sent empty. */
