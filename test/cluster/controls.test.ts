@@ -101,5 +101,6 @@ test('an idle cluster writes nothing but heartbeats', async () => {
   const after = await version();
   stopper.abort();
   await watching;
-  expect([after - before, renewals.length >= 360]).toEqual([renewals.length, true]);
+  expect(renewals).toHaveLength(after - before);
+  expect(new Set(renewals.map(({ object }) => object.metadata.name)).size).toBe(2);
 });

@@ -49,6 +49,7 @@ test(`${ROUNDS} kills under concurrent writers lose no acknowledged write`, {
 
   for (let round = 0; round < ROUNDS; round++) {
     const { resourceVersion } = (await maps.list()).metadata;
+    const before = writes;
     const writers = acknowledged.map((_, index) =>
       repeat(async () => {
         const count = acknowledged[index] + 1;
@@ -66,13 +67,14 @@ test(`${ROUNDS} kills under concurrent writers lose no acknowledged write`, {
       note(await leases.patch({ name: 'a' }, { spec: { renewTime } }));
     });
     const ended = Promise.allSettled([...writers, renewer]);
-    await sleep(100 + ((round * 97) % 300));
+    await expect.poll(() => writes, { timeout: 20_000 }).toBeGreaterThan(before + 16);
+    await sleep((round * 97) % 300);
     await crash(() => ended);
     for (const [index, count] of acknowledged.entries())
       expect(Number((await maps.get({ name: `w${index}` })).data.count) - count, `round ${round}`).toBeOneOf([0, 1]);
     await expect(maps.watch({ resourceVersion })[Symbol.asyncIterator]().next()).rejects.toMatchObject({ code: 410 });
   }
-  expect([versions.size, writes > ROUNDS * 16]).toEqual([writes, true]);
+  expect(versions.size).toBe(writes);
 });
 
 /** Resolves a seeded moment after the journal's replacement has appeared, or after `work` has ended without one being seen. */

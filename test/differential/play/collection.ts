@@ -9,18 +9,19 @@ const READS = ['get', 'list'];
 export async function clear(api, path, names) {
   for (const name of names) {
     const item = `${path}/${encodeURIComponent(name)}`;
-    if ((await api.quiet.delete(item, { gracePeriodSeconds: 0, propagationPolicy: 'Background' })).status === 404)
-      continue;
+    const remove = () => api.quiet.delete(item, { gracePeriodSeconds: 0, propagationPolicy: 'Background' });
+    const isGone = (_, status) => status === 404;
+    if ((await remove()).status === 404) continue;
     const released = { metadata: { finalizers: null } };
-    if (path.endsWith('/customresourcedefinitions')) {
-      // Its status may be one that no other write would pass with.
-      await api.quiet.patch(`${item}/status`, 'merge', { ...released, status: null });
-      await api.until(item, (_, status) => status === 404, 5);
-    }
+    const isDefinition = path.endsWith('/customresourcedefinitions');
+    // Its status may be one that no other write would pass with.
+    if (isDefinition) await api.quiet.patch(`${item}/status`, 'merge', { status: null });
     const { body, status } = await api.quiet.patch(item, 'merge', released);
     // A write to the status can leave metadata that only another such write passes with.
     if (status === 422) await api.quiet.patch(`${item}/status`, 'merge', released);
     if (body.kind === 'Namespace') await api.quiet.put(`${item}/finalize`, { ...body, spec: {} });
+    if (body.metadata?.deletionGracePeriodSeconds) await remove();
+    if (isDefinition) await api.until(item, isGone, 5);
   }
 }
 
