@@ -2,13 +2,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { PARTIAL } from '../base/atomic-file.ts';
 import { clearKubeconfig } from '../cluster/kubeconfig.ts';
+import { OWN_NAMES } from '../storage/disk/data-directory.ts';
 import { lockDirectory } from '../storage/disk/lock.ts';
 
-/** In an order that leaves a cluster's directory, which can be deleted again, if it is interrupted. */
-const MADE = ['nodes', 'set-aside.jsonl', 'identity.json', 'journal', 'format.json'];
-
 const isAbandoned = (name: string): boolean =>
-  name.endsWith(PARTIAL) && [...MADE, 'kubeconfig'].some((ours) => name.startsWith(`${ours}.`));
+  name.endsWith(PARTIAL) && OWN_NAMES.some((ours) => name.startsWith(`${ours}.`));
 
 /** Removes what a cluster made in its data directory, and the directory if that was all. Resolves to what is left. */
 export async function deleteData(folder: string): Promise<string[]> {
@@ -21,7 +19,8 @@ export async function deleteData(folder: string): Promise<string[]> {
     if (names.includes('format.json') || (names.includes('journal') && names.includes('identity.json'))) {
       // One to which other clusters were added stays, and is named among what is left.
       await clearKubeconfig(path.join(folder, 'kubeconfig')).catch(() => {});
-      for (const name of [...names.filter(isAbandoned), ...MADE])
+      const made = OWN_NAMES.filter((name) => name !== 'kubeconfig').reverse();
+      for (const name of [...names.filter(isAbandoned), ...made])
         fs.rmSync(path.join(folder, name), { recursive: true, force: true });
     }
   } finally {
