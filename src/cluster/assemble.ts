@@ -6,12 +6,14 @@ import type { ApiServer } from '../apiserver/server.ts';
 import { openAuthorization } from '../auth/authorizer.ts';
 import { lazy } from '../base/lazy.ts';
 import { silentLog } from '../base/log.ts';
+import { scopedClock } from '../base/scoped-clock.ts';
 import { SkippingClock } from '../base/skipping-clock.ts';
 import type { Client } from '../client/client.ts';
 import type { RemoteApi } from '../client/http/index.ts';
 import { issueClientCertificate } from '../pki/certificates.ts';
 import { readRules } from '../runtime/simulated/outcome.ts';
 import { stallable } from '../storage/stallable.ts';
+import { repairLater } from './address-repair.ts';
 import { applyManifests } from './apply-manifests.ts';
 import { bootstrap, bootstrapAgain } from './bootstrap.ts';
 import type { Cluster } from './cluster.ts';
@@ -127,7 +129,12 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const before = earlier?.nodes ?? ((origin?.image && manager?.ownNodesIn(origin.image)) || undefined);
   // With no nodes to run, the number is kept for a later start.
   const nodes = (apiOnly ? undefined : settings.nodes) ?? (settings.runtime === 'cri' ? 1 : before) ?? 1;
-  const network = (): ServiceNetwork => ({ serviceCidrs, port: listener.port, now: clock.now() });
+  const network = (): ServiceNetwork => ({
+    serviceCidrs,
+    port: listener.port,
+    now: clock.now(),
+    isShared: storage.store.isShared,
+  });
 
   const rootCa = (serving ?? authority).cert;
   const apiServer = { host: isWildcard(host) ? HOST : host, port: listener.port };
@@ -167,6 +174,7 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
 
   await clearKubeconfig(kubeconfigPath);
   await bootstrap(server, authorization, network(), `${authority.cert}${auth.clientCa ?? ''}`);
+  if (storage.store.isShared) repairLater(server.loopback, scopedClock(clock, signal), log);
   if (origin?.dump) await (await import('./load-dump.ts')).loadDump(server, origin.dump, settings.warn);
   listener.open();
   if (!apiOnly) await manager?.retireNodes(client, nodes, before ?? 0);

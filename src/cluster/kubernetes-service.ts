@@ -1,13 +1,15 @@
 import { formatIp, networkOf, parseCidr } from '../api/ip.ts';
 import { formatTime } from '../api/time.ts';
 import type { Client } from '../client/client.ts';
-import { repairAddresses } from '../resources/service/ip-records.ts';
+import { repairAtStart } from './address-repair.ts';
 
 export interface ServiceNetwork {
   serviceCidrs: readonly string[];
   /** The port that the API server listens on. */
   port: number;
   now: number;
+  /** Other servers may be writing Services too. */
+  isShared?: boolean;
 }
 
 const name = 'kubernetes';
@@ -36,7 +38,7 @@ export async function ensureKubernetesService(
   network: ServiceNetwork,
   namespaceReady: Promise<unknown>,
 ): Promise<void> {
-  const [primary] = await Promise.all([ensureRange(client, network), repairAddresses(client), namespaceReady]);
+  const [primary] = await Promise.all([ensureRange(client, network), repairAtStart(client, network), namespaceReady]);
   const services = client.resource('v1', 'Service');
   const ports = [{ name: 'https', port: 443, targetPort: network.port }];
   const existing = await services.find({ name });

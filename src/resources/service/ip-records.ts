@@ -40,18 +40,29 @@ export async function releaseAddresses(client: Client, addresses: readonly strin
   }
 }
 
-/** A Service and its records are separate writes, so a crash can leave either without the other. */
-export async function repairAddresses(client: Client): Promise<void> {
+/** Another server may have freed the address meanwhile, and given it out again. */
+async function removeRecord(client: Client, { metadata }: IPAddress): Promise<void> {
+  try {
+    await recordsOf(client).delete(metadata, { preconditions: { uid: metadata.uid } });
+  } catch (error) {
+    if (!hasReason(error, 'NotFound', 'Conflict')) throw error;
+  }
+}
+
+/**
+ * A Service and its records are separate writes, so a crash can leave either without the other. `mayBeAwaited` spares a
+ * record whose Service may be about to be stored.
+ */
+export async function repairAddresses(client: Client, mayBeAwaited: (record: IPAddress) => boolean): Promise<void> {
   const records = await recordsOf(client).list({ labelSelector: `${MANAGED_BY}=${ALLOCATOR}` });
   const { items } = await client.resource('v1', 'Service').list();
   const unrecorded = new Map(items.flatMap((service) => addressesOf(service).map((address) => [address, service])));
-  const leaked: string[] = [];
-  for (const { metadata, spec } of records.items) {
+  for (const record of records.items) {
+    const { metadata, spec } = record;
     const { name = '' } = metadata;
     const user = unrecorded.get(name);
     if (user && keyOf(user.metadata) === keyOf(spec.parentRef ?? {})) unrecorded.delete(name);
-    else leaked.push(name);
+    else if (!mayBeAwaited(record)) await removeRecord(client, record);
   }
-  await releaseAddresses(client, leaked);
   await Promise.all([...unrecorded].map(([address, service]) => recordAddress(client, address, service)));
 }
