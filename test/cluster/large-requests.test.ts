@@ -132,3 +132,28 @@ test('OpenAPI documents, lists and first events are whole when they give way at 
   }
   expect(seen).toEqual([...names, 'd']);
 });
+
+test('a CRD may have thousands of versions, half of them deprecated', async () => {
+  const definition = definitionOf('manys', 'a');
+  const schema = { openAPIV3Schema: { type: 'object' } };
+  const version = (at) => ({ name: `v${at + 1}`, served: true, storage: at === 0, deprecated: at % 2 === 0, schema });
+  await definitions.create({ ...definition, spec: { ...definition.spec, versions: times(4000, version) } });
+  await cluster.settled();
+  expect((await cluster.client.resource('x.io/v3999', 'MANYS').list()).items).toEqual([]);
+  await definitions.delete(definition.metadata);
+});
+
+test('a claim that is being deleted tells a new consumer among very many known ones', async () => {
+  const claims = cluster.client.resource('resource.k8s.io/v1', 'ResourceClaim');
+  const metadata = { name: 'shared', finalizers: ['x.io/keep'] };
+  const consumer = (at) => ({ resource: 'pods', name: `p${at}`, uid: `u${at}` });
+  const reserve = async (reservedFor) => {
+    const status = { allocation: { devices: {} }, reservedFor };
+    return claims.update({ ...(await claims.get(metadata)), status }, { subresource: 'status' });
+  };
+  await claims.create({ metadata, spec: { devices: {} } });
+  await reserve(times(256, consumer));
+  await claims.delete(metadata);
+  await expect(reserve(times(10_000, consumer))).rejects.toThrow(/Too many.*new entries may not be added/);
+  expect((await reserve(times(255, consumer))).status.reservedFor).toHaveLength(255);
+});

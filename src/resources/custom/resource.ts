@@ -7,6 +7,7 @@ import type { Unstructured } from '../../api/object.ts';
 import { forbidden, unclassified } from '../../api/status.ts';
 import { compareVersions } from '../../api/version.ts';
 import { deepEqual, share } from '../../base/json.ts';
+import { perObject } from '../../base/lazy.ts';
 import { normalize } from '../../codec/normalize.ts';
 import { forgetRawMetadata, hasRawMetadata } from '../../registry/raw-metadata.ts';
 import type { Custom, RequestContext, Resource, StoredSubresource, Verb } from '../../registry/resource.ts';
@@ -45,15 +46,20 @@ function* finalizerWarnings({ metadata }: Unstructured, old: Unstructured | unde
   }
 }
 
+/** The version that a deprecated one's warning recommends, if it is the newer. */
+const newestVersionOf = perObject(({ spec }: CustomResourceDefinition): string => {
+  const usable = (spec.versions ?? []).filter(({ served, deprecated }) => served && !deprecated);
+  return usable.map(({ name }) => name).sort(compareVersions)[0] ?? '';
+});
+
 function deprecationOf(
-  { spec }: CustomResourceDefinition,
+  definition: CustomResourceDefinition,
   version: CustomResourceDefinitionVersion,
 ): string | undefined {
   if (!version.deprecated) return undefined;
-  const newer = (spec.versions ?? []).filter(
-    ({ name, served, deprecated }) => served && !deprecated && compareVersions(name, version.name) < 0,
-  );
-  const [best] = newer.map(({ name }) => name).sort(compareVersions);
+  const { spec } = definition;
+  const newest = newestVersionOf(definition);
+  const best = newest && compareVersions(newest, version.name) < 0 ? newest : undefined;
   const label = (name: string): string => `${spec.group}/${name} ${spec.names.kind}`;
   return version.deprecationWarning ?? `${label(version.name)} is deprecated${best ? `; use ${label(best)}` : ''}`;
 }
@@ -78,7 +84,7 @@ export function customResources(definition: CustomResourceDefinition, installati
   const namespaced = scope === 'Namespaced';
 
   function versionOf({ apiVersion }: Unstructured): CustomResource {
-    const resource = resources.find((each) => each.apiVersion === apiVersion);
+    const resource = byApiVersion.get(apiVersion);
     if (!resource) throw unclassified(`request to convert CR from an invalid group/version: ${apiVersion}`);
     return resource;
   }
@@ -175,5 +181,6 @@ export function customResources(definition: CustomResourceDefinition, installati
   }
 
   const resources = versions.map(resourceFor);
+  const byApiVersion = new Map<unknown, CustomResource>(resources.map((each) => [each.apiVersion, each]));
   return resources;
 }

@@ -1,11 +1,15 @@
-import type { AllocatedDeviceStatus, AllocationResult, ResourceClaim } from '../../api/generated/resource-v1.ts';
+import type {
+  AllocatedDeviceStatus,
+  AllocationResult,
+  ResourceClaim,
+  ResourceClaimConsumerReference,
+} from '../../api/generated/resource-v1.ts';
 import { goValue } from '../../api/go-value.ts';
 import { formatIp, parseCidr } from '../../api/ip.ts';
 import type { Check, Format } from '../../api/validation/check.ts';
 import { validateConditions } from '../../api/validation/conditions.ts';
 import { dnsLabel } from '../../api/validation/formats.ts';
 import { validateMetadataUpdate } from '../../api/validation/metadata.ts';
-import { deepEqual } from '../../base/json.ts';
 import { perObject } from '../../base/lazy.ts';
 import type { StoredSubresource } from '../../registry/resource.ts';
 import { keepAllButStatus } from '../status-only.ts';
@@ -77,6 +81,17 @@ function validateAllocation({ devices, nodeSelector }: AllocationResult, at: Che
   if (nodeSelector) validateNodeSelector(nodeSelector, at.field('nodeSelector'));
 }
 
+const consumerId = ({ apiGroup, resource, name, uid }: ResourceClaimConsumerReference): string =>
+  JSON.stringify([apiGroup, resource, name, uid]);
+
+function addsConsumers(
+  consumers: ResourceClaimConsumerReference[] = [],
+  old: ResourceClaimConsumerReference[] = [],
+): boolean {
+  const known = new Set(old.map(consumerId));
+  return consumers.some((consumer) => !known.has(consumerId(consumer)));
+}
+
 function validateStatus(claim: ResourceClaim, { status: old }: ResourceClaim, at: Check): void {
   const [{ allocation, reservedFor, devices }, consumers] = [claim.status, at.field('reservedFor')];
   validateList(reservedFor, consumers, MAX_CONSUMERS, (consumer, item) => {
@@ -86,10 +101,7 @@ function validateStatus(claim: ResourceClaim, { status: old }: ResourceClaim, at
   at.field('devices').each(devices, (device, item) => validateDeviceStatus(device, item, claim));
   validateDistinct(devices, at.field('devices'), idOf, 'deviceID', SHOWN_ID);
   if (reservedFor && !allocation) consumers.forbidden('may not be specified when `allocated` is not set');
-  else if (
-    claim.metadata.deletionTimestamp &&
-    reservedFor?.some((each) => !old.reservedFor?.some((other) => deepEqual(each, other)))
-  )
+  else if (claim.metadata.deletionTimestamp && addsConsumers(reservedFor, old.reservedFor))
     consumers.forbidden('new entries may not be added while `deallocationRequested` or `deletionTimestamp` are set');
   if (allocation && old.allocation)
     at.field('allocation').immutable(allocation, old.allocation, goValue('resource.v1.AllocationResult', allocation));
