@@ -6,12 +6,17 @@ import { topologySpread } from './topology-spread.ts';
 import { volumeBinding } from './volume-binding.ts';
 import { attachLimits, singleWriter, volumeZones } from './volume-limits.ts';
 
-/** A pod that names its nodes, as a DaemonSet's does, is not weighed against the rest at all. */
-const namedNodes: Filter = ({ spec }) => {
+/** The only nodes that the pod may have, if it names them as a DaemonSet's does. */
+export function nodesNamedBy({ spec }: Demand): Set<string | undefined> | undefined {
   const terms = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
   const named = terms?.map(({ matchFields }) => matchFields?.find(({ operator }) => operator === 'In')?.values);
-  if (!named?.every(Boolean)) return undefined;
-  const names = new Set(named.flat());
+  return named?.every(Boolean) ? new Set(named.flat()) : undefined;
+}
+
+/** A pod that names its nodes is not weighed against the rest at all. */
+const namedNodes: Filter = (demand) => {
+  const names = nodesNamedBy(demand);
+  if (!names) return undefined;
   return ({ node }) =>
     names.has(node.metadata.name) ? undefined : never("node(s) didn't satisfy plugin(s) [NodeAffinity]");
 };

@@ -59,3 +59,10 @@ test('a search of a large cluster stops early, and can start anywhere', () => {
   const world = clusterOf(Object.fromEntries(Array.from({ length: 300 }, (_, index) => [`n${index}`, {}])));
   expect(plan(demand('new'), world, 250)).toMatchObject({ host: { name: 'n250' }, examined: 100 });
 });
+
+test('a pod that names its node is placed without a look at the others', () => {
+  const nodeSelectorTerms = [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: ['c'] }] }];
+  const affinity = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } };
+  const placement = plan(demand('daemon', { affinity }), clusterOf({ a: {}, b: {}, c: {} }));
+  expect(placement).toMatchObject({ host: { name: 'c' }, examined: 0 });
+});

@@ -1,6 +1,6 @@
 import type { Host } from './cluster-state.ts';
 import type { Demand } from './demand.ts';
-import { FILTERS } from './filters.ts';
+import { FILTERS, nodesNamedBy } from './filters.ts';
 import { never, type Refusal, type Test, type World } from './plugin.ts';
 import { clearRoom, type Eviction, leastHarmful } from './preemption.ts';
 import { SCORERS } from './scorers.ts';
@@ -88,6 +88,9 @@ export function plan(demand: Demand, world: World, start = 0): Placement {
   if (typeof test === 'string') return { unschedulable: `0/${hosts.length} nodes are available: ${test}. not found` };
   const promised = world.state.host(demand.pod.status.nominatedNodeName);
   if (promised && !test(promised)) return { host: promised, examined: 0 };
+  const [name, ...others] = nodesNamedBy(demand) ?? [];
+  const only = others.length === 0 ? world.state.host(name) : undefined;
+  if (only && !test(only)) return { host: only, examined: 0 };
 
   const candidates: Host[] = [];
   const refusals = new Map<Host, Refusal>();
