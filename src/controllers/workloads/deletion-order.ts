@@ -1,7 +1,7 @@
 import type { ContainerStatus, Pod } from '../../api/generated/core-v1.ts';
 import { perObject } from '../../base/lazy.ts';
 import { isSidecar } from '../../rules/pod-requests.ts';
-import { isPodActive, isPodReady, readySince } from '../../rules/pod-status.ts';
+import { isPodReady, readySince } from '../../rules/pod-status.ts';
 
 const PHASES = ['Pending', 'Unknown', 'Running'];
 
@@ -27,13 +27,14 @@ const traitsOf = perObject((pod: Pod) => {
   };
 });
 
-interface Ranked {
+export interface Ranked {
   pod: Pod;
   /** Compared item by item; the lower goes first. */
   merits: number[];
 }
 
-function rank(pod: Pod, crowding: number, now: number): Ranked {
+/** `crowding` is how many active pods the workload has on the pod's node. */
+export function rank(pod: Pod, crowding: number, now: number): Ranked {
   const { phase, isReady, cost, readyAt, restarts, sidecarRestarts, createdAt } = traitsOf(pod);
   const merits = [
     pod.spec.nodeName ? 1 : 0,
@@ -49,29 +50,36 @@ function rank(pod: Pod, crowding: number, now: number): Ranked {
   return { pod, merits };
 }
 
-function compare(a: Ranked, b: Ranked): number {
+/** When an age of the pod next changes its magnitude. */
+export function rankHoldsUntil(pod: Pod, now: number): number {
+  const { readyAt, createdAt } = traitsOf(pod);
+  const endOf = (since = Number.NaN): number => {
+    if (Number.isNaN(since)) return Infinity;
+    return now > since ? since + 2 ** (magnitude(since, now) + 1) / 1e6 : since;
+  };
+  return Math.min(endOf(readyAt), endOf(createdAt));
+}
+
+export function compareRanks(a: Ranked, b: Ranked): number {
   const first = a.merits.findIndex((merit, index) => merit !== b.merits[index]);
   if (first >= 0) return (a.merits[first] ?? 0) - (b.merits[first] ?? 0);
   return (a.pod.metadata.uid ?? '') < (b.pod.metadata.uid ?? '') ? -1 : 1;
 }
 
-/** The `count` pods that would be missed least, in that order. `relatives` are all the pods of the same workload. */
-export function inDeletionOrder(pods: readonly Pod[], relatives: readonly Pod[], now: number, count = Infinity): Pod[] {
-  const perNode = new Map<string | undefined, number>();
-  for (const { spec } of relatives.filter(isPodActive))
-    perNode.set(spec.nodeName, (perNode.get(spec.nodeName) ?? 0) + 1);
+/** The `count` pods that would be missed least, in that order. */
+export function inDeletionOrder(pods: readonly Pod[], now: number, count = Infinity): Pod[] {
   // Only the best so far are ever sorted, so that choosing a few of many takes one pass.
   let chosen: Ranked[] = [];
   let worst: Ranked | undefined;
   for (const pod of pods) {
-    const ranked = rank(pod, perNode.get(pod.spec.nodeName) ?? 0, now);
-    if (worst && compare(ranked, worst) > 0) continue;
+    const ranked = rank(pod, 0, now);
+    if (worst && compareRanks(ranked, worst) > 0) continue;
     if (chosen.push(ranked) < 2 * count) continue;
-    chosen = chosen.sort(compare).slice(0, count);
+    chosen = chosen.sort(compareRanks).slice(0, count);
     worst = chosen.at(-1);
   }
   return chosen
-    .sort(compare)
+    .sort(compareRanks)
     .slice(0, count)
     .map(({ pod }) => pod);
 }

@@ -78,9 +78,9 @@ export class Dependents<Owner extends KubeObject, T extends KubeObject> {
   }
 
   /** As `claim`, for a caller that knows which of the owner's objects have changed, and so need not read the rest. */
-  async claimAfter(owner: Owner, changed: readonly T[]): Promise<void> {
+  async claimAfter(owner: Owner, changed: readonly T[], matters: (object: T) => boolean = () => true): Promise<void> {
     const hasStrays = changed.some((object) => !this.#tie.selects(owner, object));
-    if (hasStrays || this.#orphansFor(owner).length > 0) await this.claim(owner);
+    if (hasStrays || this.#orphansFor(owner).some(matters)) await this.claim(owner, matters);
   }
 
   #orphansFor(owner: Owner): T[] {

@@ -10,8 +10,10 @@ import { withFullness } from '../cluster-full.ts';
 import { bySelector, Dependents } from '../dependents.ts';
 import { History, REVISION_HASH } from '../history.ts';
 import { BURST, podControl } from '../pod-control.ts';
-import { daemonPod, targetOf } from './daemon-pod.ts';
+import { Rosters } from '../rosters.ts';
+import { daemonPod, generationOf, targetOf } from './daemon-pod.ts';
 import { type DaemonSetState, plan, planStatus } from './plan.ts';
+import { Roster } from './roster.ts';
 
 const RETRY = { firstMs: 1000, longestMs: 900_000 };
 
@@ -23,6 +25,10 @@ function setUp(context: ControllerContext): Reconciler {
   const pods = collection('v1', 'Pod');
   const nodes = collection('v1', 'Node');
   const dependents = new Dependents(sets, pods, { selects: bySelector });
+  const rosters = new Rosters(sets, pods, {
+    make: (set) => new Roster(set, nodes.cache.list(), dependents.of(set)),
+    termsOf: (set) => [set.metadata.generation, generationOf(set)],
+  });
   const control = podControl(context, pods);
   const history = new History(sets, collection('apps/v1', 'ControllerRevision'), {
     hashLabel: REVISION_HASH,
@@ -66,23 +72,28 @@ function setUp(context: ControllerContext): Reconciler {
 
   return {
     triggers: [
+      ...rosters.triggers,
       on(sets),
       on(pods, (change) => dependents.concerned(change)),
-      on(nodes, ({ old, current }) =>
-        deepEqual(termsOf(old), termsOf(current)) ? [] : sets.cache.list().map(({ metadata }) => keyOf(metadata)),
-      ),
+      on(nodes, ({ object, old, current }) => {
+        if (deepEqual(termsOf(old), termsOf(current))) return [];
+        const all = sets.cache.list();
+        for (const set of all) rosters.find(set)?.putNode(object.metadata.name ?? '', current);
+        return all.map(({ metadata }) => keyOf(metadata));
+      }),
       history.trigger,
     ],
     async reconcile(key) {
       const set = sets.cache.get(key);
       if (!set || set.metadata.deletionTimestamp) return;
+      const roster = rosters.of(set);
       const { all, latest, collisionCount } = await history.record(set);
       const hashOf = ({ metadata }: { metadata: Pod['metadata'] }): string => metadata.labels?.[REVISION_HASH] ?? '';
-      const state = { set, hash: hashOf(latest), pods: await dependents.claim(set), nodes: nodes.cache.list() };
+      await dependents.claimAfter(set, [...roster.strays.values()]);
+      const state = { set, hash: hashOf(latest), roster };
       const [acted] = await Promise.allSettled([act(state)]);
 
-      const daemons = dependents.of(set);
-      const planned = planStatus({ ...state, pods: daemons }, clock.now());
+      const planned = planStatus(state, clock.now());
       const status = {
         ...planned.status,
         collisionCount,
@@ -90,9 +101,8 @@ function setUp(context: ControllerContext): Reconciler {
       };
       if (!deepEqual(status, set.status)) await sets.update({ ...set, status }, 'status');
       if (acted.status === 'rejected') throw acted.reason;
-      const live = new Set(daemons.map(hashOf));
       const old = all.slice(0, -1);
-      const unused = old.filter((revision) => !live.has(hashOf(revision)));
+      const unused = old.filter((revision) => !roster.hasRevision(hashOf(revision)));
       // Old revisions that pods still have use up the limit too.
       await history.prune(unused, (set.spec.revisionHistoryLimit ?? 0) - (old.length - unused.length));
       const requeueAfter = Math.min(planned.requeueAfter ?? Infinity, acted.value);

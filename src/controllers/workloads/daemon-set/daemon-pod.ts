@@ -25,7 +25,9 @@ export function daemonSpec({ spec: { template } }: DaemonSet): PodSpec {
 }
 
 /** `stay`: a pod that is there may go on, but no new one may come. */
-export function fitOf(spec: PodSpec, node: Node): 'run' | 'stay' | 'leave' {
+export type Fit = 'run' | 'stay' | 'leave';
+
+export function fitOf(spec: PodSpec, node: Node): Fit {
   if ((spec.nodeName && spec.nodeName !== node.metadata.name) || !selectsNode(spec, node)) return 'leave';
   if (!repellingTaint(spec, node)) return 'run';
   return node.spec.taints?.some((taint) => taint.effect === 'NoExecute' && !isTolerated(taint, spec))
@@ -33,7 +35,7 @@ export function fitOf(spec: PodSpec, node: Node): 'run' | 'stay' | 'leave' {
     : 'stay';
 }
 
-const generationOf = ({ metadata }: DaemonSet): string | undefined =>
+export const generationOf = ({ metadata }: DaemonSet): string | undefined =>
   metadata.annotations?.['deprecated.daemonset.template.generation'];
 
 export const isCurrent = (set: DaemonSet, hash: string, { metadata: { labels } }: Pod): boolean =>

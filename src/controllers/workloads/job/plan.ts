@@ -69,8 +69,8 @@ function indexedPod(job: Job, index: number, predecessor: Pod | undefined): Pod 
 function surplusOf(job: Job, active: readonly Pod[], wanted: number, now: number): Pod[] {
   const indexes = new Set(isIndexed(job) ? active.map((pod) => indexOf(pod, job.spec.completions ?? 0)) : []);
   if (!isIndexed(job) || (indexes.size === active.length && !indexes.has(undefined)))
-    return active.length > wanted ? inDeletionOrder(active, [], now, Math.min(BURST, active.length - wanted)) : [];
-  const ordered = inDeletionOrder(active, [], now);
+    return active.length > wanted ? inDeletionOrder(active, now, Math.min(BURST, active.length - wanted)) : [];
+  const ordered = inDeletionOrder(active, now);
   const best = new Map(ordered.map((pod) => [indexOf(pod, job.spec.completions ?? 0), pod]));
   best.delete(undefined);
   const keepers = new Set(best.values());

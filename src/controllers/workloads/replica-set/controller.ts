@@ -5,14 +5,16 @@ import { messageOf } from '../../../base/log.ts';
 import type { Change } from '../../../client/cache.ts';
 import type { Collection } from '../../../client/collection.ts';
 import { type Controller, type ControllerContext, on, type Reconciler } from '../../../client/controller.ts';
-import { byOwner } from '../../../client/indexes.ts';
+import { byNode, byOwner } from '../../../client/indexes.ts';
 import { isNamespaceTerminating, isRace } from '../../../client/work-queue.ts';
 import { controllerOf } from '../../../rules/ownership.ts';
 import { isPodActive, isPodReady, readySince } from '../../../rules/pod-status.ts';
 import { bySelector, Dependents, type Tie } from '../dependents.ts';
 import { podControl, podFrom } from '../pod-control.ts';
 import { ReplacementPace } from '../replacement-pace.ts';
-import { type Failure, plan, planStatus, type Replicator } from './plan.ts';
+import { Rosters } from '../rosters.ts';
+import { type Failure, plan, planStatus } from './plan.ts';
+import { type Replicator, Roster, type Siblings, termsOf } from './roster.ts';
 
 const FACTS: ((pod: Pod) => unknown)[] = [
   isPodActive,
@@ -22,7 +24,7 @@ const FACTS: ((pod: Pod) => unknown)[] = [
   ({ metadata }) => metadata.ownerReferences,
 ];
 
-/** A reconcile reads every pod of the set, so a change that cannot alter its counts must not cause one. */
+/** Most changes to a pod mean nothing to its set. */
 const altersCounts = ({ old, current }: Change<Pod>): boolean =>
   !old || !current || FACTS.some((fact) => !deepEqual(fact(old), fact(current)));
 
@@ -37,19 +39,41 @@ function replicate<T extends Replicator>(
   const pace = new ReplacementPace(context, sets, dependents);
   const control = podControl(context, pods);
 
-  function relativesOf(set: T): Pod[] {
-    const owner = controllerOf(set);
-    return owner ? sets.cache.by(byOwner, owner.uid).flatMap((sibling) => dependents.of(sibling)) : [];
+  const rosters = new Rosters<T, Roster>(sets, pods, {
+    make: (set) => new Roster(set, dependents.of(set), (pod) => tie.selects(set, pod)),
+    termsOf,
+  });
+
+  function setsBeside(set: T | undefined): T[] {
+    const owner = set && controllerOf(set);
+    return owner ? sets.cache.by(byOwner, owner.uid) : [];
   }
 
-  async function report(set: T, active: Pod[], failure?: Failure): Promise<{ requeueAfter?: number }> {
-    const { status, requeueAfter } = planStatus(set, active, failure, clock.now());
+  function siblingsOf(set: T): Siblings {
+    const uids = setsBeside(set).map(({ metadata }) => metadata.uid);
+    const counts = (pod: Pod): boolean => isPodActive(pod) && uids.includes(dependents.ownerOf(pod)?.metadata.uid);
+    return { uids, countOn: (nodeName) => pods.cache.by(byNode, nodeName).filter(counts).length };
+  }
+
+  function noteCrowding(pod: Pod | undefined): void {
+    if (!pod?.spec.nodeName) return;
+    for (const set of setsBeside(dependents.ownerOf(pod))) rosters.find(set)?.recount(pod.spec.nodeName);
+  }
+
+  async function report(set: T, roster: Roster, failure?: Failure): Promise<{ requeueAfter?: number }> {
+    const { status, requeueAfter } = planStatus(set, roster, failure, clock.now());
     if (!deepEqual(status, set.status)) await sets.update({ ...set, status }, 'status');
     return { requeueAfter };
   }
 
   return {
     triggers: [
+      ...rosters.triggers,
+      on(pods, ({ old, current }) => {
+        noteCrowding(old);
+        noteCrowding(current);
+        return [];
+      }),
       ...pace.triggers,
       on(sets),
       on(pods, (change) => (altersCounts(change) ? dependents.concerned(change) : [])),
@@ -57,25 +81,25 @@ function replicate<T extends Replicator>(
     async reconcile(key) {
       const set = sets.cache.get(key);
       if (!set?.spec.template) return;
-      const active = await dependents.claim(set, isPodActive);
-      const actions = plan({ set, pods: active, relatives: () => relativesOf(set) }, clock.now());
-      if (actions.create + actions.delete.length === 0) return report(set, active);
+      const roster = rosters.of(set);
+      await dependents.claimAfter(set, [...roster.strays.values()], isPodActive);
+      const actions = plan({ set, roster, siblings: siblingsOf(set) }, clock.now());
+      if (actions.create + actions.delete.length === 0) return report(set, roster);
       const delay = actions.create > 0 ? pace.delayFor(set) : 0;
-      if (delay > 0) return { requeueAfter: Math.min(delay, (await report(set, active)).requeueAfter ?? delay) };
+      if (delay > 0) return { requeueAfter: Math.min(delay, (await report(set, roster)).requeueAfter ?? delay) };
       if (actions.create > 0) pace.noteRound(set);
 
       const owner = sets.reference(set);
-      const remaining = (): Pod[] => dependents.of(set).filter(isPodActive);
       try {
         await control.create(owner, new Array(actions.create).fill(podFrom(owner, set.spec.template)));
         await control.delete(owner, actions.delete);
       } catch (error) {
         const reason = actions.create > 0 ? 'FailedCreate' : 'FailedDelete';
-        if (isNamespaceTerminating(error)) return report(set, remaining());
-        if (!isRace(error)) await report(set, remaining(), { reason, message: messageOf(error) });
+        if (isNamespaceTerminating(error)) return report(set, roster);
+        if (!isRace(error)) await report(set, roster, { reason, message: messageOf(error) });
         throw error;
       }
-      return report(set, remaining());
+      return report(set, roster);
     },
   };
 }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { formatTime } from '../../../api/time.ts';
 import { plan } from './plan.ts';
+import { Roster } from './roster.ts';
 
 const NOW = 1e9;
 function pod(uid, { node = uid, phase = 'Running', readyFor = 1e6, cost = '0', restarts = 0, age = 1e7 } = {}) {
@@ -9,13 +10,16 @@ function pod(uid, { node = uid, phase = 'Running', readyFor = 1e6, cost = '0', r
     ? [{ type: 'Ready', status: 'True', lastTransitionTime: formatTime(NOW - readyFor) }]
     : [];
   return {
-    metadata: { uid, annotations, creationTimestamp: formatTime(NOW - age) },
+    metadata: { name: uid, uid, annotations, creationTimestamp: formatTime(NOW - age) },
     spec: { nodeName: node },
     status: { phase, conditions, containerStatuses: [{ restartCount: restarts }] },
   };
 }
-const planFor = (replicas, pods, metadata = {}) =>
-  plan({ set: { metadata, spec: { replicas } }, pods, relatives: () => [...pods, pod('x', { node: 'crowded' })] }, NOW);
+function planFor(replicas, pods, metadata = {}) {
+  const set = { metadata, spec: { replicas } };
+  const siblings = { uids: [], countOn: (node) => (node === 'crowded' ? 2 : 1) };
+  return plan({ set, roster: new Roster(set, pods, () => true), siblings }, NOW);
+}
 
 test('each mark against a pod outweighs those after it', () => {
   const marks = [

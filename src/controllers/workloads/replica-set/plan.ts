@@ -1,21 +1,14 @@
-import type { ReplicaSet, ReplicaSetStatus } from '../../../api/generated/apps-v1.ts';
-import type { Pod, ReplicationController } from '../../../api/generated/core-v1.ts';
-import { hasLabels } from '../../../api/label-selector.ts';
+import type { ReplicaSetStatus } from '../../../api/generated/apps-v1.ts';
+import type { Pod } from '../../../api/generated/core-v1.ts';
 import { formatTime } from '../../../api/time.ts';
 import { findCondition, withoutCondition } from '../../../rules/conditions.ts';
-import { availableAt, isPodReady } from '../../../rules/pod-status.ts';
-import { inDeletionOrder } from '../deletion-order.ts';
 import { BURST } from '../pod-control.ts';
-
-/** The two kinds differ only in the form of their selectors. */
-export type Replicator = ReplicaSet | ReplicationController;
+import type { Replicator, Roster, Siblings } from './roster.ts';
 
 export interface ReplicaSetState {
   set: Replicator;
-  /** Its active pods. */
-  pods: readonly Pod[];
-  /** The pods of every ReplicaSet that has the same controller. */
-  relatives(): readonly Pod[];
+  roster: Roster;
+  siblings: Siblings;
 }
 
 export interface Failure {
@@ -23,27 +16,20 @@ export interface Failure {
   message: string;
 }
 
-export function plan({ set, pods, relatives }: ReplicaSetState, now: number): { create: number; delete: Pod[] } {
-  const missing = set.metadata.deletionTimestamp ? 0 : (set.spec.replicas ?? 1) - pods.length;
+export function plan({ set, roster, siblings }: ReplicaSetState, now: number): { create: number; delete: Pod[] } {
+  const missing = set.metadata.deletionTimestamp ? 0 : (set.spec.replicas ?? 1) - roster.size;
   if (missing >= 0) return { create: Math.min(missing, BURST), delete: [] };
-  return { create: 0, delete: inDeletionOrder(pods, relatives(), now, Math.min(-missing, BURST)) };
+  return { create: 0, delete: roster.leastMissed(Math.min(-missing, BURST), siblings, now) };
 }
 
 /** `requeueAfter` is the time until the next pod becomes available. */
 export function planStatus(
-  { metadata, spec, status }: Replicator,
-  pods: readonly Pod[],
+  { metadata, status }: Replicator,
+  roster: Roster,
   failure: Failure | undefined,
   now: number,
 ): { status: ReplicaSetStatus; requeueAfter?: number } {
-  let [labelled, ready, available, next] = [0, 0, 0, Infinity];
-  for (const pod of pods) {
-    if (hasLabels(spec.template?.metadata.labels, pod.metadata.labels)) labelled++;
-    if (isPodReady(pod)) ready++;
-    const due = availableAt(pod, spec.minReadySeconds);
-    if (due <= now) available++;
-    else next = Math.min(next, due);
-  }
+  const { ready, available, nextAt } = roster.readiness.at(now);
   const type = 'ReplicaFailure';
   const conditions = withoutCondition(status.conditions, type);
   if (failure) {
@@ -52,13 +38,13 @@ export function planStatus(
   }
   return {
     status: {
-      replicas: pods.length,
-      fullyLabeledReplicas: labelled || undefined,
+      replicas: roster.size,
+      fullyLabeledReplicas: roster.fullyLabeled || undefined,
       readyReplicas: ready || undefined,
       availableReplicas: available || undefined,
       observedGeneration: metadata.generation,
       conditions: conditions.length > 0 ? conditions : undefined,
     },
-    requeueAfter: next < Infinity ? next - now : undefined,
+    requeueAfter: nextAt < Infinity ? nextAt - now : undefined,
   };
 }

@@ -9,11 +9,13 @@ import { type Controller, type ControllerContext, on, type Reconciler } from '..
 import { byNamespace } from '../../../client/indexes.ts';
 import { isRace } from '../../../client/work-queue.ts';
 import { isPodTerminal } from '../../../rules/pod-status.ts';
+import { claimKeysOf } from '../../../rules/volumes.ts';
 import { withFullness } from '../cluster-full.ts';
 import { bySelector, Dependents } from '../dependents.ts';
 import { History } from '../history.ts';
 import { inBatches } from '../pod-control.ts';
 import { ReplacementPace } from '../replacement-pace.ts';
+import { Rosters } from '../rosters.ts';
 import {
   claimOwners,
   claimsOf,
@@ -25,7 +27,7 @@ import {
   volumesOf,
 } from './members.ts';
 import { plan, planStatus, type StatefulSetState } from './plan.ts';
-import { Rosters } from './rosters.ts';
+import { Roster } from './roster.ts';
 
 const selects = (set: StatefulSet, pod: Pod): boolean => bySelector(set, pod) && ordinalOf(set, pod) !== undefined;
 
@@ -36,7 +38,10 @@ function setUp(context: ControllerContext): Reconciler {
   const claims = collection('v1', 'PersistentVolumeClaim');
   const dependents = new Dependents(sets, pods, { selects });
   const pace = new ReplacementPace(context, sets, dependents);
-  const rosters = new Rosters(sets, pods, claims, dependents);
+  const rosters = new Rosters(sets, pods, {
+    make: (set) => new Roster(set, dependents.of(set)),
+    termsOf: ({ metadata }) => metadata.generation,
+  });
   const history = new History(sets, collection('apps/v1', 'ControllerRevision'), {
     hashLabel: 'controller.kubernetes.io/hash',
     hash: revisionHash,
@@ -132,6 +137,11 @@ function setUp(context: ControllerContext): Reconciler {
   return {
     triggers: [
       ...rosters.triggers,
+      on(claims, ({ object }) => {
+        for (const pod of pods.cache.by(claimKeysOf, keyOf(object.metadata)))
+          rosters.holding(pod)?.recheck(pod.metadata.name ?? '');
+        return [];
+      }),
       ...pace.triggers,
       on(sets),
       on(pods, (change) => dependents.concerned(change)),

@@ -65,7 +65,7 @@ export function planStatus(
   now: number,
 ): { status: StatefulSetStatus; requeueAfter?: number } {
   const { replicas = 1, updateStrategy } = set.spec;
-  const { ready, available, nextAt } = roster.readiness(now);
+  const { ready, available, nextAt } = roster.readiness.at(now);
   const countOf = ({ metadata }: ControllerRevision): number => roster.countOf(metadata.name).staying;
   const isDone = updateStrategy.type === 'RollingUpdate' && Math.min(countOf(update), ready) >= replicas;
   const settled = isDone ? update : current;

@@ -1,17 +1,10 @@
 import { expect, test } from 'vitest';
+import { dice } from '../../../../test/harness/dice.ts';
 import { plan, planStatus } from './plan.ts';
 import { Roster } from './roster.ts';
 
 const template = { metadata: {}, spec: {} };
 const [current, update] = ['old', 'new'].map((name) => ({ metadata: { name }, data: { spec: { template } } }));
-
-function dice(seed) {
-  let state = seed;
-  return (...choices) => {
-    state = (state * 48_271) % (2 ** 31 - 1);
-    return choices[state % choices.length];
-  };
-}
 
 function randomSet(pick) {
   const spec = {

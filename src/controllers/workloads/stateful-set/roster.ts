@@ -2,6 +2,8 @@ import type { StatefulSet } from '../../../api/generated/apps-v1.ts';
 import type { Pod } from '../../../api/generated/core-v1.ts';
 import { availableAt, isPodReady } from '../../../rules/pod-status.ts';
 import { REVISION_HASH } from '../history.ts';
+import { Readiness } from '../readiness.ts';
+import type { PodRoster } from '../rosters.ts';
 import { firstOrdinal, isWanted, mountsItsClaims, ordinalOf } from './members.ts';
 
 export const revisionOf = ({ metadata }: Pod): string | undefined => metadata.labels?.[REVISION_HASH];
@@ -16,8 +18,9 @@ const nameOf = ({ metadata }: Pod): string => metadata.name ?? '';
  * The pods of one generation of a StatefulSet. A set acts on one pod at a time, so this is told of each change and
  * remembers which places are in order: otherwise each step of a rollout would read every pod.
  */
-export class Roster {
+export class Roster implements PodRoster {
   readonly set: StatefulSet;
+  readonly readiness: Readiness;
   /** By name: those that have changed since their labels and claims were last found right. */
   readonly unchecked = new Map<string, Pod>();
   readonly #pods = new Map<string, Pod>();
@@ -31,13 +34,11 @@ export class Roster {
   readonly #condemned = new Map<string, Pod>();
   /** Their names, with the highest ordinal last. Some may have gone. */
   #condemnedOrder: string[] | undefined;
-  /** Those that are up, and have not been seen to be available. */
-  readonly #warming = new Set<Pod>();
   readonly #revisions = new Map<string | undefined, { all: number; staying: number }>();
-  #up = 0;
 
   constructor(set: StatefulSet, pods: readonly Pod[]) {
     this.set = set;
+    this.readiness = new Readiness(set.spec.minReadySeconds);
     for (const pod of pods) this.put(nameOf(pod), pod);
   }
 
@@ -45,7 +46,6 @@ export class Roster {
     return this.#pods.size;
   }
 
-  /** Without a pod, the set no longer has one of that name. */
   put(name: string, pod?: Pod): void {
     const old = this.#pods.get(name);
     if (old) this.#count(old, -1);
@@ -112,17 +112,6 @@ export class Roster {
     }
   }
 
-  /** `nextAt` is when another becomes available. */
-  readiness(now: number): { ready: number; available: number; nextAt: number } {
-    let nextAt = Infinity;
-    for (const pod of this.#warming) {
-      const due = availableAt(pod, this.set.spec.minReadySeconds);
-      if (due <= now) this.#warming.delete(pod);
-      else nextAt = Math.min(nextAt, due);
-    }
-    return { ready: this.#up, available: this.#up - this.#warming.size, nextAt };
-  }
-
   /** How many pods have the revision, and how many of those are not being deleted. */
   countOf(revision: string | undefined): { all: number; staying: number } {
     return this.#revisions.get(revision) ?? { all: 0, staying: 0 };
@@ -131,10 +120,7 @@ export class Roster {
   #count(pod: Pod, sign: 1 | -1): void {
     const { all, staying } = this.countOf(revisionOf(pod));
     this.#revisions.set(revisionOf(pod), { all: all + sign, staying: staying + (isGoing(pod) ? 0 : sign) });
-    if (!isUp(pod)) return;
-    this.#up += sign;
-    if (sign > 0) this.#warming.add(pod);
-    else this.#warming.delete(pod);
+    if (isUp(pod)) this.readiness.count(pod, sign);
   }
 
   #place(subject: Pod, current: Pod | undefined): void {
