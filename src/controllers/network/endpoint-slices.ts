@@ -2,6 +2,7 @@ import type { Node, Pod, Service } from '../../api/generated/core-v1.ts';
 import type { Endpoint, EndpointHints } from '../../api/generated/discovery-v1.ts';
 import { type Controller, on } from '../../client/controller.ts';
 import { byNode, keysOf } from '../../client/indexes.ts';
+import { respite } from '../../client/respite.ts';
 import { controllerReference } from '../../rules/ownership.ts';
 import { isPodReady } from '../../rules/pod-status.ts';
 import {
@@ -34,7 +35,8 @@ function endpointOf(service: Service, pod: Pod, { ip, ports: _, ...rest }: Backe
 export const endpointSliceController: Controller = {
   name: 'endpointslice-controller',
   eventSource: { component: 'endpoint-slice-controller' },
-  setUp({ collection, events }) {
+  setUp(context) {
+    const { collection, events } = context;
     const services = collection('v1', 'Service');
     const pods = collection('v1', 'Pod');
     const nodes = collection('v1', 'Node');
@@ -86,6 +88,7 @@ export const endpointSliceController: Controller = {
         const ownerReferences = [controllerReference('v1', 'Service', service)];
         const annotations = time ? { [TRIGGER_TIME]: time } : undefined;
         await writer.write({ name, namespace, labels: inheritedLabels(service), annotations, ownerReferences }, groups);
+        await respite(context, members.length);
       },
     };
   },

@@ -1,6 +1,7 @@
 import { keyOf } from '../../api/object.ts';
 import { deepEqual } from '../../base/json.ts';
 import { type Controller, on } from '../../client/controller.ts';
+import { respite } from '../../client/respite.ts';
 import { isPodReady } from '../../rules/pod-status.ts';
 import {
   backendOf,
@@ -20,7 +21,8 @@ const COMPONENT = 'endpoint-controller';
 export const endpointsController: Controller = {
   name: 'endpoints-controller',
   eventSource: { component: COMPONENT },
-  setUp({ collection }) {
+  setUp(context) {
+    const { collection } = context;
     const services = collection('v1', 'Service');
     const pods = collection('v1', 'Pod');
     const endpoints = collection('v1', 'Endpoints');
@@ -55,7 +57,8 @@ export const endpointsController: Controller = {
         const subsets = subsetsOf(backends, ports !== undefined);
         const labels = { ...inheritedLabels(service), [MANAGED_BY]: COMPONENT };
         const time = triggerTimes.next(key, service, members);
-        if (old && deepEqual([old.subsets ?? [], old.metadata.labels], [subsets, labels])) return;
+        if (old && deepEqual([old.subsets ?? [], old.metadata.labels], [subsets, labels]))
+          return respite(context, members.length);
 
         const { [TRIGGER_TIME]: _, [OVER_CAPACITY]: __, ...annotations } = old?.metadata.annotations ?? {};
         if (time) annotations[TRIGGER_TIME] = time;
@@ -63,6 +66,7 @@ export const endpointsController: Controller = {
         const { name, namespace } = service.metadata;
         const wanted = { metadata: { ...old?.metadata, name, namespace, labels, annotations }, subsets };
         await (old ? endpoints.update(wanted) : endpoints.create(wanted));
+        await respite(context, members.length);
       },
     };
   },

@@ -13,6 +13,7 @@ import {
   type Reconciler,
 } from '../../../client/controller.ts';
 import { byNamespace, keysOf, selected } from '../../../client/indexes.ts';
+import { respite } from '../../../client/respite.ts';
 import { findCondition } from '../../../rules/conditions.ts';
 import { controllerOf } from '../../../rules/ownership.ts';
 import { isPodActive } from '../../../rules/pod-status.ts';
@@ -42,9 +43,8 @@ function setUp(context: ControllerContext): Reconciler {
     await pods.patch(pod, { status: { conditions: [{ ...lifted, reason: null, message: null }] } }, 'status');
   }
 
-  async function assess(budget: PodDisruptionBudget): Promise<PodDisruptionBudgetStatus> {
+  async function assess(budget: PodDisruptionBudget, members: readonly Pod[]): Promise<PodDisruptionBudgetStatus> {
     const subject = budgets.reference(budget);
-    const members = selected(pods.cache, subject.namespace, budget.spec.selector);
     if (members.length === 0) events.normal(subject, 'NoPods', 'No matching pods found');
     if (!isRelative(budget)) return planStatus(budget, members, 0, clock.now());
     try {
@@ -77,8 +77,10 @@ function setUp(context: ControllerContext): Reconciler {
       if (key.startsWith(MARKED)) return unmark(pods.cache.get(key.slice(MARKED.length)));
       const budget = budgets.cache.get(key);
       if (!budget) return;
-      const status = await assess(budget);
+      const members = selected(pods.cache, budget.metadata.namespace, budget.spec.selector);
+      const status = await assess(budget, members);
       if (!deepEqual(status, budget.status)) await budgets.update({ ...budget, status }, 'status');
+      await respite(context, members.length);
       const ends = Object.values(status.disruptedPods ?? {}).map(
         (time) => Date.parse(time) + PATIENCE_MS - clock.now(),
       );
