@@ -1,6 +1,8 @@
 // The work that `stalls.ts` measures.
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import type { DaemonSet, Deployment } from '../src/api/generated/apps-v1.ts';
 import type { Cluster, ClusterOptions } from '../src/cluster/index.ts';
 import { definitionOf } from './dialects.ts';
 import POD from './pod.json' with { type: 'json' };
@@ -18,7 +20,7 @@ export interface Stage {
 export interface Scene {
   unit: string;
   size: number;
-  options: ClusterOptions;
+  options: ClusterOptions | ((size: number) => ClusterOptions);
   prepare?(stage: Stage): Promise<unknown>;
   rows: Record<string, (stage: Stage) => Promise<unknown>>;
 }
@@ -27,6 +29,8 @@ const PODS = '/api/v1/namespaces/default/pods';
 const API_ONLY = { apiOnly: true, disableAdmissionPlugins: ['ServiceAccount'] };
 const PROTOBUF = 'application/vnd.kubernetes.protobuf';
 const containers = [{ name: 'app', image: 'app:1' }];
+const labels = { app: 'a' };
+const selector = { matchLabels: labels };
 
 const times = <T>(count: number, make: (index: number) => T): T[] => Array.from({ length: count }, (_, at) => make(at));
 const shownAs = (kind: string): string => `application/json;as=${kind};g=meta.k8s.io;v=v1`;
@@ -63,9 +67,8 @@ const createDefinitions = (stage: Stage, count: number): Promise<void> =>
   );
 
 async function deploy(stage: Stage, replicas: number, more: object = {}): Promise<void> {
-  const labels = { app: 'a' };
   const template = { metadata: { labels }, spec: { containers, ...more } };
-  const spec = { replicas, selector: { matchLabels: labels }, template };
+  const spec = { replicas, selector, template };
   await createAll(stage, 'apps/v1', 'Deployment', [{ metadata: { name: 'a' }, spec }]);
 }
 
@@ -193,24 +196,48 @@ const rejections: Scene = {
   },
 };
 
+async function rollOut({ cluster, size }: Stage, kind: 'Deployment' | 'DaemonSet', spec: object = {}): Promise<void> {
+  const workloads = cluster.client.resource('apps/v1', kind);
+  const template = { metadata: { annotations: { revision: randomUUID() } } };
+  const { generation } = (await workloads.patch({ name: 'a' }, { spec: { ...spec, template } })).metadata;
+  const isDone = ({ status }: Deployment | DaemonSet): boolean =>
+    status.observedGeneration === generation &&
+    ('desiredNumberScheduled' in status
+      ? status.updatedNumberScheduled === size
+      : status.updatedReplicas === size && status.replicas === size);
+  await cluster.waitFor({ apiVersion: 'apps/v1', kind, name: 'a' }, isDone, { timeout: '5m' });
+  await cluster.settled();
+}
+
+const ONE_BY_ONE = { strategy: { rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } } };
+
 const rollouts: Scene = {
   unit: 'pods',
   size: 100,
   options: { nodes: 20 },
   prepare: (stage) => deploy(stage, stage.size).then(stage.cluster.settled),
   rows: {
-    async Rollout({ cluster, size }) {
-      const target = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'a' } as const;
-      const change = { spec: { template: { metadata: { annotations: { revision: '2' } } } } };
-      await cluster.client.resource('apps/v1', 'Deployment').patch({ name: 'a' }, change);
-      await cluster.waitFor(
-        target,
-        ({ status }) => status.observedGeneration === 2 && status.updatedReplicas === size && status.replicas === size,
-        { timeout: '2m' },
-      );
-      await cluster.settled();
+    Rollout: (stage) => rollOut(stage, 'Deployment'),
+    'Rollout of one pod at a time': (stage) => rollOut(stage, 'Deployment', ONE_BY_ONE),
+    async 'Rollout of one pod at a time, behind a Service and a budget'(stage) {
+      const metadata = { name: 'a' };
+      await createAll(stage, 'v1', 'Service', [{ metadata, spec: { selector: labels, ports: [{ port: 80 }] } }]);
+      await createAll(stage, 'policy/v1', 'PodDisruptionBudget', [{ metadata, spec: { selector, maxUnavailable: 1 } }]);
+      await rollOut(stage, 'Deployment', ONE_BY_ONE);
     },
   },
+};
+
+const daemonRollouts: Scene = {
+  unit: 'nodes',
+  size: 100,
+  options: (size) => ({ nodes: size }),
+  async prepare(stage) {
+    const template = { metadata: { labels }, spec: { containers } };
+    await createAll(stage, 'apps/v1', 'DaemonSet', [{ metadata: { name: 'a' }, spec: { selector, template } }]);
+    await stage.cluster.settled();
+  },
+  rows: { 'Rollout of a DaemonSet': (stage) => rollOut(stage, 'DaemonSet') },
 };
 
 const clock: Scene = {
@@ -231,5 +258,6 @@ export const SCENES = [
   podUpdates,
   rejections,
   rollouts,
+  daemonRollouts,
   clock,
 ];

@@ -33,7 +33,9 @@ async function costOf(work: () => Promise<unknown>): Promise<Cost> {
   return { ...waits, cpuMs: (user + system) / 1000 };
 }
 
-async function play({ options, prepare, rows }: Scene, size: number): Promise<Map<string, Cost>> {
+async function play(scene: Scene, size: number): Promise<Map<string, Cost>> {
+  const { prepare, rows } = scene;
+  const options = typeof scene.options === 'function' ? scene.options(size) : scene.options;
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'coracle-stalls-'));
   const cluster = await startCluster({ ...options, dataDir: options.store === 'disk' ? folder : undefined });
   try {
