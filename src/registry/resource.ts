@@ -221,7 +221,7 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
   /** Includes the kind's rules for metadata. */
   validate(object: T, at: Check, context: RequestContext): void | Promise<void>;
   /** Runs after every write that is not a dry run, and before its answer. */
-  afterSave?(stored: T, context: RequestContext): Promise<void>;
+  afterSave?(stored: T, context: RequestContext & { readonly subresource: string }): Promise<void>;
   /** A PUT to a missing object creates it. */
   createOnUpdate?: boolean;
   /** An update must name a resourceVersion. */

@@ -160,3 +160,30 @@ compare('a default is pruned, but not checked for being an integer or a string',
     await api.post(`${DEFINITIONS}?dryRun=All`, { metadata: { name: `things.${group}` }, spec });
   }
 });
+
+compare("an empty list says something about the root's metadata", async (api) => {
+  const lists = ['required', 'enum', 'allOf', 'x-kubernetes-list-map-keys', 'x-kubernetes-validations'];
+  for (const [field, empty] of [...lists.map((name) => [name, []]), ['properties', {}]]) {
+    const versions = [version('v1', { metadata: { type: 'object', [field]: empty } })];
+    const spec = { group: 'a.example.com', scope: 'Cluster', names: { plural: 'as', kind: 'A' }, versions };
+    const { status, body } = await api.quiet.post(`${DEFINITIONS}?dryRun=All`, {
+      metadata: { name: 'as.a.example.com' },
+      spec,
+    });
+    api.note(field, [status, body.message]);
+  }
+});
+
+compare('a CRD that an apply creates as deleted goes', async (api) => {
+  const name = 'bs.a.example.com';
+  const spec = {
+    group: 'a.example.com',
+    scope: 'Cluster',
+    names: { plural: 'bs', kind: 'B' },
+    versions: [version('v1', {})],
+  };
+  const metadata = { name, deletionTimestamp: '2020-01-01T00:00:00Z' };
+  const body = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', metadata, spec };
+  api.note('apply', (await api.quiet.patch(`${DEFINITIONS}/${name}?fieldManager=a`, 'apply', body)).status);
+  await api.until(`${DEFINITIONS}/${name}`, (_, status) => status === 404, 10);
+});

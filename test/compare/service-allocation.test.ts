@@ -93,3 +93,22 @@ compare('a new range is usable with no controller', async (api) => {
   for (let tries = 0; tries < 200 && (await api.quiet.post(api.path('v1', 'services'), body)).status !== 201; tries++);
   await servicesOf(api).records();
 });
+
+compare('a Service that is created through its status holds its address', async (api) => {
+  const services = api.path('v1', 'services');
+  const spec = {
+    clusterIP: '127.96.7.7',
+    clusterIPs: ['127.96.7.7'],
+    ipFamilies: ['IPv4'],
+    ipFamilyPolicy: 'SingleStack',
+    ports: [{ port: 80 }],
+  };
+  await api.patch(`${services}/a/status?fieldManager=a`, 'apply', {
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: { name: 'a' },
+    spec,
+  });
+  await api.until('/apis/networking.k8s.io/v1/ipaddresses/127.96.7.7', (_, status) => status === 200, 10);
+  await api.post(services, { metadata: { name: 'b' }, spec });
+});

@@ -92,7 +92,9 @@ export class Installer {
   async written(definition: CustomResourceDefinition, context: Context): Promise<void> {
     const before = this.#entries.get(definition.metadata.name)?.definition.status.acceptedNames;
     const entry = this.install(definition);
-    if (definition.metadata.deletionTimestamp) return this.#cleanUp(entry, context);
+    const { deletionTimestamp, finalizers } = definition.metadata;
+    // An apply can create it as deleted. With no finalizer, the first write to its status then removes it.
+    if (deletionTimestamp && finalizers?.length) return this.#cleanUp(entry, context);
     await this.#updateStatus(entry, context);
     if (before?.plural && !deepEqual(before, definition.status.acceptedNames))
       await this.#offerNames(definition, context);

@@ -1,6 +1,6 @@
 // What makes a schema structural: every field has one type, stated outside of anyOf and the like.
 
-import { isIdentical } from '../../api/sent-empty.ts';
+import { isIdentical, sentEmpty } from '../../api/sent-empty.ts';
 import { Check } from '../../api/validation/check.ts';
 import { own } from '../../base/json.ts';
 import { compilePattern } from '../custom/patterns.ts';
@@ -9,6 +9,7 @@ import { itemsOf, type Schema, valuesOf } from '../custom/schema.ts';
 type Level = 'at the root' | 'for specified array items' | 'for specified object fields';
 
 const INT_OR_STRING = [{ type: 'integer' }, { type: 'string' }];
+const SET_WHEN_EMPTY = ['required', 'x-kubernetes-list-map-keys', 'x-kubernetes-validations'];
 const EMBEDDED = 'x-kubernetes-embedded-resource';
 const PRESERVE = 'x-kubernetes-preserve-unknown-fields';
 
@@ -96,6 +97,7 @@ function validateResource(schema: Schema, level: Level, at: Check): void {
         .field('type')
         .invalid(member.type ?? '', `must be ${expected}`);
   }
+  const metadata = own(schema.properties, 'metadata');
   const {
     type: _type,
     default: _default,
@@ -103,9 +105,11 @@ function validateResource(schema: Schema, level: Level, at: Check): void {
     externalDocs: _docs,
     properties = {},
     ...rest
-  } = own(schema.properties, 'metadata') ?? {};
+  } = metadata ?? {};
   const saysMore =
-    Object.keys(rest).length || Object.keys(properties).some((name) => name !== 'name' && name !== 'generateName');
+    Object.keys(rest).length ||
+    SET_WHEN_EMPTY.some((field) => sentEmpty(metadata, field)) ||
+    Object.keys(properties).some((name) => name !== 'name' && name !== 'generateName');
   if (level === 'at the root' && saysMore) {
     at.field('properties')
       .item('metadata')

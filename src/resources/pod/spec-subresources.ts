@@ -109,7 +109,7 @@ function validateResize(pod: Pod, old: Pod, root: Check): void {
     return;
   }
   if (old.status.qosClass !== qosClass(pod.spec)) {
-    at.invalid(pod.status.qosClass, 'Pod QOS Class may not change as a result of resizing');
+    at.invalid(pod.status.qosClass ?? '', 'Pod QOS Class may not change as a result of resizing');
   }
   const running = old.status.containerStatuses?.find(({ state }) => state.running);
   if (running && !running.resources) at.forbidden('Pod running on node without support for resize');

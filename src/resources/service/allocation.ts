@@ -7,7 +7,7 @@ import type { Resource } from '../../registry/resource.ts';
 import { followClusterIp, keepAllocated } from './carry-over.ts';
 import { AddressClaim } from './cluster-ips.ts';
 import { chooseFamilies, familyOf } from './families.ts';
-import { addressesOf, releaseAddresses } from './ip-records.ts';
+import { addressesOf, recordAddress, recordsOf, releaseAddresses } from './ip-records.ts';
 import { heldPorts, PortClaim, type PortHolders } from './node-ports.ts';
 import type { PortBook } from './port-book.ts';
 
@@ -20,7 +20,7 @@ function without<T>(items: T[], kept: T[]): T[] {
 export function allocation(
   serviceCidrs: readonly string[],
   book: PortBook,
-): Pick<Resource<Service>, 'start' | 'reserve' | 'afterDelete'> {
+): Pick<Resource<Service>, 'start' | 'reserve' | 'afterSave' | 'afterDelete'> {
   const families = serviceCidrs.map((range) => familyOf(range.split('/')[0] ?? ''));
   const release = async (
     client: Client,
@@ -69,6 +69,12 @@ export function allocation(
         await release(client, old, without(addressesOf(old), addressesOf(draft)), unused);
       };
       return { commit, undo };
+    },
+    // A Service that is created through its status has reserved nothing. Upstream's repair loop makes up for that.
+    async afterSave(service, { client, subresource }) {
+      if (!subresource) return;
+      for (const name of addressesOf(service))
+        if (!(await recordsOf(client).find({ name }))) await recordAddress(client, name, service);
     },
     async afterDelete(service, { client }) {
       await release(client, service, addressesOf(service), heldPorts(service.spec));
