@@ -4,6 +4,7 @@ import type { Endpoint, EndpointPort, EndpointSlice } from '../../api/generated/
 import type { ObjectMeta } from '../../api/generated/meta-v1.ts';
 import { keyOf } from '../../api/object.ts';
 import { deepEqual } from '../../base/json.ts';
+import { TimeSlice } from '../../base/time-slice.ts';
 import type { Indexer } from '../../client/cache.ts';
 import type { Collection } from '../../client/collection.ts';
 import { on, type Trigger } from '../../client/controller.ts';
@@ -115,7 +116,9 @@ export function sliceWriter(slices: Collection<EndpointSlice>, manager: string, 
         ),
       );
       const spare = new Set(existing.filter((slice) => !drafts.some(({ old }) => old === slice)));
+      const time = new TimeSlice();
       for (const { old: own, ...content } of drafts) {
+        if (time.isSpent) await time.renew();
         const old = own ?? owned.find((slice) => spare.has(slice) && slice.addressType === content.addressType);
         if (!old) {
           await slices.create({ metadata: { ...given, generateName: `${name}-`, labels }, ...content });
