@@ -44,7 +44,12 @@ test.each([
   ['in a dump that was cut short', 'LEAK', JSON.stringify(holding('LEAK')).slice(0, -2)],
   ["in a registry's login", 'LEAK', holding(JSON.stringify({ auths: { r: { auth: base64('me:LEAK') } } }))],
   ['in a file of settings', 'LEAK', holding('user=me\npassword=LEAK\n')],
-  ['in a variable', 'LEAK', failing('', { env: [{ name: 'DB_PASSWORD', value: 'LEAK' }] })],
+  ...['DB_PASSWORD', 'DB_PASS', 'MYSQL_PWD', 'STRIPE_KEY', 'CLIENT_SECRET'].map((name) => [
+    `in ${name}`,
+    'LEAK',
+    failing('', { env: [{ name, value: 'LEAK' }] }),
+  ]),
+  ["in a variable's URL", 'LEAK', failing('', { env: [{ name: 'DSN', value: 'postgres://u:LEAK@db/x' }] })],
   ['in an audit log', 'LEAK', { kind: 'Event', apiVersion: 'audit.k8s.io/v1', requestObject: holding('LEAK') }],
 ])('a value %s is hidden', async (_, message, source) => {
   expect(await reportsOf(message, source)).not.toContain('LEAK');

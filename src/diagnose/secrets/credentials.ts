@@ -7,6 +7,8 @@ const NAME = `(?:${PASSWORD}|token|secret|credentials?|\\bauth|(?:api|access|pri
 const QUOTE = String.raw`\\{0,7}["'\x60]`;
 const QUOTED = new RegExp(`${NAME}(?:${QUOTE})?(?: {0,8}(?:=>|[=:]) {0,8}|(?<=${PASSWORD}) )(${QUOTE})`, 'gi');
 
+export const URL_PASSWORD = /:\/\/[^\s/:@]{0,256}:([^\s/]{1,256})(?=@)/g;
+
 /** Each ends with its one group, which is the credential. */
 const BARE = [
   new RegExp(String.raw`${NAME}=([^\s"'\x60\\][^\s"]*)`, 'gi'),
@@ -15,7 +17,7 @@ const BARE = [
   new RegExp(String.raw`${NAME}(?:${QUOTE})?: {0,8}((?=[-\w.+/]{0,64}\d)[-\w.+/=]{8,})`, 'gi'),
   new RegExp(String.raw`--[-\w]{0,40}${NAME} ([^-\s"'\x60\\][^\s"]*)`, 'gi'),
   /(?:Bearer|Authorization\W{1,8}(?:Basic|Token)) ([^\s"\\]+)/gi,
-  /:\/\/[^\s/:@]{0,256}:([^\s/]{1,256})(?=@)/g,
+  URL_PASSWORD,
   /(?<![-\w])(eyJ[-\w]{8,}\.[-\w.]+)/g,
   /PRIVATE KEY-----((?:[^-]|-(?!-))+)/g,
 ];

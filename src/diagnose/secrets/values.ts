@@ -1,8 +1,12 @@
 // The secret values in an object. It is read as it was written, since a Secret that is not valid is no less secret.
 import { isObject, type JsonObject } from '../../base/json.ts';
+import { URL_PASSWORD } from './credentials.ts';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
-const SECRET_VARIABLE = /(?:pass(?:word|wd|phrase)|token|(?:api|access|secret|private)_?key)$/i;
+const SECRET_VARIABLE = /(?:pass(?:word|wd|phrase)|(?:^|_)pass|_pwd?|token|(?:api|access|secret|private)_?key)$/i;
+/** These often hold the name of a Secret, a label or a file instead. */
+const DOUBTFUL_VARIABLE = /(?:^|_)(?:key|secret|credentials?|auth|salt)$/i;
+const NAME_OR_PATH = /^(?!.*[a-z\d]{20})[-a-z\d./]*$/;
 const MAX_DEPTH = 32;
 
 const scalarsOf = (map: unknown): string[] =>
@@ -25,6 +29,13 @@ function valuesOf({ data, stringData, type }: JsonObject): string[] {
   return [...encoded, ...encoded.map((value) => Buffer.from(value, 'base64').toString()), ...scalarsOf(stringData)];
 }
 
+function secretsOfVariable(name: string, value: string): string[] {
+  if (/^(?:true|false)$/i.test(value)) return [];
+  if (SECRET_VARIABLE.test(name) || (DOUBTFUL_VARIABLE.test(name) && !NAME_OR_PATH.test(value.slice(0, 253))))
+    return [value];
+  return [...value.matchAll(URL_PASSWORD)].map(([, password = '']) => password);
+}
+
 /** Those of Secrets at any depth, as in a List or a watch's event, and of variables that are named as passwords are. */
 export function secretsIn(root: unknown): string[] {
   const found: string[] = [];
@@ -32,8 +43,8 @@ export function secretsIn(root: unknown): string[] {
     if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return;
     if (!isObject(value)) return void (value as unknown[]).forEach?.((item) => void visit(item, isSecret, depth + 1));
     if (isSecret || value.kind === 'Secret') for (const each of valuesOf(value)) found.push(each);
-    if (typeof value.value === 'string' && typeof value.name === 'string' && SECRET_VARIABLE.test(value.name))
-      if (!/^(?:true|false)$/i.test(value.value)) found.push(value.value);
+    if (typeof value.value === 'string' && typeof value.name === 'string')
+      for (const each of secretsOfVariable(value.name, value.value)) found.push(each);
     for (const key in value) {
       const inner = key === LAST_APPLIED ? parsed(value[key]) : value[key];
       visit(inner, key === 'items' && value.kind === 'SecretList', depth + 1);
