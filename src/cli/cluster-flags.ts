@@ -54,7 +54,12 @@ export async function launch(
   if (loggingFormat !== 'text' && loggingFormat !== 'json') throw new Error('--logging-format must be text or json');
   checkOptions(options, flagOf);
   const { manifests = [], kustomizations = [], ...settings } = options;
-  const warn = (text: string): void => complain(`warning: ${text}`);
+  // Each manifest is sent as a dry run first. As kubectl does, it says each warning once.
+  const warned = new Set<string>();
+  const warn = (text: string): void => {
+    if (!warned.has(text)) complain(`warning: ${text}`);
+    warned.add(text);
+  };
   const objects = [
     ...(await readManifests(manifests, warn)),
     ...(await buildKustomizations(kustomizations, warn, interrupted)),

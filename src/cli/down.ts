@@ -27,7 +27,9 @@ async function down(argument: string | undefined, { name = argument, dataDir, de
   const folder = running ? running.dataDir : (dataDir ?? dataDirOf(name));
   // A folder that the user chose may hold more than the cluster.
   if (erase && folder && ((dataDir && !running) || folder !== dataDirOf(label)))
-    throw new Error(`--delete removes only the data of named clusters; remove ${folder} yourself`);
+    throw new Error(
+      `--delete removes only the data of named clusters; ${running ? 'stop this one without it, and then ' : ''}remove ${folder} yourself`,
+    );
   if (!running && !fs.existsSync(folder ?? '')) {
     const names = (await allClusters()).map((each) => each.name);
     throw new Error(`there is no cluster ${label}${names.length > 0 ? `; ${suggestion(label, names)}` : ''}`);

@@ -22,7 +22,7 @@ import { copyingClient } from './copying-client.ts';
 import { type Crew, crewOf } from './crew.ts';
 import { forkSettings, withOrigin } from './descent.ts';
 import { newCredentials } from './identity.ts';
-import { clearKubeconfig, kubeconfigText, userKubeconfig, writeKubeconfig } from './kubeconfig.ts';
+import { checkKubeconfig, clearKubeconfig, kubeconfigText, userKubeconfig, writeKubeconfig } from './kubeconfig.ts';
 import type { ServiceNetwork } from './kubernetes-service.ts';
 import { type Snapshots, snapshotsOf } from './restore.ts';
 import { authSettingsOf, type Settings } from './settings.ts';
@@ -54,6 +54,7 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const dataDir = settings.dataDir ?? (settings.store === 'disk' ? scratch() : undefined);
   const kubeconfigPath = path.resolve(settings.kubeconfig ?? path.join(dataDir ?? scratch(), 'kubeconfig'));
 
+  if (settings.kubeconfig) await checkKubeconfig(kubeconfigPath);
   const storage = await openStorage(settings, dataDir, clock, log, defer);
   const store = stallable(storage.store);
 

@@ -108,6 +108,10 @@ async function checkReplaceable(file: string): Promise<void> {
 const failure = (file: string, why: unknown): Error =>
   new Error(`cannot write the kubeconfig ${file}: ${messageOf(why)}`);
 
+/** Throws what writing it would, before anything else has been made. */
+export const checkKubeconfig = (file: string): Promise<void> =>
+  checkReplaceable(file).catch((error) => Promise.reject(failure(file, error)));
+
 /** Removes an earlier run's kubeconfig, so that the file's presence means that the cluster is ready. */
 export async function clearKubeconfig(file: string): Promise<void> {
   try {

@@ -37,7 +37,7 @@ test.each([
   const file = `${folderOf({ config: content })}/config`;
   await expect(clearKubeconfig(file)).rejects.toThrow('cannot write the kubeconfig');
   await expect(writeKubeconfig(file, OURS)).rejects.toThrow('cannot write the kubeconfig');
-  expect(fs.readFileSync(file)).toEqual(Buffer.from(content));
+  expect(fs.readFileSync(file).equals(Buffer.from(content))).toBe(true);
 });
 
 test('its own kubeconfig is replaced, and a link to it stays a link', async () => {
@@ -92,6 +92,10 @@ test('deleting takes the lock, and removes only what a cluster made', async () =
   unlock();
   expect(await deleteData(folder)).toEqual(['notes']);
   expect(await deleteData(folderOf({ journal: 'Dear diary' }))).toEqual(['journal']);
+  const withNodes = folderOf({ 'format.json': '' });
+  for (const name of ['node-1/pods', 'a-machine/pods', 'mine/notes'])
+    fs.mkdirSync(`${withNodes}/nodes/${name}`, { recursive: true });
+  expect([await deleteData(withNodes), fs.readdirSync(`${withNodes}/nodes`)]).toEqual([['nodes'], ['mine']]);
 });
 
 test("where case is ignored, another spelling does not reach a cluster's folder", () => {
