@@ -1,7 +1,8 @@
 // Plays seeded sequences of requests on a live upstream and on Coracle, and shrinks and prints those that differ.
 //   npm run test:differential -- [--seed N] [--count N] [--controllers] [--families a,b] [--only 3,17] [--shrink N] [--keep]
 // --controllers chooses the families that have controllers on. --only names sequences by their index in the family.
-// --shrink is how many playings each kind of difference may take, and --keep adds the shrunk sequences to recordings/.
+// --shrink is how many playings each kind of difference may take, and --keep adds the shrunk sequences to recordings/,
+// with those of --only that agree.
 import { parseArgs } from 'node:util';
 import { takeDefects } from '../harness/defects.ts';
 import { FAMILY_NAMES, loadFamily, sequenceOf } from './families.ts';
@@ -24,6 +25,10 @@ const count = Number(flags.count ?? (hasControllers ? 200 : 5000));
 const required = hasControllers ? 0.98 : 0.995;
 
 const cut = (line, length) => (line.length > length ? `${line.slice(0, length)}…` : line);
+
+function keep({ name }, sequence, { expected }) {
+  if (name !== 'corpus') writeKept(name, [...keptSequences(name), { sequence, expected }]);
+}
 
 async function report(stages, family, index, sequence, found) {
   let verdict = found;
@@ -50,8 +55,7 @@ async function report(stages, family, index, sequence, found) {
       ...lines.slice(0, 6).map((line) => `  ${cut(line, 900)}`),
     ].join('\n  '),
   );
-  if (flags.keep && family.name !== 'corpus')
-    writeKept(family.name, [...keptSequences(family.name), { sequence: smallest, expected: verdict.expected }]);
+  if (flags.keep) keep(family, smallest, verdict);
 }
 
 async function run(family, indexes) {
@@ -67,6 +71,7 @@ async function run(family, indexes) {
       tally.steps += sequence.steps.length;
       if (!verdict.difference) {
         if (verdict.varied) tally.varied++;
+        if (flags.keep && flags.only) keep(family, sequence, verdict);
         continue;
       }
       tally.differing.push(index);

@@ -1,5 +1,6 @@
 // One server, and the playing of a sequence on it.
 import { randomBytes } from 'node:crypto';
+import { parseYaml } from '../../src/codec/yaml.ts';
 import { connect } from '../../tools/upstream/connection.ts';
 import { startCoracle, startUpstream } from '../harness/servers.ts';
 import { openSession } from '../harness/session.ts';
@@ -9,12 +10,21 @@ export const ID = 'id0000000';
 
 const renamed = (value, from, to) => JSON.parse(JSON.stringify(value).replaceAll(from, to));
 
+/** As upstream's administrator, this one has a token. A certificate would add an `extra` to what is stored of the user. */
+async function startWithToken({ settings, ...servers }) {
+  const token = randomBytes(16).toString('hex');
+  const auth = { tokenFile: `${token},admin,,system:masters\n` };
+  const cluster = await startCoracle({ ...servers, settings: { ...settings, auth } });
+  const [{ value: config }] = parseYaml(cluster.kubeconfig);
+  return { ...cluster, kubeconfig: JSON.stringify({ ...config, users: [{ user: { token } }] }) };
+}
+
 /**
  * Starts `upstream` or `coracle` for a family. `play` resolves to the sequence's transcript. Each
  * playing has a namespace of its own, whose name also takes the place of `ID`.
  */
 export async function openStage(side, { servers = {}, install }) {
-  const server = await (side === 'upstream' ? startUpstream(servers) : startCoracle(servers));
+  const server = await (side === 'upstream' ? startUpstream(servers) : startWithToken(servers));
   const first = connect(server.kubeconfig);
   await install?.(openSession(first, 'default', server.clock).api);
   first.close();

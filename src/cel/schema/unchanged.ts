@@ -10,7 +10,7 @@ function sameItems(schema: Schema, items: unknown[], old: unknown[]): boolean {
   if (items.length !== old.length) return false;
   const identity = (item: unknown): string => keyOf(item, schema['x-kubernetes-list-map-keys'] ?? []).join('\0');
   const earlier = new Map(old.toReversed().map((item) => [identity(item), item]));
-  return items.every((item) => isUnchanged(member, item, earlier.get(identity(item))));
+  return items.every((item) => isObject(item) && isUnchanged(member, item, earlier.get(identity(item))));
 }
 
 /**

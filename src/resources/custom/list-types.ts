@@ -12,7 +12,7 @@ function identityOf(schema: Schema, item: unknown): unknown {
 export function correlator(schema: Schema, old: unknown): (item: unknown) => unknown {
   if (schema['x-kubernetes-list-type'] !== 'map' || !Array.isArray(old)) return () => undefined;
   const byIdentity = new Map(old.toReversed().map((item) => [stringify(identityOf(schema, item)), item]));
-  return (item) => byIdentity.get(stringify(identityOf(schema, item)));
+  return (item) => (isObject(item) ? byIdentity.get(stringify(identityOf(schema, item))) : undefined);
 }
 
 function validateUnique(schema: Schema, list: unknown[], at: Check): void {

@@ -144,6 +144,11 @@ function checkAlternatives({ anyOf, oneOf, allOf, not }: Schema, value: unknown,
   if (not && passes(attempt(not))) refuse('not validate the schema (not)');
 }
 
+/** Upstream first converts a number to the type of the choice, so 1.5 is taken for 1. */
+const isChoice = (choice: unknown, value: unknown): boolean =>
+  choice !== null &&
+  deepEqual(choice, typeof value === 'number' && Number.isInteger(choice) ? Math.trunc(value) : value);
+
 /** Returns a measure of how much of the schema applied. */
 function check(schema: Schema, value: unknown, old: unknown, place: Place): number {
   // What has not changed is not held to a schema that may have.
@@ -156,7 +161,7 @@ function check(schema: Schema, value: unknown, old: unknown, place: Place): numb
   if (typeof value === 'string') checkString(schema, value, place);
   else if (typeof value === 'number' || typeof value === 'bigint') checkNumber(schema, value, place);
   else if (Array.isArray(value)) score += checkList(schema, value, old, place);
-  if (schema.enum && !schema.enum.some((choice) => choice !== null && deepEqual(choice, value))) {
+  if (schema.enum && !schema.enum.some((choice) => isChoice(choice, value))) {
     place.at.notSupported(
       value,
       schema.enum.map((choice) => (typeof choice === 'string' ? choice : goJson(withSortedKeys(choice)))),

@@ -31,7 +31,7 @@ export async function markDangling(
   const exists = Boolean(await client.resource(API_VERSION, 'PriorityLevelConfiguration').find(level));
   const condition = danglingCondition(level.name, exists, now);
   const earlier = status.conditions?.find(({ type }) => type === condition.type);
-  if (earlier?.status === condition.status && earlier?.message === condition.message) return;
+  if ((['status', 'reason', 'message'] as const).every((field) => earlier?.[field] === condition[field])) return;
   await client
     .resource(API_VERSION, 'FlowSchema')
     .apply(

@@ -48,6 +48,8 @@ export class AddressClaim {
   async fill(old: Service | undefined): Promise<void> {
     const { spec } = this.#draft;
     if (!hasClusterIp(spec) || spec.clusterIP === 'None' || old?.spec.clusterIP === 'None') return;
+    // One that was created through its status may have no address, and no update gives it one.
+    if (old && hasClusterIp(old.spec) && !old.spec.clusterIPs?.length) return;
     const addresses = [...(spec.clusterIPs ?? [])];
     for (const [index, family] of (spec.ipFamilies ?? []).entries()) {
       if (index < (old?.spec.clusterIPs?.length ?? 0)) continue;

@@ -28,7 +28,7 @@ function inFixedOrder(status) {
   const message = status.message
     // Of several unknown fields it names one.
     ?.replace(
-      /^(failed to create typed \w+ object \(.*?\)): .*field not declared in schema.*/s,
+      /^(failed to create typed \w+ object \(.*?\)|failed to convert new object): .*field not declared in schema.*/s,
       '$1: field not declared',
     )
     .replace(/(ResourceVersion in [a-z ]+(?:\(|: ))\d+/g, '$1…')
