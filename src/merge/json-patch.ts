@@ -57,6 +57,12 @@ function remove({ container, key }: Slot): void {
   else delete container[key];
 }
 
+/** Upstream's handler crashes on comparing one, so the patch is not applied. */
+const hasNullItem = (value: unknown): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  ((Array.isArray(value) && value.includes(null)) || Object.values(value).some(hasNullItem));
+
 /** A document that copies each container the first time a pointer passes through it. */
 class Draft {
   root: unknown;
@@ -74,7 +80,8 @@ class Draft {
     else if (op === 'replace') write(this.find(path), value);
     else if (op === 'move') this.move(from, path);
     else if (op === 'copy') this.copy(from, path);
-    else if (op !== 'test' || !deepEqual(path === '' ? this.root : read(this.find(path)), value)) reject();
+    else if (op !== 'test' || hasNullItem(value) || !deepEqual(path === '' ? this.root : read(this.find(path)), value))
+      reject();
   }
 
   private move(from: unknown, path: unknown): void {

@@ -47,7 +47,7 @@ export class AddressClaim {
   /** Gives the draft an address for each of its families that `old` had none for. */
   async fill(old: Service | undefined): Promise<void> {
     const { spec } = this.#draft;
-    if (!hasClusterIp(spec) || spec.clusterIP === 'None' || old?.spec.clusterIP === 'None') return;
+    if (!hasClusterIp(spec) || (old?.spec.clusterIP || spec.clusterIP) === 'None') return;
     // One that was created through its status may have no address, and no update gives it one.
     if (old && hasClusterIp(old.spec) && !old.spec.clusterIPs?.length) return;
     const addresses = [...(spec.clusterIPs ?? [])];

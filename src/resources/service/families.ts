@@ -101,10 +101,10 @@ export function chooseFamilies(draft: Service, old: ServiceSpec | undefined, con
   spec.ipFamilies = [...new Set([...families, ...available])].slice(0, spec.ipFamilyPolicy === 'SingleStack' ? 1 : 2);
 }
 
-function validateKept(values: string[], old: string[], at: Check): void {
+function validateKept(values: string[], old: string[], at: Check, shown: unknown): void {
   const compared = values.length === old.length ? values : values.slice(0, Math.min(1, old.length));
   at.each(compared, (value, item, index) => {
-    if (value !== old[index]) item.invalid(values, 'may not change once set');
+    if (value !== old[index]) item.invalid(shown, 'may not change once set');
   });
 }
 
@@ -120,7 +120,8 @@ export function validateAddressingUpdate(spec: ServiceSpec, old: ServiceSpec, at
     const [values = [], earlier = []] = [spec[field], old[field]];
     const list = at.field(field);
     if (earlier.length && !values.length) list.item(0).invalid(null, `primary ${one} can not be unset`);
-    validateKept(values, earlier, list);
+    // Where their number changes, upstream shows the addresses for the families too.
+    validateKept(values, earlier, list, values.length === earlier.length ? values : spec.clusterIPs);
     if (values.length === 1 && earlier.length > 1 && spec.ipFamilyPolicy !== 'SingleStack') {
       const rule = `must be set to 'SingleStack' when releasing the secondary ${one}`;
       at.field('ipFamilyPolicy').invalid(spec.ipFamilyPolicy, rule);
