@@ -18,8 +18,11 @@ export interface UpstreamOptions {
   etcd?: string;
   /** CRDs to serve before the controllers start. The garbage collector looks for later ones only twice a minute. */
   definitions?: { metadata: { name: string } }[];
+  /** Inside tools/container-lab, an address at which pods and other machines can reach the API server too. */
+  advertise?: string;
   apiserverFlags?: string[];
   managerFlags?: string[];
+  schedulerFlags?: string[];
 }
 
 export interface Upstream {
@@ -86,14 +89,16 @@ function metricsAt(port: number, ca: Buffer): Promise<string> {
 
 /** Runs upstream's etcd and kube-apiserver on loopback: the behaviour to match and the speed to beat. */
 export async function startUpstream(options: UpstreamOptions = {}): Promise<Upstream> {
-  const { controllers, apiserverFlags = [], managerFlags = [] } = options;
+  const { controllers, advertise, apiserverFlags = [], managerFlags = [], schedulerFlags = [] } = options;
+  if (advertise && !process.env.LAB) throw new Error('outside tools/container-lab, upstream stays on loopback');
   upstreamBinary('kube-apiserver');
   const directory = fs.mkdtempSync(path.join(os.tmpdir(), 'upstream-'));
   const file = (name: string): string => path.join(directory, name);
   const etcd = options.etcd ?? `http://127.0.0.1:${await freePort()}`;
   const peer = `http://127.0.0.1:${await freePort()}`;
   const port = await freePort();
-  const url = `https://127.0.0.1:${port}`;
+  // The certificate of a server that listens on all addresses has loopback only by name.
+  const url = `https://${advertise ? 'localhost' : '127.0.0.1'}:${port}`;
   const token = randomUUID();
   const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
   fs.writeFileSync(file('sa.key'), privateKey.export({ type: 'pkcs1', format: 'pem' }));
@@ -124,9 +129,9 @@ export async function startUpstream(options: UpstreamOptions = {}): Promise<Upst
     `--etcd-servers=${etcd}`,
     `--cert-dir=${directory}`,
     `--secure-port=${port}`,
-    '--bind-address=127.0.0.1',
-    '--advertise-address=127.0.0.1',
-    '--endpoint-reconciler-type=none',
+    ...(advertise
+      ? ['--bind-address=0.0.0.0', `--advertise-address=${advertise}`]
+      : ['--bind-address=127.0.0.1', '--advertise-address=127.0.0.1', '--endpoint-reconciler-type=none']),
     '--service-cluster-ip-range=127.96.0.0/16',
     '--authorization-mode=Node,RBAC',
     '--allow-privileged',
@@ -177,7 +182,7 @@ export async function startUpstream(options: UpstreamOptions = {}): Promise<Upst
   if (controllers) {
     const keys = [`--service-account-private-key-file=${file('sa.key')}`, `--root-ca-file=${file('apiserver.crt')}`];
     await runComponent('kube-controller-manager', [...keys, ...managerFlags]);
-    await runComponent('kube-scheduler', []);
+    await runComponent('kube-scheduler', schedulerFlags);
   }
   const controllerMetrics = async (): Promise<string> => {
     const ca = fs.readFileSync(file('apiserver.crt'));
