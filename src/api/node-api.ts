@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import type { Duplex, Readable, Writable } from 'node:stream';
 import type { Pod } from './generated/core-v1.ts';
 
@@ -48,9 +49,17 @@ export type CommandSession = (terminal: Terminal) => Promise<number>;
 /** Joins a connection to one of a pod's ports, and resolves when the pod has closed it. */
 export type Forwarder = (port: number, connection: Duplex) => Promise<void>;
 
+export interface PageRequest {
+  method: string;
+  /** With its query. */
+  path: string;
+  headers?: OutgoingHttpHeaders;
+  body?: Readable;
+}
+
 export interface Page {
   code: number;
-  type: string;
+  headers: IncomingHttpHeaders;
   body: AsyncIterable<Buffer> | Iterable<Buffer>;
 }
 
@@ -64,7 +73,7 @@ export interface NodeApi {
   /** For each pod, that of its running containers. */
   usage(pods: readonly Pod[]): Promise<ContainerUsage[][]>;
   /** A path of the kubelet's own API, such as `/stats/summary`. */
-  page(path: string, signal: AbortSignal): Promise<Page>;
+  page(request: PageRequest, signal: AbortSignal): Promise<Page>;
 }
 
 /** Finds the API of the node that has this name. */

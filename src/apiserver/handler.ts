@@ -52,7 +52,7 @@ function serveResource(
     throw methodNotSupported(resource, verb);
   const needsName = verb === 'update' || verb === 'patch';
   if (
-    !verbs.includes(verb as Verb) ||
+    !(verbs.includes(verb as Verb) || (streams && subresource === 'proxy' && reply.exchange.method === 'OPTIONS')) ||
     acrossNamespaces ||
     (needsName && !name) ||
     (verb === 'create' && name && !subresource)

@@ -16,7 +16,13 @@ export interface ApiParts {
   observe(pod: Pod): Promise<PodState>;
 }
 
-const page = (code: number, type: string, text: string): Page => ({ code, type, body: [Buffer.from(text)] });
+const page = (code: number, type: string, text: string): Page => ({
+  code,
+  headers: { 'content-type': type },
+  body: [Buffer.from(text)],
+});
+
+const TEXT = 'text/plain; charset=utf-8';
 
 function failed(error: unknown): never {
   throw error instanceof StatusError ? error : new StatusError(500, '', messageOf(error));
@@ -62,25 +68,19 @@ export function nodeApi({ name, runtime, pods, observe }: ApiParts): NodeApi {
       live(pod)
         .forward(pod.metadata.uid ?? '', signal)
         .catch(failed),
-    async page(target) {
-      switch (target.replace(/\/?(\?.*)?$/, '')) {
-        case '/healthz':
-          return page(200, 'text/plain; charset=utf-8', 'ok');
-        case '/pods':
-          return page(
-            200,
-            'application/json',
-            stringify({ kind: 'PodList', apiVersion: 'v1', metadata: {}, items: pods() }),
-          );
-        case '/stats/summary':
-          return page(200, 'application/json', stringify(await summary()));
-        default:
-          return page(
-            404,
-            'text/plain; charset=utf-8',
-            '404 page not found: this node serves /healthz, /pods and /stats/summary\n',
-          );
+    async page({ method, path }) {
+      const route = path.replace(/\/?(\?.*)?$/, '');
+      if (route === '/healthz') return page(200, TEXT, 'ok');
+      if (route !== '/pods' && route !== '/stats/summary')
+        return page(404, TEXT, '404 page not found: this node serves /healthz, /pods and /stats/summary\n');
+      const allowed = route === '/pods' ? ['GET'] : ['GET', 'POST'];
+      if (!allowed.includes(method)) {
+        const refusal = page(405, TEXT, '405: Method Not Allowed');
+        return { ...refusal, headers: { ...refusal.headers, allow: allowed.join(', ') } };
       }
+      const content =
+        route === '/pods' ? { kind: 'PodList', apiVersion: 'v1', metadata: {}, items: pods() } : await summary();
+      return page(200, 'application/json', stringify(content));
     },
   };
 }

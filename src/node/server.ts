@@ -18,6 +18,8 @@ import type { Upgrade } from '../streams/upgrade.ts';
 
 const DEADLINES = { handshakeTimeout: 30_000, headersTimeout: 30_000, connectionsCheckingInterval: 5000 };
 
+const VERBS: Record<string, string> = { GET: 'get', HEAD: 'get', PUT: 'update', PATCH: 'patch', DELETE: 'delete' };
+
 export interface ServerOptions {
   name: string;
   host: string;
@@ -51,7 +53,7 @@ async function callerOf({ client }: ServerOptions, request: http.IncomingMessage
 /** The cluster's own rules decide. Running a command needs `create` on `nodes/proxy`, by whatever method it is asked. */
 async function authorize(options: ServerOptions, request: http.IncomingMessage, route: string): Promise<void> {
   const { username: user, ...rest } = await callerOf(options, request);
-  const verb = ['exec', 'attach', 'portForward'].includes(route) || request.method !== 'GET' ? 'create' : 'get';
+  const verb = ['exec', 'attach', 'portForward'].includes(route) ? 'create' : (VERBS[request.method ?? ''] ?? 'create');
   const subresource = route === 'stats' ? 'stats' : 'proxy';
   const resourceAttributes = { verb, version: 'v1', resource: 'nodes', subresource, name: options.name };
   const { status } = await options.client
@@ -77,8 +79,8 @@ async function serve(
   const api = options.api();
   if (!api) throw new StatusError(503, 'ServiceUnavailable', 'the node is starting');
   if (!['containerLogs', 'exec', 'attach', 'portForward'].includes(route)) {
-    const { code, type, body } = await api.page(pathname, signal);
-    return pipeline(body, response.writeHead(code, { 'content-type': type }));
+    const { code, headers, body } = await api.page({ method: request.method ?? 'GET', path: pathname }, signal);
+    return pipeline(body, response.writeHead(code, headers));
   }
   const pod = options.pod(`${namespace}/${name}`);
   if (!pod) throw new StatusError(404, 'NotFound', 'pod does not exist');

@@ -4,7 +4,7 @@ import https from 'node:https';
 import { json, text } from 'node:stream/consumers';
 import type { Pod } from '../../api/generated/core-v1.ts';
 import { networkProblem } from '../../api/network-problem.ts';
-import { JOINED, type NodeApi } from '../../api/node-api.ts';
+import { JOINED, type NodeApi, type PageRequest } from '../../api/node-api.ts';
 import { badRequest, StatusError } from '../../api/status.ts';
 import { formatTime } from '../../api/time.ts';
 import type { Client } from '../../client/client.ts';
@@ -39,14 +39,19 @@ function kubeletAt(origin: string, credentials: KeyPair, isLive: boolean): NodeA
   const options = (signal: AbortSignal): https.RequestOptions => ({
     ...credentials,
     rejectUnauthorized: false,
+    servername: '',
     agent: false,
     signal,
   });
-  const get = (path: string, signal: AbortSignal): Promise<IncomingMessage> =>
+  const send = ({ body, ...request }: PageRequest, signal: AbortSignal): Promise<IncomingMessage> =>
     new Promise<IncomingMessage>((resolve, reject) => {
       const { hostname, port } = new URL(origin);
-      https.get({ ...options(signal), host: hostname.replace(/[[\]]/g, ''), port, path }, resolve).on('error', reject);
+      const host = hostname.replace(/[[\]]/g, '');
+      const sent = https.request({ ...options(signal), ...request, host, port }, resolve).on('error', reject);
+      if (body) body.pipe(sent);
+      else sent.end();
     }).catch(unreachable);
+  const get = (path: string, signal: AbortSignal): Promise<IncomingMessage> => send({ method: 'GET', path }, signal);
   const placeOf = ({ metadata }: Pod): string => `${metadata.namespace}/${metadata.name}`;
   return {
     isLive,
@@ -83,9 +88,9 @@ function kubeletAt(origin: string, credentials: KeyPair, isLive: boolean): NodeA
         })),
       );
     },
-    async page(path, signal) {
-      const body = await get(path, signal);
-      return { code: body.statusCode ?? 502, type: body.headers['content-type'] ?? 'text/plain', body };
+    async page(request, signal) {
+      const body = await send(request, signal);
+      return { code: body.statusCode ?? 502, headers: body.headers, body };
     },
   };
 }

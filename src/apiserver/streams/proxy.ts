@@ -1,11 +1,10 @@
 // The `proxy` subresources of pods, Services and nodes.
 import http from 'node:http';
 import https from 'node:https';
-import { pipeline } from 'node:stream/promises';
-import type { Pod, Service } from '../../api/generated/core-v1.ts';
+import type { Node, Pod, Service } from '../../api/generated/core-v1.ts';
 import { networkProblem } from '../../api/network-problem.ts';
 import type { Address } from '../../api/service-map.ts';
-import { badRequest, methodNotSupported, notFound, StatusError } from '../../api/status.ts';
+import { badRequest, notFound, StatusError } from '../../api/status.ts';
 import { admitConnect } from '../../registry/admit.ts';
 import { find } from '../../registry/get.ts';
 import { splice } from '../../streams/port-forward.ts';
@@ -14,8 +13,11 @@ import { chooseBackend, liveAddress } from '../outbound/live-pods.ts';
 import type { Reply } from '../reply.ts';
 import type { ApiServer } from '../server.ts';
 import type { Call } from '../verbs.ts';
+import { passBack } from './proxy-answer.ts';
+import type { Route } from './proxy-links.ts';
 
 const NOT_FORWARDED = /^(impersonate-|(authorization|host|expect|content-length)$)/;
+const KUBELET_PORT = 10_250;
 const KINDS: Record<string, string> = {
   pods: 'PodProxyOptions',
   services: 'ServiceProxyOptions',
@@ -44,17 +46,57 @@ async function serviceAddress(server: ApiServer, service: Service, port: string,
   return backend;
 }
 
-/** `prefix` is the part of the client's path that led here, which a redirect must keep. */
-function relay(reply: Reply, options: https.RequestOptions, prefix: string): Promise<void> {
+/** `path` is the one that is asked for behind the proxy. */
+function forwardedHeaders({ exchange }: Reply, { prefix, front }: Route, path: string): http.OutgoingHttpHeaders {
+  return {
+    ...endToEnd(exchange.headers, (name) => NOT_FORWARDED.test(name)),
+    ...(front && { host: front }),
+    'x-forwarded-for': [exchange.headers['x-forwarded-for'] ?? [], exchange.peer.address ?? []].flat().join(', '),
+    'x-forwarded-uri': `${prefix}${path.split('?')[0]}`,
+  };
+}
+
+async function askNode(
+  server: ApiServer,
+  reply: Reply,
+  node: Node,
+  port: string,
+  path: string,
+  route: Route,
+): Promise<void> {
+  const { exchange } = reply;
+  // With an upgrade, the right to read a node's pages would be the right to run commands in its pods.
+  if (exchange.headers.upgrade)
+    throw badRequest("a node's proxy takes no upgrades: use the pod's exec, attach or portforward");
+  if (port && Number(port) !== (node.status.daemonEndpoints.kubeletEndpoint.Port || KUBELET_PORT))
+    throw badRequest(`a node's proxy reaches only the kubelet's port, and not "${port}"`);
+  const over = new AbortController();
+  exchange.whenOver(() => over.abort());
+  const framing = framingOf(exchange);
+  const headers = { ...forwardedHeaders(reply, route, path), ...framing };
+  const request = { method: exchange.method, path, headers, body: framing && exchange.input };
+  try {
+    await passBack(reply, await (await server.nodes(node.metadata.name ?? '')).page(request, over.signal), route);
+  } finally {
+    over.abort();
+  }
+}
+
+function relay(reply: Reply, options: https.RequestOptions, route: Route): Promise<void> {
   const { exchange } = reply;
   const upgrade = exchange.upgrade?.();
   const headers = {
-    ...endToEnd(exchange.headers, (name) => NOT_FORWARDED.test(name)),
+    ...forwardedHeaders(reply, route, options.path ?? ''),
     ...(upgrade ? { connection: 'Upgrade', upgrade: exchange.headers.upgrade } : framingOf(exchange)),
-    'x-forwarded-for': exchange.peer.address,
-    'x-forwarded-uri': `${prefix}${options.path?.split('?')[0]}`,
   };
-  const fields = { ...options, method: exchange.method, headers, agent: false, rejectUnauthorized: false };
+  const fields = {
+    ...options,
+    method: exchange.method,
+    headers,
+    agent: false,
+    servername: '',
+    rejectUnauthorized: false,
+  };
   const request = (options.protocol === 'https:' ? https : http).request(fields);
   if (upgrade) request.end();
   else exchange.input.pipe(request);
@@ -69,16 +111,8 @@ function relay(reply: Reply, options: https.RequestOptions, prefix: string): Pro
       resolve(upgrade ? splice(upgrade.take(), socket) : void socket.destroy());
     });
     request.on('response', (response) => {
-      const { location } = response.headers;
-      const answer = {
-        ...endToEnd(response.headers),
-        ...(location?.startsWith('/') && { location: `${prefix}${location}` }),
-      };
-      const send = async (): Promise<void> => {
-        const channel = await exchange.open({ ...answer, 'audit-id': reply.auditId }, undefined, response.statusCode);
-        if (channel) await pipeline(response, channel.output).catch(() => {});
-      };
-      resolve(send().finally(() => response.destroy()));
+      const page = { code: response.statusCode ?? 502, headers: response.headers, body: response };
+      resolve(passBack(reply, page, route).finally(() => response.destroy()));
     });
   });
 }
@@ -97,20 +131,24 @@ export async function serveProxy({ server, reply, request: open }: Call): Promis
   if (!object) throw notFound(resource, name);
   const target = `${path || '/'}${search}`;
 
-  if (resource.plural === 'nodes') {
-    if (reply.exchange.method !== 'GET' || reply.exchange.headers.upgrade)
-      throw methodNotSupported(resource, 'proxy of anything but GET');
-    const over = new AbortController();
-    reply.exchange.whenOver(() => over.abort());
-    const { code, type, body } = await (await server.nodes(name)).page(target, over.signal);
-    const channel = await reply.exchange.open(reply.headers(type), undefined, code);
-    if (channel) await pipeline(body, channel.output).catch(() => {});
-    over.abort();
-  } else {
-    const address = await (resource.plural === 'pods'
-      ? podAddress(server, object as Pod, port)
-      : serviceAddress(server, object as Service, port, id));
-    await relay(reply, { ...address, protocol: `${scheme}:`, path: target, signal: server.signal }, prefix);
-  }
+  const { method, headers } = reply.exchange;
+  const address =
+    resource.plural === 'nodes'
+      ? undefined
+      : await (resource.plural === 'pods'
+          ? podAddress(server, object as Pod, port)
+          : serviceAddress(server, object as Service, port, id));
+  const route = {
+    prefix,
+    front: String(headers[':authority'] ?? headers.host ?? '') || undefined,
+    back: address && `${address.host}:${address.port}`,
+  };
+
+  // Without the slash, a browser would take the page's relative links to be beside the proxy and not below it.
+  if (!path && !headers.upgrade && (method === 'GET' || method === 'HEAD'))
+    reply.exchange.respond(301, { location: `${prefix}/${search}`, 'audit-id': reply.auditId }, Buffer.alloc(0));
+  else if (address)
+    await relay(reply, { ...address, protocol: `${scheme}:`, path: target, signal: server.signal }, route);
+  else await askNode(server, reply, object as Node, port, target, route);
   reply.trail?.respond('ResponseComplete', 200);
 }
