@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { PARTIAL } from '../base/atomic-file.ts';
 import { clearKubeconfig } from '../cluster/kubeconfig.ts';
+import { unmountVolumes } from '../runtime/tmpfs.ts';
 import { OWN_NAMES } from '../storage/disk/data-directory.ts';
 import { lockDirectory } from '../storage/disk/lock.ts';
 
@@ -34,6 +35,7 @@ export async function deleteData(folder: string): Promise<string[]> {
     if (names.includes('format.json') || (names.includes('journal') && names.includes('identity.json'))) {
       // One to which other clusters were added stays, and is named among what is left.
       await clearKubeconfig(path.join(folder, 'kubeconfig')).catch(() => {});
+      await unmountVolumes(path.join(folder, 'nodes'));
       removeNodes(path.join(folder, 'nodes'));
       const made = OWN_NAMES.filter((name) => name !== 'kubeconfig' && name !== 'nodes').reverse();
       for (const name of [...names.filter(isAbandoned), ...made])

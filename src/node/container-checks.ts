@@ -1,15 +1,12 @@
 // What a kubelet finds wrong with a pod or a container from its spec alone, and so for any runtime.
 import type { Container, Pod, VolumeMount } from '../api/generated/core-v1.ts';
-import { describePod, hostnameOf } from '../rules/containers.ts';
+import { describePod, kernelHostnameOf } from '../rules/containers.ts';
 import { type Allowance, expand, substitute, type Variables } from './inputs/expansion.ts';
-import { DOMAIN } from './network/pod-network.ts';
 
 const LONGEST_HOSTNAME = 64;
 
 export function checkHostname(pod: Pod): void {
-  const { setHostnameAsFQDN, subdomain } = pod.spec;
-  if (!setHostnameAsFQDN || !subdomain) return;
-  const name = `${hostnameOf(pod)}.${subdomain}.${pod.metadata.namespace}.svc.${DOMAIN}`;
+  const name = kernelHostnameOf(pod);
   if (name.length <= LONGEST_HOSTNAME) return;
   const lengths = `${LONGEST_HOSTNAME} characters is the max, ${name.length} characters requested`;
   throw new Error(

@@ -31,6 +31,8 @@ export interface PodState {
   pendingResize?: Refusal;
   /** The ids of the runs that must end for their container to have its new resources. */
   resizedRuns?: readonly string[];
+  /** Why the node is evicting the pod. */
+  eviction?: string;
 }
 
 /** One container of a pod, with what has become of it. */
@@ -118,9 +120,13 @@ export function deadlineOf({ spec, status }: Pod, now: number): number {
 }
 
 /** Whether nothing more is to be started. */
-export function isEnding(pod: Pod, members: readonly Member[], now: number): boolean {
+export function isEnding({ pod, eviction }: PodState, members: readonly Member[], now: number): boolean {
   return (
-    !!pod.metadata.deletionTimestamp || isPodTerminal(pod) || now >= deadlineOf(pod, now) || hasFinished(members, pod)
+    !!eviction ||
+    !!pod.metadata.deletionTimestamp ||
+    isPodTerminal(pod) ||
+    now >= deadlineOf(pod, now) ||
+    hasFinished(members, pod)
   );
 }
 
@@ -145,7 +151,7 @@ function windDown(members: readonly Member[], sandbox?: Sandbox): Action[] {
 export function plan(state: PodState, now: number): LifeCyclePlan {
   const { pod, sandbox } = state;
   const members = membersOf(state);
-  if (isEnding(pod, members, now)) return { actions: windDown(members, sandbox), backingOff: [], wakeAt: Infinity };
+  if (isEnding(state, members, now)) return { actions: windDown(members, sandbox), backingOff: [], wakeAt: Infinity };
 
   const result: LifeCyclePlan = { actions: [], backingOff: [], wakeAt: deadlineOf(pod, now) };
   if (!sandbox?.ready) return { ...result, actions: [{ type: 'createSandbox' }] };

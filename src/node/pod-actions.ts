@@ -14,6 +14,7 @@ import { subjectOf, type Tenant } from './tenant.ts';
 
 /** A container always has this long between being asked to stop and being killed. */
 export const LEAST_GRACE_SECONDS = 2;
+const EVICTION_GRACE_SECONDS = 1;
 const POST_START_SECONDS = 86_400;
 
 async function hook(
@@ -94,7 +95,8 @@ async function stop(
   const { runtime, context } = tenant.node;
   const { metadata, spec } = state.pod;
   context.events.normal(subjectOf(state.pod, member), 'Killing', message);
-  const grace = Number(metadata.deletionGracePeriodSeconds ?? graceSeconds ?? spec.terminationGracePeriodSeconds ?? 30);
+  const given = metadata.deletionGracePeriodSeconds ?? graceSeconds ?? spec.terminationGracePeriodSeconds ?? 30;
+  const grace = state.eviction ? EVICTION_GRACE_SECONDS : Number(given);
   const began = Date.now();
   if (grace > 0) await hook(tenant, state, member, 'PreStop', grace);
   const left = Math.max(LEAST_GRACE_SECONDS, grace - Math.floor((Date.now() - began) / 1000));

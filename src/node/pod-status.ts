@@ -17,6 +17,8 @@ import {
   pendingInitializers,
 } from './life-cycle.ts';
 
+export const EVICTED = 'Evicted';
+
 const OVERDUE = {
   reason: 'DeadlineExceeded',
   message: 'Pod was active on the node longer than the specified deadline',
@@ -112,9 +114,9 @@ export function lostStatus({ status }: Pod, now: number): PodStatus {
 
 /** The status that describes what the runtime shows. What others have written there is kept. */
 export function podStatus(state: PodState, hostIP: string, now: number): PodStatus {
-  const { pod, sandbox } = state;
+  const { pod, sandbox, eviction } = state;
   const members = membersOf(state);
-  const ending = isEnding(pod, members, now);
+  const ending = isEnding(state, members, now);
   const overdue = !isPodTerminal(pod) && now >= deadlineOf(pod, now);
   const phase = phaseOf(pod, members, ending, overdue);
   const lost = phase === 'Failed' ? neverStarted(members) : [];
@@ -129,6 +131,8 @@ export function podStatus(state: PodState, hostIP: string, now: number): PodStat
   return {
     ...pod.status,
     ...(overdue && OVERDUE),
+    // To a kubelet, an evicted pod whose containers all end with 0 has simply succeeded.
+    ...(eviction && phase === 'Failed' && { reason: EVICTED, message: eviction }),
     observedGeneration: pod.metadata.generation,
     phase,
     conditions: conditionsOf(state, members, phase, now),

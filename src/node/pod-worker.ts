@@ -16,7 +16,7 @@ import { refusalOf, unsupported } from './admission.ts';
 import { isEnding, membersOf, type PodState, plan } from './life-cycle.ts';
 import { announceBackOff, LEAST_GRACE_SECONDS, perform } from './pod-actions.ts';
 import { removePodFolder } from './pod-folders.ts';
-import { lostStatus, podStatus } from './pod-status.ts';
+import { EVICTED, lostStatus, podStatus } from './pod-status.ts';
 import { describeResize, resizedContainers, resizeRefusal } from './resize.ts';
 import { type NodeParts, subjectOf, Tenant } from './tenant.ts';
 
@@ -103,6 +103,7 @@ export class PodWorker {
     await reporting;
     const wakeAt = await converging;
     const reported = await this.#report(name, uid);
+    if (reported && isPodTerminal(reported)) await tenant.releaseVolumes(reported);
     if (reported?.metadata.deletionTimestamp && isPodTerminal(reported)) {
       const released = reported.metadata.deletionGracePeriodSeconds === 0;
       if (!released) await this.#pods.delete(reported, { gracePeriodSeconds: 0 });
@@ -171,7 +172,7 @@ export class PodWorker {
   async #converge(tenant: Tenant, pod: Pod): Promise<number> {
     const { activity, events, clock, signal } = this.#node.context;
     let state = await tenant.observe(pod);
-    const isOver = isEnding(pod, membersOf(state), clock.now());
+    const isOver = isEnding(state, membersOf(state), clock.now());
     const { problems = [], wakeAt: renewAt = Infinity } = isOver
       ? {}
       : await tenant.provisions.sync(state.pod, state.sandbox?.address);
@@ -207,7 +208,7 @@ export class PodWorker {
     const status = podStatus(state, this.#node.runtime.machine.address, clock.now());
     if (deepEqual(status, pod.status)) return pod;
     const reported = await this.#pods.update({ ...pod, status }, 'status');
-    if (status.reason && status.reason !== pod.status.reason)
+    if (status.reason && status.reason !== EVICTED && status.reason !== pod.status.reason)
       events.normal(subjectOf(pod), status.reason, status.message ?? '');
     return reported;
   }

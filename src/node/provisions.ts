@@ -3,13 +3,13 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Container, Pod, Volume } from '../api/generated/core-v1.ts';
 import type { ControllerContext } from '../client/controller.ts';
-import { hostnameOf } from '../rules/containers.ts';
-import type { Machine, Mount, Setting } from '../runtime/runtime.ts';
+import type { LiveRuntime, Machine, Mount, Setting } from '../runtime/runtime.ts';
 import { subPathOf } from './container-checks.ts';
 import { environmentOf } from './inputs/environment.ts';
 import { Allowance, expand } from './inputs/expansion.ts';
 import type { Lookup } from './inputs/references.ts';
-import { DOMAIN, type PodNetwork } from './network/pod-network.ts';
+import { hostsFileOf } from './network/hosts-file.ts';
+import type { PodNetwork } from './network/pod-network.ts';
 import { untilWritable } from './volumes/files.ts';
 import { payloadOf } from './volumes/payload.ts';
 import { mountFailure, PodVolumes, volumeBehind } from './volumes/pod-volumes.ts';
@@ -66,17 +66,6 @@ export function nominalProvisions(context: ControllerContext, machine: Machine, 
   };
 }
 
-async function hostsOf(pod: Pod, podIP: string, network: PodNetwork): Promise<string> {
-  const { hostNetwork, subdomain, hostAliases = [] } = pod.spec;
-  const name = hostnameOf(pod);
-  const names = subdomain ? `${name}.${subdomain}.${pod.metadata.namespace}.svc.${DOMAIN}\t${name}` : name;
-  const own = hostNetwork
-    ? [await textOf('/etc/hosts')]
-    : ['127.0.0.1\tlocalhost', '::1\tlocalhost ip6-localhost ip6-loopback', `${podIP}\t${names}`];
-  const aliases = hostAliases.map(({ ip, hostnames = [] }) => [ip, ...hostnames].join('\t'));
-  return `${['# Kubernetes-managed hosts file.', ...own, ...aliases, ...network.hosts(pod)].join('\n')}\n`;
-}
-
 export const messagePath = (directory: string, { metadata }: Pod, container: string, restartCount: number): string =>
   path.join(directory, 'pods', metadata.uid ?? '', 'messages', `${container}.${restartCount}`);
 
@@ -84,15 +73,16 @@ export function realProvisions(
   context: ControllerContext,
   machine: Machine,
   lookUp: Lookup,
-  directory: string,
+  live: LiveRuntime,
   network: PodNetwork,
 ): Provisions {
-  const volumes = new PodVolumes(context, directory);
+  const { directory } = live;
+  const volumes = new PodVolumes(context, live);
 
   /** In place, since the file is mounted. */
   async function writeHosts(pod: Pod, podIP: string): Promise<string> {
     const file = path.join(directory, 'pods', pod.metadata.uid ?? '', 'hosts');
-    const text = await hostsOf(pod, podIP, network);
+    const text = await hostsFileOf(pod, podIP, network);
     await fs.mkdir(path.dirname(file), { recursive: true });
     if ((await textOf(file)) !== text) await fs.writeFile(file, text);
     return file;

@@ -1,15 +1,19 @@
 import type { Container, ObjectReference, Pod, PodSpec } from '../api/generated/core-v1.ts';
 import type { ControllerContext } from '../client/controller.ts';
 import { allocatedSpec } from '../rules/pod-resize.ts';
+import { isPodTerminal } from '../rules/pod-status.ts';
 import type { NodeRuntime, Run } from '../runtime/runtime.ts';
 import type { Refusal } from './admission.ts';
 import { References } from './inputs/references.ts';
 import { type Member, membersOf, type PodState, type Setback } from './life-cycle.ts';
 import type { PodNetwork } from './network/pod-network.ts';
+import { removeVolumes } from './pod-folders.ts';
+import { EVICTED } from './pod-status.ts';
 import { Prober } from './probes/prober.ts';
 import { nominalProvisions, type Provisions, realProvisions } from './provisions.ts';
 import { needsRestart, resizedContainers, withAllocation } from './resize.ts';
 import { lastWords } from './termination.ts';
+import { limitedVolumes, untilOverLimit } from './volumes/size-limits.ts';
 
 const LISTS = {
   init: 'initContainers',
@@ -49,6 +53,10 @@ export class Tenant {
   pendingResize: Refusal | undefined;
   resizedRuns: string[] | undefined;
   readonly #wake: () => void;
+  /** Why the pod is being evicted. */
+  #eviction: string | undefined;
+  #measuring: AbortController | undefined;
+  #isReleased = false;
   #probers: Map<string, { id: string; prober: Prober }> | undefined;
   #lastWords: Map<string, string> | undefined;
 
@@ -64,8 +72,33 @@ export class Tenant {
     const { lookUp } = this.references;
     this.provisions =
       runtime.live && network
-        ? realProvisions(context, runtime.machine, lookUp, runtime.live.directory, network)
+        ? realProvisions(context, runtime.machine, lookUp, runtime.live, network)
         : nominalProvisions(context, runtime.machine, lookUp);
+    if (runtime.live && !isPodTerminal(pod) && limitedVolumes(pod).length > 0)
+      void this.#enforceLimits(runtime.live.directory, pod);
+  }
+
+  async #enforceLimits(directory: string, pod: Pod): Promise<void> {
+    const { events, log, signal } = this.node.context;
+    const measuring = new AbortController();
+    this.#measuring = measuring;
+    signal.addEventListener('abort', () => measuring.abort(), { signal: measuring.signal });
+    try {
+      this.#eviction = await untilOverLimit(directory, pod, measuring.signal);
+      events.warning(subjectOf(pod), EVICTED, this.#eviction);
+      this.work?.abort();
+      this.#wake();
+    } catch (error) {
+      if (!measuring.signal.aborted) log.error(error, 'Could not measure an emptyDir');
+    }
+  }
+
+  /** A pod that has ended keeps its logs, but not its volumes. */
+  async releaseVolumes({ metadata }: Pod): Promise<void> {
+    const { live } = this.node.runtime;
+    this.#measuring?.abort();
+    if (live && !this.#isReleased) await removeVolumes(live.directory, metadata.uid ?? '');
+    this.#isReleased = true;
   }
 
   /** The runtime's view, with what probes have found and what containers said as they ended. */
@@ -74,7 +107,14 @@ export class Tenant {
     const { runtime } = this.node;
     const sandbox = await runtime.findSandbox(pod);
     const { setbacks, pendingResize, resizedRuns } = this;
-    const state = { pod, sandbox, setbacks, pendingResize, resizedRuns };
+    const state = {
+      pod,
+      sandbox,
+      setbacks,
+      pendingResize,
+      resizedRuns,
+      eviction: isPodTerminal(pod) ? undefined : this.#eviction,
+    };
     if (!sandbox) return state;
     const runs = new Map<string, Run>();
     const said = new Map<string, string>();
@@ -135,6 +175,7 @@ export class Tenant {
   }
 
   dismiss(): void {
+    this.#measuring?.abort();
     this.references.release();
     for (const { prober } of this.#probers?.values() ?? []) prober.stop();
   }

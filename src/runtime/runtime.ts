@@ -61,6 +61,8 @@ export interface NodeRuntime {
 export interface LiveRuntime {
   /** Whether pods share this machine's network, or each has its own. */
   readonly network: 'loopback' | 'cni';
+  /** Whether the node may mount file systems and give files away, and its containers see that. */
+  readonly isPrivileged: boolean;
   /** The node's folder, in which `pods/UID` is the agent's to fill and remove. */
   readonly directory: string;
   command(uid: string, name: string, wants: Wants, signal: AbortSignal): Promise<CommandSession>;

@@ -10,7 +10,7 @@ import type { Topology } from './nftables.ts';
 import type { PodNetwork } from './pod-network.ts';
 import { resolverOf, routedNetwork } from './routed.ts';
 
-export interface NetworkOptions extends Omit<Topology, 'dnsPort'> {
+export interface NetworkOptions extends Omit<Topology, 'dnsPorts'> {
   kind: LiveRuntime['network'];
   apiServer: Address;
   /** Whether this is the first node of its process, which serves Services for them all. */

@@ -5,7 +5,7 @@ import type { Pod } from '../../api/generated/core-v1.ts';
 import type { Address } from '../../api/service-map.ts';
 import { messageOf } from '../../base/log.ts';
 import type { ControllerContext, Outcome } from '../../client/controller.ts';
-import { DOMAIN } from './pod-network.ts';
+import { DOMAIN } from '../../rules/containers.ts';
 import { openRelay, type Relay } from './relay.ts';
 import { clusterAddress, type Directory, readyEndpoints, routesOf } from './services.ts';
 

@@ -1,4 +1,5 @@
 // The rules that carry Services' traffic. They are one table, which is replaced whole.
+import type { DnsPorts } from './dns.ts';
 import type { Route } from './services.ts';
 
 export const TABLE = 'ip coracle';
@@ -10,7 +11,7 @@ export interface Topology {
   address: string;
   podCidr: string;
   /** Where this node answers for names. */
-  dnsPort: number;
+  dnsPorts: DnsPorts;
 }
 
 const isAddress = (text: string | undefined): text is string => /^\d{1,3}(\.\d{1,3}){3}$/.test(text ?? '');
@@ -22,8 +23,10 @@ function verdictOf({ service, backends }: Route, isLocalOnly: boolean, nodeName:
   return `dnat ip addr . port to ${choice} mod ${usable.length} map { ${usable.map(({ host, port }, index) => `${index} : ${host} . ${port}`).join(', ')} }`;
 }
 
-export function rulesFor(routes: readonly Route[], { nodeName, address, podCidr, dnsPort }: Topology): string {
-  const translations = [`ip daddr ${NAMESERVER} udp dport 53 dnat to ${address}:${dnsPort}`];
+export function rulesFor(routes: readonly Route[], { nodeName, address, podCidr, dnsPorts }: Topology): string {
+  const translations = Object.entries(dnsPorts).map(
+    ([protocol, port]) => `ip daddr ${NAMESERVER} ${protocol} dport 53 dnat to ${address}:${port}`,
+  );
   const refusals: string[] = [];
   for (const route of routes) {
     const { spec, status } = route.service;

@@ -1,8 +1,6 @@
 import type { Pod } from '../../api/generated/core-v1.ts';
 import type { Resolver } from '../../runtime/runtime.ts';
 
-export const DOMAIN = 'cluster.local';
-
 /** How a node's pods find Services and the API server. */
 export interface PodNetwork {
   variables(pod: Pod): Map<string, string>;

@@ -4,16 +4,19 @@ import fs from 'node:fs';
 import type { Node, Pod } from '../../api/generated/core-v1.ts';
 import { cidrContains, parseCidr, parseIp } from '../../api/ip.ts';
 import type { Address } from '../../api/service-map.ts';
+import { DOMAIN } from '../../rules/containers.ts';
 import { readIfPresent } from '../../runtime/host.ts';
 import type { Resolver } from '../../runtime/runtime.ts';
 import { serveNames } from './dns.ts';
 import { NAMESERVER, rulesFor, TABLE, type Topology } from './nftables.ts';
-import { DOMAIN } from './pod-network.ts';
 import { openRelay } from './relay.ts';
 import { type Directory, isApiService, routesOf } from './services.ts';
 
 /** Marks our routes, so that they can be told from all others. */
 const PROTOCOL = ['proto', '77'];
+/** A resolver reads no more. */
+const MAX_NAMESERVERS = 3;
+const MAX_SEARCHES = 32;
 
 function run(program: string, args: string[], input = ''): Promise<string> {
   const env = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin:/sbin` };
@@ -36,18 +39,21 @@ export function resolverOf({ metadata, spec }: Pod): Resolver {
           .split('\n')
           .map((line) => line.trim().split(/\s+/));
   const words = (keyword: string): string[] => lines.flatMap(([first, ...rest]) => (first === keyword ? rest : []));
+  const searches = words('search')
+    .map((domain) => domain.replace(/\.$/, ''))
+    .filter(Boolean);
   const isClustered = dnsPolicy === 'ClusterFirstWithHostNet' || (dnsPolicy === 'ClusterFirst' && !hostNetwork);
   const base = isClustered
     ? {
         servers: [NAMESERVER],
-        searches: [`${metadata.namespace}.svc.${DOMAIN}`, `svc.${DOMAIN}`, DOMAIN],
+        searches: [`${metadata.namespace}.svc.${DOMAIN}`, `svc.${DOMAIN}`, DOMAIN, ...searches],
         options: ['ndots:5'],
       }
-    : { servers: words('nameserver'), searches: words('search'), options: words('options') };
+    : { servers: words('nameserver'), searches, options: words('options') };
   const added = dnsConfig?.options?.map(({ name, value }) => (value ? `${name}:${value}` : (name ?? ''))) ?? [];
   return {
-    servers: [...base.servers, ...(dnsConfig?.nameservers ?? [])],
-    searches: [...base.searches, ...(dnsConfig?.searches ?? [])],
+    servers: [...new Set([...base.servers, ...(dnsConfig?.nameservers ?? [])])].slice(0, MAX_NAMESERVERS),
+    searches: [...new Set([...base.searches, ...(dnsConfig?.searches ?? [])])].slice(0, MAX_SEARCHES),
     options: [...new Map([...base.options, ...added].map((option) => [option.split(':')[0], option])).values()],
   };
 }
@@ -59,7 +65,7 @@ export interface RoutedNetwork {
 
 export async function routedNetwork(
   directory: Directory,
-  here: Omit<Topology, 'dnsPort'>,
+  here: Omit<Topology, 'dnsPorts'>,
   apiServer: Address,
   signal: AbortSignal,
 ): Promise<RoutedNetwork> {
@@ -72,7 +78,7 @@ export async function routedNetwork(
   await fs.promises.writeFile('/proc/sys/net/bridge/bridge-nf-call-iptables', '1').catch((cause) => {
     throw new Error('Services need the kernel module br_netfilter', { cause });
   });
-  const dnsPort = await serveNames(directory, address, isOurs, signal);
+  const dnsPorts = await serveNames({ ...directory, isOurs }, address, signal);
   // The API server may listen on loopback alone, which no container can reach.
   const relay = await openRelay({ host: address, port: 0 }, (from) => (isOurs(from) ? apiServer : undefined));
   const applied = { rules: '', routes: '' };
@@ -96,7 +102,7 @@ export async function routedNetwork(
       const routes = routesOf(directory).map((route) =>
         isApiService(route.service) ? { ...route, backends: [{ host: address, port: relay.port }] } : route,
       );
-      const rules = rulesFor(routes, { ...here, dnsPort });
+      const rules = rulesFor(routes, { ...here, dnsPorts });
       if (rules !== applied.rules) await run('nft', ['-f', '-'], rules);
       applied.rules = rules;
 

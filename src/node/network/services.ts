@@ -23,7 +23,7 @@ export const isApiService = ({ metadata }: Service): boolean => keyOf(metadata) 
 export const clusterAddress = ({ spec }: Service): string | undefined =>
   spec.clusterIPs?.find((ip) => ip.includes('.'));
 
-const slicesOf = ({ slices }: Directory, { metadata }: Service): EndpointSlice[] =>
+export const slicesOf = ({ slices }: Directory, { metadata }: Service): EndpointSlice[] =>
   slices
     .by(byLabel, `${metadata.namespace}/kubernetes.io/service-name=${metadata.name}`)
     .filter(({ addressType }) => addressType === 'IPv4');

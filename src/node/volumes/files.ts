@@ -5,15 +5,24 @@ import path from 'node:path';
 import type { HostPathVolumeSource } from '../../api/generated/core-v1.ts';
 import { makeWithin } from '../../runtime/confined.ts';
 import { statIfPresent } from '../../runtime/host.ts';
+import { mountTmpfs } from '../../runtime/tmpfs.ts';
 import type { Payload } from './payload.ts';
 
 const DATA = '..data';
 
+async function share(folder: string, group: number | undefined, mode: number): Promise<void> {
+  if (group !== undefined && process.getuid?.() === 0) await fs.chown(folder, 0, group);
+  await fs.chmod(folder, group === undefined ? mode : mode | 0o2000);
+}
+
 /** Makes a folder for a pod's `fsGroup`, if this process may give files away. */
 export async function makeShared(folder: string, group: number | undefined): Promise<void> {
-  if (!(await fs.mkdir(folder, { recursive: true }))) return;
-  if (group !== undefined && process.getuid?.() === 0) await fs.chown(folder, 0, group);
-  await fs.chmod(folder, group === undefined ? 0o777 : 0o2777);
+  if (await fs.mkdir(folder, { recursive: true })) await share(folder, group, 0o777);
+}
+
+/** The same, in memory. */
+export async function makeSharedTmpfs(folder: string, group: number | undefined, bytes: number): Promise<void> {
+  if (await mountTmpfs(folder, bytes)) await share(folder, group, 0o1777);
 }
 
 /**
@@ -25,11 +34,12 @@ export async function writePayload(folder: string, payload: Payload, group: numb
   const fresh = await fs.mkdtemp(path.join(folder, `..${new Date().toISOString().slice(0, 19).replace(/\D/g, '_')}.`));
   const shared = group === undefined ? 0 : 0o440;
   await fs.chmod(fresh, group === undefined ? 0o755 : 0o2755);
-  for (const [name, { bytes, mode }] of payload) {
+  for (const [name, { bytes, mode, owner }] of payload) {
     const file = path.join(fresh, name);
     if (!file.startsWith(`${fresh}/`) || name.startsWith('..')) throw new Error(`invalid path: ${name}`);
     await fs.mkdir(path.dirname(file), { recursive: true });
     await fs.writeFile(file, bytes);
+    if (owner !== undefined) await fs.chown(file, owner, -1);
     await fs.chmod(file, mode | shared);
   }
   await fs.rm(path.join(folder, `${DATA}_tmp`), { force: true });

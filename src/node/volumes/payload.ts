@@ -10,15 +10,17 @@ import { fieldValue, resourceValue, type Whereabouts } from '../inputs/downward.
 import type { Lookup } from '../inputs/references.ts';
 
 /** By path within the volume. */
-export type Payload = Map<string, { bytes: Buffer; mode: number }>;
+export type Payload = Map<string, { bytes: Buffer; mode: number; owner?: number }>;
 
 export interface Sources {
   where: Whereabouts;
   lookUp: Lookup;
   token(projection: ServiceAccountTokenProjection): Promise<string>;
+  /** If given, tokens are kept from all but this user and the pod's `fsGroup`. */
+  tokenReader?: { user?: number };
 }
 
-type File = [path: string, bytes: Buffer | string, mode?: number];
+type File = [path: string, bytes: Buffer | string, mode?: number, owner?: number];
 
 /** A few lines of a pod can name one large value any number of times. */
 const MAX_VOLUME_BYTES = 32 * 2 ** 20;
@@ -55,11 +57,12 @@ function* downwardFiles(items: DownwardAPIVolumeFile[], where: Whereabouts): Gen
 
 async function filesOf(
   { configMap, secret, downwardAPI, serviceAccountToken }: VolumeProjection,
-  { where, lookUp, token }: Sources,
+  { where, lookUp, token, tokenReader }: Sources,
 ): Promise<Iterable<File>> {
   if (configMap) return filesOfObject(lookUp, 'ConfigMap', configMap);
   if (secret) return filesOfObject(lookUp, 'Secret', secret);
-  if (serviceAccountToken) return [[serviceAccountToken.path, await token(serviceAccountToken)]];
+  if (serviceAccountToken)
+    return [[serviceAccountToken.path, await token(serviceAccountToken), tokenReader && 0o600, tokenReader?.user]];
   return downwardFiles(downwardAPI?.items ?? [], where);
 }
 
@@ -76,10 +79,10 @@ export async function payloadOf(
   const payload: Payload = new Map();
   let size = 0;
   for (const projection of projections) {
-    for (const [path, bytes, mode = source.defaultMode ?? 0o644] of await filesOf(projection, sources)) {
+    for (const [path, bytes, mode = source.defaultMode ?? 0o644, owner] of await filesOf(projection, sources)) {
       size += Buffer.byteLength(bytes) + path.length;
       if (size > MAX_VOLUME_BYTES) throw new Error(`its files come to more than ${MAX_VOLUME_BYTES / 2 ** 20} MiB`);
-      payload.set(path, { bytes: typeof bytes === 'string' ? Buffer.from(bytes) : bytes, mode });
+      payload.set(path, { bytes: typeof bytes === 'string' ? Buffer.from(bytes) : bytes, mode, owner });
     }
   }
   return payload;

@@ -11,13 +11,15 @@ import type {
 import { messageOf } from '../../base/log.ts';
 import type { ControllerContext } from '../../client/controller.ts';
 import { LOCAL_VOLUMES } from '../../rules/volumes.ts';
-import type { Mount } from '../../runtime/runtime.ts';
+import type { LiveRuntime, Mount } from '../../runtime/runtime.ts';
 import { subPathOf } from '../container-checks.ts';
 import type { Whereabouts } from '../inputs/downward.ts';
 import type { Allowance } from '../inputs/expansion.ts';
 import type { Lookup } from '../inputs/references.ts';
-import { makeShared, prepareHostPath, removeTree, resolveSubPath, writePayload } from './files.ts';
-import { type Payload, payloadOf } from './payload.ts';
+import { volumeFolder } from '../pod-folders.ts';
+import { makeShared, makeSharedTmpfs, prepareHostPath, removeTree, resolveSubPath, writePayload } from './files.ts';
+import { isInMemory, tmpfsBytes } from './memory.ts';
+import { type Payload, payloadOf, type Sources } from './payload.ts';
 
 const LONGEST_TOKEN_USE_MS = 86_400_000;
 
@@ -25,6 +27,15 @@ function fingerprint(payload: Payload): string {
   const hash = createHash('sha256');
   for (const [name, { bytes, mode }] of payload) hash.update(JSON.stringify([name, mode, bytes.length])).update(bytes);
   return hash.digest('base64');
+}
+
+/** A token is everyone's to read, unless the pod has an `fsGroup` or all its containers run as one user. */
+function tokenReaderOf({ spec }: Pod): Sources['tokenReader'] {
+  const { runAsUser, fsGroup } = spec.securityContext ?? {};
+  const containers = [...(spec.initContainers ?? []), ...(spec.containers ?? [])];
+  const [user, ...others] = new Set(containers.map(({ securityContext }) => securityContext?.runAsUser ?? runAsUser));
+  if (user !== undefined && others.length === 0) return { user: Number(user) };
+  return fsGroup === undefined ? undefined : {};
 }
 
 /** Where a node keeps what the local provisioner's volumes hold. */
@@ -48,17 +59,18 @@ export async function volumeBehind(
 export const mountFailure = ({ name }: Volume, error: unknown): string =>
   `MountVolume.SetUp failed for volume "${name}" : ${messageOf(error)}`;
 
-/** One pod's volumes, on the node's disk. */
+/** One pod's volumes, on the node. */
 export class PodVolumes {
   readonly #context: ControllerContext;
   readonly #directory: string;
+  readonly #isPrivileged: boolean;
   readonly #ready = new Map<string, { folder: string; readOnly?: boolean; written?: string }>();
   readonly #tokens = new Map<string, { token: string; renewAt: number }>();
 
-  /** `directory` is the node's. */
-  constructor(context: ControllerContext, directory: string) {
+  constructor(context: ControllerContext, { directory, isPrivileged }: LiveRuntime) {
     this.#context = context;
     this.#directory = directory;
+    this.#isPrivileged = isPrivileged;
   }
 
   /** When a token is next due. */
@@ -71,9 +83,16 @@ export class PodVolumes {
     const { pod } = where;
     const { fsGroup } = pod.spec.securityContext ?? {};
     const group = fsGroup === undefined ? undefined : Number(fsGroup);
-    const folder = path.join(this.#directory, 'pods', pod.metadata.uid ?? '', 'volumes', volume.name);
+    const folder = volumeFolder(this.#directory, pod, volume.name);
     const known = this.#ready.get(volume.name);
-    const payload = await payloadOf(volume, { where, lookUp, token: (projection) => this.#token(pod, projection) });
+    const payload = await payloadOf(volume, {
+      where,
+      lookUp,
+      token: (projection) => this.#token(pod, projection),
+      tokenReader: this.#isPrivileged ? tokenReaderOf(pod) : undefined,
+    });
+    if (!known && isInMemory(volume) && this.#isPrivileged)
+      await makeSharedTmpfs(folder, group, tmpfsBytes(volume, pod.spec, where.machine));
     if (payload) {
       const written = fingerprint(payload);
       if (written !== known?.written) await writePayload(folder, payload, group);

@@ -1,7 +1,7 @@
 // A pod and its containers, as the CRI describes them.
 import type { Container, EphemeralContainer, Pod, SeccompProfile } from '../../api/generated/core-v1.ts';
 import { milliValue, wholeValue } from '../../api/quantity.ts';
-import { containersOf, describePod, hostnameOf } from '../../rules/containers.ts';
+import { containersOf, describePod, kernelHostnameOf } from '../../rules/containers.ts';
 import { qosClass } from '../../rules/qos.ts';
 import { type Launch, type Mount, type Resolver, RuntimeError, type Setting } from '../runtime.ts';
 import type { Abilities } from './abilities.ts';
@@ -81,7 +81,7 @@ export function sandboxConfig(
     }));
   return {
     metadata: { name, namespace, uid, attempt },
-    hostname: hostNetwork ? undefined : hostnameOf(pod),
+    hostname: hostNetwork ? undefined : kernelHostnameOf(pod),
     logDirectory,
     dnsConfig,
     portMappings,

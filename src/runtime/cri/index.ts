@@ -22,6 +22,7 @@ import {
   RuntimeError,
   type Setting,
 } from '../runtime.ts';
+import { unmountVolumes } from '../tmpfs.ts';
 import { type Abilities, abilitiesOf } from './abilities.ts';
 import { CREATED, type CriClient, type CriStatus, criClient, RUNNING, unlessGone } from './client.ts';
 import { containerConfig, OWNER, POD_UID, resourcesOf, sandboxConfig } from './configs.ts';
@@ -38,6 +39,7 @@ export interface CriOptions {
 
 class CriNode implements NodeRuntime, LiveRuntime {
   readonly network = 'cni';
+  readonly isPrivileged = true;
   readonly live = this;
   readonly #cri: CriClient;
   readonly #abilities: Abilities;
@@ -272,6 +274,7 @@ class CriNode implements NodeRuntime, LiveRuntime {
     if (discard) await this.#inventory.survey().catch(() => {});
     await Promise.allSettled(discard ? [...this.#inventory.pods.keys()].map((uid) => this.removeSandbox(uid)) : []);
     this.#cri.close();
+    if (discard) await unmountVolumes(this.directory);
   }
 }
 

@@ -2,12 +2,13 @@ import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
+import os from 'node:os';
 import path from 'node:path';
 import { Writable } from 'node:stream';
 import type { Container, Pod } from '../../api/generated/core-v1.ts';
 import type { Clock } from '../../base/clock.ts';
 import { messageOf } from '../../base/log.ts';
-import { hostnameOf } from '../../rules/containers.ts';
+import { kernelHostnameOf } from '../../rules/containers.ts';
 import { fullImageName, matchesImage, parseImageName } from '../../rules/image-name.ts';
 import { splice } from '../../streams/port-forward.ts';
 import { AddressPool } from '../address-pool.ts';
@@ -54,6 +55,7 @@ function commandOf(images: ProcessOptions['images'], { image = '' }: Container, 
 
 class ProcessNode implements NodeRuntime, LiveRuntime {
   readonly network = 'loopback';
+  readonly isPrivileged = false;
   readonly live = this;
   readonly directory: string;
   readonly machine;
@@ -160,7 +162,7 @@ class ProcessNode implements NodeRuntime, LiveRuntime {
       hosted.sandbox = { ...hosted.sandbox, runs: new Map(hosted.sandbox.runs).set(name, { ...run, ...changes }) };
     };
     const folder = path.join(this.directory, 'pods', uid, 'runs', name);
-    const hostname = hostnameOf(pod);
+    const hostname = pod.spec.hostNetwork ? os.hostname() : kernelHostnameOf(pod);
     const env = { PATH: process.env.PATH ?? '', HOSTNAME: hostname, HOME: folder, ...Object.fromEntries(setting.env) };
     const log = logPath(this.directory, uid, name, launch.restartCount);
     await removeLog(logPath(this.directory, uid, name, launch.restartCount - 2));
