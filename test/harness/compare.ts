@@ -81,7 +81,11 @@ export function comparisons(testFile, options = {}) {
     if (names.includes(name)) throw new Error(`two scenarios are named "${name}"`);
     names.push(name);
     test(name, { timeout: 240_000 }, async () => {
+      // A kubelet removes the containers that it does not know, so the two take turns at containerd.
+      const takesTurns = upstreamMode && options.kubelet && options.settings?.runtime === 'cri';
+      if (takesTurns) await stopServers();
       const expected = await expectedOf(name, scenario);
+      if (takesTurns) await stopServers();
       expect(expected?.length, 'nothing is recorded for this scenario: run `npm run test:record`').toBeGreaterThan(0);
       servers.coracle ??= startCoracle(options);
       const actual = await run(await servers.coracle, name, scenario);

@@ -61,6 +61,9 @@ describe.runIf(LAB)('on containerd', { timeout: 120_000 }, () => {
     expect(await (await fetch(`http://${NODE_IP}:${nodePort}`)).text()).toBe('web\n');
     expect(await fetched('client', 'empty:8000')).toContain('Connection refused');
     expect(await fetched('client', 'absent:8000')).toContain('bad address');
+    expect(await kubectl(['exec', 'client', '--', 'sh', '-c', 'nc 169.254.20.10 53 < /dev/null && echo open'])).toBe(
+      'open\n',
+    );
 
     // The real kubectl, lent to a container, has only its mounted token to go by.
     const lent = [
@@ -189,11 +192,20 @@ describe.runIf(LAB)('on containerd', { timeout: 120_000 }, () => {
     const before = await status();
     await expect.poll(() => kubectl('logs chatty --tail 1'), { timeout: 60_000 }).toBe('end\n');
     expect(Number.parseInt(execFileSync('du', ['-sm', `${flags.at(-1)}/nodes`]), 10)).toBeLessThan(36);
+    const mounted = () =>
+      fs
+        .readFileSync('/proc/self/mounts', 'utf8')
+        .split('\n')
+        .filter((line) => line.includes(flags.at(-1)));
+    const inMemory = mounted();
+    expect(inMemory, "each pod's token").toHaveLength(2);
     await cluster.stop('SIGKILL');
     cluster = await launchCoracle(flags);
     kubectl = clientOf('kubectl', cluster);
     expect([await kubectl('exec kept -- cat /www/index.html'), await status()]).toEqual(['kept\n', before]);
+    expect(mounted()).toEqual(inMemory);
     await kubectl('delete pod --all');
+    await expect.poll(mounted, { timeout: 10_000 }).toEqual([]);
     await expect.poll(() => ctr('containers', 'ls', '-q'), { timeout: 10_000 }).toBe('stranger\n');
   });
 });

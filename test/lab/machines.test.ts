@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { expect, onTestFinished, test } from 'vitest';
+import { unmountVolumes } from '../../src/runtime/tmpfs.ts';
 import { COMMAND } from '../../tools/launch.ts';
 import { CRI, LAB } from '../harness/lab.ts';
 import { clientOf, succeed } from '../harness/programs.ts';
@@ -22,7 +23,10 @@ test.runIf(LAB)(
       .trim()
       .split(' ');
     const agent = spawn('nsenter', [...INSIDE, process.execPath, COMMAND, ...invitation, '--name', 'second', ...flags]);
-    onTestFinished(() => agent.kill());
+    onTestFinished(async () => {
+      agent.kill();
+      await unmountVolumes(flags.at(-1));
+    });
     let complaints = '';
     agent.stderr.on('data', (text) => {
       complaints += text;

@@ -18,6 +18,7 @@ export async function startKubelet(kubeconfigPath: string, name: string): Promis
     `--node-ip=${address}`,
     '--cluster-dns=169.254.20.10',
     '--cluster-domain=cluster.local',
+    '--volume-stats-agg-period=1s',
   ];
   const child = spawn(upstreamBinary('kubelet'), flags, { stdio: ['ignore', log, log] });
   const exited = once(child, 'exit');
