@@ -6,10 +6,11 @@ import path from 'node:path';
 import { upstreamBinary } from '../../tools/upstream/binaries.ts';
 
 const E2E = 'gcr.io/kubernetes-e2e-test-images';
+const LAYERS = ['busybox.tar', 'files.tar'];
 const PAGES = '/usr/local/apache2/htdocs';
 const SERVERS = ['httpd:2.4.38-alpine', 'httpd:2.4.39-alpine', 'nginx:1.14-alpine', 'nginx:1.15-alpine'];
 
-/** They all have the same files, and differ in what they run. */
+/** All but busybox have the same files, and differ in what they run. */
 const IMAGES = [
   {
     names: ['k8s.gcr.io/e2e-test-images/agnhost:2.21', `${E2E}/jessie-dnsutils:1.0`],
@@ -17,7 +18,8 @@ const IMAGES = [
     Cmd: ['pause'],
   },
   { names: ['k8s.gcr.io/pause:3.2'], Entrypoint: ['/pause'] },
-  { names: ['busybox:1.29', 'k8s.gcr.io/etcd:3.4.13-0'], Cmd: ['sh'] },
+  { names: ['busybox:1.29'], Layers: ['busybox.tar'], Cmd: ['sh'] },
+  { names: ['k8s.gcr.io/etcd:3.4.13-0'], Cmd: ['etcd'] },
   { names: [`${E2E}/nautilus:1.0`], Cmd: ['/agnhost', 'test-webserver'] },
   { names: [`${E2E}/nonewprivs:1.0`], Cmd: ['/usr/local/bin/nnp'] },
   { names: [`${E2E}/sample-apiserver:1.17`], Entrypoint: ['/sample-apiserver'] },
@@ -60,9 +62,9 @@ export function buildImages(suite, lab) {
   writeFiles(`${lab}/files`, suite);
   execFileSync('tar', ['-C', `${lab}/files`, '--owner=0', '--group=0', '-cf', `${folder}/files.tar`, '.']);
   fs.copyFileSync(`${lab}/layer.tar`, `${folder}/busybox.tar`);
-  const Layers = ['busybox.tar', 'files.tar'];
-  const rootfs = { type: 'layers', diff_ids: Layers.map((layer) => digestOf(`${folder}/${layer}`)) };
-  const manifest = IMAGES.map(({ names, ...command }, index) => {
+  const digests = new Map(LAYERS.map((layer) => [layer, digestOf(`${folder}/${layer}`)]));
+  const manifest = IMAGES.map(({ names, Layers = LAYERS, ...command }, index) => {
+    const rootfs = { type: 'layers', diff_ids: Layers.map((layer) => digests.get(layer)) };
     const config = { Env: ['PATH=/bin:/usr/local/bin'], ...command };
     fs.writeFileSync(`${folder}/${index}.json`, JSON.stringify({ architecture: 'amd64', os: 'linux', config, rootfs }));
     return { Config: `${index}.json`, RepoTags: names, Layers };

@@ -6,8 +6,12 @@ const FILE = `${import.meta.dirname}/left-out.json`;
 
 export const readLeftOut = () => JSON.parse(fs.readFileSync(FILE, 'utf8'));
 
-export function reasonOf(failure) {
-  return failure.split('\n')[0];
+/** The failure's first line without its time. An error's text, which comes after a dump of its fields, is added. */
+function reasonOf(failure) {
+  const lines = failure.replace(/^\w+ +\d+ [\d:.]+: /, '').split(/\s*\n\s*/);
+  if (lines[0] === 'Expected') return lines.slice(0, 4).join(' ');
+  if (lines.at(-1) !== 'occurred') return lines[0];
+  return `${lines[0].replace(/:$/, '')}: ${lines.at(-2)}`;
 }
 
 /** Brings the list into line with the control's results. A spec that has none keeps its place. */

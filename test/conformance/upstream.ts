@@ -58,13 +58,20 @@ async function startNode({ name, address, folder, enter }, { lab, kubeconfig, lo
 
 /** Returns the path of a kubeconfig. */
 export async function startControl(lab, second, logs) {
-  const routes = `ip route add ${SERVICES} dev wire; ip route add 10.244.1.0/24 via ${THERE}
+  const routes = `ip route add ${SERVICES} dev wire; ip route add ${PODS} via ${THERE}
     ip -n second route add default via ${HERE}`;
   execFileSync('sh', ['-ec', routes]);
   const upstream = await startUpstream({
     controllers: true,
     advertise: HERE,
-    apiserverFlags: [`--service-cluster-ip-range=${SERVICES}`, ...aggregationFlags(lab)],
+    apiserverFlags: [
+      `--service-cluster-ip-range=${SERVICES}`,
+      // Webhooks are then called at their pods, without waiting for kube-proxy.
+      '--enable-aggregator-routing',
+      // With conda-forge's etcd, the cache may fail a watch that names no resourceVersion.
+      '--watch-cache=false',
+      ...aggregationFlags(lab),
+    ],
     // On a busy machine they would lose their leases, and exit.
     managerFlags: ['--allocate-node-cidrs', `--cluster-cidr=${PODS}`, '--leader-elect=false'],
     schedulerFlags: ['--leader-elect=false'],
@@ -76,7 +83,7 @@ export async function startControl(lab, second, logs) {
   serveServiceNames(upstream.kubeconfig, HERE);
   const kubeconfig = `${lab}/kubeconfig`;
   fs.writeFileSync(kubeconfig, upstream.kubeconfig.replace('localhost', HERE));
-  // In this order, so that they get the pod ranges that the routes expect.
+  // In this order, so that the second cannot get the first pod range, which the lab's own network has.
   const nodes = [
     { name: 'node-1', address: HERE, folder: lab, enter: [] },
     { name: 'node-2', address: THERE, folder: second.folder, enter: ['nsenter', ...INSIDE] },
