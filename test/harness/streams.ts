@@ -128,6 +128,7 @@ export async function checkStreams(cluster, nodeName) {
     .poll(() => raw(`namespaces/default/services/${name}:8000/proxy/`), { timeout: 20_000 })
     .toBe(`${name}\n`);
   expect(await raw(`nodes/${nodeName}/proxy/healthz`)).toBe('ok');
+  expect(await kubectl(`create --raw /api/v1/nodes/${nodeName}/proxy/healthz -f -`, { input: 'a body' })).toBe('ok');
   await expect
     .poll(() => kubectl(`top pod ${name} --no-headers`), { timeout: 40_000, interval: 500 })
     .toMatch(/ \d+m +\d+Mi/);

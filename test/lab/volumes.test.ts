@@ -9,7 +9,8 @@ const isCri = process.env.CORACLE_RUNTIME === 'cri';
 const settings = isCri ? { ...CRI, serviceCidrs: ['10.96.0.0/16'] } : { runtime: 'process' };
 
 const ONCE = { restartPolicy: 'Never' };
-const ended = ({ status }) => ['Succeeded', 'Failed'].includes(status.phase);
+const ended = (pod) =>
+  ['Succeeded', 'Failed'].includes(pod.status.phase) && condition(pod, 'PodReadyToStartContainers')?.status === 'False';
 const ready = (pod) => condition(pod, 'Ready')?.status === 'True';
 const mounting = (volumes) => ({ volumeMounts: volumes.map(({ name }) => ({ name, mountPath: `/${name}` })) });
 const podPath = (api, ...rest) => api.path('v1', 'pods', ...rest);
