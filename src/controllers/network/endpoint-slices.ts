@@ -1,10 +1,13 @@
-import type { Node, Pod, Service } from '../../api/generated/core-v1.ts';
-import type { Endpoint, EndpointHints } from '../../api/generated/discovery-v1.ts';
+import type { Pod, Service } from '../../api/generated/core-v1.ts';
+import type { Endpoint } from '../../api/generated/discovery-v1.ts';
+import { keyOf } from '../../api/object.ts';
+import { deepEqual } from '../../base/json.ts';
 import { type Controller, on } from '../../client/controller.ts';
 import { byNode, keysOf } from '../../client/indexes.ts';
 import { respite } from '../../client/respite.ts';
 import { controllerReference } from '../../rules/ownership.ts';
 import { isPodReady } from '../../rules/pod-status.ts';
+import { zoneOf } from '../../rules/zones.ts';
 import {
   type Backend,
   backendOf,
@@ -15,21 +18,14 @@ import {
   TRIGGER_TIME,
   TriggerTimes,
 } from './backends.ts';
+import { isTopologyAware, planHints } from './hints.ts';
 import { grouped, sliceWriter } from './slices.ts';
-
-const zoneOf = (node: Node | undefined): string | undefined => node?.metadata.labels?.['topology.kubernetes.io/zone'];
-
-function hintsOf({ spec: { trafficDistribution } }: Service, zone?: string, node?: string): EndpointHints | undefined {
-  const forZones = trafficDistribution && zone ? [{ name: zone }] : undefined;
-  const forNodes = trafficDistribution === 'PreferSameNode' && node ? [{ name: node }] : undefined;
-  return (forZones ?? forNodes) && { forZones, forNodes };
-}
+import { capacityOf, zoneShares } from './zone-shares.ts';
 
 function endpointOf(service: Service, pod: Pod, { ip, ports: _, ...rest }: Backend, zone?: string): Endpoint {
   const [serving, terminating] = [isPodReady(pod), pod.metadata.deletionTimestamp !== undefined];
   const ready = service.spec.publishNotReadyAddresses || (serving && !terminating);
-  const hints = ready ? hintsOf(service, zone, rest.nodeName) : undefined;
-  return { addresses: [ip], conditions: { ready, serving, terminating }, ...rest, zone, hints };
+  return { addresses: [ip], conditions: { ready, serving, terminating }, ...rest, zone };
 }
 
 export const endpointSliceController: Controller = {
@@ -46,28 +42,46 @@ export const endpointSliceController: Controller = {
       100,
     );
     const triggerTimes = new TriggerTimes();
+    /** The Services that have the annotation, each with the address types that have hints. */
+    const topologyAware = new Map<string, Set<string>>();
+
+    /** Says so when hints begin or end, and each time that they are refused. */
+    function report(service: Service, addressType: string, refusal: string | undefined): void {
+      const hinted = topologyAware.get(keyOf(service.metadata));
+      if (!hinted) return;
+      const tell = (type: 'normal' | 'warning', state: string, message: string): void =>
+        events[type](
+          services.reference(service),
+          `TopologyAwareHints${state}`,
+          `${message}, addressType: ${addressType}`,
+        );
+      if (isTopologyAware(service) && !refusal) {
+        if (hinted.size === 0) tell('normal', 'Enabled', 'Topology Aware Hints has been enabled');
+        hinted.add(addressType);
+      } else if (hinted.delete(addressType) || refusal) {
+        tell('warning', 'Disabled', refusal ?? 'Topology Aware Hints has been disabled');
+      }
+    }
+
     return {
       triggers: [
-        on(services, ({ object, old }) => {
-          const mode = ({ metadata }: Service): boolean =>
-            /^auto$/i.test(metadata.annotations?.['service.kubernetes.io/topology-mode'] ?? '');
-          if (mode(object) && !(old && mode(old))) {
-            const message = 'Coracle gives hints for spec.trafficDistribution only';
-            events.warning(services.reference(object), 'TopologyAwareHintsDisabled', message);
-          }
-          return keysOf([object]);
-        }),
+        on(services),
         onBackendChange(pods, services),
         on(nodes, ({ object, old, current }) => {
           const isSame = old && current && zoneOf(old) === zoneOf(current);
           return isSame || !pods.cache.has(byNode, object.metadata.name) ? [] : keysOf(services.cache.list());
         }),
+        on(nodes, ({ old, current }) =>
+          topologyAware.size === 0 || deepEqual(capacityOf(old), capacityOf(current)) ? [] : topologyAware.keys(),
+        ),
         writer.trigger,
       ],
       async reconcile(key) {
         const service = services.cache.get(key);
+        if (!service) topologyAware.delete(key);
         if (!service) return triggerTimes.forget(key);
         if (!selectsPods(service) || service.metadata.deletionTimestamp) return;
+        if (isTopologyAware(service) && !topologyAware.has(key)) topologyAware.set(key, new Set());
         const members = podsOf(service, pods);
         const groups = (service.spec.ipFamilies ?? ['IPv4']).flatMap((addressType) => {
           const found = members.flatMap((pod) => {
@@ -80,9 +94,14 @@ export const endpointSliceController: Controller = {
               endpoint: endpointOf(service, pod, backend, zoneOf(node)),
             };
           });
+          const endpoints = found.map(({ endpoint }) => endpoint);
+          const { hints, refusal } = planHints(service, endpoints, () => zoneShares(nodes.cache.list()));
+          for (const endpoint of endpoints) endpoint.hints = hints.get(endpoint);
+          report(service, addressType, refusal);
           // An empty slice tells a reader that the Service has been seen.
           return found.length > 0 ? grouped(found) : [{ addressType, ports: null, endpoints: null }];
         });
+        if (!isTopologyAware(service)) topologyAware.delete(key);
         const time = triggerTimes.next(key, service, members);
         const { name, namespace } = service.metadata;
         const ownerReferences = [controllerReference('v1', 'Service', service)];

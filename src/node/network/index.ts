@@ -3,6 +3,7 @@ import type { Address } from '../../api/service-map.ts';
 import { deepEqual } from '../../base/json.ts';
 import { type ControllerContext, on, type Reconciler, runController } from '../../client/controller.ts';
 import type { Environment } from '../../client/environment.ts';
+import { zoneOf } from '../../rules/zones.ts';
 import type { LiveRuntime } from '../../runtime/runtime.ts';
 import { serviceVariables } from '../inputs/environment.ts';
 import { hostsLines, LoopbackProxy } from './loopback.ts';
@@ -20,7 +21,7 @@ export interface NetworkOptions extends Omit<Topology, 'dnsPorts'> {
 }
 
 const everything = (): string[] => ['services'];
-const placeOf = (node?: Node): unknown => node && [node.spec.podCIDR, node.status.addresses];
+const placeOf = (node?: Node): unknown => node && [node.spec.podCIDR, node.status.addresses, zoneOf(node)];
 
 async function setUp(context: ControllerContext, options: NetworkOptions): Promise<Reconciler & PodNetwork> {
   const { collection, signal } = context;

@@ -16,8 +16,14 @@ export interface Topology {
 
 const isAddress = (text: string | undefined): text is string => /^\d{1,3}(\.\d{1,3}){3}$/.test(text ?? '');
 
-function verdictOf({ service, backends }: Route, isLocalOnly: boolean, nodeName: string): string | undefined {
-  const usable = backends.filter((each) => isAddress(each.host) && (!isLocalOnly || each.nodeName === nodeName));
+function verdictOf(
+  { service, backends, hinted = backends }: Route,
+  isLocalOnly: boolean,
+  nodeName: string,
+): string | undefined {
+  const usable = (isLocalOnly ? backends : hinted).filter(
+    (each) => isAddress(each.host) && (!isLocalOnly || each.nodeName === nodeName),
+  );
   if (usable.length === 0) return undefined;
   const choice = service.spec.sessionAffinity === 'ClientIP' ? 'jhash ip saddr' : 'numgen random';
   return `dnat ip addr . port to ${choice} mod ${usable.length} map { ${usable.map(({ host, port }, index) => `${index} : ${host} . ${port}`).join(', ')} }`;

@@ -99,7 +99,8 @@ export async function routedNetwork(
 
   return {
     async sync(nodes, serviceCidrs) {
-      const routes = routesOf(directory).map((route) =>
+      const node = nodes.find(({ metadata }) => metadata.name === nodeName);
+      const routes = routesOf(directory, node).map((route) =>
         isApiService(route.service) ? { ...route, backends: [{ host: address, port: relay.port }] } : route,
       );
       const rules = rulesFor(routes, { ...here, dnsPorts });
