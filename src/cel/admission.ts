@@ -48,16 +48,31 @@ export class Scope {
     ['namespaceObject', namespaceType()],
   ]);
 
-  constructor({ params = false } = {}) {
-    if (params) this.#declarations.set('params', DYN);
+  readonly #isTyped: boolean;
+
+  /** With `types` it is for a policy's type check, and its expressions are not to be run. */
+  constructor({ params = false, types }: { params?: boolean; types?: { object: Type; params?: Type } } = {}) {
+    this.#isTyped = !!types;
+    if (params || types?.params) this.#declarations.set('params', types?.params ?? DYN);
+    if (types) this.#declarations.set('object', types.object).set('oldObject', types.object);
+  }
+
+  #declarationsFor(purpose: keyof typeof RESULTS): Map<string, Type> {
+    const declarations = new Map(this.#declarations);
+    if (purpose === 'message') return declarations;
+    declarations.set('authorizer', named(AUTHORIZER));
+    // Upstream's type check does not know of it.
+    return this.#isTyped ? declarations : declarations.set('authorizer.requestResource', named(RESOURCE_CHECK));
+  }
+
+  /** What the checker has against an expression, whatever its result is. */
+  typeProblem(source: string): string | undefined {
+    const program = compile(source, this.#declarationsFor('variable'));
+    return typeof program === 'string' ? program : undefined;
   }
 
   compile(source: string, purpose: keyof typeof RESULTS): Expression {
-    const declarations = new Map(this.#declarations);
-    if (purpose !== 'message') {
-      declarations.set('authorizer', named(AUTHORIZER)).set('authorizer.requestResource', named(RESOURCE_CHECK));
-    }
-    const program = compile(source, declarations);
+    const program = compile(source, this.#declarationsFor(purpose));
     if (typeof program === 'string') return { source, program: `compilation failed: ${program}` };
     const allowed = RESULTS[purpose];
     if (allowed && !allowed.includes(program.type.name)) {

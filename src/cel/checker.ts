@@ -115,6 +115,9 @@ class Checker {
     if (holder.name === 'map') type = holder.params[1] ?? DYN;
     else if (holder.field) type = holder.field(expr.field) ?? this.#report(expr, `undefined field '${expr.field}'`);
     else if (holder.variable) this.inference.fits([DYN], [holder]);
+    // Upstream declares these as structs, and then cannot find their fields.
+    else if (holder.name.startsWith('kubernetes.'))
+      this.#report(expr, `unexpected failed resolution of '${holder.name}'`);
     else if (!isOpen(holder)) this.#report(expr, `type '${formatType(holder)}' does not support field selection`);
     if (expr.mode === 'test') return BOOL;
     return expr.mode === 'optional' || holder !== operand ? optionalOf(type) : type;
