@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Input, KubeObject } from '../api/object.ts';
 import type { ApiServer } from '../apiserver/server.ts';
 import type { Authorization } from '../auth/authorizer.ts';
+import { publishTracking } from '../auth/tokens/tracking.ts';
 import type { Client } from '../client/client.ts';
 import { ensureFlowControl } from '../resources/flowcontrol/defaults.ts';
 import { SYSTEM_CLASSES } from '../resources/scheduling/system-classes.ts';
@@ -53,6 +54,7 @@ export async function bootstrap(
     authorization.bootstrap(now),
     ensureFlowControl(registry.store, now).then(() => server.flow.start()),
     server.aggregator.start(clientCa),
+    publishTracking(registry.store, server.clock, server.log, server.signal),
   ]);
   await Promise.all(registry.catalog.all.map((resource) => resource.start?.({ client, now })));
 }

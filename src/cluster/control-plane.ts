@@ -20,6 +20,7 @@ import { createAuthenticator } from '../auth/authenticator.ts';
 import type { Authorization } from '../auth/authorizer.ts';
 import type { AuthSettings } from '../auth/settings.ts';
 import { createTokens } from '../auth/tokens/index.ts';
+import { useRecorder } from '../auth/tokens/tracking.ts';
 import { lazy } from '../base/lazy.ts';
 import { messageOf } from '../base/log.ts';
 import type { Client } from '../client/client.ts';
@@ -91,8 +92,8 @@ export function createApiServer({
     ]),
     admission: [...selectSteps(admissionSteps({ caller, log: parts.log }), plugins), authorization.guard],
   };
-  const tokens = createTokens(store, parts.clock, tokenKey, auth);
   const loopback = lazy(() => privilegedClient(server, LOOPBACK_USER, 'kube-apiserver'));
+  const tokens = createTokens(store, parts.clock, tokenKey, auth, useRecorder(loopback, parts.clock, parts.log));
   const aggregator = lazy(() => new Aggregator(server, dialer));
   const server: ApiServer = {
     ...parts,

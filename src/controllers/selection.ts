@@ -31,7 +31,6 @@ const ABSENT = [
   'cloud-node-lifecycle-controller',
   'device-taint-eviction-controller',
   'kube-apiserver-serving-clustertrustbundle-publisher-controller',
-  'legacy-serviceaccount-token-cleaner-controller',
   'node-route-controller',
   'resourceclaim-controller',
   'podcertificaterequest-cleaner-controller',

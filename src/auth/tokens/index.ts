@@ -1,3 +1,4 @@
+import type { Secret } from '../../api/generated/core-v1.ts';
 import { aggregate } from '../../api/go-format.ts';
 import type { Clock } from '../../base/clock.ts';
 import type { JsonObject } from '../../base/json.ts';
@@ -23,7 +24,13 @@ const shared = (some: readonly string[], others: readonly string[]): string[] =>
   some.filter((each) => others.includes(each));
 
 /** `ownKey` signs unless the settings name another. Throws if they hold a malformed key or token file. */
-export function createTokens(store: Store, clock: Clock, ownKey: string, settings: AuthSettings): Tokens {
+export function createTokens(
+  store: Store,
+  clock: Clock,
+  ownKey: string,
+  settings: AuthSettings,
+  recordUse: (secret: Secret) => Promise<void>,
+): Tokens {
   const { serviceAccountSigningKey, serviceAccountKeys = [], serviceAccountIssuers, apiAudiences } = settings;
   const issuers = serviceAccountIssuers?.length ? serviceAccountIssuers : [DEFAULT_ISSUER];
   const [issuer = DEFAULT_ISSUER] = issuers;
@@ -47,7 +54,7 @@ export function createTokens(store: Store, clock: Clock, ownKey: string, setting
     if (!audiences.length)
       return `token audiences ${quotedList(meantFor)} is invalid for the target audiences ${quotedList(wanted)}`;
     if (claims.iss === LEGACY_ISSUER) {
-      const found = await legacyUser(token, claims, store);
+      const found = await legacyUser(token, claims, store, recordUse);
       return typeof found === 'string' ? found : { ...found, audiences };
     }
     const user = await boundUser(claims, store, clock.now());

@@ -3,6 +3,7 @@ import type { Secret, ServiceAccount } from '../../api/generated/core-v1.ts';
 import { type KubeObject, keyOf, type User } from '../../api/object.ts';
 import { notFound } from '../../api/status.ts';
 import { type JsonObject, own } from '../../base/json.ts';
+import { INVALID_SINCE } from '../../rules/legacy-tokens.ts';
 import type { Store } from '../../storage/store.ts';
 import { serviceAccountUser } from '../users.ts';
 import { digest, secretText } from './secrets.ts';
@@ -28,6 +29,7 @@ export async function legacyUser(
   token: string,
   claims: JsonObject,
   store: Store,
+  recordUse: (secret: Secret) => Promise<void>,
 ): Promise<{ user: User; warning?: string } | string> {
   const claim = (key: string): string => String(claims[CLAIM + key] ?? '');
   const [namespace, secretName] = [claim('namespace'), claim('secret.name')];
@@ -42,7 +44,8 @@ export async function legacyUser(
   if (!account) return notFound({ group: '', plural: 'serviceaccounts' }, name).message;
   if (account.metadata.deletionTimestamp) return `ServiceAccount ${namespace}/${name} has been deleted`;
   if (account.metadata.uid !== uid) return `ServiceAccount UID (${account.metadata.uid}) does not match claim (${uid})`;
-  if (own(secret.metadata.labels, 'kubernetes.io/legacy-token-invalid-since'))
-    return `the token in secret ${namespace}/${secretName} for service account ${namespace}/${name} has been marked invalid. Use tokens from the TokenRequest API or manually created secret-based tokens, or remove the 'kubernetes.io/legacy-token-invalid-since' label from the secret to temporarily allow use of this token`;
+  await recordUse(secret);
+  if (own(secret.metadata.labels, INVALID_SINCE))
+    return `the token in secret ${namespace}/${secretName} for service account ${namespace}/${name} has been marked invalid. Use tokens from the TokenRequest API or manually created secret-based tokens, or remove the '${INVALID_SINCE}' label from the secret to temporarily allow use of this token`;
   return { user, warning: account.secrets?.some((each) => each.name === secretName) ? AUTO_GENERATED : undefined };
 }

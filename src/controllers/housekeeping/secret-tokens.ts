@@ -6,10 +6,10 @@ import { type Controller, on } from '../../client/controller.ts';
 const NAME_ANNOTATION = 'kubernetes.io/service-account.name';
 const UID_ANNOTATION = 'kubernetes.io/service-account.uid';
 
-const accountKeys = ({ type, metadata: { namespace, annotations } }: Secret): string[] =>
+export const accountKeys = ({ type, metadata: { namespace, annotations } }: Secret): string[] =>
   type === 'kubernetes.io/service-account-token' ? [keyOf({ namespace, name: annotations?.[NAME_ANNOTATION] })] : [];
 
-const isOwner = (account: ServiceAccount | undefined, { metadata }: Secret): account is ServiceAccount =>
+export const isOwner = (account: ServiceAccount | undefined, { metadata }: Secret): account is ServiceAccount =>
   account !== undefined && (metadata.annotations?.[UID_ANNOTATION] || account.metadata.uid) === account.metadata.uid;
 
 const base64 = (text: string): string => Buffer.from(text).toString('base64');
