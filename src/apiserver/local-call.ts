@@ -22,6 +22,9 @@ export interface Target {
   kind: string;
 }
 
+export const noSuchKind = ({ apiVersion, kind }: Target): StatusError =>
+  new StatusError(404, 'NotFound', `no matches for kind ${quote(kind)} in version ${quote(apiVersion)}`);
+
 function pathOf({ group, version, namespace, plural, name, subresource }: Action): string {
   const steps = [
     group ? `apis/${group}` : 'api',
@@ -44,9 +47,7 @@ export function open(
   const { server, caller, apiVersion, kind } = target;
   if (server.signal.aborted) throw new StatusError(503, 'ServiceUnavailable', 'the cluster has stopped');
   const resource = server.registry.catalog.byKind(apiVersion, kind);
-  if (!resource || (resource.custom?.served === false && caller.user.name !== LOOPBACK_USER)) {
-    throw new StatusError(404, 'NotFound', `no matches for kind ${quote(kind)} in version ${quote(apiVersion)}`);
-  }
+  if (!resource || (resource.custom?.served === false && caller.user.name !== LOOPBACK_USER)) throw noSuchKind(target);
   const { group, version, plural, namespaced } = resource;
   const { subresource = '', fieldManager, dryRun } = options;
   const many = verb === 'list' || verb === 'watch';

@@ -18,6 +18,7 @@ import type { Trail } from './audit/trail.ts';
 import { decodeValue } from './decode-body.ts';
 import { call, open, type Target } from './local-call.ts';
 import { localWatch } from './local-watch.ts';
+import { isAggregated, routedClient } from './routed-client.ts';
 import type { ApiServer, Caller } from './server.ts';
 
 type Body = { metadata?: ObjectRef };
@@ -111,23 +112,33 @@ export function localClient(server: ApiServer, caller: Caller): Client {
   return {
     resource(apiVersion: string, kind: string) {
       const key = `${apiVersion} ${kind}`;
-      if (!clients.has(key)) clients.set(key, resourceClient({ server, caller, apiVersion, kind }));
+      if (!clients.has(key)) {
+        const target = { server, caller, apiVersion, kind };
+        clients.set(key, routedClient(target, resourceClient(target)));
+      }
       return clients.get(key) as never;
     },
-    async discover() {
+    onAggregatedChange: (listener, signal) => server.aggregator.onChange(listener, signal),
+    async discover(onUnavailable) {
+      const isRemote = ({ apiVersion, kind }: Pick<Target, 'apiVersion' | 'kind'>): boolean =>
+        isAggregated({ server, caller, apiVersion, kind });
       const byCollection = new Map<string, Resource>();
       for (const each of server.registry.catalog.all) {
-        if (!each.computed && (each.apiVersion === each.storageVersion || !byCollection.has(each.collection)))
+        if (
+          !each.computed &&
+          !isRemote(each) &&
+          (each.apiVersion === each.storageVersion || !byCollection.has(each.collection))
+        )
           byCollection.set(each.collection, each);
       }
-      const stored = [...byCollection.values()];
-      return stored.map(({ apiVersion, kind, plural, namespaced, verbs }) => ({
+      const stored = [...byCollection.values()].map(({ apiVersion, kind, plural, namespaced, verbs }) => ({
         apiVersion,
         kind,
         plural,
         namespaced,
         verbs,
       }));
+      return [...stored, ...server.aggregator.discover(onUnavailable).filter(isRemote)];
     },
   };
 }

@@ -1,10 +1,11 @@
+import type { APIService } from '../api/generated/apiregistration-v1.ts';
 import { quote } from '../api/go-format.ts';
 import type { NodeApis } from '../api/node-api.ts';
-import type { User } from '../api/object.ts';
+import type { KubeObject, User } from '../api/object.ts';
 import { forbidden } from '../api/status.ts';
 import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
-import type { Client } from '../client/client.ts';
+import type { Client, ResourceClient, ServedResource } from '../client/client.ts';
 import type { KeyPair } from '../pki/certificates.ts';
 import type { Authenticator, Tokens } from '../registry/authenticator.ts';
 import type { Action, Authorizer } from '../registry/authorizer.ts';
@@ -13,7 +14,7 @@ import type { ApiRequest, FieldValidation, Registry } from '../registry/request.
 import type { Resource } from '../registry/resource.ts';
 import type { Image } from '../storage/image.ts';
 import type { Auditor, Trail } from './audit/trail.ts';
-import type { ServedGroup } from './discovery/groups.ts';
+import type { Offer, ServedGroup } from './discovery/groups.ts';
 import type { Stage } from './faults/stage.ts';
 import type { FlowControl } from './flow/flow-control.ts';
 import type { Monitor } from './observe/monitor.ts';
@@ -25,6 +26,20 @@ export interface Aggregation {
   start(clientCa: string): Promise<void>;
   /** What discovery lists. It is a new array whenever that changes, so it can key a cache. */
   readonly groups: ServedGroup[];
+  /** Undefined unless a backend serves the group version. There is no offer while it does not answer. */
+  remote(apiVersion: string): { apiService: APIService; offer?: Offer } | undefined;
+  /** What a backend serves. It waits for the verdict on one that is said to be available and has not yet been asked. */
+  offer(apiVersion: string): Promise<Offer | undefined>;
+  /** As a Client's, for aggregated resources alone. */
+  discover(onUnavailable?: (apiVersion: string) => void): ServedResource[];
+  /** Calls back when the answer of `discover` may have changed, until `signal` aborts. */
+  onChange(listener: () => void, signal: AbortSignal): void;
+  client(target: {
+    server: ApiServer;
+    caller: Caller;
+    apiVersion: string;
+    kind: string;
+  }): Promise<ResourceClient<KubeObject>>;
   /** Passes an authorized request on if it is for an aggregated API, and otherwise returns undefined. */
   proxy(reply: Reply, user: User, action: Action, deadlineMs: number): Promise<void> | undefined;
 }

@@ -108,6 +108,8 @@ export interface ServedResource {
   namespaced: boolean;
   /** What can be done with it. */
   verbs: readonly string[];
+  /** Whether an aggregated API serves it. Only a client in the cluster's own process can tell. */
+  aggregated?: boolean;
 }
 
 /** The Kubernetes API, as one user. */
@@ -119,6 +121,8 @@ export interface Client {
   ): ResourceClient<ObjectOf<ApiVersion, Kind>>;
   /** For a custom resource with a type of your own: `client.resource<Website>('example.com/v1', 'Website')`. */
   resource<T extends { metadata: object }>(apiVersion: string, kind: string): ResourceClient<T>;
-  /** Each stored resource once, in its preferred version. */
-  discover(): Promise<ServedResource[]>;
+  /** Each stored or aggregated resource once, in its preferred version. `onUnavailable` hears of each API that is left out. */
+  discover(onUnavailable?: (apiVersion: string) => void): Promise<ServedResource[]>;
+  /** For controllers: calls back when an aggregated API comes, goes or changes what it serves, until `signal` aborts. */
+  onAggregatedChange?(listener: () => void, signal: AbortSignal): void;
 }

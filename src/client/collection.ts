@@ -9,6 +9,7 @@ import type { Informer } from './informer.ts';
 /**
  * One kind as a controller uses it. Reads come from the cache, and a write resolves only once the cache shows it, so
  * a reconcile never acts on a view that lacks what the one before it did: that is what prevents duplicate pods.
+ * An aggregated API promises neither ordered versions nor a prompt watch, so writes to one do not wait.
  */
 export class Collection<T extends KubeObject> {
   readonly cache: Informer<T>;
@@ -49,6 +50,7 @@ export class Collection<T extends KubeObject> {
       if (hasReason(error, 'NotFound')) return false;
       throw error;
     }
+    if (this.cache.isAggregated) return true;
     const key = keyOf(metadata);
     await this.cache.until(() => {
       const cached = this.cache.get(key)?.metadata;
@@ -63,7 +65,7 @@ export class Collection<T extends KubeObject> {
 
   async #seen(write: Promise<T>): Promise<T> {
     const object = await write;
-    await this.cache.reached(object);
+    if (!this.cache.isAggregated) await this.cache.reached(object);
     return object;
   }
 }

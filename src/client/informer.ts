@@ -12,6 +12,8 @@ export interface InformerParts<T> {
   apiVersion: string;
   kind: string;
   api: Pick<ResourceClient<T>, 'list' | 'watch'>;
+  /** Another server holds the objects: they outlast their APIService, and their versions may begin again. */
+  aggregated?: boolean;
   clock: Clock;
   log: Log;
 }
@@ -31,6 +33,7 @@ export class Informer<T extends KubeObject> extends Cache<T> {
   readonly #waiters = new Set<Waiter>();
   #version = '';
   #listed = false;
+  #endBackOff?: () => void;
 
   constructor(parts: InformerParts<T>) {
     super((error) => parts.log.error(error, 'A handler failed', { kind: parts.kind }));
@@ -38,6 +41,23 @@ export class Informer<T extends KubeObject> extends Cache<T> {
     this.kind = parts.kind;
     this.#parts = parts;
     void this.#run();
+  }
+
+  get isListed(): boolean {
+    return this.#listed;
+  }
+
+  get isStopped(): boolean {
+    return this.#stopper.signal.aborted;
+  }
+
+  get isAggregated(): boolean {
+    return !!this.#parts.aggregated;
+  }
+
+  /** If it is waiting to try again, it tries now. */
+  retry(): void {
+    this.#endBackOff?.();
   }
 
   /** Resolves after the first list. A kind that is not served counts as empty. */
@@ -83,17 +103,34 @@ export class Informer<T extends KubeObject> extends Cache<T> {
           fruitless = 0;
         }
       } catch (error) {
-        stale ||= hasReason(error, 'Expired', 'Gone', 'NotFound', 'Timeout');
-        if (hasReason(error, 'NotFound')) {
+        stale ||= this.isAggregated || hasReason(error, 'Expired', 'Gone', 'NotFound', 'Timeout');
+        if (hasReason(error, 'NotFound') && !this.isAggregated) {
           this.replace([]);
           this.#advance(this.#version);
-        } else if (!signal.aborted && !hasReason(error, 'Expired', 'Gone')) {
+        } else if (!signal.aborted && !this.#isExpected(error)) {
           log.error(error, 'Failed to watch', { kind });
         }
       }
       if (clock.now() - began > RETRY.longestMs) fruitless = 0;
-      if (fruitless > 0) await new Promise<void>((resolve) => clock.after(backOffDelay(RETRY, fruitless), resolve));
+      if (fruitless > 0) await this.#backOff(backOffDelay(RETRY, fruitless));
     }
+  }
+
+  /** An aggregated API that is down or gone says so in its APIService. */
+  #isExpected(error: unknown): boolean {
+    return (
+      hasReason(error, 'Expired', 'Gone') || (this.isAggregated && hasReason(error, 'ServiceUnavailable', 'NotFound'))
+    );
+  }
+
+  #backOff(ms: number): Promise<void> {
+    return new Promise((resolve) => {
+      const cancel = this.#parts.clock.after(ms, resolve);
+      this.#endBackOff = () => {
+        cancel();
+        resolve();
+      };
+    });
   }
 
   #advance(version = ''): void {

@@ -10,6 +10,7 @@ export interface Informers {
   of<ApiVersion extends string, Kind extends string>(
     apiVersion: ApiVersion,
     kind: Kind,
+    aggregated?: boolean,
   ): Informer<ObjectOf<ApiVersion, Kind>>;
   /** Stops watching a kind that is no longer served. */
   drop(apiVersion: string, kind: string): void;
@@ -34,12 +35,12 @@ export function sharedInformers(
     for (const informer of informers.values()) informer.stop();
   });
   return {
-    of(apiVersion, kind) {
+    of(apiVersion, kind, aggregated) {
       signal.throwIfAborted();
       const key = `${apiVersion} ${kind}`;
       if (!informers.has(key)) {
         const api = narrowed(client.resource(apiVersion, kind), { fieldSelector: own(fieldSelectors, kind) });
-        informers.set(key, new Informer({ apiVersion, kind, api, clock, log }));
+        informers.set(key, new Informer({ apiVersion, kind, api, aggregated, clock, log }));
       }
       return informers.get(key) as Informer<ObjectOf<typeof apiVersion, typeof kind>>;
     },

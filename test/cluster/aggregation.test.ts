@@ -103,15 +103,13 @@ test("a client that leaves ends the backend's watch", async () => {
   await expect(closed).resolves.toEqual([]);
 });
 
-test('HTTP/1.1 bodies are passed on, and upgrades are refused', async () => {
+test('HTTP/1.1 bodies are passed on', async () => {
   const { cluster } = await serving(async (incoming, outgoing) =>
     sendJson(outgoing, [incoming.headers['x-remote-user'], (await text(incoming)).length], 201),
   );
   const headers = { 'transfer-encoding': 'chunked', connection: 'x-remote-user' };
   const chunked = { method: 'DELETE', path: `${ROOT}/things/a`, headers };
   expect(await plainRequest(cluster, chunked, 'x'.repeat(5_000_000))).toEqual([201, '["admin",5000000]']);
-  const upgrade = { path: `${ROOT}/things/a/exec`, headers: { connection: 'upgrade', upgrade: 'websocket' } };
-  expect(await plainRequest(cluster, upgrade)).toEqual([501, expect.stringContaining('connection upgrades')]);
 });
 
 test('a cluster IP is never dialled, and the condition says what to do', async () => {

@@ -1,35 +1,14 @@
-import fs from 'node:fs';
-import os from 'node:os';
-import path from 'node:path';
+import https from 'node:https';
 import { text } from 'node:stream/consumers';
-import { afterAll } from 'vitest';
-import { createAuthority, issueClientCertificate } from '../../src/pki/certificates.ts';
+import { readAccess } from '../../src/client/http/access.ts';
 import { comparisons } from '../harness/compare.ts';
 import { API_SERVICES, extensionServer, sendJson, signedBy } from '../harness/extension-server.ts';
+import { frontProxy } from '../harness/front-proxy.ts';
 import { TABLE } from '../harness/session.ts';
 import { DEFINITIONS, define, version } from './definitions.ts';
 
-const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'front-proxy-'));
-afterAll(() => fs.rmSync(folder, { recursive: true }));
-function fileFlag(flag, content) {
-  fs.writeFileSync(path.join(folder, flag), content);
-  return `--${flag}=${path.join(folder, flag)}`;
-}
-const authority = createAuthority();
-const proxyClient = issueClientCertificate(authority, { commonName: 'front-proxy-client' });
-const compare = comparisons(import.meta.filename, {
-  apiserverFlags: [
-    fileFlag('client-ca-file', createAuthority().cert),
-    fileFlag('requestheader-client-ca-file', authority.cert),
-    fileFlag('proxy-client-cert-file', proxyClient.cert),
-    fileFlag('proxy-client-key-file', proxyClient.key),
-    '--requestheader-allowed-names=front-proxy-client',
-    '--requestheader-username-headers=X-Remote-User',
-    '--requestheader-uid-headers=X-Remote-Uid',
-    '--requestheader-group-headers=X-Remote-Group',
-    '--requestheader-extra-headers-prefix=X-Remote-Extra-',
-  ],
-});
+const { authority, apiserverFlags } = frontProxy();
+const compare = comparisons(import.meta.filename, { apiserverFlags });
 const backend = await extensionServer();
 const AGGREGATED = { accept: 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList' };
 const TRUST = '/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication';
@@ -206,4 +185,51 @@ compare('certificates, and backends that misbehave', async (api) => {
   await register(api, 'untrusted.example.com', handler, { caBundle: Buffer.from(authority.cert).toString('base64') });
   const { status, body } = await api.quiet.get('/apis/untrusted.example.com/v1/fine');
   api.note('untrusted', [status, body.split(' (')[0].trim()]);
+});
+
+compare('connections are upgraded', async (api, server) => {
+  const group = 'upgraded.example.com';
+  await register(api, group, ({ url, method, headersDistinct, socket }, outgoing) => {
+    const ending = url.split(/[/?]/)[8];
+    if (ending === 'refused') return sendJson(outgoing, { refused: true }, 403);
+    if (ending === 'ignored') return sendJson(outgoing, { ignored: true });
+    if (ending === 'moved') return outgoing.writeHead(302, { location: '/elsewhere' }).end();
+    const told = Object.entries(headersDistinct).filter(([name]) =>
+      /^(x-remote|x-stream|x-forwarded|sec-|upgrade|connection|impersonate|authoriz)/.test(name),
+    );
+    socket.write('HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: mine\r\nX-Mine: a\r\n\r\nearly ');
+    socket.once('data', (data) => socket.end(`${data} ${JSON.stringify([method, url, told.sort()])}`));
+  });
+  const { ca, cert, key, token } = readAccess(server.kubeconfig);
+  const upgrade = (ending, method, extra) =>
+    new Promise((resolve, reject) => {
+      const headers = {
+        ...(token && { authorization: `Bearer ${token}` }),
+        'impersonate-user': 'ann',
+        'impersonate-group': 'system:masters',
+        'x-remote-user': 'other',
+        connection: 'Upgrade',
+        ...extra,
+      };
+      const url = `${server.url}${api.path(`${group}/v1`, 'things', 'a', ending)}`;
+      https
+        .request(url, { ca, cert, key, method, headers, agent: false })
+        .on('error', reject)
+        .on('response', async (response) => resolve([response.statusCode, await text(response)]))
+        .on('upgrade', async (response, socket, head) => {
+          socket.write('hello');
+          resolve([response.statusCode, response.headers, `${head}${await text(socket)}`]);
+        })
+        .end();
+    });
+  const spdy = { upgrade: 'SPDY/3.1', 'x-stream-protocol-version': 'v4.channel.k8s.io' };
+  const webSocket = {
+    upgrade: 'websocket',
+    'sec-websocket-key': 'AAAAAAAAAAAAAAAAAAAAAA==',
+    'sec-websocket-version': '13',
+    'sec-websocket-protocol': 'one, two',
+  };
+  api.note('SPDY', await upgrade('exec?command=a', 'POST', spdy));
+  api.note('WebSocket', await upgrade('console', 'GET', webSocket));
+  for (const ending of ['refused', 'ignored', 'moved']) api.note(ending, await upgrade(ending, 'GET', webSocket));
 });

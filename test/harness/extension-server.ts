@@ -1,5 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
+import { ServerResponse } from 'node:http';
 import https from 'node:https';
 import { afterAll } from 'vitest';
 import { createAuthority, issueServingCertificate } from '../../src/pki/certificates.ts';
@@ -34,6 +35,11 @@ export async function extensionServer() {
     else if (!handlers.has(group)) outgoing.writeHead(404).end();
     else if (rest) handlers.get(group)(incoming, outgoing);
     else sendJson(outgoing, { kind: 'APIResourceList', groupVersion: `${group}/${version}`, resources: RESOURCES });
+  });
+  server.on('upgrade', (incoming, socket) => {
+    const outgoing = new ServerResponse(incoming).on('finish', () => socket.end());
+    outgoing.assignSocket(socket.on('error', () => {}));
+    server.emit('request', incoming, outgoing);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   afterAll(() => server.close().closeAllConnections());

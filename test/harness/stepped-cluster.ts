@@ -83,7 +83,7 @@ export async function steppedCluster({ nodes = 1, wrapRuntime = (same) => same, 
 
 /** A `wrapClient` that replaces some methods for one kind. `methods` is given the real ones. */
 export const intercepting = (kind, methods) => (client) => ({
-  discover: () => client.discover(),
+  ...client,
   resource(apiVersion, name) {
     const real = client.resource(apiVersion, name);
     if (name !== kind) return real;

@@ -1,19 +1,25 @@
 import type { APIService } from '../../api/generated/apiregistration-v1.ts';
-import type { User } from '../../api/object.ts';
+import type { KubeObject, User } from '../../api/object.ts';
 import { deepEqual } from '../../base/json.ts';
 import { lazy } from '../../base/lazy.ts';
+import type { ResourceClient, ServedResource } from '../../client/client.ts';
 import type { Action } from '../../registry/authorizer.ts';
 import type { Resource } from '../../registry/resource.ts';
 import { API_SERVICES, availabilityOf, LOCAL } from '../../rules/api-service.ts';
 import { AGGREGATOR_GROUP, groupsOf, type Offer, type ServedGroup } from '../discovery/groups.ts';
 import { withApiServices } from '../discovery/registered.ts';
+import type { Target } from '../local-call.ts';
 import type { Dialer } from '../outbound/dialer.ts';
 import type { Reply } from '../reply.ts';
 import type { Aggregation, ApiServer } from '../server.ts';
 import { manageLocalApiServices } from './automanaged.ts';
 import { FrontProxy } from './front-proxy.ts';
+import type { Finding } from './monitor.ts';
+import { aggregatedResources } from './resources.ts';
 
 const GROUP_VERSION_PATH = /^(?:\/openapi\/v3)?\/apis\/([^/]+)\/([^/]+)/;
+
+const nameOf = (apiVersion: string): string => apiVersion.split('/').reverse().join('.');
 
 /** The APIServices, and what follows from them. All that concerns remote ones is loaded when the first appears. */
 export class Aggregator implements Aggregation {
@@ -22,7 +28,8 @@ export class Aggregator implements Aggregation {
   readonly #frontProxy: FrontProxy;
   readonly #registered = new Map<string, APIService>();
   readonly #remote = new Map<string, APIService>();
-  readonly #offers = new Map<string, Offer>();
+  readonly #findings = new Map<string, Finding>();
+  readonly #listeners = new Set<() => void>();
   #listed: { all: readonly Resource[]; groups: ServedGroup[] } | undefined;
 
   readonly #backends = lazy(
@@ -30,10 +37,12 @@ export class Aggregator implements Aggregation {
   );
   readonly #monitor = lazy(async () => {
     const { Monitor } = await import('./monitor.ts');
-    return new Monitor(this.#server, await this.#backends(), (name, offer) => {
-      if (offer) this.#offers.set(name, offer);
-      else this.#offers.delete(name);
+    return new Monitor(this.#server, await this.#backends(), (name, finding) => {
+      if (deepEqual(finding, this.#findings.get(name))) return;
+      if (finding) this.#findings.set(name, finding);
+      else this.#findings.delete(name);
       this.#listed = undefined;
+      this.#announce();
     });
   });
 
@@ -54,8 +63,48 @@ export class Aggregator implements Aggregation {
   get groups(): ServedGroup[] {
     const { all } = this.#server.registry.catalog;
     if (this.#listed?.all !== all)
-      this.#listed = { all, groups: withApiServices(groupsOf(all), this.#registered.values(), this.#offers) };
+      this.#listed = { all, groups: withApiServices(groupsOf(all), this.#registered.values(), this.#findings) };
     return this.#listed.groups;
+  }
+
+  remote(apiVersion: string): { apiService: APIService; offer?: Offer } | undefined {
+    if (!this.#remote.size) return undefined;
+    const name = nameOf(apiVersion);
+    const apiService = this.#remote.get(name);
+    return apiService && { apiService, offer: this.#findings.get(name)?.offer };
+  }
+
+  async offer(apiVersion: string): Promise<Offer | undefined> {
+    const name = nameOf(apiVersion);
+    // As after a restart, when the condition is that of the last run.
+    const isUnasked = (apiService = this.#remote.get(name)): boolean =>
+      !!apiService && availabilityOf(apiService)?.status === 'True' && !this.#findings.has(name);
+    while (isUnasked()) {
+      const heard = new AbortController();
+      await new Promise<void>((resolve) => this.onChange(resolve, heard.signal));
+      heard.abort();
+    }
+    return this.#findings.get(name)?.offer;
+  }
+
+  discover(onUnavailable?: (apiVersion: string) => void): ServedResource[] {
+    if (!this.#remote.size) return [];
+    for (const [name, { spec }] of this.#remote) {
+      const { offer, isSimulated } = this.#findings.get(name) ?? {};
+      // In a real cluster it would be up, and here it can never hold an object, so nothing should wait for it.
+      if (spec.group && !offer && !isSimulated) onUnavailable?.(`${spec.group}/${spec.version}`);
+    }
+    return aggregatedResources(this.groups);
+  }
+
+  onChange(listener: () => void, signal: AbortSignal): void {
+    if (signal.aborted) return;
+    this.#listeners.add(listener);
+    signal.addEventListener('abort', () => this.#listeners.delete(listener));
+  }
+
+  async client(target: Target): Promise<ResourceClient<KubeObject>> {
+    return (await import('./client.ts')).aggregatedClient(await this.#backends(), target);
   }
 
   proxy(reply: Reply, user: User, action: Action, deadlineMs: number): Promise<void> | undefined {
@@ -68,6 +117,10 @@ export class Aggregator implements Aggregation {
     );
   }
 
+  #announce(): void {
+    for (const listener of this.#listeners) listener();
+  }
+
   #note(name: string, apiService: APIService | undefined): void {
     // Handing APIServices themselves to a backend would leave no way to take that back.
     if (apiService?.spec.group === AGGREGATOR_GROUP) return;
@@ -76,6 +129,7 @@ export class Aggregator implements Aggregation {
     if (apiService) this.#registered.set(name, apiService);
     else this.#registered.delete(name);
     if (apiService?.spec.service) this.#remote.set(name, apiService);
+    if (wasRemote || apiService?.spec.service) this.#announce();
     const { status, reason, message } = (apiService && availabilityOf(apiService)) ?? {};
     const isSettledLocal = !apiService || (!apiService.spec.service && deepEqual({ status, reason, message }, LOCAL));
     if (wasRemote || !isSettledLocal) void this.#monitor().then((monitor) => monitor.track(name, apiService));

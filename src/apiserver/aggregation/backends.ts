@@ -3,6 +3,7 @@ import https from 'node:https';
 import type { Readable } from 'node:stream';
 import type { APIService } from '../../api/generated/apiregistration-v1.ts';
 import type { User } from '../../api/object.ts';
+import { availabilityOf } from '../../rules/api-service.ts';
 import { type Dialer, type ServiceRef, trusting } from '../outbound/dialer.ts';
 import { readAll } from '../outbound/webhooks.ts';
 import { type FrontProxy, identityHeaders } from './front-proxy.ts';
@@ -49,7 +50,12 @@ export class Backends {
     return { ...trusting(caBundle), ...address, rejectUnauthorized: !insecureSkipTLSVerify };
   }
 
-  /** Resolves as soon as the answer begins. */
+  /** Undefined unless requests may be passed on to it now. */
+  async available(apiService: APIService): Promise<Backend | undefined> {
+    return availabilityOf(apiService)?.status === 'True' ? this.locate(apiService).catch(() => undefined) : undefined;
+  }
+
+  /** Resolves as soon as the answer begins. After a 101, the answer's socket is the caller's. */
   send(backend: Backend, wanted: BackendRequest): Promise<IncomingMessage> {
     const { user, body, headers, ...rest } = wanted;
     return new Promise((resolve, reject) => {
@@ -66,6 +72,12 @@ export class Backends {
         answered = true;
         resolve(response);
       });
+      if (headers.upgrade) {
+        request.on('upgrade', (response, socket, head) => {
+          socket.on('error', () => {}).unshift(head);
+          resolve(response);
+        });
+      }
       request.on('error', (error: NodeJS.ErrnoException) => {
         // The backend may have closed an idle connection just as we took it up.
         const stale = request.reusedSocket && error.code === 'ECONNRESET' && !answered;

@@ -13,7 +13,14 @@ import { fetchOffer } from './offer.ts';
 
 const RECHECK = { firstMs: 50, longestMs: 30_000 };
 
-type Publish = (name: string, offer: Offer | undefined) => void;
+/** What the latest check found out about a backend. */
+export interface Finding {
+  offer?: Offer;
+  /** Its Service is in order, but no pod really runs behind it. */
+  isSimulated?: boolean;
+}
+
+type Publish = (name: string, finding: Finding | undefined) => void;
 
 interface Tracked {
   apiService: APIService;
@@ -86,7 +93,8 @@ export class Monitor {
     const passed = backend && availability.status === 'True';
     // Discovery is brought up to date first, for clients that wait for the condition.
     const offer = passed ? await fetchOffer(this.#backends, backend, apiService) : undefined;
-    if (current()) this.#publish(name, offer);
+    const isSimulated = !backend && availability.reason === 'FailedDiscoveryCheck';
+    if (current()) this.#publish(name, { offer, isSimulated });
     tracked.verdict = availability;
     const recorded = current() && (await this.#record(apiService, availability));
     tracked.checking = false;

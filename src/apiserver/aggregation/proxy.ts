@@ -3,13 +3,12 @@ import { pipeline } from 'node:stream/promises';
 import type { APIService } from '../../api/generated/apiregistration-v1.ts';
 import { networkProblem } from '../../api/network-problem.ts';
 import type { User } from '../../api/object.ts';
-import { StatusError } from '../../api/status.ts';
 import type { Action } from '../../registry/authorizer.ts';
-import { availabilityOf } from '../../rules/api-service.ts';
 import { endToEnd, framingOf } from '../http/forwarding.ts';
 import type { Reply } from '../reply.ts';
 import type { Backends } from './backends.ts';
 import { isIdentityHeader } from './front-proxy.ts';
+import { joinUpgraded, upgradeHeaders } from './upgrade.ts';
 
 const NOT_FORWARDED = /^(impersonate-|(authorization|sec-websocket-protocol|host|expect|content-length)$)/;
 const LONG_RUNNING = ['attach', 'exec', 'log', 'portforward', 'proxy'];
@@ -22,15 +21,15 @@ export interface Proxied {
   deadlineMs: number;
 }
 
-function requestHeaders({ exchange, auditId }: Reply, path: string): OutgoingHttpHeaders {
+function requestHeaders({ exchange, auditId }: Reply, path: string, isUpgrade: boolean): OutgoingHttpHeaders {
   const { headers, peer } = exchange;
   return {
     ...endToEnd(headers, (name) => NOT_FORWARDED.test(name) || isIdentityHeader(name)),
-    ...framingOf(exchange),
     'audit-id': auditId,
     'x-forwarded-for': [headers['x-forwarded-for'] ?? [], peer.address].flat().join(', '),
-    'x-forwarded-proto': 'https',
-    'x-forwarded-uri': encodeURI(path),
+    ...(isUpgrade
+      ? upgradeHeaders(headers)
+      : { ...framingOf(exchange), 'x-forwarded-proto': 'https', 'x-forwarded-uri': encodeURI(path) }),
   };
 }
 
@@ -40,7 +39,7 @@ async function relay(response: IncomingMessage, reply: Reply): Promise<void> {
   if (status >= 300 && status < 400 && headers.location)
     return reply.text(502, 'the backend attempted to redirect this request, which is not permitted');
   const { 'content-type': _, ...ours } = reply.headers('');
-  const channel = await reply.exchange.open({ ...ours, ...endToEnd(headers) }, false, status);
+  const channel = await reply.exchange.open({ ...ours, ...endToEnd(headers) }, undefined, status);
   if (!channel) return;
   const { trail } = reply;
   reply.trail = undefined;
@@ -52,12 +51,10 @@ async function relay(response: IncomingMessage, reply: Reply): Promise<void> {
 /** Passes a request to an aggregated API as its user, and streams the answer back. */
 export async function forward(backends: Backends, apiService: APIService, proxied: Proxied): Promise<void> {
   const { reply, user, action, deadlineMs } = proxied;
-  const { method, url, headers, input } = reply.exchange;
-  const available = availabilityOf(apiService)?.status === 'True';
-  const backend = available && (await backends.locate(apiService).catch(() => undefined));
+  const { method, url, input } = reply.exchange;
+  const backend = await backends.available(apiService);
   if (!backend) return reply.text(503, 'service unavailable\n');
-  if (headers.upgrade)
-    throw new StatusError(501, 'NotImplemented', 'Coracle does not pass connection upgrades on to aggregated APIs');
+  const upgrade = reply.exchange.upgrade?.();
 
   let response: IncomingMessage | undefined;
   const ending = new AbortController();
@@ -67,16 +64,22 @@ export async function forward(backends: Backends, apiService: APIService, proxie
     response = await backends.send(backend, {
       method,
       path: url,
-      headers: requestHeaders(reply, action.path),
+      headers: requestHeaders(reply, action.path, !!upgrade),
       user,
-      body: framingOf(reply.exchange) && input,
+      body: upgrade ? undefined : framingOf(reply.exchange) && input,
       signal: ending.signal,
     });
     if (action.verb === 'watch' || LONG_RUNNING.includes(action.subresource)) {
       clearTimeout(timer);
       reply.trail?.respond('ResponseStarted', response.statusCode ?? 0);
     }
-    await relay(response, reply);
+    const { statusCode = 0 } = response;
+    if (upgrade && statusCode === 101) {
+      // The request is over, and gives up its seat and its deadline, however long the connection lasts.
+      joinUpgraded(reply, upgrade, response);
+      response = undefined;
+    } else if (upgrade && statusCode < 400) reply.text(503, `invalid upgrade response: status code ${statusCode}\n`);
+    else await relay(response, reply);
   } catch (error) {
     reply.text(503, `error trying to reach service: ${networkProblem(error)}\n`);
   } finally {

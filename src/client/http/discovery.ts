@@ -24,18 +24,23 @@ export class Discovery {
   }
 
   /** Each resource that can be watched, once, in the first version that has it. A group that is down is left out. */
-  async all(): Promise<ServedResource[]> {
+  async all(onUnavailable?: (apiVersion: string) => void): Promise<ServedResource[]> {
     const { groups } = await this.#transport.call<APIGroupList>({ method: 'GET', path: '/apis' });
     const versionsByGroup = [
       ['v1'],
       ...(groups ?? []).map(({ versions }) => (versions ?? []).map((v) => v.groupVersion)),
     ];
-    const unlessDown = (error: unknown): ServedResource[] => {
-      if (error instanceof StatusError && error.code === 503) return [];
-      throw error;
-    };
+    const unlessDown =
+      (apiVersion: string) =>
+      (error: unknown): ServedResource[] => {
+        if (!(error instanceof StatusError && error.code === 503)) throw error;
+        onUnavailable?.(apiVersion);
+        return [];
+      };
     const found = versionsByGroup.map(async (versions) => {
-      const all = (await Promise.all(versions.map((version) => this.#fetch(version).catch(unlessDown)))).flat();
+      const all = (
+        await Promise.all(versions.map((version) => this.#fetch(version).catch(unlessDown(version))))
+      ).flat();
       return all.filter((each) => all.find(({ plural }) => plural === each.plural) === each);
     });
     return (await Promise.all(found)).flat().filter(({ verbs }) => verbs.includes('watch'));

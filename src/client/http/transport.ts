@@ -1,4 +1,5 @@
 import http2 from 'node:http2';
+import type { Readable } from 'node:stream';
 import type { Status } from '../../api/object.ts';
 import { StatusError } from '../../api/status.ts';
 import { stringify } from '../../base/json.ts';
@@ -26,7 +27,7 @@ export const errorOf = ({ code = 500, reason = '', message = '', details }: Stat
 
 const REASONS: Record<number, string> = { 401: 'Unauthorized', 403: 'Forbidden', 404: 'NotFound' };
 
-function refusal(code: number, text: string): StatusError {
+export function refusal(code: number, text: string): StatusError {
   try {
     const status = JSON.parse(text) as Status;
     if (status.kind === 'Status') return errorOf({ code, ...status });
@@ -34,6 +35,22 @@ function refusal(code: number, text: string): StatusError {
     // Proxies and unknown paths answer in plain text.
   }
   return new StatusError(code, REASONS[code] ?? '', text.trim() || `the server answered ${code}`);
+}
+
+/** With its question mark, or empty. */
+export function searchOf({ query = {} }: HttpRequest): string {
+  const search = new URLSearchParams();
+  for (const [name, value] of Object.entries(query)) if (value !== undefined) search.set(name, String(value));
+  return search.size ? `?${search}` : '';
+}
+
+export async function* jsonLines<T>(stream: Readable): AsyncGenerator<T> {
+  let rest = '';
+  for await (const chunk of stream.setEncoding('utf8') as AsyncIterable<string>) {
+    const lines = (rest + chunk).split('\n');
+    rest = lines.pop() ?? '';
+    for (const line of lines) if (line) yield parseJson(line).value as T;
+  }
 }
 
 async function bytesOf(stream: AsyncIterable<Buffer>): Promise<Buffer> {
@@ -82,12 +99,7 @@ export class Transport {
     const stream = this.#open('watches', request);
     try {
       await this.#accepted(stream);
-      let rest = '';
-      for await (const chunk of stream.setEncoding('utf8') as AsyncIterable<string>) {
-        const lines = (rest + chunk).split('\n');
-        rest = lines.pop() ?? '';
-        for (const line of lines) if (line) yield parseJson(line).value as T;
-      }
+      yield* jsonLines<T>(stream);
     } catch (error) {
       if (!request.signal?.aborted && !this.#signal.aborted) throw error;
     } finally {
@@ -105,13 +117,11 @@ export class Transport {
 
   #open(purpose: 'calls' | 'watches', request: HttpRequest): http2.ClientHttp2Stream {
     this.#signal.throwIfAborted();
-    const { method, path, query = {}, body, contentType = 'application/json', agent = 'coracle', signal } = request;
+    const { method, path, body, contentType = 'application/json', agent = 'coracle', signal } = request;
     const { server, token } = this.#access;
-    const search = new URLSearchParams();
-    for (const [name, value] of Object.entries(query)) if (value !== undefined) search.set(name, String(value));
     const headers = {
       ':method': method,
-      ':path': `${new URL(server).pathname.replace(/\/$/, '')}${path}${search.size ? `?${search}` : ''}`,
+      ':path': `${new URL(server).pathname.replace(/\/$/, '')}${path}${searchOf(request)}`,
       accept: 'application/json',
       'user-agent': agent,
       ...(body !== undefined && { 'content-type': contentType }),

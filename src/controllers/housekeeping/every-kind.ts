@@ -44,35 +44,45 @@ export class EveryKind {
     return this.#kinds.values();
   }
 
-  trigger(handle: KindHandler): Trigger {
+  /** `onListed` hears of each aggregated kind's first list, for which nothing else waits. */
+  trigger(handle: KindHandler, onListed?: (enqueue: Enqueue) => void): Trigger {
     return async (enqueue) => {
-      const refresh = (): Promise<void> =>
-        this.#refresh((kind, change) => {
-          if (DEFINING_KINDS.includes(kind.id)) queue.add('kinds');
-          handle(kind, change, enqueue);
-        });
+      const notice = (kind: WatchedKind, change: Change<KubeObject>): void => {
+        if (DEFINING_KINDS.includes(kind.id)) queue.add('kinds');
+        handle(kind, change, enqueue);
+      };
+      const refresh = (): Promise<void> => this.#refresh(notice, () => onListed?.(enqueue));
       const queue = new WorkQueue(this.#context, 'discovery', { reconcile: refresh });
+      this.#context.client.onAggregatedChange?.(() => queue.add('kinds'), this.#context.signal);
       await refresh();
       queue.start();
     };
   }
 
-  async #refresh(handle: (kind: WatchedKind, change: Change<KubeObject>) => void): Promise<void> {
+  async #refresh(handle: (kind: WatchedKind, change: Change<KubeObject>) => void, onListed: () => void): Promise<void> {
     const { client, informers, clock } = this.#context;
-    const discovered = new Map((await client.discover()).filter(isWatchable).map((each) => [kindId(each), each]));
-    for (const { id, served } of this.#kinds.values()) {
-      if (discovered.get(id)?.apiVersion === served.apiVersion) continue;
-      informers.drop(served.apiVersion, served.kind);
+    const unavailable = new Set<string>();
+    const all = await client.discover((apiVersion) => unavailable.add(apiVersion));
+    const discovered = new Map(all.filter(isWatchable).map((each) => [kindId(each), each]));
+    for (const { id, served, objects } of this.#kinds.values()) {
+      const now = discovered.get(id);
+      if (now?.apiVersion === served.apiVersion && now.aggregated === served.aggregated) continue;
+      // What was last seen of an API that is down still counts: its objects may be dependents to orphan or wait for.
+      if (!now && served.aggregated && unavailable.has(served.apiVersion)) continue;
+      // Another controller may have replaced the informer already.
+      if (!objects.cache.isStopped) informers.drop(served.apiVersion, served.kind);
       this.#kinds.delete(id);
     }
     const listing = [...discovered].map(async ([id, served]) => {
-      const cache = informers.of(served.apiVersion, served.kind);
+      const cache = informers.of(served.apiVersion, served.kind, served.aggregated);
+      if (served.aggregated) cache.retry();
       if (Object.is(this.#kinds.get(id)?.objects.cache, cache)) return;
       const objects = new Collection(cache, client.resource(served.apiVersion, served.kind));
       const kind = { id, served, objects } as unknown as WatchedKind;
       this.#kinds.set(id, kind);
       cache.subscribe((change) => handle(kind, change));
-      await cache.synced();
+      if (served.aggregated) cache.synced().then(onListed, () => {});
+      else await cache.synced();
     });
     await new Promise<void>((resolve) => {
       const cancel = clock.after(LIST_PATIENCE_MS, resolve);

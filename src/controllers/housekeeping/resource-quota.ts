@@ -3,7 +3,7 @@ import { type KubeObject, keyOf, splitApiVersion } from '../../api/object.ts';
 import { deepEqual } from '../../base/json.ts';
 import { perObject } from '../../base/lazy.ts';
 import type { Change } from '../../client/cache.ts';
-import { type Controller, on } from '../../client/controller.ts';
+import { type Controller, type Enqueue, on } from '../../client/controller.ts';
 import { byNamespace } from '../../client/indexes.ts';
 import { addUsage, only, type Usage } from '../../rules/quota/amounts.ts';
 import { covers, meterFor } from '../../rules/quota/meters.ts';
@@ -21,7 +21,7 @@ function count(quota: ResourceQuota, kinds: Iterable<WatchedKind>, now: number):
   for (const kind of kinds) {
     const meter = meterOf(kind);
     const names = kind.served.namespaced ? limited.filter(meter.measures) : [];
-    if (!names.length) continue;
+    if (!names.length || (kind.served.aggregated && !kind.objects.cache.isListed)) continue;
     addUsage(used, Object.fromEntries(names.map((name) => [name, '0'])));
     for (const object of kind.objects.cache.by(byNamespace, quota.metadata.namespace))
       if (covers(quota, meter, object)) addUsage(used, only(meter.usage(object, now), names));
@@ -33,8 +33,15 @@ function count(quota: ResourceQuota, kinds: Iterable<WatchedKind>, now: number):
  * Admission has already charged for a new object. To count again then would give back the share of others that are
  * admitted and not yet stored.
  */
-function mayFree(quota: ResourceQuota, kind: WatchedKind, { old, current }: Change<KubeObject>, now: number): boolean {
+function needsRecount(
+  quota: ResourceQuota,
+  kind: WatchedKind,
+  { old, current }: Change<KubeObject>,
+  now: number,
+): boolean {
   const meter = meterOf(kind);
+  // An aggregated API has admission of its own, which need not charge.
+  if (!old && kind.served.aggregated) return Object.keys(quota.spec.hard ?? {}).some(meter.measures);
   if (!old || !Object.keys(quota.spec.hard ?? {}).some(meter.measures) || !covers(quota, meter, old)) return false;
   return !current || !covers(quota, meter, current) || !deepEqual(meter.usage(old, now), meter.usage(current, now));
 }
@@ -44,6 +51,9 @@ export const resourceQuotaController: Controller = {
   setUp(context) {
     const [quotas, kinds] = [context.collection('v1', 'ResourceQuota'), new EveryKind(context)];
     const isUncounted = ({ spec, status }: ResourceQuota): boolean => !deepEqual(spec.hard, status.hard);
+    const recountAll = (enqueue: Enqueue, afterMs?: number): void => {
+      for (const { metadata } of quotas.cache.list()) enqueue(keyOf(metadata), afterMs);
+    };
     return {
       triggers: [
         on(quotas, ({ old, object }) =>
@@ -51,13 +61,12 @@ export const resourceQuotaController: Controller = {
         ),
         kinds.trigger((kind, change, enqueue) => {
           // A new definition may bring a kind that some quota was waiting to count.
-          const defines = kind.served.kind === 'CustomResourceDefinition';
-          if (defines) for (const { metadata } of quotas.cache.list()) enqueue(keyOf(metadata), 1000);
+          if (kind.served.kind === 'CustomResourceDefinition') recountAll(enqueue, 1000);
           const { namespace } = change.object.metadata;
           if (!namespace || !quotas.cache.has(byNamespace, namespace)) return;
           for (const quota of quotas.cache.by(byNamespace, namespace))
-            if (mayFree(quota, kind, change, context.clock.now())) enqueue(keyOf(quota.metadata));
-        }),
+            if (needsRecount(quota, kind, change, context.clock.now())) enqueue(keyOf(quota.metadata));
+        }, recountAll),
       ],
       async reconcile(key) {
         const quota = quotas.cache.get(key);

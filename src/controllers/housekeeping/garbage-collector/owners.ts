@@ -60,6 +60,7 @@ export class Owners {
       return listed ? 'gone' : ownerState(reference, owner as KubeObject);
     } catch (error) {
       if (hasReason(error, 'MethodNotAllowed')) return 'gone';
+      if (hasReason(error, 'ServiceUnavailable')) return undefined;
       if (!(error instanceof StatusError && hasReason(error, 'NotFound'))) throw error;
       return error.status.details?.name ? 'gone' : undefined;
     }

@@ -13,10 +13,18 @@ export interface Leftovers {
 
 type Phrase = [reason: string, message: string];
 
-/** The conditions of a namespace that is being deleted. */
+function discoveryTrouble(unavailable: readonly string[]): Phrase | undefined {
+  if (unavailable.length === 0) return undefined;
+  const reasons = unavailable.map((each) => `${each}: stale GroupVersion discovery: ${each}`).sort();
+  const cause = `unable to retrieve the complete list of server APIs: ${reasons.join(', ')}`;
+  return ['DiscoveryFailed', `Discovery failed for some groups, ${unavailable.length} failing: ${cause}`];
+}
+
+/** The conditions of a namespace that is being deleted. `unavailable` has the APIs that could not be looked into. */
 export function deletionConditions(
   previous: NamespaceCondition[] | undefined,
   leftovers: readonly Leftovers[],
+  unavailable: readonly string[],
   now: number,
 ): NamespaceCondition[] {
   const errors = leftovers.flatMap(({ error }) => error ?? []);
@@ -36,7 +44,11 @@ export function deletionConditions(
   const trouble = (items: string[], reason: string, lead: string): Phrase | undefined =>
     items.length > 0 ? [reason, `${lead}: ${items.toSorted().join(', ')}`] : undefined;
   const table: [type: string, fine: Phrase, trouble?: Phrase][] = [
-    ['NamespaceDeletionDiscoveryFailure', ['ResourcesDiscovered', 'All resources successfully discovered']],
+    [
+      'NamespaceDeletionDiscoveryFailure',
+      ['ResourcesDiscovered', 'All resources successfully discovered'],
+      discoveryTrouble(unavailable),
+    ],
     [
       'NamespaceDeletionGroupVersionParsingFailure',
       ['ParsedGroupVersions', 'All legacy kube types successfully parsed'],

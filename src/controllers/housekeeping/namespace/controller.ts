@@ -1,9 +1,9 @@
-import type { KubeObject } from '../../../api/object.ts';
+import { type KubeObject, keyOf } from '../../../api/object.ts';
 import { hasReason } from '../../../api/status.ts';
 import { deepEqual } from '../../../base/json.ts';
 import { messageOf } from '../../../base/log.ts';
 import type { Client, ServedResource } from '../../../client/client.ts';
-import { type Controller, on } from '../../../client/controller.ts';
+import { type Controller, on, type Trigger } from '../../../client/controller.ts';
 import { byNamespace } from '../../../client/indexes.ts';
 import { EveryKind, isWatchable, kindId } from '../every-kind.ts';
 import { FOREGROUND, isFinalizing, ORPHAN } from '../garbage-collector/plan.ts';
@@ -21,20 +21,27 @@ async function sweep(client: Client, served: ServedResource, namespace: string):
   const api = client.resource(served.apiVersion, served.kind);
   const options = { propagationPolicy: 'Background' };
   try {
+    if (!served.verbs.includes('list')) {
+      if (served.verbs.includes('deletecollection')) await api.deleteCollection({ namespace }, options);
+      return { served, objects: [] };
+    }
     const { items } = await api.list({ namespace });
     if (items.every(isLeaving)) return { served, objects: items };
     if (served.verbs.includes('deletecollection')) await api.deleteCollection({ namespace }, options);
     else for (const { metadata } of items) await api.delete(metadata, options);
     return { served, objects: (await api.list({ namespace })).items };
   } catch (error) {
+    // A backend may refuse what its discovery offers. Such a refusal is not about any one object.
+    if (served.aggregated && hasReason(error, 'NotFound', 'MethodNotAllowed') && !error.status.details?.name)
+      return { served, objects: [] };
     if (hasReason(error, 'NotFound', 'Conflict')) throw error;
     return { served, objects: [], error: messageOf(error) };
   }
 }
 
 /** Pods go first, so that none outlives the policies and secrets that confine it. */
-async function sweepAll(client: Client, namespace: string): Promise<Leftovers[]> {
-  const kinds = (await client.discover()).filter(({ namespaced, verbs }) => namespaced && verbs.includes('delete'));
+async function sweepAll(client: Client, all: readonly ServedResource[], namespace: string): Promise<Leftovers[]> {
+  const kinds = all.filter(({ namespaced, verbs }) => namespaced && verbs.includes('delete'));
   const isPods = (served: ServedResource): boolean => kindId(served) === '/Pod';
   const sweepEach = async (some: ServedResource[]): Promise<Leftovers[]> => {
     const results = await Promise.all(some.map((served) => sweep(client, served, namespace)));
@@ -54,17 +61,22 @@ export const namespaceController: Controller = {
       if (!namespace || !namespaces.cache.get(namespace)?.metadata.deletionTimestamp) return;
       enqueue(namespace, current || objects.cache.has(byNamespace, namespace) ? RECOUNT_MS : 0);
     });
+    const aggregatedApis: Trigger = async (enqueue) =>
+      client.onAggregatedChange?.(() => {
+        for (const { metadata } of namespaces.cache.list()) if (metadata.deletionTimestamp) enqueue(keyOf(metadata));
+      }, context.signal);
     return {
-      triggers: [on(namespaces), contents],
+      triggers: [on(namespaces), contents, aggregatedApis],
       async reconcile(name) {
         const namespace = namespaces.cache.get(name);
         if (!namespace?.metadata.deletionTimestamp || !namespace.spec.finalizers?.includes(FINALIZER)) return;
-        const leftovers = await sweepAll(client, name);
-        const conditions = deletionConditions(namespace.status.conditions, leftovers, clock.now());
+        const unavailable: string[] = [];
+        const leftovers = await sweepAll(client, await client.discover((each) => unavailable.push(each)), name);
+        const conditions = deletionConditions(namespace.status.conditions, leftovers, unavailable, clock.now());
         if (!deepEqual(conditions, namespace.status.conditions)) {
           // This causes one more sweep, which finds whatever was admitted just before the deletion began.
           await namespaces.update({ ...namespace, status: { ...namespace.status, conditions } }, 'status');
-        } else if (leftovers.length === 0) {
+        } else if (leftovers.length === 0 && unavailable.length === 0) {
           const finalizers = namespace.spec.finalizers.filter((finalizer) => finalizer !== FINALIZER);
           await namespaces.update({ ...namespace, spec: { finalizers } }, 'finalize');
         }

@@ -1,0 +1,30 @@
+// Requests to aggregated APIs for another protocol, such as those behind `exec` or a virtual machine's console.
+import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders } from 'node:http';
+import { splice } from '../../streams/port-forward.ts';
+import type { Upgrade } from '../../streams/upgrade.ts';
+import type { Reply } from '../reply.ts';
+
+/** A WebSocket client may offer its credentials as a protocol, and those are not for the backend. */
+const TOKEN_PROTOCOL = 'base64url.bearer.authorization.k8s.io.';
+
+export function upgradeHeaders(headers: IncomingHttpHeaders): OutgoingHttpHeaders {
+  const offered = headers['sec-websocket-protocol']?.split(',').map((each) => each.trim());
+  const protocols = offered?.filter((each) => !each.startsWith(TOKEN_PROTOCOL)).join(', ');
+  return { connection: 'Upgrade', upgrade: headers.upgrade, ...(protocols && { 'sec-websocket-protocol': protocols }) };
+}
+
+/** Passes on a backend's 101, and then bytes both ways until either side closes. */
+export function joinUpgraded(reply: Reply, upgrade: Upgrade, { rawHeaders, socket }: IncomingMessage): void {
+  // The client may have been told of a timeout already.
+  if (reply.exchange.status) return void socket.destroy();
+  const lines = rawHeaders.map((text, index) => (index % 2 ? `${text}\r\n` : `${text}: `));
+  const near = upgrade.take();
+  near.write(`HTTP/1.1 101 Switching Protocols\r\n${lines.join('')}\r\n`, 'latin1');
+  reply.exchange.whenOver(() => socket.destroy());
+  const { trail } = reply;
+  reply.trail = undefined;
+  void splice(near, socket.setNoDelay()).then(() => {
+    near.end();
+    trail?.respond('ResponseComplete', 101);
+  });
+}
