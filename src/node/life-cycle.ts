@@ -87,6 +87,10 @@ export const isInitializer = ({ role }: Member): boolean => role === 'init' || r
 const isOutdated = ({ role, run, container, isResized = false }: Member): boolean =>
   role !== 'init' && run !== undefined && (isResized || run.requestedImage !== container.image);
 
+/** It was stopped for a change in its spec, its successor has not started, and no probe would tell a kubelet so. */
+export const isBeingReplaced = (member: Member): boolean =>
+  isOutdated(member) && !isRunning(member) && !member.container.readinessProbe;
+
 /** Whether a container that has ended is to run again, supposing that the pod goes on. */
 export function restarts(member: Member, { spec }: Pod): boolean {
   const { role, run } = member;

@@ -13,7 +13,7 @@ import { isPodTerminal } from '../rules/pod-status.ts';
 import { ranElsewhere } from '../runtime/recovery.ts';
 import type { PodIdentity } from '../runtime/runtime.ts';
 import { refusalOf, unsupported } from './admission.ts';
-import { isEnding, membersOf, type PodState, plan } from './life-cycle.ts';
+import { isBeingReplaced, isEnding, membersOf, type PodState, plan } from './life-cycle.ts';
 import { announceBackOff, LEAST_GRACE_SECONDS, perform } from './pod-actions.ts';
 import { removePodFolder } from './pod-folders.ts';
 import { EVICTED, lostStatus, podStatus } from './pod-status.ts';
@@ -204,6 +204,8 @@ export class PodWorker {
     const state = await this.observe(pod);
     // Once the runtime has forgotten a finished pod, its status is the only record of how it ended.
     if (isPodTerminal(pod) && !state.sandbox) return pod;
+    // A kubelet stops a container and starts its successor between two reports, so the pod stays ready.
+    if (this.#busy.has(uid) && membersOf(state).some(isBeingReplaced)) return pod;
     const { clock, events } = this.#node.context;
     const status = podStatus(state, this.#node.runtime.machine.address, clock.now());
     if (deepEqual(status, pod.status)) return pod;

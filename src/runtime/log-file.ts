@@ -69,9 +69,9 @@ async function chunkAt(handle: FileHandle, position: number, length: number): Pr
   return buffer.subarray(0, bytesRead);
 }
 
-async function startOfTail(handle: FileHandle, lines: number): Promise<number> {
+async function startOfTail(handle: FileHandle, size: number, lines: number): Promise<number> {
   let left = lines;
-  for (let end = (await handle.stat()).size; end > 0; end -= CHUNK_BYTES) {
+  for (let end = size; end > 0; end -= CHUNK_BYTES) {
     const start = Math.max(0, end - CHUNK_BYTES);
     const chunk = await chunkAt(handle, start, end - start);
     for (let at = chunk.length - 1; at >= 0; at--) if (chunk[at] === 10 && left-- === 0) return start + at + 1;
@@ -79,7 +79,7 @@ async function startOfTail(handle: FileHandle, lines: number): Promise<number> {
   return 0;
 }
 
-/** As with a kubelet, what has been rotated away is not shown. */
+/** As with a kubelet, what has been rotated away is not shown. Nor, unless it is followed, is what comes meanwhile. */
 export async function* readLogFile(
   file: string,
   { tailLines, follow }: LogRange,
@@ -87,18 +87,17 @@ export async function* readLogFile(
 ): AsyncGenerator<LogLine> {
   const open = (): Promise<FileHandle | undefined> => fs.promises.open(file).catch(() => undefined);
   let handle = await open();
-  let position = handle && tailLines !== undefined ? await startOfTail(handle, tailLines) : 0;
+  const size = (await handle?.stat())?.size ?? 0;
+  let position = handle && tailLines !== undefined ? await startOfTail(handle, size, tailLines) : 0;
+  const nextChunk = async (): Promise<Buffer | undefined> =>
+    handle && chunkAt(handle, position, follow ? CHUNK_BYTES : Math.min(CHUNK_BYTES, size - position));
   let rest: Buffer = Buffer.alloc(0);
   try {
     for (;;) {
       const goesOn = follow && !follow.aborted && isRunning();
       const latest = await fs.promises.stat(file).catch(() => undefined);
       const isReplaced = latest && latest.ino !== (await handle?.stat())?.ino;
-      for (
-        let chunk = handle && (await chunkAt(handle, position, CHUNK_BYTES));
-        handle && chunk?.length;
-        chunk = await chunkAt(handle, position, CHUNK_BYTES)
-      ) {
+      for (let chunk = await nextChunk(); chunk?.length; chunk = await nextChunk()) {
         position += chunk.length;
         rest = Buffer.concat([rest, chunk]);
         for (let end = rest.indexOf(10); end >= 0; end = rest.indexOf(10)) {

@@ -206,6 +206,20 @@ describe.runIf(hasNamespaces)('the life of a pod', () => {
     await clear();
   });
 
+  compare('a pod stays ready while a container gets another image', async (api) => {
+    const { until, path, clear } = node(api);
+    await api.quiet.post(path(), scriptPod('renewed', STAY));
+    const readySince = (pod) => condition(pod, 'Ready').lastTransitionTime;
+    const before = await until('renewed', ready);
+    await new Promise((resolve) => setTimeout(resolve, 1100));
+    await api.quiet.patch(path('renewed'), 'json', [
+      { op: 'replace', path: '/spec/containers/0/image', value: 'localhost/pause:1' },
+    ]);
+    const after = await until('renewed', (pod) => ready(pod) && first(pod).restartCount === 1);
+    api.note('was never unready', readySince(after) === readySince(before));
+    await clear();
+  });
+
   compare('a pod is stopped gracefully, or killed', async (api) => {
     const { run, show, path } = node(api);
     const held = (pod) => ({ ...pod, metadata: { ...pod.metadata, finalizers: ['example.com/hold'] } });
