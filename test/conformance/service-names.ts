@@ -6,12 +6,11 @@ import { connect } from '../../tools/upstream/connection.ts';
 const NO_SUCH_NAME = 3;
 
 export function serveServiceNames(kubeconfig, address) {
-  const connection = connect(kubeconfig);
-
   async function recordsOf(name) {
     const [, service, namespace] = /^([\w-]+)\.([\w-]+)\.svc\.cluster\.local$/.exec(name) ?? [];
     if (!service) return undefined;
-    const { status, body } = await connection.send('GET', `/api/v1/namespaces/${namespace}/services/${service}`);
+    const { send, close } = connect(kubeconfig);
+    const { status, body } = await send('GET', `/api/v1/namespaces/${namespace}/services/${service}`).finally(close);
     if (status !== 200) return undefined;
     const { clusterIP, externalName } = JSON.parse(String(body)).spec;
     if (externalName) return [{ type: 'CNAME', name, data: externalName }, ...((await recordsOf(externalName)) ?? [])];
