@@ -85,6 +85,34 @@ describe.runIf(LAB)('on containerd', { timeout: 120_000 }, () => {
     expect(await kubectl('logs asker')).toContain('system:serviceaccount:default:default');
   });
 
+  test('session affinity outlasts changes to the rules, and ends when its client is idle', async () => {
+    const kubectl = clientOf('kubectl', await runningCluster(CRI));
+    const member = (name) => ({ ...webPod(name), metadata: { name, labels: { app: 'web' } } });
+    const sticky = (name, timeoutSeconds) =>
+      service(name, 'web', { sessionAffinity: 'ClientIP', sessionAffinityConfig: { clientIP: { timeoutSeconds } } });
+    await apply(kubectl, ...['a', 'b', 'c'].map(member), sticky('long', 600), sticky('short', 1));
+    await kubectl('wait pods --all --for condition=Ready');
+    const ask = async (name) => (await kubectl(`exec a -- wget -qO- ${name}:8000`)).trim();
+    await expect.poll(() => ask('long'), { timeout: 10_000 }).toBeTruthy();
+    const chosen = await ask('long');
+    for (const name of ['one', 'two', 'three', 'four', 'five', 'six']) {
+      await apply(kubectl, sticky(name, 600));
+      await expect.poll(() => ask(name), { timeout: 10_000 }).toBeTruthy();
+      expect(await ask('long')).toBe(chosen);
+    }
+    await kubectl('delete service one');
+    await expect
+      .poll(
+        () =>
+          execFileSync('nft', ['list', 'sets'])
+            .toString()
+            .match(/set clients/g)?.length,
+        { timeout: 10_000 },
+      )
+      .toBe(21);
+    await expect.poll(() => ask('short'), { timeout: 60_000, interval: 1200 }).not.toBe(await ask('short'));
+  });
+
   test('limits and security contexts hold', async () => {
     const cluster = await runningCluster(CRI);
     const [pods, kubectl] = [cluster.client.resource('v1', 'Pod'), clientOf('kubectl', cluster)];

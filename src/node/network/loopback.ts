@@ -6,8 +6,9 @@ import type { Address } from '../../api/service-map.ts';
 import { messageOf } from '../../base/log.ts';
 import type { ControllerContext, Outcome } from '../../client/controller.ts';
 import { DOMAIN } from '../../rules/containers.ts';
+import { Balancer } from './balancer.ts';
 import { openRelay, type Relay } from './relay.ts';
-import { clusterAddress, type Directory, readyEndpoints, routesOf } from './services.ts';
+import { affinitySeconds, clusterAddress, type Directory, readyEndpoints, routesOf } from './services.ts';
 
 const RETRY_MS = 250;
 
@@ -46,7 +47,7 @@ export class LoopbackProxy {
   readonly #context: ControllerContext;
   readonly #directory: Directory;
   /** By address. One that could not be opened is not tried again. */
-  readonly #relays = new Map<string, { relay?: Relay; backends: Address[] }>();
+  readonly #relays = new Map<string, { relay?: Relay; balancer: Balancer }>();
 
   constructor(context: ControllerContext, directory: Directory) {
     this.#context = context;
@@ -70,17 +71,16 @@ export class LoopbackProxy {
     let isPending = false;
     for (const { key, at, service, backends } of wanted) {
       const known = this.#relays.get(key);
-      if (known) known.backends = backends;
+      const balancer = known?.balancer ?? new Balancer();
+      balancer.backends = backends;
+      balancer.affinitySeconds = affinitySeconds(service);
       // The pod may be about to listen on this port of every address, which a relay would prevent and make needless.
       const rival = !known && backends.find(({ port }) => port === at.port);
       if (rival && !(await answers(rival))) isPending = true;
       else if (!known) {
-        const entry: { relay?: Relay; backends: Address[] } = { backends };
+        const entry: { relay?: Relay; balancer: Balancer } = { balancer };
         this.#relays.set(key, entry);
-        entry.relay = await openRelay(
-          at,
-          () => entry.backends[Math.floor(Math.random() * entry.backends.length)],
-        ).catch((error) => {
+        entry.relay = await openRelay(at, (from) => balancer.pick(from, Date.now())).catch((error) => {
           const subject = {
             apiVersion: 'v1',
             kind: 'Service',

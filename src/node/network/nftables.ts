@@ -1,6 +1,7 @@
-// The rules that carry Services' traffic. They are one table, which is replaced whole.
+// The rules that carry Services' traffic. They are one table, whose chains are replaced whole.
+import type { Address } from '../../api/service-map.ts';
 import type { DnsPorts } from './dns.ts';
-import type { Route } from './services.ts';
+import { affinitySeconds, type Route } from './services.ts';
 
 export const TABLE = 'ip coracle';
 /** Link-local, so that it can be no Service's. */
@@ -16,17 +17,45 @@ export interface Topology {
 
 const isAddress = (text: string | undefined): text is string => /^\d{1,3}(\.\d{1,3}){3}$/.test(text ?? '');
 
-function verdictOf(
-  { service, backends, hinted = backends }: Route,
-  isLocalOnly: boolean,
-  nodeName: string,
-): string | undefined {
-  const usable = (isLocalOnly ? backends : hinted).filter(
+function usableBackends({ backends, hinted = backends }: Route, isLocalOnly: boolean, nodeName: string): Address[] {
+  return (isLocalOnly ? backends : hinted).filter(
     (each) => isAddress(each.host) && (!isLocalOnly || each.nodeName === nodeName),
   );
-  if (usable.length === 0) return undefined;
-  const choice = service.spec.sessionAffinity === 'ClientIP' ? 'jhash ip saddr' : 'numgen random';
-  return `dnat ip addr . port to ${choice} mod ${usable.length} map { ${usable.map(({ host, port }, index) => `${index} : ${host} . ${port}`).join(', ')} }`;
+}
+
+/** The set of the clients that session affinity binds to one backend of a Service's port. */
+const clientsOf = ({ clusterIP, port }: Route, backend: Address): string =>
+  ['clients', clusterIP, port.protocol, port.port, backend.host, backend.port].join('_');
+
+/** To be tried in order. */
+function verdictsOf(route: Route, backends: Address[]): string[] {
+  const seconds = affinitySeconds(route.service);
+  if (seconds === undefined) {
+    const choices = backends.map(({ host, port }, index) => `${index} : ${host} . ${port}`);
+    return [`dnat ip addr . port to numgen random mod ${backends.length} map { ${choices.join(', ')} }`];
+  }
+  const bindTo = (backend: Address): string =>
+    `update @${clientsOf(route, backend)} { ip saddr timeout ${seconds}s } dnat to ${backend.host}:${backend.port}`;
+  return [
+    ...backends.map((backend) => `ip saddr @${clientsOf(route, backend)} ${bindTo(backend)}`),
+    ...backends.map((backend, index) => `numgen random mod ${backends.length - index} 0 ${bindTo(backend)}`),
+  ];
+}
+
+const declareSet = (name: string): string => `set ${name} { type ipv4_addr; flags dynamic, timeout; }`;
+const setsIn = (rules: string): Set<string> => new Set(rules.match(/(?<=^set )\S+/gm));
+
+/** The script that goes from the rules applied last, if any, to new ones. Sets that both have keep their clients. */
+export function replaceRules(applied: string, rules: string): string {
+  const kept = setsIn(rules);
+  const stale = [...setsIn(applied)].filter((name) => !kept.has(name));
+  // Each thing is declared before it is removed, in case it has gone.
+  return [
+    `table ${TABLE} {\n${stale.map(declareSet).join('\n')}\n}`,
+    `${applied ? 'flush' : 'delete'} table ${TABLE}`,
+    ...stale.map((name) => `delete set ${TABLE} ${name}`),
+    rules,
+  ].join('\n');
 }
 
 export function rulesFor(routes: readonly Route[], { nodeName, address, podCidr, dnsPorts }: Topology): string {
@@ -34,6 +63,7 @@ export function rulesFor(routes: readonly Route[], { nodeName, address, podCidr,
     ([protocol, port]) => `ip daddr ${NAMESERVER} ${protocol} dport 53 dnat to ${address}:${port}`,
   );
   const refusals: string[] = [];
+  const sets = new Set<string>();
   for (const route of routes) {
     const { spec, status } = route.service;
     const { port, nodePort, protocol = 'TCP' } = route.port;
@@ -48,9 +78,10 @@ export function rulesFor(routes: readonly Route[], { nodeName, address, podCidr,
     if (nodePort)
       entrances.push([`fib daddr type local ip daddr != 127.0.0.0/8 ${to(nodePort)}`, spec.externalTrafficPolicy]);
     for (const [match, policy] of entrances) {
-      const verdict = verdictOf(route, policy === 'Local', nodeName);
-      if (verdict) translations.push(`${match} ${verdict}`);
-      else refusals.push(`ct state new ${match} reject`);
+      const backends = usableBackends(route, policy === 'Local', nodeName);
+      if (backends.length === 0) refusals.push(`ct state new ${match} reject`);
+      else for (const verdict of verdictsOf(route, backends)) translations.push(`${match} ${verdict}`);
+      if (affinitySeconds(route.service)) for (const backend of backends) sets.add(clientsOf(route, backend));
     }
   }
   const locals = new Set(
@@ -67,7 +98,8 @@ export function rulesFor(routes: readonly Route[], { nodeName, address, podCidr,
   const chain = (name: string, rules: string[]): string => `chain ${name} {\n${rules.join('\n')}\n}`;
   const hooked = (type: string, hook: string, priority: number, rules: string[]): string =>
     chain(`${type}_${hook}`, [`type ${type} hook ${hook} priority ${priority};`, ...rules]);
-  return `table ${TABLE}\ndelete table ${TABLE}\ntable ${TABLE} {\n${[
+  return `table ${TABLE} {\n${[
+    ...[...sets].map(declareSet),
     chain('services', translations),
     chain('refusals', refusals),
     ...['prerouting', 'output'].map((hook) => hooked('nat', hook, -100, ['jump services'])),

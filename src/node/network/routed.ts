@@ -8,7 +8,7 @@ import { DOMAIN } from '../../rules/containers.ts';
 import { readIfPresent } from '../../runtime/host.ts';
 import type { Resolver } from '../../runtime/runtime.ts';
 import { serveNames } from './dns.ts';
-import { NAMESERVER, rulesFor, TABLE, type Topology } from './nftables.ts';
+import { NAMESERVER, replaceRules, rulesFor, TABLE, type Topology } from './nftables.ts';
 import { openRelay } from './relay.ts';
 import { type Directory, isApiService, routesOf } from './services.ts';
 
@@ -104,7 +104,7 @@ export async function routedNetwork(
         isApiService(route.service) ? { ...route, backends: [{ host: address, port: relay.port }] } : route,
       );
       const rules = rulesFor(routes, { ...here, dnsPorts });
-      if (rules !== applied.rules) await run('nft', ['-f', '-'], rules);
+      if (rules !== applied.rules) await run('nft', ['-f', '-'], replaceRules(applied.rules, rules));
       applied.rules = rules;
 
       const peers = nodes.flatMap(({ metadata, spec, status }) => {

@@ -28,6 +28,10 @@ export const isApiService = ({ metadata }: Service): boolean => keyOf(metadata) 
 export const clusterAddress = ({ spec }: Service): string | undefined =>
   spec.clusterIPs?.find((ip) => ip.includes('.'));
 
+/** How long an idle client stays with its backend, if the Service has session affinity. */
+export const affinitySeconds = ({ spec }: Service): number | undefined =>
+  spec.sessionAffinity === 'ClientIP' ? spec.sessionAffinityConfig?.clientIP?.timeoutSeconds : undefined;
+
 export const slicesOf = ({ slices }: Directory, { metadata }: Service): EndpointSlice[] =>
   slices
     .by(byLabel, `${metadata.namespace}/kubernetes.io/service-name=${metadata.name}`)
