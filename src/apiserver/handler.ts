@@ -10,6 +10,7 @@ import type { Verb } from '../registry/resource.ts';
 import { narrowed, type Route, routeOf } from './action.ts';
 import { statusOf } from './failure.ts';
 import type { Exchange } from './http/exchange.ts';
+import { takeProtocolToken } from './http/protocol-token.ts';
 import { actingUser } from './impersonation.ts';
 import { methodNotAllowed, servePath, unknownPath } from './paths.ts';
 import { Query } from './query.ts';
@@ -73,7 +74,8 @@ async function identify({ authenticator, auditor }: ApiServer, reply: Reply, act
   const { peer, headers, url } = reply.exchange;
   let user: User = { name: '', groups: [] };
   try {
-    user = await authenticator.authenticate(peer, headers.authorization, reply.warn);
+    const offered = takeProtocolToken(headers);
+    user = await authenticator.authenticate(peer, headers.authorization ?? offered, reply.warn);
     return user;
   } finally {
     reply.trail = auditor?.begin(user, action, () => ({

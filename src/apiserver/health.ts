@@ -1,4 +1,5 @@
 import { quote } from '../api/go-format.ts';
+import { perObject } from '../base/lazy.ts';
 import type { Reply } from './reply.ts';
 import type { ApiServer } from './server.ts';
 
@@ -28,6 +29,32 @@ async function checksOf(server: ApiServer, endpoint: string): Promise<Map<string
   return checks.set('etcd-readiness', stored).set('informer-sync', server.isReady()).set('shutdown', running);
 }
 
+/** For one server, by the labels of each series. */
+const resultsOf = perObject((_: ApiServer) => ({
+  latest: new Map<string, number>(),
+  totals: new Map<string, number>(),
+}));
+
+function record(server: ApiServer, endpoint: string, name: string, passes: boolean): void {
+  const { latest, totals } = resultsOf(server);
+  const counted = `{name="${name}",status="${passes ? 'success' : 'error'}",type="${endpoint}"}`;
+  latest.set(`{name="${name}",type="${endpoint}"}`, Number(passes));
+  totals.set(counted, (totals.get(counted) ?? 0) + 1);
+}
+
+/** The text of `/metrics/slis`: how the checks went when they were asked for. */
+export function healthMetrics(server: ApiServer): string {
+  const { latest, totals } = resultsOf(server);
+  const family = (name: string, type: string, series: Map<string, number>): string[] => [
+    `# TYPE ${name} ${type}\n`,
+    ...[...series].map(([labels, value]) => `${name}${labels} ${value}\n`).sort(),
+  ];
+  return [
+    ...family('kubernetes_healthcheck', 'gauge', latest),
+    ...family('kubernetes_healthchecks_total', 'counter', totals),
+  ].join('');
+}
+
 /** Answers `/healthz`, `/livez` or `/readyz`, or the one check named by `only`. */
 export async function serveHealth(
   server: ApiServer,
@@ -43,6 +70,7 @@ export async function serveHealth(
     return;
   }
   const excluded = reply.query.all('exclude') ?? [];
+  for (const [name, passes] of checks) if (!excluded.includes(name)) record(server, endpoint, name, passes);
   const lines = [...checks].map(([name, passes]) => {
     if (excluded.includes(name)) return `[+]${name} excluded: ok\n`;
     return passes ? `[+]${name} ok\n` : `[-]${name} failed: reason withheld\n`;

@@ -2,7 +2,7 @@ import type { User } from '../api/object.ts';
 import { noSuchPath, StatusError } from '../api/status.ts';
 import { KUBERNETES_VERSION } from '../api/version.ts';
 import { serveDiscovery } from './discovery/serve.ts';
-import { serveHealth } from './health.ts';
+import { healthMetrics, serveHealth } from './health.ts';
 import { issuerPaths, serveIssuer } from './issuer.ts';
 import type { Reply } from './reply.ts';
 import type { ApiServer } from './server.ts';
@@ -28,6 +28,7 @@ const FIXED_PATHS = [
   '/healthz',
   '/livez',
   '/metrics',
+  '/metrics/slis',
   '/openapi/v2',
   '/openapi/v3',
   '/readyz',
@@ -61,12 +62,10 @@ export async function servePath(server: ApiServer, reply: Reply, user: User, pat
     reply.bytes(200, 'application/json', Buffer.from(JSON.stringify(value, null, 2)));
   if (root === 'healthz' || root === 'livez' || root === 'readyz')
     return serveHealth(server, reply, root, rest.join('/'));
-  if (path === '/metrics')
-    return reply.bytes(
-      200,
-      'text/plain; version=0.0.4; charset=utf-8',
-      Buffer.from(server.flow.metrics() + server.monitor.metrics()),
-    );
+  const metrics = (text: string): void =>
+    reply.bytes(200, 'text/plain; version=0.0.4; charset=utf-8', Buffer.from(text));
+  if (path === '/metrics') return metrics(server.flow.metrics() + server.monitor.metrics());
+  if (path === '/metrics/slis') return metrics(healthMetrics(server));
   if (root === 'coracle') return (await import('./administration.ts')).serveAdministration(server, reply, user, rest);
   if (!root) return json({ paths: rootPaths(server) });
   const ofIssuer = issuerPaths(server.tokens).includes(path);

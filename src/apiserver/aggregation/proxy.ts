@@ -8,9 +8,9 @@ import { endToEnd, framingOf } from '../http/forwarding.ts';
 import type { Reply } from '../reply.ts';
 import type { Backends } from './backends.ts';
 import { isIdentityHeader } from './front-proxy.ts';
-import { joinUpgraded, upgradeHeaders } from './upgrade.ts';
+import { joinUpgraded } from './upgrade.ts';
 
-const NOT_FORWARDED = /^(impersonate-|(authorization|sec-websocket-protocol|host|expect|content-length)$)/;
+const NOT_FORWARDED = /^(impersonate-|(authorization|host|expect|content-length)$)/;
 const LONG_RUNNING = ['attach', 'exec', 'log', 'portforward', 'proxy'];
 
 export interface Proxied {
@@ -28,7 +28,7 @@ function requestHeaders({ exchange, auditId }: Reply, path: string, isUpgrade: b
     'audit-id': auditId,
     'x-forwarded-for': [headers['x-forwarded-for'] ?? [], peer.address].flat().join(', '),
     ...(isUpgrade
-      ? upgradeHeaders(headers)
+      ? { connection: 'Upgrade', upgrade: headers.upgrade }
       : { ...framingOf(exchange), 'x-forwarded-proto': 'https', 'x-forwarded-uri': encodeURI(path) }),
   };
 }

@@ -1,17 +1,8 @@
 // Requests to aggregated APIs for another protocol, such as those behind `exec` or a virtual machine's console.
-import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import { splice } from '../../streams/port-forward.ts';
 import type { Upgrade } from '../../streams/upgrade.ts';
 import type { Reply } from '../reply.ts';
-
-/** A WebSocket client may offer its credentials as a protocol, and those are not for the backend. */
-const TOKEN_PROTOCOL = 'base64url.bearer.authorization.k8s.io.';
-
-export function upgradeHeaders(headers: IncomingHttpHeaders): OutgoingHttpHeaders {
-  const offered = headers['sec-websocket-protocol']?.split(',').map((each) => each.trim());
-  const protocols = offered?.filter((each) => !each.startsWith(TOKEN_PROTOCOL)).join(', ');
-  return { connection: 'Upgrade', upgrade: headers.upgrade, ...(protocols && { 'sec-websocket-protocol': protocols }) };
-}
 
 /** Passes on a backend's 101, and then bytes both ways until either side closes. */
 export function joinUpgraded(reply: Reply, upgrade: Upgrade, { rawHeaders, socket }: IncomingMessage): void {
