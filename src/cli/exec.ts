@@ -1,35 +1,14 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import os from 'node:os';
 import path from 'node:path';
 import type { Command } from 'commander';
 import type { Cluster } from '../cluster/cluster.ts';
 import { type ClusterFlags, launch, optionsOf, withClusterFlags } from './cluster-flags.ts';
 import { complain } from './output.ts';
+import { codeOf, runCommand, SIGNALS } from './run-command.ts';
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-
-const codeOf = (signal: NodeJS.Signals): number => 128 + os.constants.signals[signal];
-
-/** Resolves to the exit code that a shell would give. */
-async function runIn({ kubeconfigPath }: Cluster, [file = '', ...args]: string[]): Promise<number> {
+function runIn({ kubeconfigPath }: Cluster, command: string[]): Promise<number> {
   // kubectl would otherwise keep a cache for every port that a cluster ever had.
   const KUBECACHEDIR = path.join(path.dirname(kubeconfigPath), 'cache');
-  const child = spawn(file, args, {
-    stdio: 'inherit',
-    env: { KUBECACHEDIR, ...process.env, KUBECONFIG: kubeconfigPath },
-  });
-  // A terminal sends its Ctrl-C to the command too, and a second one would cut the command's own clean-up short.
-  for (const signal of SIGNALS)
-    process.on(signal, () => (signal === 'SIGINT' && process.stdin.isTTY) || child.kill(signal));
-  try {
-    const [code, signal] = await once(child, 'exit');
-    return code ?? codeOf(signal);
-  } catch (error) {
-    const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
-    complain(`cannot run ${file}: ${isMissing ? 'no such command' : 'it is not executable'}`);
-    return isMissing ? 127 : 126;
-  }
+  return runCommand(command, { KUBECACHEDIR, ...process.env, KUBECONFIG: kubeconfigPath });
 }
 
 async function exec(command: string[], flags: ClusterFlags): Promise<void> {

@@ -1,9 +1,9 @@
 import path from 'node:path';
 import type { Command } from 'commander';
 import type { KubeconfigUser } from '../cluster/cluster.ts';
-import { HOST } from '../cluster/control-plane.ts';
 import { parseIdentity } from '../cluster/identity.ts';
 import { kubeconfigText, userKubeconfig } from '../cluster/kubeconfig.ts';
+import { HOST } from '../cluster/serving-names.ts';
 import { readIdentity } from '../storage/disk/data-directory.ts';
 import { repeated } from './flags.ts';
 import { mergeKubeconfig } from './merge-kubeconfig.ts';

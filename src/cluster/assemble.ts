@@ -17,7 +17,7 @@ import { repairLater } from './address-repair.ts';
 import { applyManifests } from './apply-manifests.ts';
 import { bootstrap, bootstrapAgain } from './bootstrap.ts';
 import type { Cluster } from './cluster.ts';
-import { createApiServer, HOST, isWildcard, privilegedClient, serveApi } from './control-plane.ts';
+import { createApiServer, privilegedClient, serveApi } from './control-plane.ts';
 import { copyingClient } from './copying-client.ts';
 import { type Crew, crewOf } from './crew.ts';
 import { forkSettings, withOrigin } from './descent.ts';
@@ -25,6 +25,7 @@ import { newCredentials } from './identity.ts';
 import { checkKubeconfig, clearKubeconfig, kubeconfigText, userKubeconfig, writeKubeconfig } from './kubeconfig.ts';
 import type { ServiceNetwork } from './kubernetes-service.ts';
 import { type Snapshots, snapshotsOf } from './restore.ts';
+import { HOST, isWildcard } from './serving-names.ts';
 import { authSettingsOf, type Settings } from './settings.ts';
 import { snapshotOf } from './snapshot.ts';
 import { type Defer, openStorage } from './storage.ts';
@@ -61,7 +62,7 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const { auditPolicyFile, auditLogPath, bind: host = HOST, serving } = settings;
   const auditor =
     auditPolicyFile && auditLogPath
-      ? await (await import('./audit-log.ts')).openAuditLog(auditPolicyFile, auditLogPath, log)
+      ? await (await import('./audit-log.ts')).openAuditLog(auditPolicyFile, auditLogPath, log, settings.stdout)
       : undefined;
   defer(() => auditor?.close());
 
@@ -84,8 +85,7 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
     tokenKey,
     store,
     serviceCidrs,
-    mapServices: settings.mapServices,
-    plugins: settings,
+    settings,
     auditor,
     clock,
     log,

@@ -36,6 +36,7 @@ export async function openAuditLog(
   policyFile: string,
   logPath: string,
   log: Log,
+  stdout?: (line: string) => void,
 ): Promise<Auditor & { close(): Promise<void> }> {
   const policy = readPolicy(policyFile);
   let descriptor = 1;
@@ -51,7 +52,7 @@ export async function openAuditLog(
   const { write, flushed } = outlet(descriptor, (why) => log.error(why, 'Dropping audit events'));
   let isOpen = true;
   return {
-    ...auditor(policy, (line) => isOpen && write(line)),
+    ...auditor(policy, (line) => isOpen && ((logPath === '-' && stdout) || write)(line)),
     async close() {
       isOpen = false;
       await flushed();

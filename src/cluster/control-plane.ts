@@ -1,9 +1,6 @@
 import { setMaxListeners } from 'node:events';
-import os from 'node:os';
 import { admissionSteps } from '../admission/index.ts';
-import { type PluginChoice, selectSteps } from '../admission/selection.ts';
-import { formatIp, networkOf, parseCidr } from '../api/ip.ts';
-import type { ServiceMap } from '../api/service-map.ts';
+import { selectSteps } from '../admission/selection.ts';
 import { Aggregator } from '../apiserver/aggregation/aggregator.ts';
 import { Stage, type StageParts } from '../apiserver/faults/stage.ts';
 import { FlowControl } from '../apiserver/flow/flow-control.ts';
@@ -30,16 +27,8 @@ import type { Components } from '../resources/core/component-status.ts';
 import { builtInResources } from '../resources/index.ts';
 import { metricsResources } from '../resources/metrics/metrics.ts';
 import type { Store } from '../storage/store.ts';
-
-export const HOST = '127.0.0.1';
-const SERVING_NAMES = [
-  HOST,
-  'localhost',
-  'kubernetes',
-  'kubernetes.default',
-  'kubernetes.default.svc',
-  'kubernetes.default.svc.cluster.local',
-];
+import { servingNames } from './serving-names.ts';
+import type { Settings } from './settings.ts';
 
 type Parts = Pick<
   ApiServer,
@@ -48,8 +37,7 @@ type Parts = Pick<
   effectOf: StageParts['effectOf'];
   servesMetrics: boolean;
   components: Components;
-  plugins: PluginChoice;
-  mapServices?: ServiceMap;
+  settings: Settings;
   store: Store;
   auth: AuthSettings;
   authorization: Authorization;
@@ -70,8 +58,7 @@ export function privilegedClient(
 export function createApiServer({
   store,
   serviceCidrs,
-  mapServices = {},
-  plugins,
+  settings,
   servesMetrics,
   components,
   auth,
@@ -82,15 +69,15 @@ export function createApiServer({
 }: Parts): ApiServer {
   // Every in-process watch listens for the end.
   setMaxListeners(0, parts.signal);
-  const dialer = createDialer(store, mapServices, () => server, parts.signal);
+  const dialer = createDialer(store, settings.mapServices ?? {}, () => server, parts.signal);
   const caller = webhookCaller(dialer, parts.signal);
   const registry = {
     store,
     catalog: new Catalog((catalog) => [
-      ...builtInResources({ serviceCidrs, store, catalog, caller, components }),
+      ...builtInResources({ ...settings, serviceCidrs, store, catalog, caller, components }),
       ...(servesMetrics ? metricsResources(parts.nodes) : []),
     ]),
-    admission: [...selectSteps(admissionSteps({ caller, log: parts.log }), plugins), authorization.guard],
+    admission: [...selectSteps(admissionSteps({ caller, log: parts.log }), settings), authorization.guard],
   };
   const loopback = lazy(() => privilegedClient(server, LOOPBACK_USER, 'kube-apiserver'));
   const tokens = createTokens(store, parts.clock, tokenKey, auth, useRecorder(loopback, parts.clock, parts.log));
@@ -98,7 +85,7 @@ export function createApiServer({
   const server: ApiServer = {
     ...parts,
     registry,
-    flow: new FlowControl(registry),
+    flow: new FlowControl(registry, settings.seats),
     monitor: new Monitor(registry, parts.log),
     faults: new Stage({ ...parts, effectOf }),
     tokens,
@@ -126,26 +113,13 @@ export interface Endpoint {
   serviceCidrs: readonly string[];
 }
 
-export const isWildcard = (host: string): boolean => host === '0.0.0.0' || host === '::';
-
-/** Pods reach the server at the first address of the Service range. */
-function namesOf({ host, serviceCidrs }: Endpoint): string[] {
-  const firsts = serviceCidrs
-    .flatMap((text) => parseCidr(text) ?? [])
-    .map((cidr) => formatIp({ ...cidr.ip, value: networkOf(cidr).value + 1n }));
-  const own = isWildcard(host)
-    ? Object.values(os.networkInterfaces()).flatMap((each = []) => each.map(({ address }) => address))
-    : [host];
-  return [...new Set([...SERVING_NAMES, ...firsts, ...own])];
-}
-
 /** Listens, and holds requests back until `open` is called, since a server that is still starting gives wrong answers. */
 export async function serveApi(server: ApiServer, endpoint: Endpoint): Promise<Listener & { open(): void }> {
   const {
     authority,
     host,
     ports,
-    serving = issueServingCertificate(authority, 'kube-apiserver', namesOf(endpoint)),
+    serving = issueServingCertificate(authority, 'kube-apiserver', servingNames(host, endpoint.serviceCidrs)),
   } = endpoint;
   const clientCa = `${authority.cert}\n${endpoint.clientCa ?? ''}`;
   let held: Exchange[] | undefined = [];

@@ -3,10 +3,12 @@ import type { AuthSettings } from '../auth/settings.ts';
 import type { Log } from '../base/log.ts';
 import type { SteppedClock } from '../base/stepped-clock.ts';
 import type { KeyPair } from '../pki/certificates.ts';
+import type { PortRange } from '../resources/service/node-ports.ts';
 import type { Identity } from './identity.ts';
 import type { Manifest } from './manifest-objects.ts';
 import type { ClusterOptions } from './options.ts';
 import type { Origin } from './origin.ts';
+import type { Storage } from './storage.ts';
 
 /** The options, with what only the command line and the project's own tests may set. */
 export interface Settings extends Omit<ClusterOptions, 'manifests' | 'kustomizations'> {
@@ -25,6 +27,18 @@ export interface Settings extends Omit<ClusterOptions, 'manifests' | 'kustomizat
   /** The certificate to serve with, in place of one from the cluster's own CA. */
   serving?: KeyPair;
   auth?: AuthSettings;
+  runtimeConfig?: Readonly<Record<string, boolean>>;
+  nodePorts?: PortRange;
+  /** On unless false. */
+  allowPrivileged?: boolean;
+  /** How many requests flow control lets in at once. */
+  seats?: number;
+  /** What is already open, in place of a store of the cluster's own. */
+  storage?: Storage;
+  /** Writes are acknowledged once the system has them, so that they outlast the process but not a power cut. */
+  noFsync?: boolean;
+  /** Takes the place of standard output, for the audit log. */
+  stdout?(text: string): void;
   /** Deep-freeze stored objects. */
   freeze?: boolean;
 }

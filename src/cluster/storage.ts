@@ -48,9 +48,15 @@ export async function openStorage(
   log: Log,
   defer: Defer,
 ): Promise<Storage> {
+  if (settings.storage) {
+    defer(settings.storage.store.close);
+    return settings.storage;
+  }
   if (settings.store === 'etcd') return openEtcd(settings, log, defer);
   const directory =
-    dataDir === undefined ? undefined : await openDataDirectory(dataDir, parseIdentity, log, conformRow);
+    dataDir === undefined
+      ? undefined
+      : await openDataDirectory(dataDir, parseIdentity, log, conformRow, !settings.noFsync);
   defer(() => directory?.unlock());
   if (clock instanceof SkippingClock) clock.resume(directory?.identity?.clockLead ?? 0);
   const { image, dump } = settings.origin ?? {};

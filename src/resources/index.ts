@@ -51,12 +51,15 @@ import { runtimeClasses } from './node/runtime-class.ts';
 import { bindings } from './pod/binding.ts';
 import { pods } from './pod/pod.ts';
 import { podTemplates } from './pod/pod-template.ts';
+import { unprivileged } from './pod/unprivileged.ts';
 import { disruptionBudgets } from './policy/disruption-budget.ts';
 import { limitRanges } from './quota/limit-range.ts';
 import { resourceQuotas } from './quota/resource-quota.ts';
 import { clusterRoleBindings, roleBindings } from './rbac/bindings.ts';
 import { clusterRoles, roles } from './rbac/roles.ts';
+import { checkRuntimeConfig } from './runtime-config.ts';
 import { priorityClasses } from './scheduling/priority-class.ts';
+import type { PortRange } from './service/node-ports.ts';
 import { services } from './service/service.ts';
 import { csiDrivers } from './storage/csi-driver.ts';
 import { csiNodes } from './storage/csi-node.ts';
@@ -75,6 +78,9 @@ export interface ResourceSettings {
   catalog: Catalog;
   caller: WebhookCaller;
   components: Components;
+  runtimeConfig?: Readonly<Record<string, boolean>>;
+  nodePorts?: PortRange;
+  allowPrivileged?: boolean;
 }
 
 /** Those that keep state are functions, and are made anew for each cluster. */
@@ -99,7 +105,7 @@ const BUILT_IN: (Resource | ((settings: ResourceSettings) => Resource))[] = [
   nodes,
   secrets,
   serviceAccounts,
-  (settings) => services(settings.serviceCidrs, settings.store),
+  (settings) => services(settings.serviceCidrs, settings.store, settings.nodePorts),
   ipAddresses,
   serviceCidrs,
   endpoints,
@@ -147,8 +153,11 @@ const BUILT_IN: (Resource | ((settings: ResourceSettings) => Resource))[] = [
   apiServices,
 ];
 
-export const builtInResources = (settings: ResourceSettings): Resource[] =>
-  BUILT_IN.map((each) => (typeof each === 'function' ? each(settings) : each));
+export function builtInResources(settings: ResourceSettings): Resource[] {
+  const resources = BUILT_IN.map((each) => (typeof each === 'function' ? each(settings) : each));
+  checkRuntimeConfig(settings.runtimeConfig ?? {}, resources);
+  return settings.allowPrivileged === false ? resources.map(unprivileged) : resources;
+}
 
 /** For a draft in its storage version. Those that keep state have one version, so their defaults are always stored. */
 export function applyDefaults(draft: KubeObject): void {

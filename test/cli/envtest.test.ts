@@ -3,7 +3,9 @@ import { spawn } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
+import https from 'node:https';
 import path from 'node:path';
+import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { kubeconfigText } from '../../src/cluster/kubeconfig.ts';
 import { createAuthority, issueClientCertificate, issueServingCertificate } from '../../src/pki/certificates.ts';
@@ -25,9 +27,10 @@ async function writeStandIns(...flags) {
 }
 
 function launch(file, args) {
-  const child = spawn(file, args, { stdio: ['ignore', 'ignore', 'pipe'] });
+  const child = spawn(file, args, { stdio: ['ignore', 'pipe', 'pipe'] });
   onTestFinished(() => child.kill('SIGKILL'));
   const program = {
+    output: '',
     errors: '',
     stop: async () => child.kill('SIGTERM') && (await once(child, 'close'))[0],
     pid: child.pid,
@@ -35,20 +38,24 @@ function launch(file, args) {
   child.stderr.on('data', (chunk) => {
     program.errors += chunk;
   });
+  child.stdout.on('data', (chunk) => {
+    program.output += chunk;
+  });
   return program;
 }
 
-async function startEtcd(assets) {
-  const [url, peer] = [`http://127.0.0.1:${await freePort()}`, `http://127.0.0.1:${await freePort()}`];
+async function startEtcd(assets, { dataDir = scratchFolder(), url = '' } = {}) {
+  url ||= `http://127.0.0.1:${await freePort()}`;
+  const peer = `http://127.0.0.1:${await freePort()}`;
   const flags = [
     `--advertise-client-urls=${url}`,
-    `--data-dir=${scratchFolder()}`,
+    `--data-dir=${dataDir}`,
     `--listen-client-urls=${url}`,
     `--listen-peer-urls=${peer}`,
   ];
   const etcd = launch(path.join(assets, 'etcd'), flags);
   await expect.poll(async () => (await fetch(`${url}/health`)).status, patiently).toBe(200);
-  return Object.assign(etcd, { url });
+  return Object.assign(etcd, { url, dataDir });
 }
 
 /** Gives a function that starts the API server, and one that connects to it as some user. */
@@ -94,12 +101,13 @@ async function prepareApiServer(assets, etcd) {
       .toBe(200);
     return server;
   };
-  return { start, as };
+  const refuse = (...extra) => run(path.join(assets, 'kube-apiserver'), [...flags, ...extra]);
+  return { start, as, refuse, flags };
 }
 
 test('a suite runs with webhooks, through a restart, and stops with watches open', { timeout: 90_000 }, async () => {
   const assets = await writeStandIns();
-  expect(await succeed(path.join(assets, 'etcd'), ['--help'])).not.toContain('--unsafe-no-fsync');
+  expect(await succeed(path.join(assets, 'etcd'), ['--help'])).toContain('--unsafe-no-fsync');
   expect(await succeed(path.join(assets, 'kube-apiserver'), ['--help'])).not.toContain('--insecure-port');
   const etcd = await startEtcd(assets);
   const { start, as } = await prepareApiServer(assets, etcd);
@@ -151,18 +159,108 @@ test('a suite runs with webhooks, through a restart, and stops with watches open
   expect([await first.stop(), first.errors]).toEqual([0, '']);
   const second = await start(
     '--feature-gates',
-    'A=true',
-    '--enable-admission-plugins=AlwaysPullImages,NodeRestriction',
+    'WatchList=true,NodeSwap=false',
+    '--runtime-config=apps/v1,api/alpha=false',
+    '--v=2',
   );
   api = as('admin', 'system:masters');
   expect((await api.get(`${things.replace('/v1/', '/v2/')}/a`)).body.spec).toEqual({ size: 1, in: `${group}/v2` });
-  expect(second.errors).toMatch(
-    /--enable-admission-plugins=AlwaysPullImages is not supported[\s\S]*--feature-gates is not supported/,
-  );
 
   await api.watch(`${things}?watch=1`);
   expect([await second.stop(), await etcd.stop()]).toEqual([0, 0]);
   for (const { pid } of [first, second, etcd]) expect(() => process.kill(pid, 0)).toThrow('ESRCH');
+});
+
+test('two API servers share one etcd, and outlive each other and its restart', { timeout: 90_000 }, async () => {
+  const assets = await writeStandIns();
+  const etcd = await startEtcd(assets);
+  const servers = [await prepareApiServer(assets, etcd), await prepareApiServer(assets, etcd)];
+  const [first] = await Promise.all(servers.map(({ start }) => start()));
+  const [one, two] = servers.map(({ as }) => as('admin', 'system:masters'));
+  const { path: things, thing } = await define(one, [version('v1', {})]);
+  expect((await two.post(things, thing('a'))).status).toBe(201);
+  expect((await one.get(`${things}/a`)).status).toBe(200);
+  const service = (name) => ({
+    metadata: { name },
+    spec: { type: 'NodePort', ports: [{ port: 80, nodePort: 30_001 }] },
+  });
+  expect((await one.post(one.path('v1', 'services'), service('a'))).status).toBe(201);
+  expect((await two.post(two.path('v1', 'services'), service('b'))).status).toBe(422);
+
+  expect(await first.stop()).toBe(0);
+  expect((await two.post(things, thing('b'))).status).toBe(201);
+  expect(await etcd.stop()).toBe(0);
+  await startEtcd(assets, etcd);
+  const names = async () =>
+    (await servers[1].as('admin', 'system:masters').get(things)).body.items.map(({ metadata }) => metadata.name);
+  await expect.poll(names, patiently).toEqual(['a', 'b']);
+});
+
+test('a flag that would change an answer, and is not honoured, stops the start', { timeout: 90_000 }, async () => {
+  const assets = await writeStandIns();
+  const { refuse, flags } = await prepareApiServer(assets, await startEtcd(assets));
+  for (const [flag, named = flag] of [
+    ['--feature-gates=MutatingAdmissionPolicy=true'],
+    ['--feature-gates=Nothing=true', 'unrecognized feature gate: Nothing'],
+    ['--runtime-config=resource.k8s.io/v1beta1=true'],
+    ['--runtime-config=batch/v1/jobs=false'],
+    ['--oidc-client-id=a', '--oidc-client-id'],
+    ['--event-ttl=1s'],
+    ['--authorization-mode=Webhook'],
+    ['--enable-admission-plugins=ImagePolicyWebhook', 'ImagePolicyWebhook'],
+  ])
+    expect(await refuse(flag)).toMatchObject({ code: 1, stderr: expect.stringContaining(named) });
+  expect((await run(path.join(assets, 'etcd'), ['--max-request-bytes=10'])).stderr).toContain('--max-request-bytes=10');
+  // As under envtest, which discards what it says.
+  const hidden = [
+    '-c',
+    '{ sh -c \'(exec "$@" 2>/dev/null); :\' sh "$@"; } 2>&1 | cat',
+    'sh',
+    path.join(assets, 'kube-apiserver'),
+    ...flags,
+    '--event-ttl=1s',
+  ];
+  if (process.platform === 'linux')
+    expect(await succeed('sh', hidden)).toContain('coracle: kube-apiserver: not supported: --event-ttl=1s');
+});
+
+test('it signs its own certificate, and writes the audit log to its own output', async () => {
+  const assets = await writeStandIns();
+  expect(await succeed(path.join(assets, 'kube-apiserver'), ['--version'])).toBe('Kubernetes v1.34.3\n');
+  const etcd = await startEtcd(assets);
+  const [folder, port] = [path.join(scratchFolder(), 'new'), await freePort()];
+  const policy = path.join(scratchFolder(), 'policy.yaml');
+  fs.writeFileSync(
+    policy,
+    'apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: Metadata, nonResourceURLs: [/version]}]',
+  );
+  const flags = [
+    `--cert-dir=${folder}`,
+    `--secure-port=${port}`,
+    `--etcd-servers=${etcd.url}`,
+    `--audit-policy-file=${policy}`,
+    '--audit-log-path=-',
+  ];
+  const server = launch(path.join(assets, 'kube-apiserver'), flags);
+  const ask = async () => {
+    const ca = fs.readFileSync(path.join(folder, 'apiserver.crt'));
+    return json((await once(https.get(`https://127.0.0.1:${port}/version`, { ca, agent: false }), 'response'))[0]);
+  };
+  await expect.poll(ask, patiently).toMatchObject({ compiler: 'coracle' });
+  await expect.poll(() => server.output, patiently).toContain('"requestURI":"/version"');
+});
+
+test('a command runs on the stand-ins whatever its Makefile says, or fails', { timeout: 60_000 }, async () => {
+  const [binDir, etcd, port] = [scratchFolder(), `http://127.0.0.1:${await freePort()}`, await freePort()];
+  const envtest = (...args) => run(process.execPath, [COMMAND, 'envtest', '--bin-dir', binDir, ...args]);
+  expect((await envtest('--as', '1.34.1')).stdout).toMatch(/\/k8s\/1\.34\.1-\w+-\w+\n$/);
+  expect(await envtest('--', 'true')).toMatchObject({ code: 1, stderr: expect.stringContaining('no API server ran') });
+  const suite = `"$TEST_ASSET_ETCD" --listen-client-urls=${etcd} & "$TEST_ASSET_KUBE_APISERVER" --etcd-servers=${etcd} --secure-port=${port} &
+    until [ -s "$CORACLE_ENVTEST_STARTS" ]; do sleep 0.1; done`;
+  expect(await envtest('--', 'sh', '-c', suite)).toMatchObject({
+    code: 0,
+    stderr: 'coracle: 1 API server ran on Coracle\n',
+  });
 });
 
 test('controllers run when they are named', async () => {

@@ -25,6 +25,7 @@ interface Lane {
 
 export class FlowControl {
   readonly #registry: Registry;
+  readonly #seats: number;
   readonly #pacer = new Pacer();
   readonly #levels = new Map<string | undefined, Level>();
   readonly #dispatched = new Totals();
@@ -32,7 +33,8 @@ export class FlowControl {
   readonly #waits = new Histogram();
   #lanes: Lane[] = [];
 
-  constructor(registry: Registry) {
+  constructor(registry: Registry, seats = SERVER_SEATS) {
+    this.#seats = seats;
     this.#registry = registry;
   }
 
@@ -64,7 +66,7 @@ export class FlowControl {
       const { metadata, spec } = configuration;
       const level = this.#levels.get(metadata.name) ?? new Level(() => this.#registry.store.isStalled === true);
       this.#levels.set(metadata.name, level);
-      level.limit = spec.limited ? Math.max(1, Math.ceil((SERVER_SEATS * sharesOf(configuration)) / total)) : Infinity;
+      level.limit = spec.limited ? Math.max(1, Math.ceil((this.#seats * sharesOf(configuration)) / total)) : Infinity;
       level.queuing = spec.limited?.limitResponse.queuing;
       level.dispatch();
     }

@@ -1,13 +1,15 @@
-import { complain } from '../output.ts';
+/** Flags that change no answer: at any value, or at one of those given. */
+export type InertFlags = Readonly<Record<string, 'any' | readonly string[]>>;
 
-/** Go-style flags: `--name=value`, `--name value` or a bare `--name`. Whatever is never asked for is warned about. */
+/** Go-style flags: `--name=value`, `--name value` or a bare `--name`. Whatever is never asked for is refused. */
 export class Flags {
   readonly #values = new Map<string, string[]>();
 
   constructor(args: readonly string[]) {
     for (let index = 0; index < args.length; index++) {
-      const [, name, attached] = /^--?([^=]+)(?:=(.*))?$/s.exec(args[index] ?? '') ?? [];
-      if (!name) throw new Error(`unexpected argument ${JSON.stringify(args[index])}`);
+      const [, spelled, attached] = /^--?([^=]+)(?:=(.*))?$/s.exec(args[index] ?? '') ?? [];
+      if (!spelled) throw new Error(`unexpected argument ${JSON.stringify(args[index])}`);
+      const name = spelled.replaceAll('_', '-');
       const takesNext = attached === undefined && !/^-./.test(args[index + 1] ?? '--');
       this.#values.set(name, [
         ...(this.#values.get(name) ?? []),
@@ -36,17 +38,31 @@ export class Flags {
 
   boolean(name: string): boolean | undefined {
     const value = this.text(name);
-    if (value !== undefined && !/^(1|t|true|0|f|false)$/i.test(value))
-      throw new Error(`--${name} must be true or false`);
-    return value === undefined ? undefined : /^(1|t)/i.test(value);
+    return value === undefined ? undefined : parseBoolean(value, `--${name}`);
   }
 
-  /** Accepts a flag if it only asks for what we do anyway. */
-  allow(name: string, value: string): void {
-    if (this.#values.get(name)?.every((each) => each === value)) this.#values.delete(name);
+  count(name: string): number | undefined {
+    const value = this.text(name);
+    if (value !== undefined && !/^\d{1,9}$/.test(value)) throw new Error(`--${name} must be a whole number`);
+    return value === undefined ? undefined : Number(value);
   }
 
-  warnOfTheRest(): void {
-    for (const name of this.#values.keys()) complain(`warning: --${name} is not supported, and has no effect`);
+  /** Throws unless every flag that is left makes no difference. An empty value is as good as none. */
+  refuseTheRest(inert: InertFlags): void {
+    const refused = [...this.#values].flatMap(([name, values]) => {
+      const value = values.at(-1) ?? '';
+      const accepted = Object.hasOwn(inert, name) ? inert[name] : undefined;
+      if (!value || accepted === 'any' || accepted?.includes(value)) return [];
+      return accepted ? `--${name}=${value} (only ${accepted[0]})` : `--${name}`;
+    });
+    if (refused.length) throw unsupported(refused.join(', '));
   }
 }
+
+export function parseBoolean(value: string, what: string): boolean {
+  if (!/^(1|t|true|0|f|false)$/i.test(value)) throw new Error(`${what} must be true or false`);
+  return /^(1|t)/i.test(value);
+}
+
+export const unsupported = (what: string): Error =>
+  new Error(`not supported: ${what}. Remove that, or run this suite on upstream's executables`);

@@ -2,73 +2,85 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import type { Command } from 'commander';
-import { writeAtomically } from '../../base/atomic-file.ts';
-import { say, shellWord } from '../output.ts';
+import { type Command, Option } from 'commander';
+import { KUBERNETES_VERSION } from '../../api/version.ts';
+import { complain, say } from '../output.ts';
+import { runCommand } from '../run-command.ts';
+import { type Scripts, scriptsFor, writeScripts } from './scripts.ts';
 
-const MARK = '# Written by `coracle envtest`.';
-
-/** By the name of each stand-in, what runs it. */
-export const STAND_INS = {
-  etcd: async (args: string[]) => (await import('./etcd.ts')).runEtcd(args),
-  'kube-apiserver': async (args: string[]) => (await import('./kube-apiserver.ts')).runApiServer(args),
-};
-
-/** envtest asks for help only to see which flags are listed, so the shell answers that without starting Node. */
-function script(name: string, command: string, controllers: string | undefined): string {
-  const preset = controllers
-    ? `[ -n "\${CORACLE_CONTROLLERS+set}" ] || export CORACLE_CONTROLLERS=${shellWord(controllers)}\n`
-    : '';
-  return `#!/bin/sh
-${MARK}
-case "$1" in -h | --help) echo "Coracle's stand-in for ${name}: see docs/operators.md in the coracle package."; exit 0 ;; esac
-${preset}exec ${shellWord(process.execPath)} ${shellWord(command)} stand-in ${name} "$@"
-`;
+interface EnvtestFlags {
+  dir?: string;
+  binDir?: string;
+  as?: string;
+  controllers?: string;
 }
 
-/** envtest runs kubectl from the same folder when a test asks for it. */
-const KUBECTL = `#!/bin/sh
-${MARK}
-IFS=:
-for folder in $PATH; do
-  if [ -x "$folder/kubectl" ] && ! [ "$folder/kubectl" -ef "$0" ]; then exec "$folder/kubectl" "$@"; fi
-done
-echo 'coracle: kubectl is not on the PATH' >&2
-exit 127
-`;
-
-function isOurs(file: string): boolean {
-  const stat = fs.lstatSync(file, { throwIfNoEntry: false });
-  return (
-    !stat || (stat.isFile() && stat.size < 10_000 && fs.readFileSync(file, 'utf8').startsWith(`#!/bin/sh\n${MARK}`))
-  );
-}
-
-async function writeStandIns({ dir, controllers }: { dir?: string; controllers?: string }): Promise<void> {
-  if (process.platform === 'win32') throw new Error('the stand-ins are shell scripts, which Windows cannot run');
-  if (controllers) (await import('../../cluster/workers.ts')).chooseParts(controllers.split(','));
-  const command = fs.realpathSync(process.argv[1] ?? '');
-  const scripts = Object.keys(STAND_INS).map((name) => [name, script(name, command, controllers)] as const);
+function cacheFolder(scripts: Scripts): string {
   const cache = process.env.XDG_CACHE_HOME || path.join(os.homedir(), '.cache');
-  const folder = path.resolve(
-    dir ??
-      path.join(cache, 'coracle', 'envtest', createHash('sha256').update(scripts.join()).digest('hex').slice(0, 12)),
-  );
+  return path.join(cache, 'coracle', 'envtest', createHash('sha256').update(scripts.join()).digest('hex').slice(0, 12));
+}
 
-  const foreign = scripts.map(([name]) => path.join(folder, name)).find((file) => !isOurs(file));
-  if (foreign) throw new Error(`${foreign} is another program, and would be lost; choose another folder`);
-  fs.mkdirSync(folder, { recursive: true });
-  for (const [name, text] of [...scripts, ['kubectl', KUBECTL] as const]) {
-    if (isOurs(path.join(folder, name))) await writeAtomically(path.join(folder, name), text, { mode: 0o755 });
+/** Where `setup-envtest --bin-dir` and `DownloadBinaryAssets` look before they download. */
+function storeFolder(binDir: string, version = KUBERNETES_VERSION): string {
+  const [, exact] = /^v?(\d+\.\d+\.\d+)$/.exec(version) ?? [];
+  if (!exact) throw new Error('--as must be a whole version, such as 1.34.1');
+  if (!`v${exact}`.startsWith(KUBERNETES_VERSION.replace(/\d+$/, '')))
+    complain(`warning: the folder is named ${exact}, but the answers are those of ${KUBERNETES_VERSION}`);
+  return path.join(binDir, 'k8s', `${exact}-${process.platform}-${process.arch === 'x64' ? 'amd64' : process.arch}`);
+}
+
+/** The variables for single executables win over KUBEBUILDER_ASSETS, which kubebuilder's Makefile overwrites. */
+async function runOnStandIns(command: string[], folder: string): Promise<number> {
+  const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'coracle-envtest-'));
+  // A new path each time keeps `go test` from answering out of its cache.
+  const assets = path.join(scratch, 'bin');
+  const starts = path.join(scratch, 'starts');
+  try {
+    fs.symlinkSync(folder, assets);
+    fs.writeFileSync(starts, '');
+    const code = await runCommand(command, {
+      ...process.env,
+      KUBEBUILDER_ASSETS: assets,
+      TEST_ASSET_ETCD: path.join(assets, 'etcd'),
+      TEST_ASSET_KUBE_APISERVER: path.join(assets, 'kube-apiserver'),
+      CORACLE_ENVTEST_STARTS: starts,
+    });
+    const count = fs.statSync(starts).size;
+    if (count) complain(`${count} API server${count > 1 ? 's' : ''} ran on Coracle`);
+    else complain('no API server ran on Coracle. A suite that sets DownloadBinaryAssets needs --bin-dir');
+    return code || (count ? 0 : 1);
+  } finally {
+    fs.rmSync(scratch, { recursive: true, force: true });
   }
-  say(folder);
+}
+
+async function envtest(command: string[], { dir, binDir, as, controllers }: EnvtestFlags): Promise<void> {
+  if (process.platform === 'win32') throw new Error('the stand-ins are shell scripts, which Windows cannot run');
+  if (as && !binDir) throw new Error('--as needs --bin-dir');
+  if (controllers) (await import('../../cluster/workers.ts')).chooseParts(controllers.split(','));
+  const scripts = scriptsFor(controllers);
+  const folder = path.resolve(binDir ? storeFolder(binDir, as) : (dir ?? cacheFolder(scripts)));
+  await writeScripts(folder, scripts);
+  if (command.length) process.exitCode = await runOnStandIns(command, folder);
+  else say(folder);
 }
 
 export function defineEnvtest(program: Command): void {
   program
     .command('envtest')
-    .description("write stand-ins for envtest's etcd and kube-apiserver, and print their folder")
+    .description(
+      "write stand-ins for envtest's etcd and kube-apiserver, and print their folder or run a command on them",
+    )
+    .usage('[options] [-- <command...>]')
+    .argument('[command...]', 'such as "make test". It fails if no API server ran on Coracle')
     .option('--dir <dir>', 'where to write them (default: under ~/.cache/coracle)')
+    .addOption(
+      new Option('--bin-dir <dir>', "write them where setup-envtest's flag of that name would").conflicts('dir'),
+    )
+    .option(
+      '--as <version>',
+      `with --bin-dir: the version that the project asks for (default: ${KUBERNETES_VERSION.slice(1)})`,
+    )
     .option('--controllers <list>', 'controllers to run, such as "*" or "namespace-controller" (default: none)')
-    .action(writeStandIns);
+    .action(envtest);
 }

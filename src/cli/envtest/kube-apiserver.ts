@@ -1,106 +1,72 @@
 import fs from 'node:fs';
-import path from 'node:path';
-import { isUnsupportedPlugin } from '../../admission/selection.ts';
-import { parseCidr } from '../../api/ip.ts';
-import { textLog } from '../../base/log.ts';
-import { assembleCluster } from '../../cluster/assemble.ts';
-import type { Settings } from '../../cluster/settings.ts';
-import { interruption, untilAborted } from '../lifetime.ts';
-import { complain } from '../output.ts';
-import { tuneRuntime } from '../tuning.ts';
-import { dataDirOf } from './etcd.ts';
+import type { Socket } from 'node:net';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { KUBERNETES_VERSION } from '../../api/version.ts';
+import { messageOf } from '../../base/log.ts';
+import { interruption } from '../lifetime.ts';
+import { complain, say } from '../output.ts';
 import { Flags } from './flags.ts';
+import { connectToEtcd, type Report } from './link.ts';
+import { settingsOf } from './settings.ts';
 
-type Auth = NonNullable<Settings['auth']>;
+/** Upstream waits as long for an etcd that is not up yet. */
+const ETCD_PATIENCE_MS = 20_000;
+const RECONNECT_MS = 50;
 
-const MODES = ['Node', 'RBAC', 'AlwaysAllow', 'AlwaysDeny'];
-
-const contentOf = (file: string | undefined): string | undefined => file && fs.readFileSync(file, 'utf8');
-
-/** Takes out the values of a flag that we cannot honour, with a warning for each. */
-function supported(
-  flag: string,
-  values: string[] | undefined,
-  isSupported: (value: string) => boolean,
-): string[] | undefined {
-  for (const value of values ?? [])
-    if (!isSupported(value)) complain(`warning: --${flag}=${value} is not supported, and has no effect`);
-  return values?.filter(isSupported);
+async function connect(url: string, signal: AbortSignal, deadline: number): Promise<Socket | undefined> {
+  while (!signal.aborted) {
+    try {
+      return await connectToEtcd(url, AbortSignal.any([signal, AbortSignal.timeout(ETCD_PATIENCE_MS)]));
+    } catch (cause) {
+      const isDown = ['ECONNREFUSED', 'ECONNRESET'].includes((cause as NodeJS.ErrnoException).code ?? '');
+      if (!signal.aborted && (!isDown || Date.now() > deadline))
+        throw new Error(`--etcd-servers must name the etcd from the same folder as this program: ${messageOf(cause)}`, {
+          cause,
+        });
+      await sleep(RECONNECT_MS);
+    }
+  }
+  return undefined;
 }
 
-function authOf(flags: Flags): Auth {
-  const modes = supported('authorization-mode', flags.list('authorization-mode'), (mode) => MODES.includes(mode));
-  return {
-    clientCa: contentOf(flags.text('client-ca-file')),
-    serviceAccountIssuers: flags.all('service-account-issuer'),
-    serviceAccountSigningKey: contentOf(flags.text('service-account-signing-key-file')),
-    serviceAccountKeys: flags.all('service-account-key-file')?.map((file) => fs.readFileSync(file, 'utf8')),
-    apiAudiences: flags.list('api-audiences'),
-    tokenFile: contentOf(flags.text('token-auth-file')),
-    bootstrapTokens: flags.boolean('enable-bootstrap-token-auth') ?? false,
-    anonymous: flags.boolean('anonymous-auth'),
-    authorizationModes: (modes ?? ['AlwaysAllow']) as Auth['authorizationModes'],
-  };
+/** Resolves when the API server has stopped. */
+async function relay(socket: Socket, signal: AbortSignal): Promise<void> {
+  const hangUp = (): unknown => socket.end();
+  signal.addEventListener('abort', hangUp);
+  const lines = createInterface({ input: socket.on('error', () => lines.close()) }).on('error', () => {});
+  try {
+    for await (const line of lines) {
+      const { isReady, stdout, stderr, failure }: Report = JSON.parse(line);
+      if (failure) throw new Error(failure);
+      if (stdout) process.stdout.write(stdout);
+      if (stderr) process.stderr.write(stderr);
+      // `coracle envtest -- COMMAND` counts these.
+      if (isReady && process.env.CORACLE_ENVTEST_STARTS) fs.appendFileSync(process.env.CORACLE_ENVTEST_STARTS, '.');
+    }
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ECONNRESET') throw error;
+  } finally {
+    signal.removeEventListener('abort', hangUp);
+    socket.destroy();
+  }
 }
 
-/** envtest leaves the serving pair in `--cert-dir` and names it in no flag. */
-function servingOf(flags: Flags): Settings['serving'] {
-  const folder = flags.text('cert-dir');
-  const [cert, key] = [
-    ['tls-cert-file', 'apiserver.crt'],
-    ['tls-private-key-file', 'apiserver.key'],
-  ].map(([flag = '', name = '']) => flags.text(flag) ?? (folder && path.join(folder, name)));
-  if (!cert || !key || !fs.existsSync(cert))
-    throw new Error(
-      'no serving certificate: put apiserver.crt and apiserver.key in --cert-dir, or use --tls-cert-file',
-    );
-  return { cert: fs.readFileSync(cert, 'utf8'), key: fs.readFileSync(key, 'utf8') };
-}
-
-async function settingsOf(flags: Flags): Promise<Settings> {
-  const [etcd] = flags.list('etcd-servers') ?? [];
-  if (!etcd) throw new Error('--etcd-servers must be specified');
-  const serviceCidrs = flags.list('service-cluster-ip-range') ?? ['10.0.0.0/24'];
-  if (!serviceCidrs.every(parseCidr)) throw new Error('--service-cluster-ip-range must be one or two CIDRs');
-  const [auditPolicyFile, auditLogPath] = [flags.text('audit-policy-file'), flags.text('audit-log-path')];
-  if (Boolean(auditPolicyFile) !== Boolean(auditLogPath))
-    complain('warning: there is no audit log without both --audit-policy-file and --audit-log-path');
-  const controllers = process.env.CORACLE_CONTROLLERS?.split(',')
-    .map((name) => name.trim())
-    .filter(Boolean);
-  const enabled = flags.list('enable-admission-plugins');
-  flags.allow('allow-privileged', 'true');
-  flags.allow('endpoint-reconciler-type', 'none');
-  flags.allow('audit-log-format', 'json');
-  flags.allow('audit-log-maxsize', '0');
-  return {
-    dataDir: await dataDirOf(etcd),
-    bind: flags.text('bind-address'),
-    port: Number(flags.text('secure-port') ?? 6443),
-    serving: servingOf(flags),
-    auth: authOf(flags),
-    serviceCidrs,
-    enableAdmissionPlugins: supported('enable-admission-plugins', enabled, (name) => !isUnsupportedPlugin(name)),
-    // Coracle has NodeRestriction on by default, and kube-apiserver does not.
-    disableAdmissionPlugins: [
-      ...(flags.list('disable-admission-plugins') ?? []),
-      ...(enabled?.includes('NodeRestriction') ? [] : ['NodeRestriction']),
-    ],
-    auditPolicyFile,
-    auditLogPath,
-    apiOnly: true,
-    controllers,
-  };
-}
-
-/** The stand-in for kube-apiserver. */
+/** The stand-in for kube-apiserver. It outlives a restart of etcd, but does not serve meanwhile. */
 export async function runApiServer(args: readonly string[]): Promise<void> {
-  const interrupted = interruption(true);
   const flags = new Flags(args);
+  if ((flags.text('version') ?? 'false') !== 'false') {
+    say(`Kubernetes ${KUBERNETES_VERSION}`);
+    return complain("this is Coracle's stand-in for kube-apiserver");
+  }
+  const interrupted = interruption(true);
+  const [etcd] = flags.list('etcd-servers') ?? [];
   const settings = await settingsOf(flags);
-  flags.warnOfTheRest();
-  const cluster = await assembleCluster({ ...settings, log: textLog((line) => process.stderr.write(line)) });
-  tuneRuntime();
-  await untilAborted(interrupted);
-  await cluster.stop();
+  if (!etcd) throw new Error('--etcd-servers must be specified');
+  for (let deadline = Date.now() + ETCD_PATIENCE_MS; ; deadline = Infinity) {
+    const socket = await connect(etcd, interrupted, deadline);
+    if (!socket) return;
+    socket.write(`${JSON.stringify(settings)}\n`);
+    await relay(socket, interrupted);
+  }
 }

@@ -8,7 +8,7 @@ import { followClusterIp, keepAllocated } from './carry-over.ts';
 import { AddressClaim } from './cluster-ips.ts';
 import { chooseFamilies, familyOf } from './families.ts';
 import { addressesOf, recordAddress, recordsOf, releaseAddresses } from './ip-records.ts';
-import { heldPorts, PortClaim, type PortHolders } from './node-ports.ts';
+import { heldPorts, NODE_PORTS, PortClaim, type PortHolders } from './node-ports.ts';
 import type { PortBook } from './port-book.ts';
 
 function without<T>(items: T[], kept: T[]): T[] {
@@ -20,6 +20,7 @@ function without<T>(items: T[], kept: T[]): T[] {
 export function allocation(
   serviceCidrs: readonly string[],
   book: PortBook,
+  nodePorts = NODE_PORTS,
 ): Pick<Resource<Service>, 'start' | 'reserve' | 'afterSave' | 'afterDelete'> {
   const families = serviceCidrs.map((range) => familyOf(range.split('/')[0] ?? ''));
   const release = async (
@@ -54,7 +55,7 @@ export function allocation(
         let claim: PortClaim | undefined;
         await book.update(client, (holders) => {
           if (claim) Object.assign(draft.spec, clone(asked));
-          claim = new PortClaim(holders, draft, dryRun);
+          claim = new PortClaim(nodePorts, holders, draft, dryRun);
           claim.fill(old?.spec);
           for (const port of dryRun ? [] : claim.taken) holders.set(port, owner.metadata.uid);
         });

@@ -5,8 +5,15 @@ import { allocationOrder } from './bands.ts';
 import { requireValid } from './refusal.ts';
 import { getsNodePorts, hasHealthCheck, mayHaveNodePorts, nodePortsOf } from './traits.ts';
 
-export const [FIRST, LAST] = [30_000, 32_767];
-const RESERVED = 86;
+export interface PortRange {
+  first: number;
+  last: number;
+}
+
+export const NODE_PORTS: PortRange = { first: 30_000, last: 32_767 };
+
+/** How many at the bottom of a range are given out last. */
+const reservedOf = (size: number): number => (size < 16 ? 0 : Math.min(Math.max(Math.floor(size / 32), 16), 128));
 
 /** The uid of the Service that holds each node port, where that is known. */
 export type PortHolders = Map<number, string | undefined>;
@@ -16,11 +23,13 @@ export const heldPorts = (spec: ServiceSpec): number[] => nodePortsOf(spec).conc
 /** Chooses node ports for one write. */
 export class PortClaim {
   readonly taken = new Set<number>();
+  readonly #range: PortRange;
   readonly #holders: PortHolders;
   readonly #draft: Service;
   readonly #rehearsal: boolean;
 
-  constructor(holders: PortHolders, draft: Service, rehearsal: boolean) {
+  constructor(range: PortRange, holders: PortHolders, draft: Service, rehearsal: boolean) {
+    this.#range = range;
     this.#holders = holders;
     this.#draft = draft;
     this.#rehearsal = rehearsal;
@@ -76,8 +85,9 @@ export class PortClaim {
 
   /** Returns what is in the way, if anything. Upstream's dry runs do not check the range. */
   #take(port: number): string | undefined {
-    if (!this.#rehearsal && (port < FIRST || port > LAST))
-      return `provided port is not in the valid range. The range of valid ports is ${FIRST}-${LAST}`;
+    const { first, last } = this.#range;
+    if (!this.#rehearsal && (port < first || port > last))
+      return `provided port is not in the valid range. The range of valid ports is ${first}-${last}`;
     if (this.#holders.has(port) || this.taken.has(port)) return 'provided port is already allocated';
     this.taken.add(port);
     return undefined;
@@ -90,14 +100,16 @@ export class PortClaim {
   }
 
   #takeAny(purpose: string): number {
+    const { first, last } = this.#range;
     if (this.#rehearsal) {
       // Upstream's dry runs count on from the last port taken, or from just beyond the range.
-      let port = ([...this.taken].at(-1) ?? LAST + 1) + 1;
+      let port = ([...this.taken].at(-1) ?? last + 1) + 1;
       while (this.#take(port)) port++;
       return port;
     }
-    for (const offset of allocationOrder(BigInt(LAST - FIRST + 1), BigInt(RESERVED))) {
-      if (!this.#take(FIRST + Number(offset))) return FIRST + Number(offset);
+    const size = last - first + 1;
+    for (const offset of allocationOrder(BigInt(size), BigInt(reservedOf(size)))) {
+      if (!this.#take(first + Number(offset))) return first + Number(offset);
     }
     throw internalError(`failed to allocate a ${purpose}: range is full`);
   }

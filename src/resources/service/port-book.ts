@@ -2,7 +2,7 @@
 import type { RangeAllocation, Service } from '../../api/generated/core-v1.ts';
 import type { Client } from '../../client/client.ts';
 import { revisionOf, type Store } from '../../storage/store.ts';
-import { FIRST, heldPorts, LAST, type PortHolders } from './node-ports.ts';
+import { heldPorts, NODE_PORTS, type PortHolders, type PortRange } from './node-ports.ts';
 
 export interface PortBook {
   /** The cluster has started, or its Services have been replaced. */
@@ -37,23 +37,27 @@ export function privateBook(): PortBook {
   };
 }
 
-function holdersIn({ data }: RangeAllocation): PortHolders {
+function holdersIn({ data, range }: RangeAllocation): PortHolders {
+  const first = Number.parseInt(range, 10);
   const bits = [...BigInt(`0x0${Buffer.from(data ?? '', 'base64').toString('hex')}`).toString(2)].reverse();
-  return new Map(bits.flatMap((bit, offset) => (bit === '1' ? [[FIRST + offset, undefined]] : [])));
+  return new Map(bits.flatMap((bit, offset) => (bit === '1' ? [[first + offset, undefined]] : [])));
 }
 
-function bitmapOf(holders: PortHolders): string {
-  const hex = [...holders.keys()].reduce((bits, port) => bits | (1n << BigInt(port - FIRST)), 0n).toString(16);
+function bitmapOf(holders: PortHolders, { first, last }: PortRange): string {
+  const hex = [...holders.keys()]
+    .filter((port) => port >= first && port <= last)
+    .reduce((bits, port) => bits | (1n << BigInt(port - first)), 0n)
+    .toString(16);
   return Buffer.from(hex === '0' ? '' : hex.length % 2 ? `0${hex}` : hex, 'hex').toString('base64');
 }
-
-const RANGE = `${FIRST}-${LAST}`;
 
 /**
  * Upstream's record: one bit for each port, which does not say whose it is. It and a Service are separate writes, so a
  * crash can leave a bit that no Service has. Each use of the record puts it right.
  */
-export function sharedBook(store: Store, now: () => number = Date.now): PortBook {
+export function sharedBook(store: Store, now: () => number = Date.now, chosen?: PortRange): PortBook {
+  const ports = chosen ?? NODE_PORTS;
+  const range = `${ports.first}-${ports.last}`;
   /** Since when each such bit has been seen. */
   let unheldSince = new Map<number, number>();
 
@@ -78,14 +82,14 @@ export function sharedBook(store: Store, now: () => number = Date.now): PortBook
     async update(_, change) {
       for (;;) {
         const { record, holders } = await read();
-        if (record && record.range !== RANGE)
-          throw new Error(`etcd has the node ports ${record.range}, and Coracle's are ${RANGE}`);
-        const before = bitmapOf(record ? holdersIn(record) : holders);
+        if (record && record.range !== range && !chosen)
+          throw new Error(`etcd has the node ports ${record.range}, and Coracle's are ${range}`);
+        const before = bitmapOf(record ? holdersIn(record) : holders, ports);
         change(holders);
         // A port that has just been given out or taken back is not the leak that it was.
         for (const port of unheldSince.keys()) if (holders.get(port) || !holders.has(port)) unheldSince.delete(port);
-        const data = bitmapOf(holders);
-        const next: RangeAllocation = { kind: 'RangeAllocation', apiVersion: 'v1', metadata: {}, range: RANGE, data };
+        const data = bitmapOf(holders, ports);
+        const next: RangeAllocation = { kind: 'RangeAllocation', apiVersion: 'v1', metadata: {}, range, data };
         if (data === before || (await store.put('ranges', 'servicenodeports', next, { expected: revisionOf(record) })))
           return;
       }

@@ -11,6 +11,7 @@ import { allocation } from './allocation.ts';
 import { dropUnneeded } from './carry-over.ts';
 import { serviceColumns } from './columns.ts';
 import { familyOf } from './families.ts';
+import type { PortRange } from './node-ports.ts';
 import { privateBook, sharedBook } from './port-book.ts';
 import { hasClusterIp, isBalanced, isExposed, isHeadless } from './traits.ts';
 import { TOPOLOGY_HINTS, TOPOLOGY_MODE, validateService, validateSpecChange } from './validation.ts';
@@ -84,7 +85,7 @@ function validateStatus({ spec, status: { loadBalancer } }: Service, _old: Servi
   });
 }
 
-export const services = (serviceCidrs: readonly string[], store: Store): Resource<Service> =>
+export const services = (serviceCidrs: readonly string[], store: Store, nodePorts?: PortRange): Resource<Service> =>
   defineResource<Service>({
     group: '',
     version: 'v1',
@@ -97,7 +98,7 @@ export const services = (serviceCidrs: readonly string[], store: Store): Resourc
     createOnUpdate: true,
     returnsDeletedObject: true,
     defaults,
-    ...allocation(serviceCidrs, store.isShared ? sharedBook(store) : privateBook()),
+    ...allocation(serviceCidrs, store.isShared ? sharedBook(store, Date.now, nodePorts) : privateBook(), nodePorts),
     prepareCreate(draft) {
       draft.status = { loadBalancer: {} };
     },

@@ -108,6 +108,7 @@ export async function openDataDirectory<Identity>(
   parseIdentity: (json: unknown) => Identity,
   log: Log,
   conform: (row: Write) => Write = (row) => row,
+  durable = true,
 ): Promise<DataDirectory<Identity>> {
   const directory = path.resolve(location);
   const file = (name: string): string => path.join(directory, name);
@@ -122,13 +123,13 @@ export async function openDataDirectory<Identity>(
     fs.chmodSync(directory, 0o700);
     for (const name of fs.readdirSync(directory).filter(isAbandoned)) fs.rmSync(file(name));
     if (!fs.existsSync(file(FORMAT)))
-      await writeAtomically(file(FORMAT), `{ "format": ${FORMAT_VERSION} }\n`, { durable: true });
+      await writeAtomically(file(FORMAT), `{ "format": ${FORMAT_VERSION} }\n`, { durable });
     recovered.objects = await usableRows(recovered.objects, conform, file(SET_ASIDE), log);
-    const journal = await DiskJournal.open(file(JOURNAL), recovered, log);
+    const journal = await DiskJournal.open(file(JOURNAL), recovered, log, durable);
     // A start that changes nothing needs no room on the disk.
     let saved = identity;
     const saveIdentity = async (next: Identity): Promise<void> => {
-      if (!deepEqual(next, saved)) await writeAtomically(file(IDENTITY), JSON.stringify(next), { durable: true });
+      if (!deepEqual(next, saved)) await writeAtomically(file(IDENTITY), JSON.stringify(next), { durable });
       saved = next;
     };
     return { journal, identity, saveIdentity, unlock };

@@ -43,16 +43,16 @@ export class DiskJournal implements Journal {
   #linger: NodeJS.Timeout | undefined;
   #closed = false;
 
-  private constructor(path: string, recovered: Recovered, log: Log) {
-    this.#file = new JournalFile(path);
+  private constructor(path: string, recovered: Recovered, log: Log, durable: boolean) {
+    this.#file = new JournalFile(path, durable);
     this.#recovered = recovered;
     this.#store = { revision: recovered.revision, contents: () => [] };
     this.#log = log;
   }
 
   /** Starts the file afresh from `recovered`, which drops history. With no room for that, it goes on with the file as it is. */
-  static async open(path: string, recovered: Replayed, log: Log): Promise<DiskJournal> {
-    const journal = new DiskJournal(path, recovered, log);
+  static async open(path: string, recovered: Replayed, log: Log, durable = true): Promise<DiskJournal> {
+    const journal = new DiskJournal(path, recovered, log, durable);
     try {
       await journal.#rewrite(recovered.objects);
     } catch (error) {

@@ -10,6 +10,7 @@ const SMALLEST_REWRITE = 8 * 1024 * 1024;
 /** The journal on disk. Its calls must not overlap. */
 export class JournalFile {
   readonly #path: string;
+  readonly #durable: boolean;
   #handle: FileHandle | undefined;
   #size = 0;
   #rewritten = 0;
@@ -17,8 +18,10 @@ export class JournalFile {
   #created = 0;
   #largestCreated = 0;
 
-  constructor(path: string) {
+  /** Unless it is `durable`, nothing is synced. */
+  constructor(path: string, durable = true) {
     this.#path = path;
+    this.#durable = durable;
   }
 
   /** Whether so much of it is history that it is worth starting again from the present. */
@@ -52,7 +55,7 @@ export class JournalFile {
     }
     await this.close();
     try {
-      await writeAtomically(this.#path, frames(), { durable: true });
+      await writeAtomically(this.#path, frames(), { durable: this.#durable });
     } finally {
       this.#size = (await fs.stat(this.#path).catch(() => undefined))?.size ?? this.#size;
       [this.#rewritten, this.#created, this.#largestCreated] = [this.#size, 0, 0];
@@ -76,7 +79,7 @@ export class JournalFile {
       for (let done = 0; done < bytes.length; ) {
         done += (await handle.write(bytes, done, bytes.length - done, this.#size + done)).bytesWritten;
       }
-      await handle.datasync();
+      if (this.#durable) await handle.datasync();
       this.#size += bytes.length;
     } catch (error) {
       // If this fails too, the next frame overwrites the remains, and recovery ignores whatever is left after it.
