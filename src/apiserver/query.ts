@@ -1,5 +1,6 @@
 import type { DeleteOptions } from '../api/generated/meta-v1.ts';
 import { quote } from '../api/go-format.ts';
+import { type Int64, parseInt64 } from '../api/int64.ts';
 import { badRequest } from '../api/status.ts';
 import type { ListQuery } from '../registry/list.ts';
 import type { WriteQuery } from '../registry/options.ts';
@@ -27,13 +28,18 @@ export class Query {
     return text === undefined ? undefined : text !== '0' && text.toLowerCase() !== 'false';
   }
 
-  integer(name: string): number | undefined {
+  int64(name: string): Int64 | undefined {
     const text = this.text(name);
-    if (text === undefined) return undefined;
-    if (!/^[-+]?\d+$/.test(text)) throw badRequest(`strconv.ParseInt: parsing ${quote(text)}: invalid syntax`);
-    if (Math.abs(Number(text)) > 2 ** 63)
-      throw badRequest(`strconv.ParseInt: parsing ${quote(text)}: value out of range`);
-    return Number(text);
+    const value = parseInt64(text);
+    if (text === undefined || value !== undefined) return value;
+    const why = /^[-+]?\d+$/.test(text) ? 'value out of range' : 'invalid syntax';
+    throw badRequest(`strconv.ParseInt: parsing ${quote(text)}: ${why}`);
+  }
+
+  /** For a count or a time, whose last digits do not matter once it is that large. */
+  integer(name: string): number | undefined {
+    const value = this.int64(name);
+    return value === undefined ? undefined : Number(value);
   }
 
   forWrite(): WriteQuery {
@@ -59,7 +65,7 @@ export class Query {
     const uid = this.text('uid');
     const resourceVersion = this.text('resourceVersion');
     return {
-      gracePeriodSeconds: this.integer('gracePeriodSeconds'),
+      gracePeriodSeconds: this.int64('gracePeriodSeconds'),
       preconditions: (uid ?? resourceVersion) === undefined ? undefined : { uid, resourceVersion },
       orphanDependents: this.boolean('orphanDependents'),
       propagationPolicy: this.text('propagationPolicy'),

@@ -1,4 +1,5 @@
 import type { DeleteOptions } from '../api/generated/meta-v1.ts';
+import { type Int64, successor } from '../api/int64.ts';
 import type { KubeObject, ObjectMeta } from '../api/object.ts';
 import { formatTime } from '../api/time.ts';
 import type { Resource } from './resource.ts';
@@ -34,24 +35,23 @@ type Deadline = Pick<ObjectMeta, 'deletionTimestamp' | 'deletionGracePeriodSecon
 function deadline(
   resource: Resource,
   object: KubeObject,
-  asked: number | undefined,
+  asked: Int64 | undefined,
   now: number,
 ): Deadline | 'keep' | undefined {
   if (!resource.gracePeriod) return undefined;
-  const at = (time: number, seconds: number): Deadline => ({
+  const at = (time: number, seconds: Int64): Deadline => ({
     deletionTimestamp: formatTime(Math.min(time, LATEST)),
     deletionGracePeriodSeconds: seconds,
   });
-  const { deletionTimestamp, deletionGracePeriodSeconds = 0 } = object.metadata;
+  const { deletionTimestamp, deletionGracePeriodSeconds: current = 0 } = object.metadata;
   if (!deletionTimestamp) {
     const seconds = resource.gracePeriod(object, asked);
-    return at(now + seconds * 1000, seconds);
+    return at(now + Number(seconds) * 1000, seconds);
   }
-  const current = Number(deletionGracePeriodSeconds);
   if (current === 0) return undefined;
   if (asked === undefined || asked >= current) return 'keep';
-  const due = Date.parse(deletionTimestamp) - (current - asked) * 1000;
-  return due < now ? at(now, Math.min(asked, 1)) : at(due, asked);
+  const due = Date.parse(deletionTimestamp) - Number(BigInt(current) - BigInt(asked)) * 1000;
+  return due < now ? at(now, Math.min(Number(asked), 1)) : at(due, asked);
 }
 
 /** Decides between marking an object, removing it, and doing both. */
@@ -62,13 +62,13 @@ export function planDeletion(
   now: number,
 ): DeletionPlan {
   const { metadata } = object;
-  const asked = options.gracePeriodSeconds === undefined ? undefined : Number(options.gracePeriodSeconds);
+  const asked = options.gracePeriodSeconds;
   const graceful = deadline(resource, object, asked !== undefined && asked < 0 ? 1 : asked, now);
   if (graceful === 'keep') return { remove: false };
 
   const finalizers = finalizersFor(resource, metadata, options);
   const generation =
-    metadata.generation && !metadata.deletionTimestamp ? Number(metadata.generation) + 1 : metadata.generation;
+    metadata.generation && !metadata.deletionTimestamp ? successor(metadata.generation) : metadata.generation;
   if (graceful) {
     const remove = !finalizers.length && !graceful.deletionGracePeriodSeconds;
     return { mark: { ...metadata, ...graceful, finalizers, generation }, remove };

@@ -1,5 +1,6 @@
 import type { JSONSchemaProps } from '../api/generated/apiextensions-v1.ts';
 import type { DeleteOptions, TableRowCondition } from '../api/generated/meta-v1.ts';
+import type { Int64 } from '../api/int64.ts';
 import { apiVersionOf, type KubeObject, type Status, type User } from '../api/object.ts';
 import { kindShape } from '../api/schema.ts';
 import type { StructShape } from '../api/shape.ts';
@@ -228,7 +229,7 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
   requiresResourceVersion?: boolean;
 
   /** For kinds that are deleted gracefully: the seconds to allow, given those that the request asked for. */
-  gracePeriod?(object: T, requested: number | undefined): number;
+  gracePeriod?(object: T, requested: Int64 | undefined): Int64;
   /** For kinds whose first delete only ever marks the object: what to change besides the deletionTimestamp. */
   markTerminating?(draft: T, context: RequestContext, old: T): void;
   /** Whether something other than `metadata.finalizers` keeps a terminating object. */

@@ -49,6 +49,8 @@ function preconditionFailed(request: ApiRequest, field: string, wanted: string, 
 function checkVersion({ resource, name }: ApiRequest, { metadata }: KubeObject, old: KubeObject): void {
   const given = metadata.resourceVersion || '0';
   if (!/^\d+$/.test(given)) throw unclassified(`strconv.ParseUint: parsing ${quote(given)}: invalid syntax`);
+  if (Number(given) >= 2 ** 64 && (given.length > 99 || BigInt(given) >= 2n ** 64n))
+    throw unclassified(`strconv.ParseUint: parsing ${quote(given)}: value out of range`);
   if (Number(given) === 0 && resource.requiresResourceVersion) {
     const at = new Check();
     at.field('metadata.resourceVersion').invalid(0, 'must be specified for an update');

@@ -1,3 +1,4 @@
+import { successor } from '../api/int64.ts';
 import type { KubeObject } from '../api/object.ts';
 import { compareQuantities } from '../api/quantity.ts';
 import { structShape } from '../api/schema.ts';
@@ -25,5 +26,5 @@ export const sameMeaning = (messageId: string, a: unknown, b: unknown): boolean 
   deepEqual(a, b) || same(structShape(messageId), a, b);
 
 export function raiseGeneration(draft: KubeObject, old: KubeObject): void {
-  draft.metadata.generation = Number(old.metadata.generation ?? 0) + 1;
+  draft.metadata.generation = successor(old.metadata.generation);
 }

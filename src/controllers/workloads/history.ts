@@ -1,6 +1,8 @@
 // The ControllerRevisions in which a StatefulSet or a DaemonSet keeps the templates that it has had.
+
 import type { ControllerRevision, DaemonSet, StatefulSet } from '../../api/generated/apps-v1.ts';
 import type { PodTemplateSpec } from '../../api/generated/core-v1.ts';
+import { compareInt64, successor } from '../../api/int64.ts';
 import { keyOf } from '../../api/object.ts';
 import { deepEqual } from '../../base/json.ts';
 import type { Collection } from '../../client/collection.ts';
@@ -51,9 +53,9 @@ export class History<Owner extends StatefulSet | DaemonSet> {
   /** Makes the owner's template the latest revision: a new one, or an old one with a new number. */
   async record(owner: Owner): Promise<Revisions> {
     const { template } = owner.spec;
-    const owned = (await this.#dependents.claim(owner)).sort((a, b) => Number(a.revision) - Number(b.revision));
+    const owned = (await this.#dependents.claim(owner)).sort((a, b) => compareInt64(a.revision, b.revision));
     const data = patchFor(template);
-    const revision = Number(owned.at(-1)?.revision ?? 0) + 1;
+    const revision = successor(owned.at(-1)?.revision);
     const same = owned.findLast((each) => deepEqual(each.data, data));
     let { collisionCount } = owner.status;
     let latest = same && (same === owned.at(-1) ? same : await this.#revisions.update({ ...same, revision }));

@@ -5,6 +5,7 @@ import { lazy } from '../../base/lazy.ts';
 import type { Catalog } from '../../registry/catalog.ts';
 import { defineResource, type Resource } from '../../registry/resource.ts';
 import type { WebhookCaller } from '../../registry/webhook-caller.ts';
+import { raiseGeneration } from '../generation.ts';
 import { defaultWebhookClientConfig } from '../webhook-config.ts';
 import { CLEANUP, withCondition } from './conditions.ts';
 
@@ -56,7 +57,7 @@ export function customResourceDefinitions(catalog: Catalog, caller: WebhookCalle
         ...old.status,
         storedVersions: [...new Set([...(old.status.storedVersions ?? []), ...(storageVersionOf(draft) ?? [])])],
       };
-      if (!deepEqual(draft.spec, old.spec)) draft.metadata.generation = Number(old.metadata.generation) + 1;
+      if (!deepEqual(draft.spec, old.spec)) raiseGeneration(draft, old);
     },
     resetFields: [['status']],
     validate: async (definition, at, context) =>

@@ -1,6 +1,7 @@
 import type { DaemonSet, DaemonSetStatus, DaemonSetUpdateStrategy } from '../../api/generated/apps-v1.ts';
 import { quote } from '../../api/go-format.ts';
 import { goValue } from '../../api/go-value.ts';
+import { type Int64, maxInt64, parseInt64, successor } from '../../api/int64.ts';
 import { formatSelector } from '../../api/label-selector.ts';
 import { badRequest } from '../../api/status.ts';
 import type { Check } from '../../api/validation/check.ts';
@@ -27,10 +28,10 @@ import {
 /** Counts the changes to the template, and stands for a field that older versions of the API had. */
 const TEMPLATE_GENERATION = 'deprecated.daemonset.template.generation';
 
-const templateGeneration = ({ metadata }: DaemonSet): number =>
-  Number(metadata.annotations?.[TEMPLATE_GENERATION]) || 0;
+const templateGeneration = ({ metadata }: DaemonSet): Int64 =>
+  parseInt64(metadata.annotations?.[TEMPLATE_GENERATION]) ?? 0;
 
-function setTemplateGeneration({ metadata }: DaemonSet, generation: number): void {
+function setTemplateGeneration({ metadata }: DaemonSet, generation: Int64): void {
   metadata.annotations = { ...metadata.annotations, [TEMPLATE_GENERATION]: String(generation) };
 }
 
@@ -117,12 +118,12 @@ export const daemonSets = defineResource<DaemonSet>({
   ...hooks,
   prepareCreate(draft, context) {
     hooks.prepareCreate(draft, context);
-    setTemplateGeneration(draft, Math.max(templateGeneration(draft), 1));
+    setTemplateGeneration(draft, maxInt64(templateGeneration(draft), 1));
   },
   prepareUpdate(draft, old, context) {
     hooks.prepareUpdate(draft, old, context);
     const same = sameMeaning('core.v1.PodTemplateSpec', draft.spec.template, old.spec.template);
-    setTemplateGeneration(draft, templateGeneration(old) + (same ? 0 : 1));
+    setTemplateGeneration(draft, same ? templateGeneration(old) : successor(templateGeneration(old)));
   },
   validate(set, at) {
     validateMetadata(set.metadata, at, dnsSubdomain, true);

@@ -14,6 +14,7 @@ import type { Custom, RequestContext, Resource, StoredSubresource, Verb } from '
 import { tooLargeToStore } from '../../registry/size-limit.ts';
 import type { WebhookCaller } from '../../registry/webhook-caller.ts';
 import { revisionOf } from '../../storage/store.ts';
+import { raiseGeneration } from '../generation.ts';
 import { printerColumns } from './columns.ts';
 import { convertCustom } from './conversion.ts';
 import { applyDefaults, dropNulls } from './defaulting.ts';
@@ -161,8 +162,7 @@ export function customResources(definition: CustomResourceDefinition, installati
       },
       prepareUpdate(draft, old) {
         if (status) draft.status = old.status;
-        if (!deepEqual({ ...draft, metadata: null }, { ...old, metadata: null }))
-          draft.metadata.generation = Number(old.metadata.generation) + 1;
+        if (!deepEqual({ ...draft, metadata: null }, { ...old, metadata: null })) raiseGeneration(draft, old);
       },
       resetFields: status && [['status']],
       validate: (object, at, context) => validators.whole(object, undefined, at, context),

@@ -61,7 +61,7 @@ export const pods = defineResource<Pod>({
   gracePeriod(pod, requested) {
     const { spec } = pod;
     if (!spec.nodeName || isPodTerminal(pod)) return 0;
-    const seconds = requested ?? Number(spec.terminationGracePeriodSeconds ?? 0);
+    const seconds = requested ?? spec.terminationGracePeriodSeconds ?? 0;
     return seconds < 0 ? 1 : seconds;
   },
   returnsDeletedObject: true,

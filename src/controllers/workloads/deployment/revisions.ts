@@ -1,6 +1,8 @@
 // A Deployment's ReplicaSets: which is current, and the labels and annotations that each carries.
+
 import type { Deployment, ReplicaSet } from '../../../api/generated/apps-v1.ts';
 import type { PodTemplateSpec } from '../../../api/generated/core-v1.ts';
+import { compareInt64, type Int64, maxInt64, parseInt64, successor } from '../../../api/int64.ts';
 import { deepEqual } from '../../../base/json.ts';
 import { controllerReference } from '../../../rules/ownership.ts';
 import { templateHash } from '../../../rules/template-hash.ts';
@@ -36,7 +38,9 @@ export function numberIn({ metadata }: ReplicaSet, annotation: string): number |
   return /^\d+$/.test(text) ? Number(text) : undefined;
 }
 
-export const revisionOf = (set: ReplicaSet): number => numberIn(set, REVISION) ?? 0;
+const revisionOf = ({ metadata }: ReplicaSet): Int64 => parseInt64(metadata.annotations?.[REVISION]) ?? 0;
+
+const byRevision = (a: ReplicaSet, b: ReplicaSet): number => compareInt64(revisionOf(a), revisionOf(b));
 
 const withHash = (template: PodTemplateSpec, hash: string): PodTemplateSpec => ({
   ...template,
@@ -49,7 +53,7 @@ export const runsTemplateOf = (deployment: Deployment, set: ReplicaSet): boolean
 export function rolloutOf(deployment: Deployment, sets: readonly ReplicaSet[]): Rollout {
   // Timestamps are in whole seconds, and several revisions can fall in one.
   const created = ({ metadata }: ReplicaSet): number => Date.parse(metadata.creationTimestamp ?? '');
-  const all = sets.toSorted((a, b) => created(a) - created(b) || revisionOf(a) - revisionOf(b));
+  const all = sets.toSorted((a, b) => created(a) - created(b) || byRevision(a, b));
   const current = all.find((set) => runsTemplateOf(deployment, set));
   return { deployment, current, all, old: all.filter((set) => set !== current) };
 }
@@ -67,7 +71,7 @@ export function promoted(set: ReplicaSet, { deployment, old }: Rollout): Replica
     ([key]) => !NOT_INHERITED.includes(key),
   );
   const annotations = { ...set.metadata.annotations, ...Object.fromEntries(inherited) };
-  const revision = Math.max(0, ...old.map(revisionOf)) + 1;
+  const revision = successor(old.map(revisionOf).reduce(maxInt64, 0));
   if (revisionOf(set) < revision) {
     const history = [...(annotations[HISTORY]?.split(',') ?? []), annotations[REVISION]].filter(Boolean);
     while (history.join(',').length > LONGEST_HISTORY) history.shift();
@@ -98,7 +102,7 @@ export function newReplicaSet(rollout: Rollout, replicas: number): ReplicaSet {
 
 /** The sets beyond the history limit that have no pods left. */
 export function expiredSets({ deployment, old }: Rollout): ReplicaSet[] {
-  const kept = old.filter(({ metadata }) => !metadata.deletionTimestamp).sort((a, b) => revisionOf(a) - revisionOf(b));
+  const kept = old.filter(({ metadata }) => !metadata.deletionTimestamp).sort(byRevision);
   const excess = kept.length - (deployment.spec.revisionHistoryLimit ?? Infinity);
   return kept
     .slice(0, Math.max(0, excess))
