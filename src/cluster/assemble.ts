@@ -15,7 +15,7 @@ import { readRules } from '../runtime/simulated/outcome.ts';
 import { stallable } from '../storage/stallable.ts';
 import { repairLater } from './address-repair.ts';
 import { applyManifests } from './apply-manifests.ts';
-import { bootstrap, bootstrapAgain } from './bootstrap.ts';
+import { bootstrap, bootstrapAgain, keepBasics } from './bootstrap.ts';
 import type { Cluster } from './cluster.ts';
 import { createApiServer, privilegedClient, serveApi } from './control-plane.ts';
 import { copyingClient } from './copying-client.ts';
@@ -25,7 +25,7 @@ import { newCredentials } from './identity.ts';
 import { checkKubeconfig, clearKubeconfig, kubeconfigText, userKubeconfig, writeKubeconfig } from './kubeconfig.ts';
 import type { ServiceNetwork } from './kubernetes-service.ts';
 import { type Snapshots, snapshotsOf } from './restore.ts';
-import { HOST, isWildcard } from './serving-names.ts';
+import { advertisedAddress, HOST, isWildcard } from './serving-names.ts';
 import { authSettingsOf, type Settings } from './settings.ts';
 import { snapshotOf } from './snapshot.ts';
 import { type Defer, openStorage } from './storage.ts';
@@ -133,6 +133,7 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const network = (): ServiceNetwork => ({
     serviceCidrs,
     port: listener.port,
+    address: settings.publishesEndpoints === false ? undefined : (settings.advertiseAddress ?? advertisedAddress(host)),
     now: clock.now(),
     isShared: storage.store.isShared,
   });
@@ -177,6 +178,7 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   await bootstrap(server, authorization, network(), `${authority.cert}${auth.clientCa ?? ''}`);
   if (storage.store.isShared) repairLater(server.loopback, scopedClock(clock, signal), log);
   if (origin?.dump) await (await import('./load-dump.ts')).loadDump(server, origin.dump, settings.warn);
+  else keepBasics(server, network);
   listener.open();
   if (!apiOnly) await manager?.retireNodes(client, nodes, before ?? 0);
   await crew.start();

@@ -7,6 +7,8 @@ export interface ServiceNetwork {
   serviceCidrs: readonly string[];
   /** The port that the API server listens on. */
   port: number;
+  /** Where it can be reached. Without one, the Service has no endpoints. */
+  address?: string;
   now: number;
   /** Other servers may be writing Services too. */
   isShared?: boolean;
@@ -29,21 +31,24 @@ async function ensureRange(client: Client, { serviceCidrs, now }: ServiceNetwork
   return range.spec.cidrs?.[0] ?? '';
 }
 
-/**
- * Makes the default ServiceCIDR, and the `kubernetes` Service at its first address once `namespaceReady` resolves.
- * The Service has no endpoints: the API server listens on loopback, which no endpoint may name.
- */
+/** Makes the default ServiceCIDR, and the `kubernetes` Service at its first address once `namespaceReady` resolves. */
 export async function ensureKubernetesService(
   client: Client,
   network: ServiceNetwork,
   namespaceReady: Promise<unknown>,
+  overrule: boolean,
 ): Promise<void> {
-  const [primary] = await Promise.all([ensureRange(client, network), repairAtStart(client, network), namespaceReady]);
+  const [primary] = await Promise.all([
+    ensureRange(client, network),
+    overrule && repairAtStart(client, network),
+    namespaceReady,
+  ]);
   const services = client.resource('v1', 'Service');
   const ports = [{ name: 'https', port: 443, targetPort: network.port }];
   const existing = await services.find({ name });
   if (existing) {
-    if (existing.spec.ports?.[0]?.targetPort !== network.port) await services.patch({ name }, { spec: { ports } });
+    if (overrule && existing.spec.ports?.[0]?.targetPort !== network.port)
+      await services.patch({ name }, { spec: { ports } });
     return;
   }
   const range = parseCidr(primary);

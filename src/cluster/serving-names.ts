@@ -13,6 +13,12 @@ const USUAL_NAMES = [
 
 export const isWildcard = (host: string): boolean => host === '0.0.0.0' || host === '::';
 
+export function advertisedAddress(host: string): string {
+  if (!isWildcard(host)) return host;
+  const addresses = Object.values(os.networkInterfaces()).flatMap((each = []) => each);
+  return addresses.find(({ family, internal }) => family === 'IPv4' && !internal)?.address ?? HOST;
+}
+
 /** For the API server's certificate. Pods reach the server at the first address of the Service range. */
 export function servingNames(host: string, serviceCidrs: readonly string[]): string[] {
   const firsts = serviceCidrs

@@ -27,6 +27,10 @@ export interface Settings extends Omit<ClusterOptions, 'manifests' | 'kustomizat
   /** The certificate to serve with, in place of one from the cluster's own CA. */
   serving?: KeyPair;
   auth?: AuthSettings;
+  /** For the endpoints of the `kubernetes` Service, in place of the address that is served on. */
+  advertiseAddress?: string;
+  /** On unless false, with which that Service has none. */
+  publishesEndpoints?: boolean;
   runtimeConfig?: Readonly<Record<string, boolean>>;
   nodePorts?: PortRange;
   /** On unless false. */

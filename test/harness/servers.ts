@@ -12,6 +12,7 @@ export async function startCoracle({ controllers, nodes = 0, addOns = [], option
     controllers: controllers ? ['*', ...optional, '-metrics-server', ...unwanted.map((name) => `-${name}`)] : undefined,
     nodes,
     serviceCidrs: ['127.96.0.0/16'],
+    publishesEndpoints: false,
     freeze: true,
     ...settings,
   });

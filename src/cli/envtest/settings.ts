@@ -1,7 +1,7 @@
 // What kube-apiserver's flags mean. Files are read here, since another process does the serving.
 import fs from 'node:fs';
 import path from 'node:path';
-import { parseCidr } from '../../api/ip.ts';
+import { parseCidr, parseIp } from '../../api/ip.ts';
 import type { AuthorizationMode, AuthSettings } from '../../auth/settings.ts';
 import type { Settings } from '../../cluster/settings.ts';
 import type { PortRange } from '../../resources/service/node-ports.ts';
@@ -47,6 +47,15 @@ function seatsOf(flags: Flags): number {
   return seats;
 }
 
+function endpointsOf(flags: Flags): Pick<Settings, 'advertiseAddress' | 'publishesEndpoints'> {
+  const address = flags.text('advertise-address');
+  const type = flags.text('endpoint-reconciler-type') ?? 'lease';
+  if (address && !parseIp(address)) throw new Error('--advertise-address must be an IP address');
+  if (!['lease', 'master-count', 'none'].includes(type))
+    throw new Error('--endpoint-reconciler-type must be lease, master-count or none');
+  return { advertiseAddress: address === '0.0.0.0' ? undefined : address, publishesEndpoints: type !== 'none' };
+}
+
 /** As upstream, it writes no audit log unless it has both a policy and a path. */
 function auditOf(flags: Flags): Pick<Settings, 'auditPolicyFile' | 'auditLogPath'> {
   const policy = flags.text('audit-policy-file');
@@ -87,13 +96,12 @@ export async function settingsOf(flags: Flags): Promise<Settings> {
       ...(enabled?.includes('NodeRestriction') ? [] : ['NodeRestriction']),
     ],
     ...auditOf(flags),
+    ...endpointsOf(flags),
     apiOnly: true,
     controllers: process.env.CORACLE_CONTROLLERS?.split(',')
       .map((name) => name.trim())
       .filter(Boolean),
   };
-  flags.text('advertise-address');
-  flags.text('endpoint-reconciler-type');
   flags.refuseTheRest(INERT_FOR_API_SERVER);
   return settings;
 }
