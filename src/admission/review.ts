@@ -6,7 +6,7 @@ import { hasReason, internalError } from '../api/status.ts';
 import type { Inputs } from '../cel/admission.ts';
 import { normalizeDraft } from '../codec/normalize.ts';
 import type { AdmissionRequest } from '../registry/admission.ts';
-import { bodyTypeOf, draftOf } from '../registry/endpoint.ts';
+import { admittedTypeOf, draftOf } from '../registry/endpoint.ts';
 import { withRawMetadata } from '../registry/raw-metadata.ts';
 import type { Resource } from '../registry/resource.ts';
 import { convertOne } from '../registry/stored.ts';
@@ -19,7 +19,7 @@ const OPTIONS = { CREATE: 'CreateOptions', UPDATE: 'UpdateOptions', DELETE: 'Del
 export const unpruned = new WeakMap<KubeObject, KubeObject>();
 
 function identify(resource: Resource, subresource: string): { kind: object; resource: object } {
-  const { apiVersion, kind } = bodyTypeOf({ resource, subresource });
+  const { apiVersion, kind } = admittedTypeOf({ resource, subresource });
   const { group, version, plural } = resource;
   return { kind: { ...splitApiVersion(apiVersion), kind }, resource: { group, version, resource: plural } };
 }
@@ -54,7 +54,7 @@ function describeRequest(
 /** What expressions see of a request that matched as `matched`. */
 export async function inputsOf(request: AdmissionRequest, matched: Resource, mutating = false): Promise<Inputs> {
   const { resource, subresource, name, context } = request;
-  const type = bodyTypeOf(request);
+  const type = admittedTypeOf(request);
   const present = async (object: KubeObject | undefined): Promise<KubeObject | undefined> => {
     const whole = object && unpruned.get(object);
     if (whole && (type !== resource || whole.apiVersion === matched.apiVersion)) return whole;

@@ -64,9 +64,13 @@ export async function approve(
     if (step.validate && step.handles(admission)) await step.validate(admission);
 }
 
-/** Admits a stream. Its options stand where an object would, although they have no metadata. */
-export async function admitConnect(request: ApiRequest, options: object): Promise<void> {
-  const object = Object.defineProperty(options, 'metadata', { value: {} }) as KubeObject;
-  await mutate(request, 'CONNECT', object);
+/** A stream's options stand where an object would, although they have no metadata. */
+export const asConnectObject = (options: object): KubeObject =>
+  Object.defineProperty(options, 'metadata', { value: {} }) as KubeObject;
+
+/** Admits a stream, and returns its options as webhooks left them. */
+export async function admitConnect<T extends object>(request: ApiRequest, options: T): Promise<Partial<T>> {
+  const object = await mutate(request, 'CONNECT', asConnectObject(options));
   await approve(request, 'CONNECT', object);
+  return object as object;
 }

@@ -42,6 +42,14 @@ export function bodyTypeOf(endpoint: Endpoint): BodyType {
   return subresource?.type === 'view' || subresource?.type === 'action' ? foreignType(subresource) : endpoint.resource;
 }
 
+const optionsType = perObject(({ kind }: { kind: string }) => foreignType({ apiVersion: 'v1', kind }));
+
+/** What admission is shown. A stream has no body, and its options stand in. */
+export function admittedTypeOf(endpoint: Endpoint): BodyType {
+  const subresource = subresourceOf(endpoint);
+  return subresource?.type === 'stream' ? optionsType(subresource) : bodyTypeOf(endpoint);
+}
+
 /** `value` itself if it names its type already. */
 export function withType(value: Partial<KubeObject> | null, { apiVersion, kind }: BodyType): object {
   return value?.kind === kind && value.apiVersion === apiVersion ? value : { ...value, kind, apiVersion };

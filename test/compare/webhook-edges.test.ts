@@ -90,3 +90,38 @@ compare("a webhook's certificate is checked by its alternative names alone", asy
     api.note(name, [status, body.message?.replace(server.port, 'PORT')]);
   }
 });
+
+compare("the review of a stream holds the stream's options, as a mutating webhook left them", async (api) => {
+  const reviews = [];
+  const refuse = ({ kind, requestKind, subResource, object, oldObject, options }) => {
+    reviews.push({ kind, requestKind, subResource, object, oldObject, options });
+    return { allowed: false, status: { message: 'no streams' } };
+  };
+  const redirect = ({ subResource }) =>
+    subResource === 'attach' ? patchOf({ op: 'add', path: '/container', value: 'other' }) : { allowed: true };
+  const resources = ['pods/exec', 'pods/attach', 'pods/portforward', 'pods/proxy', 'services/proxy'];
+  for (const [type, answer] of Object.entries({ mutating: redirect, validating: refuse })) {
+    const webhook = {
+      name: 'streams.example.com',
+      clientConfig: hooks.serve(`streams-${type}`, answer),
+      sideEffects: 'None',
+      admissionReviewVersions: ['v1'],
+      namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': api.ns } },
+      rules: [{ operations: ['CONNECT'], apiGroups: [''], apiVersions: ['v1'], resources }],
+    };
+    const path = `/apis/admissionregistration.k8s.io/v1/${type}webhookconfigurations`;
+    await api.quiet.post(path, { metadata: { name: `${api.ns}-streams` }, webhooks: [webhook] });
+  }
+  const pod = api.path('v1', 'pods', 'absent');
+  for (let tries = 0; tries < 600 && reviews.at(-1)?.object.container !== 'other'; tries++) {
+    await api.quiet.get(`${pod}/attach`);
+    await api.elapse(25);
+  }
+  reviews.length = 0;
+  for (const stream of ['exec?command=a&command=b&stdout=true&container=c', 'exec', 'attach?stdin=1&tty=true'])
+    await api.get(`${pod}/${stream}`);
+  for (const stream of ['portforward?ports=80,81', 'portforward', 'proxy/a/b?c=d', 'proxy/'])
+    await api.get(`${pod}/${stream}`);
+  await api.get(`${api.path('v1', 'services', 'absent')}/proxy/a`);
+  api.note('reviews', reviews);
+});

@@ -8,7 +8,8 @@ import { messageOf } from '../../base/log.ts';
 import { parseJson } from '../../codec/json.ts';
 import { applyJsonPatch } from '../../merge/json-patch.ts';
 import type { AdmissionRequest } from '../../registry/admission.ts';
-import { bodyTypeOf, draftOf, withDefaults } from '../../registry/endpoint.ts';
+import { asConnectObject } from '../../registry/admit.ts';
+import { admittedTypeOf, draftOf, withDefaults } from '../../registry/endpoint.ts';
 import { noteRawMetadata } from '../../registry/raw-metadata.ts';
 import type { Resource } from '../../registry/resource.ts';
 import { convertOne } from '../../registry/stored.ts';
@@ -49,7 +50,7 @@ export async function applyWebhookPatch(
   encoded: string,
 ): Promise<boolean> {
   const before = inputs.json.object;
-  const type = bodyTypeOf({ resource: matched, subresource: request.subresource });
+  const type = admittedTypeOf({ resource: matched, subresource: request.subresource });
   let draft: KubeObject;
   let patched: unknown;
   try {
@@ -71,11 +72,15 @@ export async function applyWebhookPatch(
   } catch (error) {
     throw internalError(messageOf(error));
   }
+  if (request.operation === 'CONNECT') {
+    request.object = asConnectObject(draft);
+    return !deepEqual(draft, before);
+  }
   const changed = type.custom ? !deepEqual(patched, before) : !deepEqual(draft, before) || losesPrecision(request);
   const defaulted = withDefaults(type, draft);
   const converted =
     type === matched ? await convertOne(request.resource, defaulted, request.resource.apiVersion) : defaulted;
-  request.object = draftOf(bodyTypeOf(request), converted);
+  request.object = draftOf(admittedTypeOf(request), converted);
   if (request.resource.custom) {
     const whole = clone(patched as KubeObject);
     type.defaults?.(whole);
@@ -94,7 +99,7 @@ export async function endRun(request: AdmissionRequest, { matched, earlier }: Ru
   const { object, resource } = request;
   if (!object || !earlier || object === earlier) return;
   unpruned.delete(object);
-  if (!matched.afterWebhooks || bodyTypeOf(request) !== resource) return;
+  if (!matched.afterWebhooks || admittedTypeOf(request) !== resource) return;
   const result = matched.afterWebhooks(object, earlier);
   request.object = draftOf(resource, await convertOne(resource, result, resource.apiVersion));
 }

@@ -3,7 +3,6 @@ import type { Pod } from '../../api/generated/core-v1.ts';
 import type { NodeApi, Wants } from '../../api/node-api.ts';
 import { badRequest } from '../../api/status.ts';
 import { admitConnect } from '../../registry/admit.ts';
-import type { ApiRequest } from '../../registry/request.ts';
 import { commandServer } from '../../streams/command.ts';
 import { portForwardServer } from '../../streams/port-forward.ts';
 import type { Upgrade } from '../../streams/upgrade.ts';
@@ -28,20 +27,20 @@ async function connect({ server, reply }: Call, { metadata, spec }: Pod, begin: 
   }
 }
 
-async function admitted(request: ApiRequest, kind: string, options: object): Promise<Pod> {
-  await admitConnect(request, { apiVersion: 'v1', kind, ...options });
-  return podOf(request);
-}
-
 export async function serveCommand(call: Call): Promise<void> {
   const [request, { query }] = [call.request(), call.reply];
-  const [stdin, stdout, stderr, tty] = ['stdin', 'stdout', 'stderr', 'tty'].map(
-    (name) => query.boolean(name) || undefined,
-  );
-  const command = request.subresource === 'exec' ? (query.all('command') ?? []) : undefined;
-  const container = query.text('container');
-  const kind = command ? 'PodExecOptions' : 'PodAttachOptions';
-  const pod = await admitted(request, kind, { stdin, stdout, stderr, tty, container, command });
+  const flag = (name: string): true | undefined => query.boolean(name) || undefined;
+  const isExec = request.subresource === 'exec';
+  const { stdin, stdout, stderr, tty, container, ...rest } = await admitConnect(request, {
+    stdin: flag('stdin'),
+    stdout: flag('stdout'),
+    stderr: flag('stderr'),
+    tty: flag('tty'),
+    container: query.text('container'),
+    command: isExec ? query.all('command') : undefined,
+  });
+  const command = isExec ? (rest.command ?? []) : undefined;
+  const pod = await podOf(request);
   const name = containerIn(pod, container);
   const wants: Wants = { command, stdin, stdout, stderr: stderr && !tty, tty };
   return connect(call, pod, async (upgrade, node, signal) => {
@@ -54,10 +53,10 @@ export async function serveCommand(call: Call): Promise<void> {
 }
 
 export async function servePortForward(call: Call): Promise<void> {
+  const request = call.request();
   const ports = call.reply.query.all('ports');
-  const pod = await admitted(call.request(), 'PodPortForwardOptions', {
-    ports: ports?.flatMap((list) => list.split(',').map(Number)),
-  });
+  await admitConnect(request, { ports: ports?.flatMap((list) => list.split(',').map(Number)) });
+  const pod = await podOf(request);
   return connect(call, pod, async (upgrade, node, signal) => {
     const serve = portForwardServer(upgrade, ports ?? []);
     const forward = await node.forward(pod, signal);

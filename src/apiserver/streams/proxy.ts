@@ -18,11 +18,6 @@ import type { Route } from './proxy-links.ts';
 
 const NOT_FORWARDED = /^(impersonate-|(authorization|host|expect|content-length)$)/;
 const KUBELET_PORT = 10_250;
-const KINDS: Record<string, string> = {
-  pods: 'PodProxyOptions',
-  services: 'ServiceProxyOptions',
-  nodes: 'NodeProxyOptions',
-};
 
 const unavailable = (message: string): StatusError => new StatusError(503, 'ServiceUnavailable', message);
 const NOT_LIVE = 'error trying to reach service: its pods are simulated or out of reach, so nothing answers';
@@ -126,7 +121,7 @@ export async function serveProxy({ server, reply, request: open }: Call): Promis
   const [scheme, name = '', port = ''] = parts.length === 3 ? parts : ['http', ...parts];
   if (!name || parts.length > 3 || (scheme !== 'http' && scheme !== 'https'))
     throw badRequest(`invalid ${resource.kind.toLowerCase()} request "${id}"`);
-  await admitConnect(request, { apiVersion: 'v1', kind: KINDS[resource.plural], path: path || undefined });
+  await admitConnect(request, { path: path || undefined });
   const object = await find({ ...request, name, subresource: '' });
   if (!object) throw notFound(resource, name);
   const target = `${path || '/'}${search}`;
