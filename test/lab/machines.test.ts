@@ -41,6 +41,12 @@ test.runIf(LAB)(
     await expect
       .poll(() => kubectl('exec on-second -c app -- wget -qO- near:8000'), { timeout: 10_000 })
       .toBe('near\n');
+    // The machines' own addresses lie among those that pod ranges are taken from, as on some clouds.
+    await apply(kubectl, service('outer', 'on-second', { type: 'NodePort' }));
+    const nodePort = await kubectl('get service outer -o jsonpath={.spec.ports[0].nodePort}');
+    await expect
+      .poll(() => kubectl(`exec on-second -c app -- timeout 2 wget -qO- ${HERE}:${nodePort}`), { timeout: 20_000 })
+      .toBe('on-second\n');
     expect([await kubectl('exec near -- wget -qO- on-second:8000'), complaints]).toEqual(['on-second\n', '']);
   },
 );

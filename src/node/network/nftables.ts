@@ -58,7 +58,9 @@ export function replaceRules(applied: string, rules: string): string {
   ].join('\n');
 }
 
-export function rulesFor(routes: readonly Route[], { nodeName, address, podCidr, dnsPorts }: Topology): string {
+/** `peerCidrs` are the ranges of the other nodes' pods. */
+export function rulesFor(routes: readonly Route[], here: Topology, peerCidrs: readonly string[] = []): string {
+  const { nodeName, address, podCidr, dnsPorts } = here;
   const translations = Object.entries(dnsPorts).map(
     ([protocol, port]) => `ip daddr ${NAMESERVER} ${protocol} dport 53 dnat to ${address}:${port}`,
   );
@@ -92,8 +94,9 @@ export function rulesFor(routes: readonly Route[], { nodeName, address, podCidr,
   // An answer has to come back through this node to be translated again, even if it is from a pod to itself.
   const disguises = [
     ...[...locals].map((ip) => `ip saddr ${ip} ip daddr ${ip} masquerade`),
-    `ct status dnat ip saddr != 10.128.0.0/9 ip daddr != ${podCidr} masquerade`,
-    `ip saddr ${podCidr} ip daddr != 10.128.0.0/9 masquerade`,
+    `ct status dnat ip saddr != ${podCidr} ip daddr != ${podCidr} masquerade`,
+    ...[podCidr, ...peerCidrs].map((cidr) => `ip daddr ${cidr} return`),
+    `ip saddr ${podCidr} masquerade`,
   ];
   const chain = (name: string, rules: string[]): string => `chain ${name} {\n${rules.join('\n')}\n}`;
   const hooked = (type: string, hook: string, priority: number, rules: string[]): string =>

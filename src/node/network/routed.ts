@@ -103,10 +103,6 @@ export async function routedNetwork(
       const routes = routesOf(directory, node).map((route) =>
         isApiService(route.service) ? { ...route, backends: [{ host: address, port: relay.port }] } : route,
       );
-      const rules = rulesFor(routes, { ...here, dnsPorts });
-      if (rules !== applied.rules) await run('nft', ['-f', '-'], replaceRules(applied.rules, rules));
-      applied.rules = rules;
-
       const peers = nodes.flatMap(({ metadata, spec, status }) => {
         const via = status.addresses?.find(({ type }) => type === 'InternalIP')?.address ?? '';
         const isReal = /^(?!simulated:|process:)./.test(status.nodeInfo.containerRuntimeVersion);
@@ -118,6 +114,14 @@ export async function routedNetwork(
           ? [[spec.podCIDR, 'via', via]]
           : [];
       });
+      const rules = rulesFor(
+        routes,
+        { ...here, dnsPorts },
+        peers.map(([cidr = '']) => cidr),
+      );
+      if (rules !== applied.rules) await run('nft', ['-f', '-'], replaceRules(applied.rules, rules));
+      applied.rules = rules;
+
       // A packet needs some route before it can be translated, and a machine need not have a default one.
       const virtual = [...serviceCidrs.filter((cidr) => cidr.includes('.')), `${NAMESERVER}/32`].map((cidr) => [
         cidr,

@@ -22,7 +22,7 @@ function used(endpoints, { spec, from = node, conditions = {} } = {}) {
     })),
   };
   const routes = routesOf({ services: { list: () => [service] }, slices: { by: () => [slice] } }, from);
-  const rules = rulesFor(routes, { nodeName: 'here', address: '192.0.2.200', podCidr: '192.0.2.0/25', dnsPort: 53 });
+  const rules = rulesFor(routes, { nodeName: 'here', address: '192.0.2.200', podCidr: '192.0.2.0/25', dnsPorts: {} });
   return [...rules.matchAll(/: 192\.0\.2\.(\d) \. 80/g)].map(([, index]) => Number(index));
 }
 
