@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Node, Pod, PodSpec } from '../api/generated/core-v1.ts';
 import { keyOf } from '../api/object.ts';
 import { formatTime } from '../api/time.ts';
@@ -21,10 +22,15 @@ import { describeResize, resizedContainers, resizeRefusal } from './resize.ts';
 import { type NodeParts, subjectOf, Tenant } from './tenant.ts';
 
 const ACTIONS_PER_TURN = 8;
+/** A kubelet takes up to this long to answer an edit, and clients that read a pod and write it back count on that. */
+const EDIT_REPORT_MS = 1000;
 const MOUNT_RETRY = { firstMs: 500, longestMs: 122_000 };
 
 /** With the uid, because a pod's containers can outlast it while another pod takes its name. */
 export const podKey = (pod: PodIdentity): string => `${keyOf(pod)} ${pod.uid}`;
+
+const isEdited = ({ metadata: { generation, deletionTimestamp }, status }: Pod): boolean =>
+  !deletionTimestamp && (status.observedGeneration ?? generation) !== generation;
 
 /** Makes the runtime agree with each pod's spec, and each pod's status with the runtime. */
 export class PodWorker {
@@ -91,7 +97,9 @@ export class PodWorker {
     this.#busy.set(uid, Promise.resolve());
     const converging = this.#converge(tenant, pod);
     // Work that takes a while, such as a pull, is reported as under way. Work that is done at once costs one write.
-    const [quick] = await Promise.allSettled([Promise.race([converging, activity.turn()])]);
+    const patience =
+      this.#node.runtime.live && isEdited(pod) ? sleep(EDIT_REPORT_MS, undefined, { ref: false }) : activity.turn();
+    const [quick] = await Promise.allSettled([Promise.race([converging, patience])]);
     if (quick.status === 'rejected' || quick.value === undefined)
       this.#busy.set(
         uid,
