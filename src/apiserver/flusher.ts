@@ -9,6 +9,11 @@ const LONGEST_WAIT_MS = 25;
 export class Flusher {
   #due = new Set<() => void>();
   #restUntil = 0;
+  readonly #longestWaitMs: number;
+
+  constructor(mayWait: boolean) {
+    this.#longestWaitMs = mayWait ? LONGEST_WAIT_MS : 0;
+  }
 
   add(flush: () => void): void {
     if (this.#due.size === 0) {
@@ -24,6 +29,6 @@ export class Flusher {
     this.#due = new Set();
     for (const flush of round) flush();
     const now = performance.now();
-    this.#restUntil = now + Math.min(LONGEST_WAIT_MS, (now - began) / SHARE);
+    this.#restUntil = now + Math.min(this.#longestWaitMs, (now - began) / SHARE);
   };
 }

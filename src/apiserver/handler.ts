@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { quote } from '../api/go-format.ts';
 import { apiVersionOf, type User } from '../api/object.ts';
 import { badRequest, methodNotSupported, noSuchPath, notFound, timeout } from '../api/status.ts';
@@ -91,6 +92,8 @@ async function serve(server: ApiServer, reply: Reply, user: User, route: Route, 
   const { action } = route;
   const { catalog, store } = server.registry;
   if (!server.faults.isQuiet) await server.faults.intercept(user, action, reply);
+  if (server.latencyMs && action.plural && (action.verb === 'get' || action.verb === 'list'))
+    await sleep(server.latencyMs);
   // Another server may just have stored the CRD that this is about.
   if (
     store.isShared &&

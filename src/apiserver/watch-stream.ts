@@ -21,7 +21,7 @@ const SHORTEST_DEFAULT_MS = 30 * 60_000;
 const LINGER_MS = 2000;
 const BATCH_BYTES = 256 * 1024;
 
-const flusherOf = perObject((_: ApiServer) => new Flusher());
+const flusherOf = perObject(({ latencyMs }: ApiServer) => new Flusher(!latencyMs));
 
 export interface WatchStreamOptions {
   action: Action;

@@ -12,6 +12,7 @@ import type { Client } from '../client/client.ts';
 import type { RemoteApi } from '../client/http/index.ts';
 import { issueClientCertificate } from '../pki/certificates.ts';
 import { readRules } from '../runtime/simulated/outcome.ts';
+import { paced } from '../storage/paced.ts';
 import { stallable } from '../storage/stallable.ts';
 import { repairLater } from './address-repair.ts';
 import { applyManifests } from './apply-manifests.ts';
@@ -57,7 +58,9 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
 
   if (settings.kubeconfig) await checkKubeconfig(kubeconfigPath);
   const storage = await openStorage(settings, dataDir, clock, log, defer);
-  const store = stallable(storage.store);
+  let ready = false;
+  const { latencyMs = 0 } = settings;
+  const store = stallable(latencyMs ? paced(storage.store, () => (ready ? latencyMs : 0)) : storage.store);
 
   const { auditPolicyFile, auditLogPath, bind: host = HOST, serving } = settings;
   const auditor =
@@ -68,7 +71,6 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
 
   const stopping = new AbortController();
   const { signal } = stopping;
-  let ready = false;
   const earlier = storage.identity;
   const { authority, admin, tokenKey } = earlier ?? newCredentials();
   const kubeletClient = lazy(() =>
@@ -90,6 +92,7 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
     clock,
     log,
     signal,
+    latencyMs,
     isReady: () => ready,
     proxyAuthority: earlier?.frontProxy,
     effectOf: async (spec) =>

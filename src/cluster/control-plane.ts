@@ -32,7 +32,7 @@ import type { Settings } from './settings.ts';
 
 type Parts = Pick<
   ApiServer,
-  'clock' | 'log' | 'signal' | 'isReady' | 'auditor' | 'nodes' | 'proxyAuthority' | 'snapshots'
+  'clock' | 'log' | 'signal' | 'isReady' | 'latencyMs' | 'auditor' | 'nodes' | 'proxyAuthority' | 'snapshots'
 > & {
   effectOf: StageParts['effectOf'];
   servesMetrics: boolean;

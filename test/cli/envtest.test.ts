@@ -77,14 +77,15 @@ async function prepareApiServer(assets, etcd) {
     --secure-port=${port} --service-account-issuer=https://127.0.0.1:${port}/ --service-account-key-file=${folder}/sa-signer.crt
     --service-account-signing-key-file=${folder}/sa-signer.key --service-cluster-ip-range=10.0.0.0/24`.split(/\s+/);
 
-  const as = (commonName, ...organizations) => {
+  const connectAs = (commonName, ...organizations) => {
     const user = issueClientCertificate(clientCa, { commonName, organizations });
     const connection = connect(kubeconfigText(`https://127.0.0.1:${port}`, servingCa.cert, user), {
       anonymous: !commonName,
     });
     onTestFinished(connection.close);
-    return openSession(connection, 'default').api;
+    return connection;
   };
+  const as = (...user) => openSession(connectAs(...user), 'default').api;
   const start = async (...extra) => {
     const server = launch(path.join(assets, 'kube-apiserver'), [...flags, ...extra]);
     await expect
@@ -102,7 +103,7 @@ async function prepareApiServer(assets, etcd) {
     return server;
   };
   const refuse = (...extra) => run(path.join(assets, 'kube-apiserver'), [...flags, ...extra]);
-  return { start, as, refuse, flags };
+  return { start, as, connectAs, refuse, flags };
 }
 
 test('a suite runs with webhooks, through a restart, and stops with watches open', { timeout: 90_000 }, async () => {
@@ -261,6 +262,28 @@ test('a command runs on the stand-ins whatever its Makefile says, or fails', { t
     code: 0,
     stderr: 'coracle: 1 API server ran on Coracle\n',
   });
+});
+
+test("a write's events come before its answer", async () => {
+  const assets = await writeStandIns();
+  const { start, connectAs } = await prepareApiServer(assets, await startEtcd(assets));
+  await start();
+  const connection = connectAs('admin', 'system:masters');
+  const pods = '/api/v1/namespaces/default/pods';
+  const seen = [];
+  const watch = connection.open('GET', `${pods}?watch=1`).on('error', () => {});
+  await once(
+    watch.on('data', (chunk) => seen.push(...String(chunk).match(/(?<="type":")[A-Z]+(?=")/g))),
+    'response',
+  );
+  await connection.send(
+    'POST',
+    pods,
+    JSON.stringify({ metadata: { name: 'a' }, spec: { containers: [{ name: 'a', image: 'a' }] } }),
+  );
+  expect(seen).toEqual(['ADDED']);
+  await connection.send('DELETE', `${pods}/a`, '{}');
+  expect(seen).toEqual(['ADDED', 'MODIFIED', 'DELETED']);
 });
 
 test('controllers run when they are named', async () => {

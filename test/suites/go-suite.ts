@@ -48,8 +48,8 @@ const goTests = (output) =>
   [...output.matchAll(/^\s*--- (PASS|FAIL): (\S+)/gm)].map(([, state, name]) => ({ name, passed: state === 'PASS' }));
 
 /** Resolves to how many specs ran, the names of those that failed, the seconds that it took, and what it printed. */
-export async function runSuite({ folder, file, isGinkgo }, assets, focus) {
-  const [reportFile, log] = [`${file}.json`, `${file}.log`];
+export async function runSuite({ folder, file, isGinkgo }, assets, stem, focus) {
+  const [reportFile, log] = [`${stem}.json`, `${stem}.log`];
   fs.rmSync(reportFile, { force: true });
   const flags = isGinkgo
     ? [`-ginkgo.json-report=${reportFile}`, `-ginkgo.focus=${focus ?? ''}`]

@@ -1,6 +1,6 @@
 // Builds Go packages that are envtest suites, runs each on upstream and on Coracle in turn, and prints the results.
-//   npm run test:suites -- [--runs N] [--servers upstream,coracle] [--focus REGEX] [--logs DIR] PACKAGE_FOLDER...
-// The folders may also be in CORACLE_SUITES, separated as those of the PATH are.
+//   npm run test:suites -- [--runs N] [--width N] [--servers upstream,coracle] [--focus REGEX] [--logs DIR] PACKAGE_FOLDER...
+// --width is how many runs go at once. The folders may also be in CORACLE_SUITES, separated as those of the PATH are.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -15,6 +15,7 @@ const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     runs: { type: 'string', default: '5' },
+    width: { type: 'string', default: '1' },
     servers: { type: 'string', default: 'upstream,coracle' },
     focus: { type: 'string' },
     logs: { type: 'string' },
@@ -39,19 +40,18 @@ try {
   for (const folder of folders.map((each) => path.resolve(each))) {
     const suite = buildSuite(folder, path.join(scratch, 'suite'));
     const results = Object.fromEntries(servers.map(({ name }) => [name, []]));
-    for (let run = 1; run <= Number(flags.runs); run++) {
-      for (const { name, assets } of servers) {
-        const result = await runSuite(suite, assets, flags.focus);
+    const runs = Array.from({ length: Number(flags.runs) }, (_, run) => servers.map((server) => ({ ...server, run })));
+    const queue = runs.flat().values();
+    const work = async () => {
+      for (const { name, assets, run } of queue) {
+        const result = await runSuite(suite, assets, path.join(scratch, `${name}-${run}`), flags.focus);
         results[name].push(result);
-        if (flags.logs && result.failed.length) {
-          fs.mkdirSync(flags.logs, { recursive: true });
-          fs.writeFileSync(
-            path.join(flags.logs, `${suite.name.replaceAll('/', '-')}-${name}-${run}.log`),
-            result.output,
-          );
-        }
+        if (!flags.logs || !result.failed.length) continue;
+        fs.mkdirSync(flags.logs, { recursive: true });
+        fs.writeFileSync(path.join(flags.logs, `${suite.name.replaceAll('/', '-')}-${name}-${run}.log`), result.output);
       }
-    }
+    };
+    await Promise.all(Array.from({ length: Number(flags.width) }, work));
     console.log(report(suite.name, results));
     if (isClearlyWorse(results)) process.exitCode = 1;
   }

@@ -12,6 +12,9 @@ import { servingPairOf } from './serving-pair.ts';
 
 const MODES: readonly string[] = ['Node', 'RBAC', 'AlwaysAllow', 'AlwaysDeny'] satisfies AuthorizationMode[];
 
+/** Suites race with their own controllers, and were written to win at upstream's pace: see docs/operators.md. */
+const LATENCY_MS = 1;
+
 const contentOf = (file: string | undefined): string | undefined => file && fs.readFileSync(file, 'utf8');
 
 function authOf(flags: Flags): AuthSettings {
@@ -97,6 +100,7 @@ export async function settingsOf(flags: Flags): Promise<Settings> {
     ],
     ...auditOf(flags),
     ...endpointsOf(flags),
+    latencyMs: LATENCY_MS,
     apiOnly: true,
     controllers: process.env.CORACLE_CONTROLLERS?.split(',')
       .map((name) => name.trim())
