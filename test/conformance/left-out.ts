@@ -6,12 +6,14 @@ const FILE = `${import.meta.dirname}/left-out.json`;
 
 export const readLeftOut = () => JSON.parse(fs.readFileSync(FILE, 'utf8'));
 
-/** The failure's first line without its time. An error's text, which comes after a dump of its fields, is added. */
+/** The failure's first line, without its time. Where a dump or a command comes first, the error that follows is added. */
 function reasonOf(failure) {
   const lines = failure.replace(/^\w+ +\d+ [\d:.]+: /, '').split(/\s*\n\s*/);
-  if (lines[0] === 'Expected') return lines.slice(0, 4).join(' ');
-  if (lines.at(-1) !== 'occurred') return lines[0];
-  return `${lines[0].replace(/:$/, '')}: ${lines.at(-2)}`;
+  const first = lines[0].replace(/:( error running .*)?$/, '');
+  if (first === 'Expected') return lines.slice(0, 4).join(' ');
+  if (lines.at(-1) === 'occurred') return `${first}: ${lines.at(-2)}`;
+  const stderr = lines.indexOf('stderr:');
+  return stderr < 0 ? first : `${first}: ${lines[stderr + 1].replace(/-\d+-/g, '-N-')}`;
 }
 
 /** Brings the list into line with the control's results. A spec that has none keeps its place. */
