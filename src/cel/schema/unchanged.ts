@@ -4,13 +4,18 @@ import { itemsOf, type Schema, valuesOf } from './structure.ts';
 const keyOf = (item: unknown, keys: readonly string[]): unknown[] =>
   keys.map((key) => (isObject(item) ? own(item, key) : undefined));
 
+/** An item of a `map` list has an earlier self only if each of its keys is there, and is a scalar. */
+export const hasKeys = (schema: Schema, item: unknown): boolean =>
+  isObject(item) &&
+  keyOf(item, schema['x-kubernetes-list-map-keys'] ?? []).every((key) => key !== undefined && typeof key !== 'object');
+
 function sameItems(schema: Schema, items: unknown[], old: unknown[]): boolean {
   const member = itemsOf(schema);
   if (schema['x-kubernetes-list-type'] !== 'map' || !member) return deepEqual(items, old);
   if (items.length !== old.length) return false;
   const identity = (item: unknown): string => keyOf(item, schema['x-kubernetes-list-map-keys'] ?? []).join('\0');
   const earlier = new Map(old.toReversed().map((item) => [identity(item), item]));
-  return items.every((item) => isObject(item) && isUnchanged(member, item, earlier.get(identity(item))));
+  return items.every((item) => hasKeys(schema, item) && isUnchanged(member, item, earlier.get(identity(item))));
 }
 
 /**

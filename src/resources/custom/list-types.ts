@@ -1,5 +1,6 @@
 import type { Check } from '../../api/validation/check.ts';
 import { isObject, own, stringify } from '../../base/json.ts';
+import { hasKeys } from '../../cel/schema/unchanged.ts';
 import { itemsOf, type Schema, valuesOf } from './schema.ts';
 
 function identityOf(schema: Schema, item: unknown): unknown {
@@ -12,7 +13,7 @@ function identityOf(schema: Schema, item: unknown): unknown {
 export function correlator(schema: Schema, old: unknown): (item: unknown) => unknown {
   if (schema['x-kubernetes-list-type'] !== 'map' || !Array.isArray(old)) return () => undefined;
   const byIdentity = new Map(old.toReversed().map((item) => [stringify(identityOf(schema, item)), item]));
-  return (item) => (isObject(item) ? byIdentity.get(stringify(identityOf(schema, item))) : undefined);
+  return (item) => (hasKeys(schema, item) ? byIdentity.get(stringify(identityOf(schema, item))) : undefined);
 }
 
 function validateUnique(schema: Schema, list: unknown[], at: Check): void {
