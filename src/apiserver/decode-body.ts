@@ -61,6 +61,7 @@ function typeMetaOf(value: unknown, expected: TypeMeta): TypeMeta {
 }
 
 function cannotHandle(found: TypeMeta, type: BodyType, why: string): StatusError {
+  if (type.decodeFailure) return badRequest(type.decodeFailure);
   const { version } = splitApiVersion(found.apiVersion);
   return badRequest(`${found.kind} in version ${quote(version)} cannot be handled as a ${type.kind}: ${why}`);
 }

@@ -87,13 +87,18 @@ export class Scope {
       : { source, program };
   }
 
-  /** Adds a variable, which the expressions compiled after it can use. */
-  define(name: string, source: string): Expression {
+  /** From here on `variables` is known, even if none is then defined. */
+  declareVariables(): void {
     const field = (wanted: string): Type | undefined => {
       const program = this.variables.get(wanted)?.program;
       return typeof program === 'object' ? plainType(program.type) : program === undefined ? undefined : DYN;
     };
     this.#declarations.set('variables', { ...named('kubernetes.variables'), field });
+  }
+
+  /** Adds a variable, which the expressions compiled after it can use. */
+  define(name: string, source: string): Expression {
+    this.declareVariables();
     const expression = this.compile(source, 'variable');
     this.variables.set(name, expression);
     return expression;

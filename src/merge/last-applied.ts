@@ -47,7 +47,10 @@ function withoutAnnotation(annotations: JsonObject): JsonObject {
 export function refreshLastApplied(object: KubeObject, config: JsonObject): KubeObject {
   if (!object.metadata?.annotations?.[ANNOTATION]) return object;
   const { annotations: sent, ...metadata } = fieldsOf(config.metadata);
-  if (isObject(sent)) metadata.annotations = withoutAnnotation(sent);
+  if (isObject(sent))
+    metadata.annotations = Object.fromEntries(
+      Object.entries(withoutAnnotation(sent)).map(([key, text]) => [key, text ?? '']),
+    );
   const refreshed = { ...object.metadata.annotations, [ANNOTATION]: `${sortedJson({ ...config, metadata })}\n` };
   const size = Object.entries(refreshed).reduce((sum, [key, value]) => sum + byteLength(key + (value ?? '')), 0);
   const annotations = size > MAX_ANNOTATION_BYTES ? withoutAnnotation(refreshed) : refreshed;

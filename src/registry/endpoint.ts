@@ -14,6 +14,8 @@ export interface BodyType {
   kind: string;
   shape: StructShape;
   custom?: Custom<KubeObject>;
+  /** What is said of any body that cannot be decoded, in place of the reason. */
+  decodeFailure?: string;
   defaults?(draft: KubeObject): void;
 }
 
@@ -31,10 +33,10 @@ export function verbsOf(endpoint: Endpoint): readonly Verb[] | undefined {
 }
 
 const foreignType = perObject((subresource: Omit<BodyType, 'shape'>): BodyType => {
-  const { apiVersion, kind, defaults } = subresource;
+  const { apiVersion, kind, defaults, decodeFailure } = subresource;
   const shape = kindShape(apiVersion, kind);
   if (!shape) throw new Error(`the schema has no kind ${kind} in ${apiVersion}`);
-  return { apiVersion, kind, shape, defaults };
+  return { apiVersion, kind, shape, defaults, decodeFailure };
 });
 
 export function bodyTypeOf(endpoint: Endpoint): BodyType {

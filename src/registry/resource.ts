@@ -68,6 +68,7 @@ export interface ViewSubresource<T, View extends KubeObject = KubeObject> {
   type: 'view';
   apiVersion: string;
   kind: string;
+  decodeFailure?: string;
   read(parent: T): View;
   /** What a write starts from, where that is not what `read` gives. */
   readForUpdate?(parent: T): View;

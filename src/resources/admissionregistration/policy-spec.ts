@@ -40,12 +40,12 @@ function validateParamKind({ apiVersion, kind }: ParamKind, at: Check): void {
 }
 
 function validateVariable({ name, expression }: Variable, scope: Scope, at: Check): void {
+  scope.declareVariables();
   if (!name.trim()) at.field('name').required('name is not specified');
   else if (!/^[a-z_]\w*$/i.test(name) || RESERVED.test(name))
     at.field('name').invalid(name, 'must be a valid CEL identifier');
-  const defined = scope.define(name, expression);
   if (!expression.trim()) at.field('expression').required('expression is not specified');
-  else validateExpression(defined, at.field('expression'));
+  else validateExpression(scope.define(name, expression), at.field('expression'));
 }
 
 function validateValidation(

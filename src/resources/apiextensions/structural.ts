@@ -1,8 +1,8 @@
 // What makes a schema structural: every field has one type, stated outside of anyOf and the like.
 
-import { isIdentical, sentEmpty } from '../../api/sent-empty.ts';
+import { sentEmpty } from '../../api/sent-empty.ts';
 import { Check } from '../../api/validation/check.ts';
-import { own } from '../../base/json.ts';
+import { deepEqual, own } from '../../base/json.ts';
 import { compilePattern } from '../custom/patterns.ts';
 import { itemsOf, type Schema, valuesOf } from '../custom/schema.ts';
 
@@ -61,11 +61,15 @@ function validateNested(schema: Schema, at: Check): void {
     at.field('properties').item('metadata').forbidden('must not be specified in a nested context');
 }
 
+const hasEmptyList = (schema: Schema | undefined): boolean => SET_WHEN_EMPTY.some((field) => sentEmpty(schema, field));
+
 /** The one use of types inside anyOf that is allowed. */
 function withoutIntOrString(schema: Schema): Schema {
   const meaning = ({ externalDocs: _docs, example: _example, ...rest }: Schema): Schema => rest;
   const strip = (node: Schema): Schema =>
-    isIdentical(node.anyOf?.map(meaning), INT_OR_STRING) ? { ...node, anyOf: undefined } : node;
+    deepEqual(node.anyOf?.map(meaning), INT_OR_STRING) && !node.anyOf?.some(hasEmptyList)
+      ? { ...node, anyOf: undefined }
+      : node;
   return schema.anyOf || schema.allOf
     ? { ...strip(schema), allOf: schema.allOf?.map((each, index) => (index ? each : strip(each))) }
     : schema;
@@ -108,7 +112,7 @@ function validateResource(schema: Schema, level: Level, at: Check): void {
   } = metadata ?? {};
   const saysMore =
     Object.keys(rest).length ||
-    SET_WHEN_EMPTY.some((field) => sentEmpty(metadata, field)) ||
+    hasEmptyList(metadata) ||
     Object.keys(properties).some((name) => name !== 'name' && name !== 'generateName');
   if (level === 'at the root' && saysMore) {
     at.field('properties')

@@ -3,6 +3,7 @@ import { goJson } from '../../api/go-format.ts';
 import type { KubeObject } from '../../api/object.ts';
 import { age } from '../../api/time.ts';
 import { perObject } from '../../base/lazy.ts';
+import { withSortedKeys } from '../../codec/prune.ts';
 import type { Column } from '../../registry/resource.ts';
 import { nameColumn } from '../columns.ts';
 import { compileJsonPath } from './json-path.ts';
@@ -16,7 +17,7 @@ const isNumber = (value: unknown): value is number | bigint => typeof value === 
 function cellOf(type: string, value: unknown, now: number): unknown {
   if (value === undefined) return null;
   if (type === 'string')
-    return value === null ? '<no value>' : typeof value === 'object' ? goJson(value) : String(value);
+    return value === null ? '<no value>' : typeof value === 'object' ? goJson(withSortedKeys(value)) : String(value);
   if (type === 'boolean') return typeof value === 'boolean' ? value : null;
   if (type !== 'date')
     return !isNumber(value) ? null : type === 'integer' && typeof value === 'number' ? Math.trunc(value) : value;

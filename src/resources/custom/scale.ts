@@ -67,6 +67,8 @@ export function customScale({
   const builtIn = scaleSubresource<Scale>(({ status }) => status.selector ?? '');
   return {
     ...builtIn,
+    decodeFailure:
+      'no kind is registered for the type v1.Scale in scheme "pkg/apiserver/customresource_handler.go:730"',
     replicasPath,
     columns: builtIn.columns.map((column) => ({ ...column, ...COLUMN_TYPES[column.name] })),
     read(parent) {
