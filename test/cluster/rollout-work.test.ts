@@ -51,7 +51,9 @@ test('a large Service and budget follow a rollout in fewer passes than it has st
   const targets = (endpoints) => endpoints.map(({ targetRef }) => targetRef.name).sort();
   const slices = await cluster.all(cluster.client.resource('discovery.k8s.io/v1', 'EndpointSlice'));
   const { subsets } = await cluster.client.resource('v1', 'Endpoints').get(metadata);
-  expect(targets(slices.flatMap(({ endpoints }) => endpoints ?? []))).toEqual(names);
+  expect(
+    targets(slices.flatMap(({ metadata, endpoints }) => (metadata.name === 'kubernetes' ? [] : (endpoints ?? [])))),
+  ).toEqual(names);
   expect(targets(subsets[0].addresses)).toEqual(names);
   expect((await budgets.get(metadata)).status).toMatchObject({ currentHealthy: 200, disruptionsAllowed: 1 });
 });
