@@ -13,6 +13,7 @@ import { statusOf } from './failure.ts';
 import type { Exchange } from './http/exchange.ts';
 import { takeProtocolToken } from './http/protocol-token.ts';
 import { actingUser } from './impersonation.ts';
+import { delayOf } from './pace.ts';
 import { methodNotAllowed, servePath, unknownPath } from './paths.ts';
 import { Query } from './query.ts';
 import { Reply } from './reply.ts';
@@ -92,8 +93,8 @@ async function serve(server: ApiServer, reply: Reply, user: User, route: Route, 
   const { action } = route;
   const { catalog, store } = server.registry;
   if (!server.faults.isQuiet) await server.faults.intercept(user, action, reply);
-  if (server.latencyMs && action.plural && (action.verb === 'get' || action.verb === 'list'))
-    await sleep(server.latencyMs);
+  const delay = server.latencyMs && delayOf(server, action, reply.exchange.headers['content-type']);
+  if (delay) await sleep(delay);
   // Another server may just have stored the CRD that this is about.
   if (
     store.isShared &&

@@ -58,7 +58,7 @@ export interface ApiServer {
   readonly snapshots: { take(): Image; read(file: Buffer): Promise<Image>; restore(image: Image): Promise<void> };
   /** The front proxy's, if servers share it. */
   readonly proxyAuthority?: KeyPair;
-  /** What a get or a list over HTTP takes at least. */
+  /** What a request over HTTP takes at least. */
   readonly latencyMs: number;
   readonly auditor?: Auditor;
   readonly clock: Clock;

@@ -60,7 +60,7 @@ async function start(settings: Settings, defer: Defer): Promise<Omit<Cluster, 's
   const storage = await openStorage(settings, dataDir, clock, log, defer);
   let ready = false;
   const { latencyMs = 0 } = settings;
-  const store = stallable(latencyMs ? paced(storage.store, () => (ready ? latencyMs : 0)) : storage.store);
+  const store = stallable(latencyMs ? paced(storage.store, latencyMs) : storage.store);
 
   const { auditPolicyFile, auditLogPath, bind: host = HOST, serving } = settings;
   const auditor =

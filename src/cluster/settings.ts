@@ -41,7 +41,7 @@ export interface Settings extends Omit<ClusterOptions, 'manifests' | 'kustomizat
   storage?: Storage;
   /** Writes are acknowledged once the system has them, so that they outlast the process but not a power cut. */
   noFsync?: boolean;
-  /** What each read and each write takes at least, once the cluster is ready. Watch events then never wait for others. */
+  /** What each request over HTTP takes at least. Watch events then never wait for others. */
   latencyMs?: number;
   /** Takes the place of standard output, for the audit log. */
   stdout?(text: string): void;

@@ -1,19 +1,10 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Store } from './store.ts';
 
-/** Makes each write take `latencyMs()`, as one to etcd does, and lets its watch events go out before its answer. */
-export function paced(store: Store, latencyMs: () => number): Store {
-  const slowed =
-    <Args extends unknown[], Result>(write: (...args: Args) => Promise<Result>) =>
-    async (...args: Args): Promise<Result> => {
-      if (!latencyMs()) return write(...args);
-      await sleep(latencyMs());
-      const result = await write(...args);
-      await nextTurn();
-      return result;
-    };
-  return Object.create(store, {
-    put: { value: slowed(store.put.bind(store)) },
-    delete: { value: slowed(store.delete.bind(store)) },
-  });
+/** Lets a write's watch events go out before its answer. A removal waits, so that watchers can act on the mark before it. */
+export function paced(store: Store, latencyMs: number): Store {
+  const afterEvents = async <Result>(writing: Promise<Result>): Promise<Result> => nextTurn(await writing);
+  const put: Store['put'] = (...args) => afterEvents(store.put(...args));
+  const remove: Store['delete'] = (...args) => afterEvents(sleep(latencyMs).then(() => store.delete(...args)));
+  return Object.create(store, { put: { value: put }, delete: { value: remove } });
 }

@@ -1,0 +1,15 @@
+import { apiVersionOf } from '../api/object.ts';
+import type { Action } from '../registry/authorizer.ts';
+import type { ApiServer } from './server.ts';
+
+/** How much later than ours upstream's answer comes: once the latency, and again for an apply and for a write to a custom resource. */
+export function delayOf(
+  { latencyMs, registry }: ApiServer,
+  { verb, group, version, plural }: Action,
+  contentType = '',
+): number {
+  if (!plural || verb === 'watch') return 0;
+  if (verb === 'get' || verb === 'list') return latencyMs;
+  const isCustom = registry.catalog.byPlural(apiVersionOf(group, version), plural)?.custom !== undefined;
+  return latencyMs * (1 + Number(contentType.includes('apply-patch')) + Number(isCustom));
+}
