@@ -2,6 +2,9 @@ import { apiVersionOf } from '../api/object.ts';
 import type { Action } from '../registry/authorizer.ts';
 import type { ApiServer } from './server.ts';
 
+/** Upstream's lists vary most. With less, tests that list just after a write beat their controllers more often than there. */
+const LIST = 5;
+
 /** How much later than ours upstream's answer comes: once the latency, and again for an apply and for a write to a custom resource. */
 export function delayOf(
   { latencyMs, registry }: ApiServer,
@@ -9,7 +12,8 @@ export function delayOf(
   contentType = '',
 ): number {
   if (!plural || verb === 'watch') return 0;
-  if (verb === 'get' || verb === 'list') return latencyMs;
+  if (verb === 'get') return latencyMs;
+  if (verb === 'list') return latencyMs * LIST;
   const isCustom = registry.catalog.byPlural(apiVersionOf(group, version), plural)?.custom !== undefined;
   return latencyMs * (1 + Number(contentType.includes('apply-patch')) + Number(isCustom));
 }
