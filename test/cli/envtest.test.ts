@@ -256,6 +256,8 @@ test('a command runs on the stand-ins whatever its Makefile says, or fails', { t
   const envtest = (...args) => run(process.execPath, [COMMAND, 'envtest', '--bin-dir', binDir, ...args]);
   expect((await envtest('--as', '1.34.1')).stdout).toMatch(/\/k8s\/1\.34\.1-\w+-\w+\n$/);
   expect(await envtest('--', 'true')).toMatchObject({ code: 1, stderr: expect.stringContaining('no API server ran') });
+  const refused = await envtest('--', 'sh', '-c', '"$TEST_ASSET_KUBE_APISERVER" --oidc-client-id=a >/dev/null 2>&1');
+  expect(refused.stderr).toContain('kube-apiserver: not supported: --oidc-client-id');
   const suite = `"$TEST_ASSET_ETCD" --listen-client-urls=${etcd} & "$TEST_ASSET_KUBE_APISERVER" --etcd-servers=${etcd} --secure-port=${port} &
     until [ -s "$CORACLE_ENVTEST_STARTS" ]; do sleep 0.1; done`;
   expect(await envtest('--', 'sh', '-c', suite)).toMatchObject({

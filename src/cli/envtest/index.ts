@@ -35,6 +35,7 @@ async function runOnStandIns(command: string[], folder: string): Promise<number>
   // A new path each time keeps `go test` from answering out of its cache.
   const assets = path.join(scratch, 'bin');
   const starts = path.join(scratch, 'starts');
+  const failure = path.join(scratch, 'failure');
   try {
     fs.symlinkSync(folder, assets);
     fs.writeFileSync(starts, '');
@@ -44,10 +45,13 @@ async function runOnStandIns(command: string[], folder: string): Promise<number>
       TEST_ASSET_ETCD: path.join(assets, 'etcd'),
       TEST_ASSET_KUBE_APISERVER: path.join(assets, 'kube-apiserver'),
       CORACLE_ENVTEST_STARTS: starts,
+      CORACLE_ENVTEST_FAILURE: failure,
     });
     const count = fs.statSync(starts).size;
     if (count) complain(`${count} API server${count > 1 ? 's' : ''} ran on Coracle`);
-    else complain('no API server ran on Coracle. A suite that sets DownloadBinaryAssets needs --bin-dir');
+    if (fs.existsSync(failure)) complain(fs.readFileSync(failure, 'utf8'));
+    else if (!count)
+      complain('no API server ran on Coracle. For DownloadBinaryAssets, see docs/operators.md in the coracle package');
     return code || (count ? 0 : 1);
   } finally {
     fs.rmSync(scratch, { recursive: true, force: true });

@@ -20,6 +20,8 @@ const standIn =
       await (await load())(args);
     } catch (error) {
       tellParent(`coracle: ${name}: ${messageOf(error)}`);
+      const { CORACLE_ENVTEST_FAILURE: file } = process.env;
+      if (file) await fs.promises.writeFile(file, `${name}: ${messageOf(error)}`).catch(() => {});
       throw error;
     }
   };
