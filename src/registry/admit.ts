@@ -1,4 +1,6 @@
 import type { KubeObject } from '../api/object.ts';
+import { internalError } from '../api/status.ts';
+import { deepEqual } from '../base/json.ts';
 import { isValidManagedFields } from '../merge/field-manager.ts';
 import type { AdmissionRequest, AdmissionTarget } from './admission.ts';
 import { dropRepeatedOwners } from './owner-references.ts';
@@ -73,4 +75,14 @@ export async function admitConnect<T extends object>(request: ApiRequest, option
   const object = await mutate(request, 'CONNECT', asConnectObject(options));
   await approve(request, 'CONNECT', object);
   return object as object;
+}
+
+/** For a stream that goes by its URL whatever its options become. */
+export async function admitConnectUnchanged(request: ApiRequest, options: Record<string, unknown>): Promise<void> {
+  const admitted = await admitConnect(request, { ...options });
+  for (const [field, value] of Object.entries(options))
+    if (!deepEqual(admitted[field], value))
+      throw internalError(
+        `a webhook changed the ${field} of a ${request.subresource} request, which Coracle does not support`,
+      );
 }

@@ -207,11 +207,15 @@ test('a flag that would change an answer, and is not honoured, stops the start',
     ['--runtime-config=batch/v1/jobs=false'],
     ['--oidc-client-id=a', '--oidc-client-id'],
     ['--event-ttl=1s'],
+    ['--kubelet-preferred-address-types=Hostname'],
     ['--authorization-mode=Webhook'],
     ['--enable-admission-plugins=ImagePolicyWebhook', 'ImagePolicyWebhook'],
   ])
     expect(await refuse(flag)).toMatchObject({ code: 1, stderr: expect.stringContaining(named) });
   expect((await run(path.join(assets, 'etcd'), ['--max-request-bytes=10'])).stderr).toContain('--max-request-bytes=10');
+  expect((await run(path.join(assets, 'etcd'), ['--quota-backend-bytes=1000'])).stderr).toContain(
+    '--quota-backend-bytes=1000',
+  );
   // As under envtest, which discards what it says.
   const hidden = [
     '-c',

@@ -2,7 +2,7 @@
 import type { Pod } from '../../api/generated/core-v1.ts';
 import type { NodeApi, Wants } from '../../api/node-api.ts';
 import { badRequest } from '../../api/status.ts';
-import { admitConnect } from '../../registry/admit.ts';
+import { admitConnect, admitConnectUnchanged } from '../../registry/admit.ts';
 import { commandServer } from '../../streams/command.ts';
 import { portForwardServer } from '../../streams/port-forward.ts';
 import type { Upgrade } from '../../streams/upgrade.ts';
@@ -55,7 +55,7 @@ export async function serveCommand(call: Call): Promise<void> {
 export async function servePortForward(call: Call): Promise<void> {
   const request = call.request();
   const ports = call.reply.query.all('ports');
-  await admitConnect(request, { ports: ports?.flatMap((list) => list.split(',').map(Number)) });
+  await admitConnectUnchanged(request, { ports: ports?.flatMap((list) => list.split(',').map(Number)) });
   const pod = await podOf(request);
   return connect(call, pod, async (upgrade, node, signal) => {
     const serve = portForwardServer(upgrade, ports ?? []);

@@ -5,7 +5,7 @@ import type { Node, Pod, Service } from '../../api/generated/core-v1.ts';
 import { networkProblem } from '../../api/network-problem.ts';
 import type { Address } from '../../api/service-map.ts';
 import { badRequest, notFound, StatusError } from '../../api/status.ts';
-import { admitConnect } from '../../registry/admit.ts';
+import { admitConnectUnchanged } from '../../registry/admit.ts';
 import { find } from '../../registry/get.ts';
 import { splice } from '../../streams/port-forward.ts';
 import { endToEnd, framingOf } from '../http/forwarding.ts';
@@ -121,7 +121,7 @@ export async function serveProxy({ server, reply, request: open }: Call): Promis
   const [scheme, name = '', port = ''] = parts.length === 3 ? parts : ['http', ...parts];
   if (!name || parts.length > 3 || (scheme !== 'http' && scheme !== 'https'))
     throw badRequest(`invalid ${resource.kind.toLowerCase()} request "${id}"`);
-  await admitConnect(request, { path: path || undefined });
+  await admitConnectUnchanged(request, { path: path || undefined });
   const object = await find({ ...request, name, subresource: '' });
   if (!object) throw notFound(resource, name);
   const target = `${path || '/'}${search}`;

@@ -7,13 +7,16 @@ import path from 'node:path';
 import { lazy } from '../../base/lazy.ts';
 import { interruption, untilAborted } from '../lifetime.ts';
 import { say } from '../output.ts';
-import { Flags } from './flags.ts';
+import { Flags, unsupported } from './flags.ts';
 import type { Host } from './host.ts';
 import { INERT_FOR_ETCD } from './inert-flags.ts';
 import { DATA_DIR_PATH, tokenFileIn } from './link.ts';
 
 /** The one that Kubernetes 1.34 is released with. */
 const VERSION = '3.6.4';
+
+/** A cluster is full before it reaches this, so a larger quota makes no difference. */
+const DEFAULT_QUOTA = 2 ** 31;
 
 const hostOf = (url: URL): string => url.hostname.replace(/^\[|\]$/g, '');
 
@@ -29,6 +32,9 @@ export async function runEtcd(args: readonly string[]): Promise<void> {
   if (url.protocol !== 'http:') throw new Error('--listen-client-urls must be an http URL');
   const given = flags.text('data-dir');
   const noFsync = flags.boolean('unsafe-no-fsync') ?? true;
+  const quota = flags.text('quota-backend-bytes') ?? '0';
+  if (quota !== '0' && !(Number(quota) >= DEFAULT_QUOTA))
+    throw unsupported(`--quota-backend-bytes=${quota} (only ${DEFAULT_QUOTA} or more)`);
   flags.refuseTheRest(INERT_FOR_ETCD);
 
   const dataDir = path.resolve(given ?? fs.mkdtempSync(path.join(os.tmpdir(), 'coracle-etcd-')));

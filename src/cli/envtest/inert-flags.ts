@@ -16,7 +16,7 @@ const ZERO = ['0', '0s'];
 export const INERT_FOR_ETCD: InertFlags = {
   ...atAnyValue(`
     name advertise-client-urls listen-peer-urls initial-advertise-peer-urls initial-cluster initial-cluster-token wal-dir
-    heartbeat-interval election-timeout snapshot-count max-snapshots max-wals quota-backend-bytes
+    heartbeat-interval election-timeout snapshot-count max-snapshots max-wals
     log-level log-outputs log-format logger enable-pprof metrics
     watch-progress-notify-interval experimental-watch-progress-notify-interval`),
   'initial-cluster-state': ['new'],
@@ -31,7 +31,7 @@ export const INERT_FOR_API_SERVER: InertFlags = {
     etcd-count-metric-poll-period etcd-db-metric-poll-interval etcd-healthcheck-timeout etcd-readycheck-timeout
     storage-initialization-timeout livez-grace-period shutdown-send-retry-after shutdown-watch-termination-grace-period
     http2-max-streams-per-connection permit-address-sharing enable-aggregator-routing
-    kubelet-preferred-address-types kubelet-timeout
+    kubelet-timeout
     audit-log-maxage audit-log-maxbackup audit-log-compress audit-log-batch-buffer-size audit-log-batch-max-size
     audit-log-batch-max-wait`),
   'audit-log-format': ['json'],
@@ -50,6 +50,7 @@ export const INERT_FOR_API_SERVER: InertFlags = {
   'etcd-prefix': ['/registry'],
   'event-ttl': ['1h', '1h0m0s', '60m'],
   'goaway-chance': ['0'],
+  'kubelet-preferred-address-types': ['InternalIP', 'InternalIP,ExternalIP,Hostname', 'InternalIP,Hostname,ExternalIP'],
   'kubernetes-service-node-port': ['0'],
   'min-request-timeout': ['1800'],
   'request-timeout': ['1m', '1m0s', '60s'],
