@@ -53,7 +53,7 @@ export type Fault = FaultSpec & {
   hits: number;
 };
 
-const LONGEST_MS = 86_400_000;
+const MAX_MS = 86_400_000;
 const CHOICE = ['user', 'verb', 'resource', 'namespace', 'probability', 'seed', 'times'];
 const VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection'];
 
@@ -75,7 +75,7 @@ export const millisecondsOf = (duration: unknown): number =>
   typeof duration === 'number' ? duration : (parseDuration(String(duration)) ?? Number.NaN);
 
 const DURATION = [
-  (value: unknown) => millisecondsOf(value) >= 0 && millisecondsOf(value) <= LONGEST_MS,
+  (value: unknown) => millisecondsOf(value) >= 0 && millisecondsOf(value) <= MAX_MS,
   'a duration of up to 24h, such as 15s',
 ] as const;
 const TEXT = [(value: unknown) => typeof value === 'string' && value !== '', 'text'] as const;

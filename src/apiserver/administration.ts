@@ -1,7 +1,7 @@
 // Coracle's own paths, below /coracle/v1: faults and snapshots.
 import type { User } from '../api/object.ts';
 import { badRequest, noSuchPath, StatusError } from '../api/status.ts';
-import { encodeImage, MOST_IMAGE_BYTES } from '../storage/image.ts';
+import { encodeImage, MAX_IMAGE_BYTES } from '../storage/image.ts';
 import { readBody } from './http/exchange.ts';
 import type { Reply } from './reply.ts';
 import type { ApiServer } from './server.ts';
@@ -49,7 +49,7 @@ export async function serveAdministration(
     case 'GET v1/snapshot':
       return reply.bytes(200, 'application/gzip', await encodeImage(snapshots.take()));
     case 'PUT v1/snapshot': {
-      const image = await snapshots.read(await readBody(reply.exchange, MOST_IMAGE_BYTES));
+      const image = await snapshots.read(await readBody(reply.exchange, MAX_IMAGE_BYTES));
       await snapshots.restore(image);
       return json(200, { objects: image.contents.length });
     }

@@ -1,6 +1,6 @@
 /** Watchers get at most this share of the time before their events are gathered into fewer, larger writes. */
 const SHARE = 1 / 6;
-const LONGEST_WAIT_MS = 25;
+const MAX_WAIT_MS = 25;
 
 /**
  * Runs each watcher's flush once, in the next turn of the event loop. A write to a stream costs much the same whatever
@@ -12,7 +12,7 @@ export class Flusher {
   readonly #longestWaitMs: number;
 
   constructor(mayWait: boolean) {
-    this.#longestWaitMs = mayWait ? LONGEST_WAIT_MS : 0;
+    this.#longestWaitMs = mayWait ? MAX_WAIT_MS : 0;
   }
 
   add(flush: () => void): void {

@@ -8,15 +8,15 @@ export interface Clock {
   after(ms: number, callback: () => void, isRoutine?: () => boolean): Cancel;
 }
 
-const LONGEST_TIMEOUT = 2 ** 31 - 1;
+const MAX_TIMEOUT = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
   after(ms, callback) {
     let timer: NodeJS.Timeout;
     const wait = (left: number): void => {
-      const next = left > LONGEST_TIMEOUT ? () => wait(left - LONGEST_TIMEOUT) : callback;
-      timer = setTimeout(next, Math.max(0, Math.min(left, LONGEST_TIMEOUT)));
+      const next = left > MAX_TIMEOUT ? () => wait(left - MAX_TIMEOUT) : callback;
+      timer = setTimeout(next, Math.max(0, Math.min(left, MAX_TIMEOUT)));
     };
     wait(ms);
     return () => clearTimeout(timer);

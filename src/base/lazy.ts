@@ -20,7 +20,7 @@ export function perObject<K extends object, V>(compute: (key: K) => V): (key: K)
   };
 }
 
-const [MOST_TEXTS, LONGEST_TEXT] = [500, 256];
+const [MAX_TEXTS, MAX_TEXT] = [500, 256];
 
 /** Remembers a pure function's results for the short texts that keep coming back. The results must not be modified. */
 export function perText<V>(compute: (text: string) => V): (text: string) => V {
@@ -29,8 +29,8 @@ export function perText<V>(compute: (text: string) => V): (text: string) => V {
     let result = results.get(text);
     if (result === undefined) {
       result = compute(text);
-      if (results.size === MOST_TEXTS) results.clear();
-      if (text.length <= LONGEST_TEXT) results.set(text, result);
+      if (results.size === MAX_TEXTS) results.clear();
+      if (text.length <= MAX_TEXT) results.set(text, result);
     }
     return result;
   };

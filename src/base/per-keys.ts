@@ -6,7 +6,7 @@ interface Step<V> {
   result: V | undefined;
 }
 
-const [MOST_STEPS, LONGEST_KEY] = [500, 64];
+const [MAX_STEPS, MAX_KEY] = [500, 64];
 
 const blank = <V>(): Step<V> => ({ key: undefined, next: undefined, others: undefined, result: undefined });
 
@@ -19,8 +19,8 @@ export function perKeys<V>(compute: (keys: string[]) => V): (object: object) => 
   let steps = 0;
 
   function branch(from: Step<V>, key: string): Step<V> | undefined {
-    if (key.length > LONGEST_KEY) return undefined;
-    if (++steps > MOST_STEPS) {
+    if (key.length > MAX_KEY) return undefined;
+    if (++steps > MAX_STEPS) {
       [root, steps] = [blank(), 0];
       return undefined;
     }

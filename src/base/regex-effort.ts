@@ -1,7 +1,7 @@
 import { exert } from './effort.ts';
 
 /** RE2 refuses counts that come to more than this, even when nested. */
-const MOST_REPEATS = 1000;
+const MAX_REPEATS = 1000;
 const UNICODE_CLASS_SIZE = 100;
 const TOKEN = /\\.|\[\^?\]?(?:\\.|[^\\\]]){0,200}\]|\{(\d{1,4})(?:,(\d{0,4}))?\}|./gs;
 
@@ -12,7 +12,7 @@ export function exertCompiling(pattern: string): void {
   let [size, last] = [0, 0];
   for (const [token, least, most] of pattern.matchAll(TOKEN)) {
     if (token === '(') groups.push(size);
-    if (least) size += last * Math.min(Number(most || least), MOST_REPEATS);
+    if (least) size += last * Math.min(Number(most || least), MAX_REPEATS);
     else if (token === ')') last = size - (groups.pop() ?? 0);
     else {
       last = 1;

@@ -10,7 +10,7 @@ export const REQUEST_COST_LIMIT = 10_000_000;
 const WORK_PER_COST = 50;
 
 /** Prices above this are for show, as an authorizer's is, or are for work that is also counted as such. */
-const MOST_EFFORT = 10_000;
+const MAX_EFFORT = 10_000;
 
 export class CostExceeded extends Error {
   constructor() {
@@ -36,7 +36,7 @@ export class Meter {
   charge(cost: number): void {
     this.#cost += cost;
     if (this.#cost > this.limit) throw new CostExceeded();
-    exert(Math.min(cost, MOST_EFFORT));
+    exert(Math.min(cost, MAX_EFFORT));
   }
 
   /** To be called before the work is done. */

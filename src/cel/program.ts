@@ -21,7 +21,7 @@ export interface Outcome {
   tooCostly?: boolean;
 }
 
-const LONGEST_CACHED = 4096;
+const MAX_CACHED = 4096;
 const trees = new RecentMap<Expr | Problem[]>(1000);
 
 /** An expression that has passed the checker. */
@@ -79,7 +79,7 @@ export class Program {
 export function compile(source: string, declarations: Declarations, dialect?: Dialect): Program | string {
   exert(source.length * 2);
   const tree =
-    dialect || source.length > LONGEST_CACHED ? parse(source, dialect) : trees.ensure(source, () => parse(source));
+    dialect || source.length > MAX_CACHED ? parse(source, dialect) : trees.ensure(source, () => parse(source));
   const checked = Array.isArray(tree) ? tree : check(tree, declarations);
   if (Array.isArray(checked)) return describeProblems(source, checked);
   const problems = literalProblems(checked);

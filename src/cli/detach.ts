@@ -6,7 +6,7 @@ import { interruption } from './lifetime.ts';
 import { divertOutput } from './output.ts';
 
 const MARK = 'CORACLE_DETACHED';
-const MOST_LOG_BYTES = 10 << 20;
+const MAX_LOG_BYTES = 10 << 20;
 
 type Message = [stream: 'stdout' | 'stderr', text: string] | ['ready'];
 
@@ -38,7 +38,7 @@ export const launcher: Launcher | undefined = process.env[MARK] && process.send 
 
 export function detach(logFile: string, needsInput = false): Promise<void> {
   fs.mkdirSync(path.dirname(logFile), { recursive: true, mode: 0o700 });
-  if ((fs.statSync(logFile, { throwIfNoEntry: false })?.size ?? 0) > MOST_LOG_BYTES) fs.truncateSync(logFile);
+  if ((fs.statSync(logFile, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) fs.truncateSync(logFile);
   const log = fs.openSync(logFile, 'a', 0o600);
   const child = spawn(process.execPath, [...process.execArgv, ...process.argv.slice(1)], {
     detached: true,

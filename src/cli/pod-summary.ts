@@ -4,7 +4,7 @@ import type { Client } from '../client/client.ts';
 import { columns } from './output.ts';
 
 const PATIENCE_MS = 3000;
-const MOST_ROWS = 20;
+const MAX_ROWS = 20;
 
 function rowOf({ metadata, spec, status }: Pod): string[] {
   const ready = `${status.containerStatuses?.filter((each) => each.ready).length ?? 0}/${spec.containers?.length}`;
@@ -29,6 +29,6 @@ export async function podSummary(client: Client, signal: AbortSignal): Promise<s
     await sleep(25);
   const { items } = await client.resource('v1', 'Pod').list();
   if (!items.length) return [];
-  const table = columns([['NAMESPACE', 'POD', 'READY', 'STATUS', 'NODE'], ...items.slice(0, MOST_ROWS).map(rowOf)]);
-  return [...table, ...(items.length > MOST_ROWS ? [`and ${items.length - MOST_ROWS} more`] : []), ''];
+  const table = columns([['NAMESPACE', 'POD', 'READY', 'STATUS', 'NODE'], ...items.slice(0, MAX_ROWS).map(rowOf)]);
+  return [...table, ...(items.length > MAX_ROWS ? [`and ${items.length - MAX_ROWS} more`] : []), ''];
 }

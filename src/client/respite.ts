@@ -2,7 +2,7 @@ import type { Environment } from './environment.ts';
 
 /** So few are read again at once. */
 const FEW = 100;
-const LONGEST_MS = 1000;
+const MAX_MS = 1000;
 
 /**
  * Ends a reconcile that had to read `count` objects, by giving way about once for each. Changes gather meanwhile, so
@@ -10,6 +10,6 @@ const LONGEST_MS = 1000;
  * when nothing else is running it is over sooner than the reading was.
  */
 export async function respite({ activity, signal }: Environment, count: number): Promise<void> {
-  const end = performance.now() + LONGEST_MS;
+  const end = performance.now() + MAX_MS;
   for (let turn = FEW; turn < count && !signal.aborted && performance.now() < end; turn++) await activity.turn();
 }

@@ -7,11 +7,11 @@ import type { Cluster, WaitOptions } from './cluster.ts';
 import type { Crew } from './crew.ts';
 import { type Expectation, type Target, waitFor } from './wait-for.ts';
 
-const LONGEST_MS = 10 * 366 * 86_400_000;
+const MAX_MS = 10 * 366 * 86_400_000;
 
 function millisecondsIn(duration: Duration): number {
   const ms = typeof duration === 'string' ? parseDuration(duration) : duration;
-  if (typeof ms === 'number' && ms >= 0 && ms <= LONGEST_MS) return ms;
+  if (typeof ms === 'number' && ms >= 0 && ms <= MAX_MS) return ms;
   throw new TypeError(
     `${duration} is not a duration from 0 to ten years: give milliseconds, or text such as 90s or 24h`,
   );

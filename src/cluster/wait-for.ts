@@ -8,8 +8,8 @@ import type { Client, ObjectRef } from '../client/client.ts';
 import { byOwner } from '../client/indexes.ts';
 import { type Condition, isConditionTrue } from '../rules/conditions.ts';
 
-const MOST_EVENTS = 10;
-const LONGEST_TEXT = 2000;
+const MAX_EVENTS = 10;
+const MAX_TEXT = 2000;
 
 /** Names an object of any kind. */
 export interface Target<ApiVersion extends string = string, Kind extends string = string> extends ObjectRef {
@@ -35,8 +35,7 @@ function hasCondition(object: KubeObject, type: string): boolean {
   return isConditionTrue(conditions, type) && (observed ?? Infinity) >= (object.metadata.generation ?? 0);
 }
 
-const shortened = (text: string): string =>
-  printable(text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}...` : text);
+const shortened = (text: string): string => printable(text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}...` : text);
 
 /** The latest Events about the object, and the warnings about what it owns, where the cause usually is. */
 async function eventsAround(client: Client, { metadata: { uid, namespace } }: KubeObject): Promise<Event[]> {
@@ -57,7 +56,7 @@ async function eventsAround(client: Client, { metadata: { uid, namespace } }: Ku
   return items
     .filter(({ involvedObject: about, type }) => about.uid === uid || (type === 'Warning' && family.has(about.uid)))
     .sort((a, b) => timeOf(a) - timeOf(b))
-    .slice(-MOST_EVENTS);
+    .slice(-MAX_EVENTS);
 }
 
 async function describe(client: Client, object: KubeObject | undefined): Promise<string[]> {

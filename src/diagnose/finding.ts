@@ -51,12 +51,12 @@ export interface Observation {
   evidence: Evidence;
 }
 
-const MOST_EVIDENCE = 12;
+const MAX_EVIDENCE = 12;
 
 /** The first and the last of many, without repeats. */
 export function sample(all: readonly Evidence[]): Evidence[] {
   const distinct = [...new Map(all.map((each) => [`${each.file} ${each.line} ${each.text}`, each])).values()];
-  return distinct.length <= MOST_EVIDENCE ? distinct : [...distinct.slice(0, MOST_EVIDENCE - 3), ...distinct.slice(-3)];
+  return distinct.length <= MAX_EVIDENCE ? distinct : [...distinct.slice(0, MAX_EVIDENCE - 3), ...distinct.slice(-3)];
 }
 
 export const startOf = ({ time, ms = 0, episode }: Observation): number => time - (episode?.ms ?? ms);

@@ -12,7 +12,7 @@ import type { Dossier } from './dossier.ts';
 import type { Dumped } from './input/objects.ts';
 import { secretsIn } from './secrets/values.ts';
 
-const [MOST_LOGS, TAIL_LINES, WATCH_MS] = [100, 20_000, 2000];
+const [MAX_LOGS, TAIL_LINES, WATCH_MS] = [100, 20_000, 2000];
 
 function logsWorthReading(pods: readonly Pod[]): { pod: Pod; container: string; previous: boolean }[] {
   return pods.flatMap((pod) =>
@@ -59,8 +59,8 @@ export async function readCluster(access: Access, dossier: Dossier): Promise<voi
     add(objects);
 
     const logs = logsWorthReading(pods);
-    if (logs.length > MOST_LOGS) dossier.skip(`${logs.length - MOST_LOGS} logs`, `only ${MOST_LOGS} are read`);
-    for (const { pod, container, previous } of logs.slice(0, MOST_LOGS)) {
+    if (logs.length > MAX_LOGS) dossier.skip(`${logs.length - MAX_LOGS} logs`, `only ${MAX_LOGS} are read`);
+    for (const { pod, container, previous } of logs.slice(0, MAX_LOGS)) {
       const file = `${keyOf(pod.metadata)}/${container}${previous ? ' (previous)' : ''}`;
       const path = `/api/v1/namespaces/${pod.metadata.namespace}/pods/${pod.metadata.name}/log`;
       const query = { container, previous, tailLines: TAIL_LINES, timestamps: true };

@@ -3,12 +3,12 @@ import type { Container, Pod, VolumeMount } from '../api/generated/core-v1.ts';
 import { describePod, kernelHostnameOf } from '../rules/containers.ts';
 import { type Allowance, expand, substitute, type Variables } from './inputs/expansion.ts';
 
-const LONGEST_HOSTNAME = 64;
+const MAX_HOSTNAME = 64;
 
 export function checkHostname(pod: Pod): void {
   const name = kernelHostnameOf(pod);
-  if (name.length <= LONGEST_HOSTNAME) return;
-  const lengths = `${LONGEST_HOSTNAME} characters is the max, ${name.length} characters requested`;
+  if (name.length <= MAX_HOSTNAME) return;
+  const lengths = `${MAX_HOSTNAME} characters is the max, ${name.length} characters requested`;
   throw new Error(
     `failed to construct FQDN from pod hostname and cluster domain, FQDN ${name} is too long (${lengths})`,
   );

@@ -13,7 +13,7 @@ import { runHook } from './probes/hooks.ts';
 import { subjectOf, type Tenant } from './tenant.ts';
 
 /** A container always has this long between being asked to stop and being killed. */
-export const LEAST_GRACE_SECONDS = 2;
+export const MIN_GRACE_SECONDS = 2;
 const EVICTION_GRACE_SECONDS = 1;
 const POST_START_SECONDS = 86_400;
 
@@ -99,7 +99,7 @@ async function stop(
   const grace = state.eviction ? EVICTION_GRACE_SECONDS : Number(given);
   const began = Date.now();
   if (grace > 0) await hook(tenant, state, member, 'PreStop', grace);
-  const left = Math.max(LEAST_GRACE_SECONDS, grace - Math.floor((Date.now() - began) / 1000));
+  const left = Math.max(MIN_GRACE_SECONDS, grace - Math.floor((Date.now() - began) / 1000));
   await runtime.stopContainer(metadata.uid ?? '', member.container.name, left);
 }
 

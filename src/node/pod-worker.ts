@@ -15,7 +15,7 @@ import { ranElsewhere } from '../runtime/recovery.ts';
 import type { PodIdentity } from '../runtime/runtime.ts';
 import { refusalOf, unsupported } from './admission.ts';
 import { isBeingReplaced, isEnding, membersOf, type PodState, plan } from './life-cycle.ts';
-import { announceBackOff, LEAST_GRACE_SECONDS, perform } from './pod-actions.ts';
+import { announceBackOff, MIN_GRACE_SECONDS, perform } from './pod-actions.ts';
 import { removePodFolder } from './pod-folders.ts';
 import { EVICTED, lostStatus, podStatus } from './pod-status.ts';
 import { describeResize, resizedContainers, resizeRefusal } from './resize.ts';
@@ -59,7 +59,7 @@ export class PodWorker {
     if (current && grace === old?.metadata.deletionGracePeriodSeconds) return;
     this.#tenants.get(uid)?.work?.abort();
     if (!this.#busy.has(uid) || !this.#node.runtime.live) return;
-    const seconds = Math.max(LEAST_GRACE_SECONDS, current ? Number(grace ?? 0) : 0);
+    const seconds = Math.max(MIN_GRACE_SECONDS, current ? Number(grace ?? 0) : 0);
     for (const { name } of containersOf(pod)) this.#node.runtime.stopContainer(uid, name, seconds).catch(() => {});
   }
 

@@ -3,14 +3,14 @@ import type { Container, Pod } from '../api/generated/core-v1.ts';
 import type { NodeRuntime, Run } from '../runtime/runtime.ts';
 import { messagePath } from './provisions.ts';
 
-const MOST_FILE_BYTES = 4096;
-const [MOST_LOG_BYTES, MOST_LOG_LINES] = [2048, 80];
+const MAX_FILE_BYTES = 4096;
+const [MAX_LOG_BYTES, MAX_LOG_LINES] = [2048, 80];
 
 async function tailOf(file: string): Promise<string> {
   const handle = await fs.promises.open(file);
   try {
-    const position = Math.max(0, (await handle.stat()).size - MOST_FILE_BYTES);
-    const { buffer, bytesRead } = await handle.read({ position, buffer: Buffer.alloc(MOST_FILE_BYTES) });
+    const position = Math.max(0, (await handle.stat()).size - MAX_FILE_BYTES);
+    const { buffer, bytesRead } = await handle.read({ position, buffer: Buffer.alloc(MAX_FILE_BYTES) });
     return buffer.toString('utf8', 0, bytesRead);
   } finally {
     await handle.close();
@@ -24,9 +24,8 @@ export async function lastWords(runtime: NodeRuntime, pod: Pod, container: Conta
     : '';
   if (!words && run.exit?.code && container.terminationMessagePolicy === 'FallbackToLogsOnError') {
     const lines: Buffer[] = [];
-    for await (const { bytes } of runtime.readLog(pod, container, run, { tailLines: MOST_LOG_LINES }))
-      lines.push(bytes);
-    words = Buffer.concat(lines).subarray(-MOST_LOG_BYTES).toString();
+    for await (const { bytes } of runtime.readLog(pod, container, run, { tailLines: MAX_LOG_LINES })) lines.push(bytes);
+    words = Buffer.concat(lines).subarray(-MAX_LOG_BYTES).toString();
   }
   const given = run.exit?.message;
   return given?.endsWith(words) ? given : [given, words].filter(Boolean).join(': ');

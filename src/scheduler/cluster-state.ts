@@ -3,7 +3,7 @@ import { type Amounts, addAmounts, amountsOf } from '../rules/pod-requests.ts';
 import type { Demand, Term } from './demand.ts';
 
 /** Each census costs a little at every placement, so only the latest are kept up. */
-const MOST_CENSUSES = 32;
+const MAX_CENSUSES = 32;
 
 /** A node, with what its pods have taken. */
 export interface Host {
@@ -70,7 +70,7 @@ export class ClusterState {
     }
     this.#censuses.delete(key);
     this.#censuses.set(key, census);
-    if (this.#censuses.size > MOST_CENSUSES) this.#censuses.delete(this.#censuses.keys().next().value ?? '');
+    if (this.#censuses.size > MAX_CENSUSES) this.#censuses.delete(this.#censuses.keys().next().value ?? '');
     return census.counts;
   }
 

@@ -14,9 +14,9 @@ import { revisionOf } from './store.ts';
 
 const FORMAT = 1;
 const CHUNK_BYTES = 256 * 1024;
-export const MOST_IMAGE_BYTES = 2 ** 31 - 1;
+export const MAX_IMAGE_BYTES = 2 ** 31 - 1;
 /** Far more than the JSON of any object that can be stored. A row is parsed before it can be weighed. */
-const MOST_ROW_BYTES = 64 * 2 ** 20;
+const MAX_ROW_BYTES = 64 * 2 ** 20;
 export const IMAGE_START = '{"coracle":"snapshot"';
 
 export interface Image {
@@ -45,7 +45,7 @@ async function* unpacked(file: Buffer): AsyncGenerator<Buffer> {
   let size = 0;
   for await (const chunk of createGunzip({ chunkSize: CHUNK_BYTES }).end(file)) {
     size += chunk.length;
-    if (size > MOST_IMAGE_BYTES) throw new Error('it is larger than 2 GiB unpacked');
+    if (size > MAX_IMAGE_BYTES) throw new Error('it is larger than 2 GiB unpacked');
     yield chunk;
   }
 }
@@ -77,7 +77,7 @@ export async function decodeImage(file: Buffer, check: (row: Write) => Write): P
   const contents: Write[] = [];
   let header: ReturnType<typeof headerIn> | undefined;
   try {
-    for await (const line of linesOf(unpacked(file), MOST_ROW_BYTES)) {
+    for await (const line of linesOf(unpacked(file), MAX_ROW_BYTES)) {
       if (header) contents.push(check(rowIn(line.toString())));
       else header = headerIn(line.toString());
       if (slice.isSpent) await slice.renew();

@@ -27,7 +27,7 @@ interface Verdict {
   notes?: [key: string, value: string][];
 }
 
-const LONGEST_NOTE = 10 * 1024;
+const MAX_NOTE = 10 * 1024;
 
 const compiled = perObject((spec: ValidatingAdmissionPolicySpec) => {
   const scope = new Scope({ params: Boolean(spec.paramKind) });
@@ -74,7 +74,7 @@ function judge(spec: ValidatingAdmissionPolicySpec, inputs: Inputs, namespaceObj
     const { value, error } = auditing.evaluate(expression);
     objections.push(...failed(error, true));
     const text = typeof value === 'string' && value.trim();
-    if (text) notes.push([key, Buffer.from(text).toString('utf8', 0, LONGEST_NOTE)]);
+    if (text) notes.push([key, Buffer.from(text).toString('utf8', 0, MAX_NOTE)]);
   }
   return auditing.exhausted ? { objections: failed(OUT_OF_BUDGET) } : { objections, notes };
 }

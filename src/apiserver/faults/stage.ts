@@ -11,7 +11,7 @@ import type { Reply } from '../reply.ts';
 import { chooser } from './choice.ts';
 
 const DEFAULT_MS = 60_000;
-const MOST_FAULTS = 1000;
+const MAX_FAULTS = 1000;
 const WRITES = ['create', 'update', 'patch', 'delete', 'deletecollection'];
 const MOMENTARY = ['drop-watches', 'expire-watches', 'kill-container'];
 
@@ -73,9 +73,9 @@ export class Stage {
     const effect = await this.#parts.effectOf(spec);
     this.#parts.signal.throwIfAborted();
     for (const [id, { fault }] of this.#staged)
-      if (this.#staged.size >= MOST_FAULTS && fault.state === 'ended') this.#staged.delete(id);
-    if (this.#staged.size >= MOST_FAULTS)
-      throw new StatusError(429, 'TooManyRequests', `${MOST_FAULTS} faults are staged already`);
+      if (this.#staged.size >= MAX_FAULTS && fault.state === 'ended') this.#staged.delete(id);
+    if (this.#staged.size >= MAX_FAULTS)
+      throw new StatusError(429, 'TooManyRequests', `${MAX_FAULTS} faults are staged already`);
     const fault: Fault = { id: String(++this.#count), ...spec, state: 'waiting', hits: 0 };
     const staged: Staged = { fault, hits: chooser(spec as RequestChoice), cancel: () => {} };
     this.#staged.set(fault.id, staged);

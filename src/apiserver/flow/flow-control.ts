@@ -11,7 +11,7 @@ import { Pacer, STEPS_PER_ITERATION } from './turns.ts';
 
 /** Upstream's default, which the priority levels share out. */
 const SERVER_SEATS = 600;
-const [OBJECTS_PER_SEAT, MOST_SEATS] = [100, 10];
+const [OBJECTS_PER_SEAT, MAX_SEATS] = [100, 10];
 const READS = ['get', 'list', 'watch', 'head'];
 
 interface Lane {
@@ -90,7 +90,7 @@ export class FlowControl {
       this.#registry.store.count(resource.collection),
       Number(reply.query.text('limit')) || Infinity,
     );
-    return Math.max(1, Math.min(MOST_SEATS, Math.ceil(objects / OBJECTS_PER_SEAT)));
+    return Math.max(1, Math.min(MAX_SEATS, Math.ceil(objects / OBJECTS_PER_SEAT)));
   }
 
   /** Runs `serve` in its turn, or answers 429. A long-running request holds its seat only until it has begun. */

@@ -19,13 +19,13 @@ import { checkedUint, ORDERED } from './operators.ts';
 import { duration } from './time-text.ts';
 
 /** Past this the exact figure no longer matters, and a list that repeats its parts could take forever to add up. */
-const MOST_VISITS = 2_000_000;
+const MAX_VISITS = 2_000_000;
 
 function weigh(root: Value): number {
   const pending = [root];
   let weight = 0;
   for (let visits = 0; pending.length; visits++) {
-    if (visits > MOST_VISITS) return visits;
+    if (visits > MAX_VISITS) return visits;
     const value = pending.pop() as Value;
     if (typeof value === 'string') weight += Math.floor(byteLength(value) * 0.1);
     else if (value instanceof Uint8Array) weight += Math.floor(value.length * 0.1);

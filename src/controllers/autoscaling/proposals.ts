@@ -23,7 +23,7 @@ export interface Proposal {
   status: MetricStatus;
 }
 
-const MOST_REPLICAS = 2 ** 31 - 1;
+const MAX_REPLICAS = 2 ** 31 - 1;
 
 const quantity = (thousandths: number, resource?: string): string =>
   formatQuantity({ nanos: BigInt(thousandths) * 1_000_000n, format: resource === 'memory' ? 'BinarySI' : 'DecimalSI' });
@@ -113,7 +113,7 @@ async function proposalOf(subject: Subject, spec: MetricSpec): Promise<Proposal>
 
 export async function propose(subject: Subject, spec: MetricSpec): Promise<Proposal> {
   const proposal = await proposalOf(subject, spec);
-  return { ...proposal, replicas: Math.min(proposal.replicas, MOST_REPLICAS) };
+  return { ...proposal, replicas: Math.min(proposal.replicas, MAX_REPLICAS) };
 }
 
 /** What the summary of a round puts before the message of a metric's failure. */

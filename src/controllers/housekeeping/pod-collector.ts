@@ -5,7 +5,7 @@ import { byNode, keysOf } from '../../client/indexes.ts';
 import { isConditionTrue } from '../../rules/conditions.ts';
 import { disruption, isPodTerminal } from '../../rules/pod-status.ts';
 
-const MOST_ENDED = 12_500;
+const MAX_ENDED = 12_500;
 /** A node may only be registering again. */
 const QUARANTINE_MS = 40_000;
 const SURPLUS = 'surplus';
@@ -37,7 +37,7 @@ function setUp({ collection, clock }: ControllerContext): Reconciler {
     const rank = ({ metadata, status }: Pod): string =>
       `${status.reason === 'Evicted' ? 0 : 1}${metadata.creationTimestamp}`;
     const all = [...ended.values()].sort((a, b) => (rank(a) < rank(b) ? -1 : 1));
-    for (const pod of all.slice(0, -MOST_ENDED)) await collect(pod);
+    for (const pod of all.slice(0, -MAX_ENDED)) await collect(pod);
   }
 
   return {
@@ -49,7 +49,7 @@ function setUp({ collection, clock }: ControllerContext): Reconciler {
         if (!current) orphaned.delete(key);
         return [
           ...(current && (isOrphan(current) || isStuck(current)) ? [key] : []),
-          ...(ended.size > MOST_ENDED ? [SURPLUS] : []),
+          ...(ended.size > MAX_ENDED ? [SURPLUS] : []),
         ];
       }),
       on(nodes, ({ object, old, current }) =>

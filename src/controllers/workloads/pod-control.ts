@@ -5,7 +5,7 @@ import type { ControllerContext } from '../../client/controller.ts';
 import { isNamespaceTerminating } from '../../client/work-queue.ts';
 import { controllerReference } from '../../rules/ownership.ts';
 
-const LARGEST_BATCH = 64;
+const MAX_BATCH = 64;
 /** The most pods that one pass makes or deletes, so that a change of mind is noticed. */
 export const BURST = 500;
 
@@ -14,9 +14,9 @@ export async function inBatches<T>(
   { activity, signal }: ControllerContext,
   items: readonly T[],
   act: (item: T) => Promise<unknown>,
-  firstSize = LARGEST_BATCH,
+  firstSize = MAX_BATCH,
 ): Promise<void> {
-  for (let done = 0, size = firstSize; done < items.length; done += size, size = Math.min(size * 2, LARGEST_BATCH)) {
+  for (let done = 0, size = firstSize; done < items.length; done += size, size = Math.min(size * 2, MAX_BATCH)) {
     if (done > 0) await activity.turn();
     signal.throwIfAborted();
     // Every write must have ended before the next reconcile counts the pods.

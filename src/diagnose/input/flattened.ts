@@ -7,7 +7,7 @@ import { parseYaml } from '../../codec/yaml.ts';
 import { INNER_RECORD } from './decoration.ts';
 
 const LOOK_AHEAD = 400;
-const MOST_DEPTH = 50;
+const MAX_DEPTH = 50;
 const BLOCK = /^[|>]\d?[-+]?$/;
 
 /** What the maps and lists around a value would take next. */
@@ -87,8 +87,8 @@ class Parser {
     const word = this.#words[this.#at];
     if (word === 'null' || word === '{}' || word === '[]') return JSON.parse(this.#words[this.#at++] ?? '');
     const inner = { ...around, depth: around.depth + 1 };
-    if (inner.depth < MOST_DEPTH && shape?.type === 'struct') return this.#struct(shape, inner);
-    if (inner.depth < MOST_DEPTH && shape?.type === 'list') return this.#list(shape, inner);
+    if (inner.depth < MAX_DEPTH && shape?.type === 'struct') return this.#struct(shape, inner);
+    if (inner.depth < MAX_DEPTH && shape?.type === 'list') return this.#list(shape, inner);
     if (shape?.type === 'map') return this.#map(shape, inner);
     if (shape?.type !== 'fieldsV1') return this.#scalar(shape, around);
     while (/^(?:[fkvi]:|\.:|\{\}$)/.test(this.#words[this.#at] ?? '')) this.#at++;

@@ -11,7 +11,7 @@ import { parseFlattened } from './flattened.ts';
 import { lineIndex } from './line-index.ts';
 import type { Chunks } from './sources.ts';
 
-const MOST_BYTES = 256 << 20;
+const MAX_BYTES = 256 << 20;
 const YAML_START = /(?:^|\s)(?:- )?(?:apiVersion: \S+\s+\w+:|kind: [A-Z]\w+\s+(?:apiVersion|metadata):)/;
 const JSON_START = /^[ \t]*(?:\[\s*)?\{\s*"(?:apiVersion|kind)":/m;
 
@@ -124,7 +124,7 @@ export async function readDump(chunks: Chunks): Promise<Dump> {
   let size = 0;
   for await (const chunk of chunks) {
     size += chunk.length;
-    if (all.push(chunk) && size > MOST_BYTES) throw new Error('it has more than 256 MiB of objects');
+    if (all.push(chunk) && size > MAX_BYTES) throw new Error('it has more than 256 MiB of objects');
   }
   return parseDump(Buffer.concat(all).toString());
 }

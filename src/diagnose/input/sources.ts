@@ -10,9 +10,9 @@ import { asTyped, isTypeset } from './decoration.ts';
 
 const CHUNK_BYTES = 256 << 10;
 const HEAD_BYTES = 64 << 10;
-const MOST_NESTING = 4;
+const MAX_NESTING = 4;
 /** For one file that is named or found in a folder, with all that is inside it. */
-const MOST_UNPACKED_BYTES = 8 * 2 ** 30;
+const MAX_UNPACKED_BYTES = 8 * 2 ** 30;
 
 export type Chunks = AsyncIterable<Buffer>;
 
@@ -67,7 +67,7 @@ async function open(name: string, source: Chunks, reader: Reader, budget: { left
     const [head, chunks] = await peek(source);
     const isGzip = head[0] === 0x1f && head[1] === 0x8b;
     const isTar = head.toString('latin1', 257, 262) === 'ustar';
-    if ((isGzip || isTar) && depth === MOST_NESTING) throw new Error('it has too many archives within archives');
+    if ((isGzip || isTar) && depth === MAX_NESTING) throw new Error('it has too many archives within archives');
     if (isGzip) return await open(name, unzipped(chunks, budget), reader, budget, depth + 1);
     if (isTar) {
       for await (const { header, body } of (Readable.toWeb(Readable.from(chunks)) as ReadableStream).pipeThrough(
@@ -94,7 +94,7 @@ async function open(name: string, source: Chunks, reader: Reader, budget: { left
 export async function readSources(
   locations: readonly string[],
   reader: Reader,
-  limit = MOST_UNPACKED_BYTES,
+  limit = MAX_UNPACKED_BYTES,
 ): Promise<void> {
   for (const location of locations) {
     if (location === '-') await open('standard input', process.stdin, reader, { left: limit });

@@ -1,9 +1,9 @@
 import type { Observation } from '../finding.ts';
 
-const MOST_OBJECTS = 20_000;
+const MAX_OBJECTS = 20_000;
 /** A longer pause ends a run of writes. */
 const PAUSE_MS = 30_000;
-const [FEWEST_WRITES, SLOWEST_MS] = [50, 2000];
+const [MIN_WRITES, SLOWEST_MS] = [50, 2000];
 const SHOWN = 3;
 
 export interface Rewrites {
@@ -14,8 +14,7 @@ export interface Rewrites {
   examples: Observation[];
 }
 
-const isHot = ({ count, first, last }: Rewrites): boolean =>
-  count >= FEWEST_WRITES && (last - first) / count < SLOWEST_MS;
+const isHot = ({ count, first, last }: Rewrites): boolean => count >= MIN_WRITES && (last - first) / count < SLOWEST_MS;
 
 /** Counts the writes to each object, and keeps next to nothing of those that are written now and then. */
 export class RewriteCounter {
@@ -28,18 +27,18 @@ export class RewriteCounter {
   count(subject: string, time: number, make: () => Observation): void {
     let run = this.#runs.get(subject);
     if (!run || (Math.abs(time - run.last) > PAUSE_MS && !isHot(run))) {
-      if (this.#runs.size >= MOST_OBJECTS) this.#makeRoom();
+      if (this.#runs.size >= MAX_OBJECTS) this.#makeRoom();
       run = { count: 0, first: time, last: time, examples: [] };
       this.#runs.set(Buffer.from(subject).toString(), run);
     }
     if (Math.abs(time - run.last) > PAUSE_MS) return;
     [run.count, run.last] = [run.count + 1, Math.max(run.last, time)];
-    if (run.count >= FEWEST_WRITES && run.examples.length < SHOWN) run.examples.push(make());
+    if (run.count >= MIN_WRITES && run.examples.length < SHOWN) run.examples.push(make());
   }
 
   /** Keeps the half that were written most, so that a loop is not forgotten among many quiet objects. */
   #makeRoom(): void {
     const ranked = [...this.#runs].sort(([, a], [, b]) => Number(isHot(b)) - Number(isHot(a)) || b.count - a.count);
-    for (const [key] of ranked.slice(MOST_OBJECTS / 2)) this.#runs.delete(key);
+    for (const [key] of ranked.slice(MAX_OBJECTS / 2)) this.#runs.delete(key);
   }
 }

@@ -7,8 +7,8 @@ import { readRecord, WORDS } from './patterns.ts';
 import { timeOf } from './time.ts';
 
 /** More of one record than this is not read, and no more than this is held back for the next chunk. */
-const MOST_RECORD_BYTES = 16 << 10;
-const MOST_TEXT = 700;
+const MAX_RECORD_BYTES = 16 << 10;
+const MAX_TEXT = 700;
 /** An audit log may hold whole Secrets, whose values must then be hidden elsewhere. */
 const SECRET = '"kind":"Secret';
 
@@ -44,7 +44,7 @@ export class Scanner {
     try {
       for await (const chunk of chunks) {
         const text = rest + chunk.toString('latin1');
-        const tail = Math.max(0, text.length - MOST_RECORD_BYTES);
+        const tail = Math.max(0, text.length - MAX_RECORD_BYTES);
         const lineEnd = text.lastIndexOf('\n');
         const cut =
           lineEnd >= tail ? lineEnd + 1 : tail + ([...text.slice(tail).matchAll(INNER_RECORD)].at(-1)?.index ?? 0);
@@ -96,7 +96,7 @@ export class Scanner {
         subject: rest.subject && decoded(rest.subject),
         auditId: rest.auditId && decoded(rest.auditId),
         time,
-        evidence: { file, line, text: decoded((text ?? record).trim().slice(0, MOST_TEXT)) },
+        evidence: { file, line, text: decoded((text ?? record).trim().slice(0, MAX_TEXT)) },
       };
     });
   }
@@ -109,5 +109,5 @@ function recordsIn(line: string): string[] {
     others.length > 0 &&
     /^(?:[^\t]*\t)*(?:\[pod\/[^\]\s]+\]|[-+\d:.TZ[\] |\xef\xbb\xbf]|std(?:out|err) [FP])*$/.test(first.slice(0, 400));
   const records = isPrefix ? [`${first} ${others.shift()}`, ...others] : [first, ...others];
-  return records.map((record) => record.slice(0, MOST_RECORD_BYTES));
+  return records.map((record) => record.slice(0, MAX_RECORD_BYTES));
 }

@@ -3,7 +3,7 @@ import { formatTime } from '../../api/time.ts';
 import { type Finding, plural, SEVERITIES } from '../finding.ts';
 import { type Diagnosis, idOf } from '../index.ts';
 
-const [MOST_SHOWN, MOST_SUBJECTS, WIDTH] = [25, 3, 110];
+const [MAX_SHOWN, MAX_SUBJECTS, WIDTH] = [25, 3, 110];
 
 export function when({ start, end }: Finding): string {
   const [from = '', to = ''] = [start, end].map((time) => formatTime(time).replace('T', ' ').slice(0, -1));
@@ -23,11 +23,11 @@ function describe(diagnosis: Diagnosis, finding: Finding): string[] {
   const title = `${idOf(diagnosis, finding)} ${severity.toUpperCase()} ${kind}, ${when(finding)}`;
   if (severity === 'info') return [`${title}: ${seen}`];
   const [first] = evidence;
-  const more = subjects.length > MOST_SUBJECTS ? ` and ${subjects.length - MOST_SUBJECTS} more` : '';
+  const more = subjects.length > MAX_SUBJECTS ? ` and ${subjects.length - MAX_SUBJECTS} more` : '';
   const rows = {
     Seen: seen,
     Inferred: inferred.join(' '),
-    About: subjects.length > 1 ? `${subjects.slice(0, MOST_SUBJECTS).join(', ')}${more}` : '',
+    About: subjects.length > 1 ? `${subjects.slice(0, MAX_SUBJECTS).join(', ')}${more}` : '',
     Evidence: first
       ? `${first.file}:${first.line}: ${first.text.slice(0, WIDTH)}${first.text.length > WIDTH ? '...' : ''}`
       : '',
@@ -41,11 +41,11 @@ function describe(diagnosis: Diagnosis, finding: Finding): string[] {
 export function textReport(diagnosis: Diagnosis): string[] {
   const { findings, notes } = diagnosis;
   const rest =
-    findings.length > MOST_SHOWN ? [`And ${findings.length - MOST_SHOWN} more, which --json and --html show.`] : [];
+    findings.length > MAX_SHOWN ? [`And ${findings.length - MAX_SHOWN} more, which --json and --html show.`] : [];
   return [
     headline(diagnosis),
     '',
-    ...findings.slice(0, MOST_SHOWN).flatMap((each) => describe(diagnosis, each)),
+    ...findings.slice(0, MAX_SHOWN).flatMap((each) => describe(diagnosis, each)),
     ...rest,
     ...notes,
   ];

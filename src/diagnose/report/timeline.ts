@@ -5,7 +5,7 @@ import { countWhile } from '../sorted.ts';
 import { html, type Markup } from './markup.ts';
 
 const [WIDTH, LEFT, RIGHT, PLOT, ROW] = [1000, 270, 985, 110, 19];
-const [MOST_ROWS, MOST_DOTS, LABEL] = [20, 2000, 42];
+const [MAX_ROWS, MAX_DOTS, LABEL] = [20, 2000, 42];
 const STEPS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 10_800, 43_200, 86_400].map((seconds) => seconds * 1000);
 
 export function timeline(diagnosis: Diagnosis, title: string, from: number, to: number): Markup {
@@ -19,7 +19,7 @@ export function timeline(diagnosis: Diagnosis, title: string, from: number, to: 
   const lanes = ['Lease', 'Pod', 'Webhook'].flatMap((kind) =>
     distinct(marked.flatMap(({ subjects }) => subjects))
       .filter((each) => each.startsWith(`${kind} `))
-      .slice(0, MOST_ROWS),
+      .slice(0, MAX_ROWS),
   );
   const top = requests.length > 0 ? PLOT + 44 : 30;
   const height = top + lanes.length * ROW + 4;
@@ -48,7 +48,7 @@ export function timeline(diagnosis: Diagnosis, title: string, from: number, to: 
         : bar(finding.start, finding.end, at, finding.severity);
     return html`<a href="#${idOf(diagnosis, finding)}" tabindex="-1"><title>${finding.kind}: ${lane}</title>${bars}</a>`;
   };
-  const every = Math.ceil(requests.length / MOST_DOTS);
+  const every = Math.ceil(requests.length / MAX_DOTS);
   return html`<figure tabindex="0"><figcaption>${title}</figcaption>
 <svg viewBox="0 0 ${WIDTH} ${height}" role="img" aria-label="${title}. The findings below say the same in words.">
 ${findings.filter(({ kind }) => kind === 'storage-stall').map(({ start, end }) => html`<rect class="band" x="${x(start)}" y="18" width="${x(end) - x(start) + 2}" height="${height - 18}"/>`)}

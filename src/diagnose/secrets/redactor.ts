@@ -6,7 +6,7 @@ const SHORTEST = 4;
 /** This much of the start of a value is hidden, whatever comes after it. */
 const TELLING = 40;
 /** Only a value up to this long is looked for in other encodings. */
-const LONGEST_ENCODED = 4096;
+const MAX_ENCODED = 4096;
 const CUT = /^\ufffd?(?:\.\.\.|…)/;
 
 const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
@@ -69,7 +69,7 @@ export class Redactor {
       if (value.trim().length < SHORTEST) continue;
       for (const part of new Set([value, ...partsOf(value).map((each) => each.trim())])) {
         if (part.length < SHORTEST) continue;
-        for (const each of [part, ...(part.length <= LONGEST_ENCODED ? spellingsOf(part) : [])]) this.#add(each);
+        for (const each of [part, ...(part.length <= MAX_ENCODED ? spellingsOf(part) : [])]) this.#add(each);
       }
     }
   }

@@ -12,7 +12,7 @@ import { Allowance, expand } from '../inputs/expansion.ts';
 
 const HEALTH: Messages = { Request: [['service', 1, 'string', '']], Response: [['status', 1, 'int', '']] };
 const HEALTH_STATES = ['UNKNOWN', 'SERVING', 'NOT_SERVING', 'SERVICE_UNKNOWN'];
-const MOST_REDIRECTS = 10;
+const MAX_REDIRECTS = 10;
 
 export interface Subject {
   live: LiveRuntime;
@@ -56,7 +56,7 @@ export async function httpStatus(
       const next =
         statusCode >= 300 && statusCode < 400 && headers?.location ? new URL(headers.location, url) : undefined;
       if (next?.hostname !== url.hostname) return statusCode;
-      if (redirects === MOST_REDIRECTS) throw new Error('stopped after 10 redirects');
+      if (redirects === MAX_REDIRECTS) throw new Error('stopped after 10 redirects');
       url = next;
     }
   } catch (error) {

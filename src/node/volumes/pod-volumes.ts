@@ -21,7 +21,7 @@ import { makeShared, makeSharedTmpfs, prepareHostPath, removeTree, resolveSubPat
 import { isInMemory, tmpfsBytes } from './memory.ts';
 import { type Payload, payloadOf, type Sources } from './payload.ts';
 
-const LONGEST_TOKEN_USE_MS = 86_400_000;
+const MAX_TOKEN_USE_MS = 86_400_000;
 
 function fingerprint(payload: Payload): string {
   const hash = createHash('sha256');
@@ -143,7 +143,7 @@ export class PodVolumes {
     })) as TokenRequest;
     this.#tokens.set(key, {
       token: status.token,
-      renewAt: clock.now() + Math.min(Number(expirationSeconds) * 800, LONGEST_TOKEN_USE_MS),
+      renewAt: clock.now() + Math.min(Number(expirationSeconds) * 800, MAX_TOKEN_USE_MS),
     });
     return status.token;
   }

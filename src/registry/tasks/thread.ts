@@ -3,8 +3,8 @@ import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
 import { StatusError, timeout } from '../../api/status.ts';
 import { threadSource } from './thread-source.ts';
 
-const MOST_THREADS = 4;
-const MOST_MEGABYTES = 1024;
+const MAX_THREADS = 4;
+const MAX_MEGABYTES = 1024;
 
 /** As long as upstream gives a write. */
 const DEADLINE_MS = 34_000;
@@ -24,7 +24,7 @@ const waiting = new Set<() => void>();
 
 /** Resolves once there is room for a thread. Each is tied to a cut-off, so the wait ends. */
 async function takeTurn(): Promise<void> {
-  if (running < MOST_THREADS) running++;
+  if (running < MAX_THREADS) running++;
   else await new Promise<void>((resolve) => waiting.add(resolve));
 }
 
@@ -44,7 +44,7 @@ async function runThread(name: string, input: unknown, cutOff: Promise<never>, a
     env: {},
     workerData: { name, input, questions, answered } satisfies Assignment,
     transferList: [questions],
-    resourceLimits: { maxOldGenerationSizeMb: MOST_MEGABYTES },
+    resourceLimits: { maxOldGenerationSizeMb: MAX_MEGABYTES },
   });
   const outcome = new Promise((resolve, reject) => {
     worker.on('message', resolve).on('error', reject).unref();

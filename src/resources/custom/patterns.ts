@@ -2,7 +2,7 @@ import { RE2JS } from 're2js';
 import { messageOf } from '../../base/log.ts';
 import { exertCompiling, exertMatching } from '../../base/regex-effort.ts';
 
-const MOST_REMEMBERED = 2000;
+const MAX_REMEMBERED = 2000;
 
 /** CRDs repeat a few patterns very often. What is kept here depends on nothing but the text. */
 const compiled = new Map<string, RE2JS | string>();
@@ -17,7 +17,7 @@ export function compilePattern(pattern: string): RE2JS | string {
     } catch (error) {
       result = messageOf(error);
     }
-    if (compiled.size >= MOST_REMEMBERED) compiled.clear();
+    if (compiled.size >= MAX_REMEMBERED) compiled.clear();
     compiled.set(pattern, result);
   }
   return result;

@@ -4,7 +4,7 @@ import { signRequest } from '../../../pki/certificates.ts';
 import { findCondition, isConditionTrue } from '../../../rules/conditions.ts';
 import { examine, SIGNERS } from './signers.ts';
 
-const LONGEST_SECONDS = 365 * 86_400;
+const MAX_SECONDS = 365 * 86_400;
 const BACKDATE_MS = 300_000;
 /** A shorter certificate does not lose the time that it is backdated by. */
 const SHORT_MS = 8 * 3_600_000;
@@ -29,7 +29,7 @@ export const signingRequestSigner: Controller = {
           };
           return void (await requests.update({ ...csr, status }, 'status'));
         }
-        const lifetime = Math.min(csr.spec.expirationSeconds ?? Infinity, LONGEST_SECONDS) * 1000;
+        const lifetime = Math.min(csr.spec.expirationSeconds ?? Infinity, MAX_SECONDS) * 1000;
         // TLS goes by real time, whatever the cluster's clock says.
         const from = Date.now() - BACKDATE_MS;
         const until = from + lifetime + (lifetime < SHORT_MS ? BACKDATE_MS : 0);

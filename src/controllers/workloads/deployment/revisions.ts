@@ -13,7 +13,7 @@ export const DESIRED_REPLICAS = 'deployment.kubernetes.io/desired-replicas';
 export const MAX_REPLICAS = 'deployment.kubernetes.io/max-replicas';
 const HISTORY = 'deployment.kubernetes.io/revision-history';
 const HASH = 'pod-template-hash';
-const LONGEST_HISTORY = 2000;
+const MAX_HISTORY = 2000;
 const NOT_INHERITED = [
   REVISION,
   HISTORY,
@@ -74,7 +74,7 @@ export function promoted(set: ReplicaSet, { deployment, old }: Rollout): Replica
   const revision = successor(old.map(revisionOf).reduce(maxInt64, 0));
   if (revisionOf(set) < revision) {
     const history = [...(annotations[HISTORY]?.split(',') ?? []), annotations[REVISION]].filter(Boolean);
-    while (history.join(',').length > LONGEST_HISTORY) history.shift();
+    while (history.join(',').length > MAX_HISTORY) history.shift();
     if (annotations[REVISION]) annotations[HISTORY] = history.join(',');
     annotations[REVISION] = String(revision);
   }
