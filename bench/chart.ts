@@ -1,11 +1,15 @@
-const [WIDTH, LEFT, ROW, TOP] = [720, 230, 24, 44];
+const WIDTH = 720;
+const LEFT = 230;
+const ROW = 24;
+const TOP = 44;
 
 /** One bar for each ratio, as SVG. */
 export function chartOf(bars: { label: string; ratio: number }[]): string {
   const unit = (WIDTH - LEFT - 50) / Math.max(...bars.map(({ ratio }) => ratio));
   const bottom = TOP + bars.length * ROW;
   const rows = bars.map(({ label, ratio }, index) => {
-    const [y, width] = [TOP + index * ROW, Math.round(ratio * unit)];
+    const y = TOP + index * ROW;
+    const width = Math.round(ratio * unit);
     return `<text x="${LEFT - 8}" y="${y + 13}" text-anchor="end">${label}</text><rect x="${LEFT}" y="${y}" width="${width}" height="17" fill="#3b78c4"/><text x="${LEFT + width + 6}" y="${y + 13}">${ratio.toFixed(1)}×</text>`;
   });
   const par = Math.round(LEFT + unit);

@@ -7,7 +7,11 @@ import type * as Library from '../src/cluster/index.ts';
 import { connect } from '../tools/upstream/connection.ts';
 import { figure, printTable } from './figures.ts';
 
-const [MINUTES, PERIODS, PODS, WATCHES, ROUND_MS] = [Number(process.argv[2] ?? 20), 10, 10, 20, 500];
+const MINUTES = Number(process.argv[2] ?? 20);
+const PERIODS = 10;
+const PODS = 10;
+const WATCHES = 20;
+const ROUND_MS = 500;
 const { startCluster }: typeof Library = await import(new URL('../dist/index.js', import.meta.url).href);
 const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), 'coracle-bench-'));
 const cluster = await startCluster({ nodes: 5, dataDir });
@@ -15,7 +19,8 @@ const cluster = await startCluster({ nodes: 5, dataDir });
 /** As one test of a suite would, in a namespace of its own, which takes its Events with it. */
 async function round(name: string): Promise<void> {
   const api = connect(cluster.kubeconfig);
-  const [metadata, labels] = [{ name, namespace: name }, { app: name }];
+  const metadata = { name, namespace: name };
+  const labels = { app: name };
   await api.send('POST', '/api/v1/namespaces', { metadata: { name } });
   for (let count = 0; count < WATCHES; count++)
     api
@@ -39,9 +44,10 @@ async function round(name: string): Promise<void> {
 
 const sizeOf = (name: string): number => fs.statSync(path.join(dataDir, name), { throwIfNoEntry: false })?.size ?? 0;
 
-const [began, rows]: [number, string[][]] = [Date.now(), []];
+const began: number = Date.now();
+const rows: string[][] = [];
 try {
-  for (let [period, rounds] = [1, 0]; period <= PERIODS; period++) {
+  for (let period = 1, rounds = 0; period <= PERIODS; period++) {
     let largest = 0;
     while (Date.now() < began + (period * MINUTES * 60_000) / PERIODS) {
       await Promise.all([round(`round-${rounds++}`), sleep(ROUND_MS)]);

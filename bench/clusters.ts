@@ -3,7 +3,8 @@ import type * as Library from '../src/cluster/index.ts';
 import { readDefinitions } from './definitions.ts';
 import { median } from './figures.ts';
 
-const [COUNT, OBJECTS] = [40, 1000];
+const COUNT = 40;
+const OBJECTS = 1000;
 const { startCluster }: typeof Library = await import(new URL('../dist/index.js', import.meta.url).href);
 
 function memory(): [resident: number, live: number] {
@@ -13,7 +14,9 @@ function memory(): [resident: number, live: number] {
 }
 
 async function measure(label: string, start: () => Promise<Library.Cluster>): Promise<void> {
-  const [clusters, times, before]: [Library.Cluster[], number[], number[]] = [[], [], memory()];
+  const clusters: Library.Cluster[] = [];
+  const times: number[] = [];
+  const before: number[] = memory();
   while (clusters.length < COUNT) {
     const began = performance.now();
     clusters.push(await start());

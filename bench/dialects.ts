@@ -72,7 +72,8 @@ function schemaOf(value: unknown): object {
 }
 
 export function definitionOf(sample: Sample, group = 'bench.example.com'): object {
-  const [{ kind }, plural] = [sample, `${sample.kind.toLowerCase()}s`];
+  const { kind } = sample;
+  const plural = `${sample.kind.toLowerCase()}s`;
   const schema = { openAPIV3Schema: schemaOf({ ...sample, metadata: {} }) };
   return {
     metadata: { name: `${plural}.${group}` },

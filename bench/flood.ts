@@ -7,7 +7,10 @@ import { launchCoracle } from '../tools/launch.ts';
 import { connect } from '../tools/upstream/connection.ts';
 import { startUpstream } from '../tools/upstream/start.ts';
 
-const [OBJECTS, LISTERS, WRITERS, SECONDS] = [1000, 100, 100, 20];
+const OBJECTS = 1000;
+const LISTERS = 100;
+const WRITERS = 100;
+const SECONDS = 20;
 const PODS = '/api/v1/namespaces/default/pods';
 const LEASE = '/apis/coordination.k8s.io/v1/namespaces/default/leases/operator';
 const pod = JSON.parse(fs.readFileSync(new URL('pod.json', import.meta.url), 'utf8'));

@@ -13,7 +13,8 @@ import { residentMiB } from './processes.ts';
 import { runWorkload } from './workload.ts';
 
 const IDLE_MS = 2000;
-const [rounds, chart] = [Number(process.argv[2] ?? 3), process.argv[3]];
+const rounds = Number(process.argv[2] ?? 3);
+const chart = process.argv[3];
 const definitions = readDefinitions();
 
 type Side = 0 | 1;

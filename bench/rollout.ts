@@ -8,13 +8,16 @@ import { startUpstream } from '../tools/upstream/start.ts';
 import { median } from './figures.ts';
 import { cpuMs } from './processes.ts';
 
-const [NODES, PODS, IDLE_MS] = [100, 3000, 60_000];
+const NODES = 100;
+const PODS = 3000;
+const IDLE_MS = 60_000;
 
 /** On Nodes that no agent stands behind, so that both sides do the same work. */
 async function rollOut(kubeconfig: string): Promise<number> {
   const stopper = new AbortController();
   const client = remoteApi(readAccess(kubeconfig), stopper.signal).clientFor('bench');
-  const [nodes, pods] = [client.resource('v1', 'Node'), client.resource('v1', 'Pod')];
+  const nodes = client.resource('v1', 'Node');
+  const pods = client.resource('v1', 'Pod');
   const status = {
     capacity: { cpu: '32', memory: '256Gi', pods: '110' },
     conditions: [{ type: 'Ready', status: 'True' }],

@@ -48,7 +48,8 @@ const definitions: Work = async (size, api) => {
 
 /** Another client writes all the while, and goes on for as long again as a node takes between heartbeats. */
 const pods: Work = async (size, api, { pids }) => {
-  const [began, latencies]: [number, number[]] = [performance.now(), []];
+  const began: number = performance.now();
+  const latencies: number[] = [];
   let end = Infinity;
   const writing = (async () => {
     for (; performance.now() < end; await sleep(50)) {
@@ -90,7 +91,8 @@ async function cost(work: Work, size: number): Promise<[seconds: number, mebibyt
   const cluster = await launchCoracle(
     work === pods ? ['--nodes', `${size / PODS_PER_NODE}`] : work === watchers ? ['--api-only'] : [],
   );
-  const [api, { pids }] = [connect(cluster.kubeconfig), cluster];
+  const api = connect(cluster.kubeconfig);
+  const { pids } = cluster;
   try {
     const before = cpuMs(pids);
     return [(await work(size, api, cluster)) ?? (cpuMs(pids) - before) / 1000, residentMiB(pids)];
@@ -102,7 +104,8 @@ async function cost(work: Work, size: number): Promise<[seconds: number, mebibyt
 
 const rows: string[][] = [];
 for (const [name, usual, work] of KINDS.filter(([each]) => each === (process.argv[2] ?? each))) {
-  const [small, large] = [await cost(work, usual), await cost(work, 10 * usual)];
+  const small = await cost(work, usual);
+  const large = await cost(work, 10 * usual);
   const growth = (at: 0 | 1): string =>
     `${figure(small[at])} to ${figure(large[at])} (${(large[at] / small[at]).toFixed(1)}×)`;
   rows.push([`${usual.toLocaleString('en')} to ${(10 * usual).toLocaleString('en')} ${name}`, growth(0), growth(1)]);

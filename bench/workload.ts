@@ -14,7 +14,8 @@ export interface Row {
 
 export type Step = (index: number, worker: number) => Promise<unknown>;
 
-const [PODS, WATCHED_WRITES] = [1000, 500];
+const PODS = 1000;
+const WATCHED_WRITES = 500;
 const LEASE = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', metadata: {}, spec: { leaseTransitions: 0 } };
 const DEPLOYMENT = {
   apiVersion: 'apps/v1',
@@ -35,7 +36,8 @@ export async function measure(
   settle?: () => Promise<void>,
 ): Promise<Row> {
   const latencies: number[] = [];
-  const [cpu, began] = [cpuMs(pids), performance.now()];
+  const cpu = cpuMs(pids);
+  const began = performance.now();
   let next = 0;
   const work = async (_: unknown, worker: number): Promise<void> => {
     for (let index = next++; index < count; index = next++) {

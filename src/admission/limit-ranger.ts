@@ -62,7 +62,8 @@ function* computeProblems(item: LimitRangeItem, asked: Asked): Iterable<string> 
   yield* boundProblems(item, 'max', asked, 'limit');
   for (const [name, ratio] of Object.entries(item.maxLimitRequestRatio ?? {})) {
     const rule = `${name} max limit to request ratio per ${item.type} is ${ratio}`;
-    const [request, limit] = [milliValue(own(asked.requests, name)), milliValue(own(asked.limits, name))];
+    const request = milliValue(own(asked.requests, name));
+    const limit = milliValue(own(asked.limits, name));
     const absent = request ? !limit && 'limit' : 'request';
     if (absent) yield `${rule}, but no ${absent} is specified or ${absent} is 0`;
     else if ((limit / request) * 1000 > milliValue(ratio))

@@ -42,7 +42,8 @@ export const ownerPermissions: AdmissionStep = {
     (operation === 'CREATE' || operation === 'UPDATE') && !(resource.collection === 'pods' && subresource === 'status'),
   validate(request) {
     const { resource, subresource, name, object, oldObject, context } = request;
-    const [owners = [], earlier = []] = [object?.metadata.ownerReferences, oldObject?.metadata.ownerReferences];
+    const owners = object?.metadata.ownerReferences ?? [];
+    const earlier = oldObject?.metadata.ownerReferences ?? [];
     if (deepEqual(owners, earlier)) return;
     if (oldObject) {
       const { group, version, plural } = resource;

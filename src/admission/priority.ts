@@ -40,7 +40,8 @@ export const priority: AdmissionStep = {
     (target.operation !== 'DELETE' && isWriteTo(target, 'pods')),
   mutate(request) {
     if (request.resource.plural !== 'pods') return;
-    const [pod, old] = [request.object as Pod, request.oldObject as Pod | undefined];
+    const pod = request.object as Pod;
+    const old = request.oldObject as Pod | undefined;
     if (!old) return resolvePriority(request, pod);
     pod.spec.priority ??= old.spec.priority;
     pod.spec.preemptionPolicy ??= old.spec.preemptionPolicy;

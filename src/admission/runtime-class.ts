@@ -33,7 +33,8 @@ function checkOverhead(
 const hasOverhead = ({ spec }: Pod): boolean => Boolean(spec.overhead ?? sentEmpty(spec, 'overhead'));
 
 async function applyClass(request: AdmissionRequest, pod: Pod, name: string): Promise<void> {
-  const [{ spec }, { overhead, scheduling }] = [pod, await classOf(request, name)];
+  const { spec } = pod;
+  const { overhead, scheduling } = await classOf(request, name);
   if (overhead && hasOverhead(pod)) checkOverhead(request, pod, overhead.podFixed);
   if (overhead) spec.overhead = { ...overhead.podFixed };
   if (!scheduling) return;

@@ -16,7 +16,8 @@ export const storageProtection: AdmissionStep = {
   name: 'StorageObjectInUseProtection',
   handles: (target) => target.operation === 'CREATE' && finalizerFor(target) !== undefined,
   mutate(request) {
-    const [metadata, finalizer] = [request.object?.metadata, finalizerFor(request)];
+    const metadata = request.object?.metadata;
+    const finalizer = finalizerFor(request);
     if (metadata && finalizer && !metadata.finalizers?.includes(finalizer))
       metadata.finalizers = [...(metadata.finalizers ?? []), finalizer];
   },

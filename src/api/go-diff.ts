@@ -28,15 +28,26 @@ function commonRuns(left: string[], right: string[]): Run[] {
 
   let steps = 0;
   const within = (leftFrom: number, leftTo: number, rightFrom: number, rightTo: number): Run[] => {
-    let [x, y, length] = [leftFrom, rightFrom, 0];
+    let x = leftFrom;
+    let y = rightFrom;
+    let length = 0;
     let ending = new Map<number, number>();
     for (let row = leftFrom; row < leftTo && steps < MAX_SEARCH_STEPS; row++) {
       steps += 1 + (places.get(left[row] ?? '')?.length ?? 0);
       const columns = places.get(left[row] ?? '')?.filter((column) => column >= rightFrom && column < rightTo) ?? [];
       ending = new Map(columns.map((column) => [column, (ending.get(column - 1) ?? 0) + 1]));
-      for (const [column, run] of ending) if (run > length) [x, y, length] = [row - run + 1, column - run + 1, run];
+      for (const [column, run] of ending)
+        if (run > length) {
+          x = row - run + 1;
+          y = column - run + 1;
+          length = run;
+        }
     }
-    while (x > leftFrom && y > rightFrom && left[x - 1] === right[y - 1]) [x, y, length] = [x - 1, y - 1, length + 1];
+    while (x > leftFrom && y > rightFrom && left[x - 1] === right[y - 1]) {
+      x = x - 1;
+      y = y - 1;
+      length = length + 1;
+    }
     while (x + length < leftTo && y + length < rightTo && left[x + length] === right[y + length]) length++;
     if (!length && steps >= MAX_SEARCH_STEPS) {
       while (
@@ -60,9 +71,11 @@ function range(start: number, lines: string[], skipped: string): string {
 
 /** How two values of a message such as `core.v1.PodSpec` differ, as upstream prints it. */
 export function goDiff(messageId: string, before: unknown, after: unknown): string {
-  const [left, right] = [linesOf(goValue(messageId, before)), linesOf(goValue(messageId, after))];
+  const left = linesOf(goValue(messageId, before));
+  const right = linesOf(goValue(messageId, after));
   const rows: { text: string; x: number; y: number }[] = [];
-  let [x, y] = [0, 0];
+  let x = 0;
+  let y = 0;
   for (const [nextX, nextY, length] of [...commonRuns(left, right), [left.length, right.length, 0] as Run]) {
     for (; x < nextX; x++) rows.push({ text: `-${left[x]}\n`, x, y });
     for (; y < nextY; y++) rows.push({ text: `+${right[y]}\n`, x, y });

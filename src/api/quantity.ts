@@ -55,11 +55,13 @@ export function parseQuantity(text: string): Quantity {
 export function formatQuantity({ nanos, format }: Quantity): string {
   if (nanos === 0n) return '0';
   if (format === 'BinarySI' && nanos % NANO === 0n && (nanos >= 1024n * NANO || nanos <= -1024n * NANO)) {
-    let [value, step] = [nanos / NANO, 0];
+    let value = nanos / NANO;
+    let step = 0;
     for (; value % 1024n === 0n && step < BINARY.length - 1; step++) value /= 1024n;
     return `${value}${BINARY[step]}`;
   }
-  let [value, step] = [nanos, 0];
+  let value = nanos;
+  let step = 0;
   for (; value % 1000n === 0n; step++) value /= 1000n;
   if (format !== 'DecimalExponent') return `${value}${DECIMAL[step] ?? ''}`;
   return step === 3 ? `${value}` : `${value}e${step * 3 - 9}`;
@@ -102,7 +104,8 @@ export function compareQuantities(a: string | undefined, b: string | undefined):
 
 /** The sum, in the notation of the first term that is not zero. */
 export function addQuantities(a: string | undefined, b: string | undefined): string {
-  const [left, right] = [read(a ?? '0'), read(b ?? '0')];
+  const left = read(a ?? '0');
+  const right = read(b ?? '0');
   return formatQuantity({ nanos: left.nanos + right.nanos, format: left.nanos ? left.format : right.format });
 }
 

@@ -61,7 +61,9 @@ function newStruct(id: string, row: MessageRow, atomic: boolean): StructShape {
 }
 
 function newField([name, type, number, flags, facts = {}]: FieldRow): Field {
-  const [pointer, omitEmpty, omitZero] = [flags.includes('p'), flags.includes('o'), flags.includes('z')];
+  const pointer = flags.includes('p');
+  const omitEmpty = flags.includes('o');
+  const omitZero = flags.includes('z');
   return { name, shape: shapeOf(type, facts), number, pointer, omitEmpty, omitZero, facts };
 }
 

@@ -46,7 +46,8 @@ export function formatDuration(ms: number): string {
   if (ms < 1e-3) return `${Math.round(ms * 1e6)}ns`;
   if (ms < 1) return `${trim(ms * 1e3)}µs`;
   if (ms < 1e3) return `${trim(ms)}ms`;
-  const [hours, minutes] = [Math.floor(ms / 3.6e6), Math.floor(ms / 6e4) % 60];
+  const hours = Math.floor(ms / 3.6e6);
+  const minutes = Math.floor(ms / 6e4) % 60;
   return `${hours ? `${hours}h` : ''}${hours || minutes ? `${minutes}m` : ''}${trim((ms % 6e4) / 1e3)}s`;
 }
 
@@ -55,7 +56,9 @@ export function humanDuration(ms: number): string {
   const seconds = Math.trunc(ms / 1000);
   if (seconds < -1) return '<invalid>';
   if (seconds < 120) return `${Math.max(seconds, 0)}s`;
-  const [minutes, hours, days] = [Math.floor(seconds / 60), Math.floor(seconds / 3600), Math.floor(seconds / 86_400)];
+  const minutes = Math.floor(seconds / 60);
+  const hours = Math.floor(seconds / 3600);
+  const days = Math.floor(seconds / 86_400);
   const pair = (large: string, rest: number, unit: string): string => (rest ? `${large}${rest}${unit}` : large);
   if (minutes < 180) return pair(`${minutes}m`, minutes < 10 ? seconds % 60 : 0, 's');
   if (hours < 48) return pair(`${hours}h`, hours < 8 ? minutes % 60 : 0, 'm');

@@ -7,6 +7,7 @@ export function compareVersions(a: string, b: string): number {
     const [, major, stage, minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(version) ?? [];
     return major ? [stage === 'alpha' ? 1 : stage ? 2 : 3, Number(major), Number(minor)] : [0, 0, 0];
   };
-  const [left, right] = [rank(a), rank(b)];
+  const left = rank(a);
+  const right = rank(b);
   return right.map((each, index) => each - (left[index] ?? 0)).find(Boolean) ?? Number(a > b) - Number(a < b);
 }

@@ -90,7 +90,8 @@ function checkType(found: TypeMeta, type: BodyType, value: unknown): void {
   if (!kindShape(apiVersion, kind)) throw cannotHandle(found, type, notRegistered(kind, apiVersion));
   // Kinds that moved between groups still convert, and are refused only afterwards.
   if (kind === type.kind) throw wrongVersion(found, type);
-  const [from, to] = [`${splitApiVersion(apiVersion).version}.${kind}`, `${type.shape.id.split('.')[0]}.${type.kind}`];
+  const from = `${splitApiVersion(apiVersion).version}.${kind}`;
+  const to = `${type.shape.id.split('.')[0]}.${type.kind}`;
   throw cannotHandle(found, type, `converting (${from}) to (${to}): unknown conversion`);
 }
 
@@ -111,7 +112,8 @@ function toDraft(
     throw error instanceof DecodeError ? cannotHandle(found, type, error.message) : error;
   }
   if (fieldValidation === 'Ignore') return draft;
-  const [repeated = [], problems] = [document.repeatedKeys, suspect ? strictProblems(document, type.shape) : []];
+  const repeated = document.repeatedKeys ?? [];
+  const problems = suspect ? strictProblems(document, type.shape) : [];
   if (fieldValidation === 'Strict' && repeated.length + problems.length) {
     const all = [...(repeated.length ? [`yaml: unmarshal errors:\n  ${repeated.join('\n  ')}`] : []), ...problems];
     throw cannotHandle(found, type, `strict decoding error: ${all.join(', ')}`);

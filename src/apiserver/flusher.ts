@@ -25,7 +25,8 @@ export class Flusher {
   }
 
   readonly #run = (): void => {
-    const [round, began] = [this.#due, performance.now()];
+    const round = this.#due;
+    const began = performance.now();
     this.#due = new Set();
     for (const flush of round) flush();
     const now = performance.now();

@@ -30,7 +30,8 @@ function wishOf(rawHeaders: readonly string[]): Wish | undefined {
   for (let index = 0; index < rawHeaders.length; index += 2) {
     const header = rawHeaders[index]?.toLowerCase() ?? '';
     if (!header.startsWith(PREFIX)) continue;
-    const [part, value] = [header.slice(PREFIX.length), Buffer.from(rawHeaders[index + 1] ?? '', 'latin1').toString()];
+    const part = header.slice(PREFIX.length);
+    const value = Buffer.from(rawHeaders[index + 1] ?? '', 'latin1').toString();
     wish ??= { name: '', uid: '', groups: [], extra: [] };
     if (part === 'user') wish.name ||= value;
     else if (part === 'uid') wish.uid ||= value;

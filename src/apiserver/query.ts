@@ -43,7 +43,8 @@ export class Query {
   }
 
   forWrite(): WriteQuery {
-    const [fieldManager, fieldValidation] = [this.text('fieldManager'), this.text('fieldValidation')];
+    const fieldManager = this.text('fieldManager');
+    const fieldValidation = this.text('fieldValidation');
     return { dryRun: this.all('dryRun'), fieldManager, fieldValidation, force: this.boolean('force') };
   }
 

@@ -13,7 +13,8 @@ import type { Query } from './query.ts';
 
 const GZIP_FROM_BYTES = 128 * 1024;
 // Upstream's limits, in characters: past the first, each warning is cut to the second, and the rest are dropped.
-const [WARNINGS_TOTAL, WARNING_EACH] = [4096, 256];
+const WARNINGS_TOTAL = 4096;
+const WARNING_EACH = 256;
 
 export const normalizeStatus = (status: Status): Status => normalize(structShape('meta.v1.Status'), status);
 

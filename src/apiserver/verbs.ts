@@ -42,7 +42,8 @@ function begin(call: Call, query?: WriteQuery): [ApiRequest, Presenter] {
 async function beginWrite(call: Call, operation: 'Create' | 'Update') {
   const { exchange, query } = call.reply;
   const format = bodyFormat(exchange.headers['content-type'], bodyTypeOf(call.request()).shape.unstructured);
-  const [bytes, options] = [await readBody(exchange), query.forWrite()];
+  const bytes = await readBody(exchange);
+  const options = query.forWrite();
   checkWriteOptions(operation, options);
   const [request, presenter] = begin(call, options);
   const body = decodeBody(bytes, format, bodyTypeOf(request), request);
@@ -94,7 +95,8 @@ export const VERB_HANDLERS: Record<Verb, (call: Call) => Promise<void>> = {
   async patch(call) {
     const { exchange, query } = call.reply;
     const type = patchTypeOf(exchange.headers['content-type'], call.request().resource);
-    const [body, options] = [await readBody(exchange), query.forWrite()];
+    const body = await readBody(exchange);
+    const options = query.forWrite();
     checkWriteOptions(type === 'apply' ? 'Apply' : 'Patch', options);
     const [request, presenter] = begin(call, options);
     const { object, created } = await patchWithBody(request, type, body, options.force ?? false, call.reply.trail);

@@ -20,7 +20,8 @@ export function perObject<K extends object, V>(compute: (key: K) => V): (key: K)
   };
 }
 
-const [MAX_TEXTS, MAX_TEXT] = [500, 256];
+const MAX_TEXTS = 500;
+const MAX_TEXT = 256;
 
 /** Remembers a pure function's results for the short texts that keep coming back. The results must not be modified. */
 export function perText<V>(compute: (text: string) => V): (text: string) => V {

@@ -14,7 +14,8 @@ export interface Outlet {
 /** Writes lines to a file descriptor without ever waiting, which Node's own standard streams do for files and pipes. */
 export function outlet(descriptor: number, onLoss: (why: unknown) => void = () => {}): Outlet {
   const queue: string[] = [];
-  let [queued, isLosing] = [0, false];
+  let queued = 0;
+  let isLosing = false;
   let draining: Promise<void> | undefined;
   const lose = (why: unknown): void => {
     if (!isLosing) onLoss(why);

@@ -6,7 +6,8 @@ interface Step<V> {
   result: V | undefined;
 }
 
-const [MAX_STEPS, MAX_KEY] = [500, 64];
+const MAX_STEPS = 500;
+const MAX_KEY = 64;
 
 const blank = <V>(): Step<V> => ({ key: undefined, next: undefined, others: undefined, result: undefined });
 
@@ -21,12 +22,16 @@ export function perKeys<V>(compute: (keys: string[]) => V): (object: object) => 
   function branch(from: Step<V>, key: string): Step<V> | undefined {
     if (key.length > MAX_KEY) return undefined;
     if (++steps > MAX_STEPS) {
-      [root, steps] = [blank(), 0];
+      root = blank();
+      steps = 0;
       return undefined;
     }
     const next = blank<V>();
     if (from.next) from.others = (from.others ?? new Map()).set(key, next);
-    else [from.key, from.next] = [key, next];
+    else {
+      from.key = key;
+      from.next = next;
+    }
     return next;
   }
 

@@ -13,7 +13,10 @@ export class RecentMap<V> {
     const young = this.#young.get(key);
     if (young !== undefined) return young;
     const value = this.#old.get(key) ?? make();
-    if (this.#young.size >= this.#capacity) [this.#old, this.#young] = [this.#young, new Map()];
+    if (this.#young.size >= this.#capacity) {
+      this.#old = this.#young;
+      this.#young = new Map();
+    }
     this.#young.set(key, value);
     return value;
   }

@@ -9,7 +9,8 @@ const TOKEN = /\\.|\[\^?\]?(?:\\.|[^\\\]]){0,200}\]|\{(\d{1,4})(?:,(\d{0,4}))?\}
 export function exertCompiling(pattern: string): void {
   exert(pattern.length * 4);
   const groups: number[] = [];
-  let [size, last] = [0, 0];
+  let size = 0;
+  let last = 0;
   for (const [token, least, most] of pattern.matchAll(TOKEN)) {
     if (token === '(') groups.push(size);
     if (least) size += last * Math.min(Number(most || least), MAX_REPEATS);

@@ -2,7 +2,8 @@ const plain = (name: string): string => name.toLowerCase().replace(/[-_]/g, '');
 
 /** How many letters have to be added, dropped, changed or swapped. */
 function distance(a: string, b: string): number {
-  let [older, last]: [number[], number[]] = [[], Array.from({ length: b.length + 1 }, (_, index) => index)];
+  let older: number[] = [];
+  let last: number[] = Array.from({ length: b.length + 1 }, (_, index) => index);
   for (let i = 1; i <= a.length; i++) {
     const row = [i];
     for (let j = 1; j <= b.length; j++) {
@@ -10,7 +11,8 @@ function distance(a: string, b: string): number {
       const changed = Number(last[j - 1]) + Number(a[i - 1] !== b[j - 1]);
       row.push(Math.min(changed, Number(last[j]) + 1, Number(row[j - 1]) + 1, (swapped ?? Infinity) + 1));
     }
-    [older, last] = [last, row];
+    older = last;
+    last = row;
   }
   return Number(last[b.length]);
 }

@@ -60,7 +60,8 @@ export const includes = (list: List, value: Value, meter: Meter): boolean =>
 
 /** Orders two numbers, or two values of one ordered type. */
 export function compare(a: Value, b: Value, meter: Meter): number {
-  const [left, right] = [numeric(a), numeric(b)];
+  const left = numeric(a);
+  const right = numeric(b);
   if (left !== undefined && right !== undefined) {
     const result = order(left, right);
     return Number.isNaN(result) ? fail('NaN values cannot be ordered') : result;

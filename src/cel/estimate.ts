@@ -144,7 +144,8 @@ class Estimator {
     const variables = overList && loop.variables.length === 1 ? [value] : [key, value];
     const depth = this.#locals.push([loop.accumulator, initial]);
     for (const [index, name] of loop.variables.entries()) this.#locals.push([name, variables[index] as Facts]);
-    const [condition, step] = [this.facts(loop.condition), this.facts(loop.step)];
+    const condition = this.facts(loop.condition);
+    const step = this.facts(loop.step);
     this.#locals.length = depth;
     const result = this.facts(loop.result);
     this.#locals.pop();

@@ -135,7 +135,9 @@ class Planner {
       return reading(this.#holder(first, startCost), this.plan(second, 0), name === '_[?_]');
     }
     if (name === '_?_:_') {
-      const [condition, whenTrue, whenFalse] = [this.plan(first), this.plan(second, 0), this.plan(third, 0)];
+      const condition = this.plan(first);
+      const whenTrue = this.plan(second, 0);
+      const whenFalse = this.plan(third, 0);
       return (frame) => {
         const chosen = condition(frame);
         return typeof chosen === 'boolean' ? (chosen ? whenTrue : whenFalse)(frame) : noOverload();
@@ -211,7 +213,8 @@ class Planner {
       frame.meter.work(pairs.length * 8);
       const map = new BuiltMap();
       for (const [readKey, readValue] of pairs) {
-        const [key, value] = [readKey(frame), readValue(frame)];
+        const key = readKey(frame);
+        const value = readValue(frame);
         if (value !== undefined) map.set(key, value);
       }
       return map;
@@ -226,7 +229,8 @@ class Planner {
     const initial = (loop.accumulator === ACCUMULATOR && fresh[loop.initial.kind]) || this.plan(loop.initial);
     const slot = this.#locals.push(loop.accumulator) - 1;
     this.#locals.push(...loop.variables);
-    const [condition, step] = [this.plan(loop.condition), this.plan(loop.step)];
+    const condition = this.plan(loop.condition);
+    const step = this.plan(loop.step);
     this.#locals.length = slot + 1;
     const result = this.plan(loop.result);
     this.#locals.pop();

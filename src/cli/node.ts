@@ -29,7 +29,8 @@ async function join({ config, ...flags }: Partial<JoinOptions> & { config?: stri
   if (dnsSubdomain(name).length > 0) throw new Error('--name must be a lower-case DNS name');
   if (address !== undefined && !isIPv4(address)) throw new Error('--address must be an IPv4 address');
   const dataDir = flags.dataDir ?? stateFolder(NODE_FOLDER);
-  const [interrupted, stopping] = [interruption(), new AbortController()];
+  const interrupted = interruption();
+  const stopping = new AbortController();
   interrupted.addEventListener('abort', () => stopping.abort());
   try {
     const { joinCluster } = await import('../cluster/joined-node.ts');
@@ -51,7 +52,8 @@ async function printInvitation({ kubeconfig, ttl = '24h' }: { kubeconfig?: strin
     import('../client/http/index.ts'),
     import('../cluster/invitation.ts'),
   ]);
-  const [access, over] = [accessFrom(await kubeconfigOf({ kubeconfig })), new AbortController()];
+  const access = accessFrom(await kubeconfigOf({ kubeconfig }));
+  const over = new AbortController();
   if (!access.ca) throw new Error('the kubeconfig names no certificate authority');
   const client = remoteApi(access, over.signal).clientFor('coracle');
   const { token, pin } = await invite(client, access.server, access.ca, Date.now() + lifetime).finally(() =>

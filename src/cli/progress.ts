@@ -11,7 +11,8 @@ export interface Progress {
 /** Work that takes over a second says how far it is: in one line on a terminal, and elsewhere every few seconds. */
 export function showProgress(): Progress {
   const { stderr, env } = process;
-  let [due, isShown] = [performance.now() + QUIET_MS, false];
+  let due = performance.now() + QUIET_MS;
+  let isShown = false;
   const rewrite = (text: string): void => {
     // The cursor goes back to the start, so that anything else that is said covers the line.
     stderr.write(`\x1b[K${printable(text).slice(0, (stderr.columns || 80) - 1)}\r`);

@@ -72,7 +72,8 @@ export async function findRunning({
 
 /** Answers questions until `close` is called. A connection that gets no answer lasts as long as the process. */
 export async function announce(answer: (question: Question) => unknown): Promise<{ socket: string; close(): void }> {
-  const [folder, socket] = [stateFolder('.running'), randomBytes(5).toString('hex')];
+  const folder = stateFolder('.running');
+  const socket = randomBytes(5).toString('hex');
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   const server = net.createServer((connection) => {
     connection.unref();

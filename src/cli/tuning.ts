@@ -3,7 +3,8 @@ import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 /** The loader supplies it, so it is absent when the source is run as it is. */
 declare const keepBytecode: (() => void) | undefined;
 
-const [LARGE_HEAP_BYTES, HEAP_CHECK_MS] = [256 * 2 ** 20, 5000];
+const LARGE_HEAP_BYTES = 256 * 2 ** 20;
+const HEAP_CHECK_MS = 5000;
 
 /**
  * With V8's usual settings, the optimizing compiler uses nearly as much CPU as the first thousand writes do, and a test

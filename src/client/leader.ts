@@ -28,7 +28,8 @@ export function campaign({ client, name, log, signal, lead, timings = TIMINGS }:
   ended: Promise<void>;
 } {
   const leases = client.resource('coordination.k8s.io/v1', 'Lease');
-  const [metadata, holderIdentity] = [{ namespace: 'kube-system', name }, `${os.hostname()}_${randomUUID()}`];
+  const metadata = { namespace: 'kube-system', name };
+  const holderIdentity = `${os.hostname()}_${randomUUID()}`;
   /** A Lease runs out by our own clock, from when we saw it change: the holder's clock may say anything. */
   let seen = { version: '', at: 0 };
   let term: { ending: AbortController; timer?: NodeJS.Timeout } | undefined;

@@ -33,7 +33,8 @@ export async function effectOf(
       return agentOf(spec.node).suspend;
     case 'kill-container': {
       const pod = await client.resource('v1', 'Pod').get({ namespace: spec.namespace, name: spec.pod });
-      const [agent, container] = [agentOf(pod.spec.nodeName), containerIn(pod, spec.container)];
+      const agent = agentOf(pod.spec.nodeName);
+      const container = containerIn(pod, spec.container);
       return () => void agent.kill(pod, container);
     }
     default:

@@ -48,7 +48,8 @@ export async function invite(
   };
   await client.resource(`${rbac}/v1`, 'RoleBinding').apply({ metadata, ...reader }, options);
 
-  const [id, secret] = [randomWord(6), randomWord(16)];
+  const id = randomWord(6);
+  const secret = randomWord(16);
   await client.resource('v1', 'Secret').create({
     metadata: { namespace: 'kube-system', name: `bootstrap-token-${id}` },
     type: 'bootstrap.kubernetes.io/token',

@@ -27,7 +27,8 @@ export async function readImage(from: string | Snapshot): Promise<Image> {
 
 export async function readOrigin(from: string | Snapshot, warn: (text: string) => void = () => {}): Promise<Origin> {
   if (typeof from !== 'string') return { image: await readImage(from) };
-  const [dump, problems]: [Dumped[], string[]] = [[], []];
+  const dump: Dumped[] = [];
+  const problems: string[] = [];
   let isSnapshot = false;
   await readSources([from], {
     skip: (name, why) => problems.push(`${name}: ${why}`),

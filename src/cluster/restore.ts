@@ -86,7 +86,8 @@ export function snapshotsOf(
     return local;
   }
   async function restore(image: Image): Promise<void> {
-    const [target, { workers }] = [store(), crew];
+    const target = store();
+    const { workers } = crew;
     await crew.stop(false);
     try {
       await workers?.settled();

@@ -88,7 +88,8 @@ class Parser {
       if (this.#peek() !== '"') this.#fail('looking for beginning of object key string');
       const key = this.#string();
       if (!this.#skip(':')) this.#fail('after object key');
-      const [earlier, value] = [own(object, key), this.#value(depth)];
+      const earlier = own(object, key);
+      const value = this.#value(depth);
       if (earlier !== undefined) {
         this.duplicates.set(object, (this.duplicates.get(object) ?? new Set<string>()).add(key));
         delete object[key];

@@ -12,7 +12,9 @@ import type { Dossier } from './dossier.ts';
 import type { Dumped } from './input/objects.ts';
 import { secretsIn } from './secrets/values.ts';
 
-const [MAX_LOGS, TAIL_LINES, WATCH_MS] = [100, 20_000, 2000];
+const MAX_LOGS = 100;
+const TAIL_LINES = 20_000;
+const WATCH_MS = 2000;
 
 function logsWorthReading(pods: readonly Pod[]): { pod: Pod; container: string; previous: boolean }[] {
   return pods.flatMap((pod) =>
@@ -28,7 +30,8 @@ function logsWorthReading(pods: readonly Pod[]): { pod: Pod; container: string; 
 /** It only reads, and never reads a Secret. */
 export async function readCluster(access: Access, dossier: Dossier): Promise<void> {
   const over = new AbortController();
-  const [client, transport] = [remoteApi(access, over.signal).clientFor('coracle'), new Transport(access, over.signal)];
+  const client = remoteApi(access, over.signal).clientFor('coracle');
+  const transport = new Transport(access, over.signal);
   const add = (objects: object[]): void =>
     dossier.add(access.server, {
       objects: objects as Dumped[],

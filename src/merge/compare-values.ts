@@ -60,7 +60,8 @@ function compareGroups(before: unknown[] = [], after: unknown[] = [], shape: Sha
 
 function compareItems(before: readonly unknown[], after: readonly unknown[], list: ListShape): Parts | undefined {
   if (deepEqual(before, after)) return undefined;
-  const [old, current] = [groupItems(before, list), groupItems(after, list)];
+  const old = groupItems(before, list);
+  const current = groupItems(after, list);
   let parts: Parts | undefined;
   for (const element of new Set([...current.keys(), ...old.keys()])) {
     const result = compareGroups(old.get(element), current.get(element), list.items);

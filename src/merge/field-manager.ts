@@ -29,7 +29,8 @@ const isMalformed = (apiVersion = ''): boolean => apiVersion.split('/').length >
 
 /** A client may rewrite the entries, or clear them with `[]` or `[{}]`, but not through a subresource. */
 function startingEntries(live: KubeObject, next: KubeObject, writer: Writer): ManagedFieldsEntry[] | undefined {
-  const [stored, sent] = [live.metadata.managedFields, next.metadata.managedFields];
+  const stored = live.metadata.managedFields;
+  const sent = next.metadata.managedFields;
   if (writer.subresource || !sent || deepEqual(sent, stored)) return stored;
   if (deepEqual(sent, [{}])) return undefined;
   const entries = readEntries(sent);
@@ -151,7 +152,8 @@ async function applyTo(live: KubeObject, config: JsonObject, writer: Writer, for
 
 /** Returns `old` if the two differ only in the times of their managedFields, so that nothing is written. */
 export function ignoreTimestampOnlyChanges(next: KubeObject, old: KubeObject): KubeObject {
-  const [entries = [], oldEntries = []] = [next.metadata.managedFields, old.metadata.managedFields];
+  const entries = next.metadata.managedFields ?? [];
+  const oldEntries = old.metadata.managedFields ?? [];
   const sameClaims =
     entries.length === oldEntries.length &&
     entries.every((entry, index) => deepEqual({ ...entry, time: oldEntries[index]?.time }, oldEntries[index]));

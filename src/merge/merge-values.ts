@@ -37,7 +37,8 @@ function mergeItems(live: readonly unknown[], config: readonly unknown[], list: 
 export function mergeValues(live: unknown, config: unknown, shape: Shape): unknown {
   if (live === undefined || live === config) return config;
   if (hasGranularItems(shape)) return itemsOf(live).length ? mergeItems(itemsOf(live), itemsOf(config), shape) : config;
-  const [liveFields, configFields] = [fieldsOf(live), fieldsOf(config)];
+  const liveFields = fieldsOf(live);
+  const configFields = fieldsOf(config);
   if (!hasGranularFields(shape, config) || hasNoFields(liveFields)) return config;
   let result = liveFields;
   for (const name in configFields) {

@@ -53,7 +53,8 @@ const fitted = new WeakMap<FieldSet, StructShape>();
 /** Forgets managers whose version is gone, and brings the rest into line with today's schema. */
 export function followSchema(managers: Managers, writer: Writer): void {
   for (const entry of managers.values()) {
-    const [set, shape] = [setOf(entry), writer.version(entry.apiVersion ?? '')?.shape];
+    const set = setOf(entry);
+    const shape = writer.version(entry.apiVersion ?? '')?.shape;
     if (set && shape && fitted.get(set) === shape) continue;
     const fitting = set && shape && fitToShape(set, shape);
     if (fitting && shape) fitted.set(fitting, shape);

@@ -89,7 +89,8 @@ export function compareElements(a: string, b: string): number {
 export function canonicalElement(element: string): string | undefined {
   if (element.length < 2) throw new Error('key must be 2 characters long:');
   if (element[1] !== ':') throw new Error(`missing colon: ${element}`);
-  const [kind, text] = [element[0], element.slice(2)];
+  const kind = element[0];
+  const text = element.slice(2);
   if (kind === 'f') return element;
   if (kind === 'v') return `v:${json(JSON.parse(text))}`;
   if (kind === 'i') {
@@ -114,7 +115,8 @@ function printValue(value: unknown): string {
 
 /** As conflicts and errors spell it: `.name`, `[name="web"]`, `[="value"]` or `[0]`. */
 export function printElement(element: string): string {
-  const [kind, text] = [element[0], element.slice(2)];
+  const kind = element[0];
+  const text = element.slice(2);
   if (kind === 'f') return `.${text}`;
   if (kind !== 'k') return kind === 'v' ? `[=${printValue(JSON.parse(text))}]` : `[${text}]`;
   const fields = Object.entries(JSON.parse(text) as JsonObject);

@@ -26,7 +26,8 @@ export function toParentOwnership(
   replicasPath: readonly string[],
   parentApiVersion: string,
 ): ManagedFieldsEntry[] | undefined {
-  const [scalers, before] = [managersOf(scale), managersOf(parent)];
+  const scalers = managersOf(scale);
+  const before = managersOf(parent);
   const after = new Map(before);
   for (const [identity, entry] of before) {
     if (owns(entry, replicasPath) && !scalers.delete(identity))

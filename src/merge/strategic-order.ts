@@ -34,7 +34,8 @@ export function positions(items: readonly unknown[], mergeKey: string | undefine
  */
 export function arrange(items: unknown[], wanted: unknown[], stored: unknown[], mergeKey?: string): unknown[] {
   const identities = items.map((item) => identify(item, mergeKey));
-  const [wantedAt, storedAt] = [positions(wanted, mergeKey), positions(stored, mergeKey)];
+  const wantedAt = positions(wanted, mergeKey);
+  const storedAt = positions(stored, mergeKey);
   const ranked = items.map((item, index) => {
     const identity = identities[index];
     return { item, wanted: wantedAt.get(identity) ?? -1, stored: storedAt.get(identity) };

@@ -30,7 +30,8 @@ function ruleFor(parent: Shape, name: string): Rule {
     throw unclassified(`unable to find api field in struct ${struct} for the json field ${quote(name)}`);
   }
   const { patchStrategy = '', patchMergeKey: mergeKey } = field?.facts ?? {};
-  const [merges, replaces] = [patchStrategy.includes('merge'), patchStrategy === 'replace'];
+  const merges = patchStrategy.includes('merge');
+  const replaces = patchStrategy === 'replace';
   return { shape: shape.type === 'list' ? shape.items : shape, merges, replaces, mergeKey };
 }
 
@@ -118,7 +119,8 @@ function asList(value: unknown): unknown[] {
 }
 
 function mergeInOrder(stored: unknown, patch: unknown, order: unknown[], rule: Rule): unknown[] | undefined {
-  const [storedItems, patchItems] = [asList(stored), asList(patch)];
+  const storedItems = asList(stored);
+  const patchItems = asList(patch);
   checkOrder(patchItems, order, rule.mergeKey);
   if (stored === undefined && patch === undefined) return undefined;
   const { items, unordered } =

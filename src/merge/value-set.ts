@@ -54,7 +54,8 @@ export function removePaths(value: unknown, set: FieldSet | undefined, shape: Sh
     return items.length ? items : null;
   }
   if (!hasGranularFields(shape, value)) return null;
-  const [fields, kept]: [JsonObject, JsonObject] = [fieldsOf(value), {}];
+  const fields: JsonObject = fieldsOf(value);
+  const kept: JsonObject = {};
   for (const name in fields) {
     const below = set[`f:${name}`];
     if (!isMember(below)) setOwn(kept, name, removePaths(fields[name], below, fieldShape(shape, name)));

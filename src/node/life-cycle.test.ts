@@ -15,7 +15,8 @@ const up = (fields) => ({
 });
 const exited = (code, fields) => up({ exit: { code, finishedAt: NOW }, ...fields });
 const INIT = { initContainers: [container('side', { restartPolicy: 'Always' }), container('init')] };
-const [NEVER, ON_FAILURE] = [{ restartPolicy: 'Never' }, { restartPolicy: 'OnFailure' }];
+const NEVER = { restartPolicy: 'Never' };
+const ON_FAILURE = { restartPolicy: 'OnFailure' };
 const DELETED = { deleted: true };
 
 test.each([

@@ -37,7 +37,8 @@ async function hook(
 async function pull(tenant: Tenant, pod: Pod, member: Member): Promise<Image> {
   const { runtime, context } = tenant.node;
   const { events, clock } = context;
-  const [subject, { image: name = '' }] = [subjectOf(pod, member), member.container];
+  const subject = subjectOf(pod, member);
+  const { image: name = '' } = member.container;
   const { logins, missing } = await loginsFor(pod, name, tenant.references.lookUp);
   if (missing.length > 0) {
     const message = `Unable to retrieve some image pull secrets (${missing.join(', ')}); attempting to pull the image may not succeed.`;
@@ -65,7 +66,8 @@ async function pull(tenant: Tenant, pod: Pod, member: Member): Promise<Image> {
 
 async function obtainImage(tenant: Tenant, pod: Pod, member: Member): Promise<Image> {
   const { runtime, context } = tenant.node;
-  const [subject, { image: name = '', imagePullPolicy }] = [subjectOf(pod, member), member.container];
+  const subject = subjectOf(pod, member);
+  const { image: name = '', imagePullPolicy } = member.container;
   const refuse = (event: string, reason: string, message: string): never => {
     context.events.warning(subject, event, message);
     throw new RuntimeError(reason, message);
@@ -110,7 +112,8 @@ async function start(
 ): Promise<void> {
   const { runtime, context } = tenant.node;
   const { events, clock } = context;
-  const [{ pod, sandbox }, { container }] = [state, member];
+  const { pod, sandbox } = state;
+  const { container } = member;
   const subject = subjectOf(pod, member);
   let reason = 'ImageInspectError';
   try {
@@ -167,7 +170,8 @@ export async function perform(tenant: Tenant, state: PodState, action: Action): 
 /** A pull that failed shows as that for a moment, and then as waiting for the next. */
 export function announceBackOff(tenant: Tenant, pod: Pod, member: Member): void {
   const { events } = tenant.node.context;
-  const [subject, { container, setback }] = [subjectOf(pod, member), member];
+  const subject = subjectOf(pod, member);
+  const { container, setback } = member;
   if (!setback) {
     events.warning(
       subject,

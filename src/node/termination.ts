@@ -4,7 +4,8 @@ import type { NodeRuntime, Run } from '../runtime/runtime.ts';
 import { messagePath } from './provisions.ts';
 
 const MAX_FILE_BYTES = 4096;
-const [MAX_LOG_BYTES, MAX_LOG_LINES] = [2048, 80];
+const MAX_LOG_BYTES = 2048;
+const MAX_LOG_LINES = 80;
 
 async function tailOf(file: string): Promise<string> {
   const handle = await fs.promises.open(file);

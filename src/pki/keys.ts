@@ -4,7 +4,8 @@ import { createECDH, createPrivateKey, createPublicKey, type KeyObject } from 'n
 import { lazy, perObject } from '../base/lazy.ts';
 import { bits, element, integer, objectId, octets, pem, sequence } from './der.ts';
 
-const [EC_PUBLIC_KEY, P256] = ['1.2.840.10045.2.1', '1.2.840.10045.3.1.7'];
+const EC_PUBLIC_KEY = '1.2.840.10045.2.1';
+const P256 = '1.2.840.10045.3.1.7';
 const SIZE = 32;
 
 export interface Signer {

@@ -85,7 +85,8 @@ async function store(request: ApiRequest, admitted: KubeObject): Promise<KubeObj
 /** A POST, to a collection or to an action. `body` is a draft of the endpoint's kind, which this uses up. */
 export async function create(request: ApiRequest, body: KubeObject): Promise<KubeObject | Status> {
   const { resource } = request;
-  const [type, subresource] = [bodyTypeOf(request), subresourceOf(request)];
+  const type = bodyTypeOf(request);
+  const subresource = subresourceOf(request);
   const draft = withDefaults(type, body);
   placeInNamespace(draft, resource, request.namespace);
   const action = subresource?.type === 'action' ? subresource : undefined;

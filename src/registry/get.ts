@@ -12,7 +12,8 @@ export async function find(request: ApiRequest, resourceVersion?: string): Promi
   if (resourceVersion) await untilRevision(registry.store, parseRevision(resourceVersion));
   const stored = await loadStored(request);
   if (!stored) return undefined;
-  const [object, subresource] = [await serve(resource, stored), subresourceOf(request)];
+  const object = await serve(resource, stored);
+  const subresource = subresourceOf(request);
   if (subresource?.type !== 'view') return object;
   subresource.checkReadable?.(object);
   return readView(request, subresource, object);

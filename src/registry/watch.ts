@@ -85,10 +85,8 @@ export function watch(request: ApiRequest, query: WatchQuery, sink: WatchSink): 
   const converted = async (change: Change): Promise<void> => {
     unconverted -= change.size + change.previousSize;
     if (stopped) return;
-    const [object, previous] = [
-      change.object && (await serve(resource, change.object, true)),
-      change.previous && (await serve(resource, change.previous, true)),
-    ];
+    const object = change.object && (await serve(resource, change.object, true));
+    const previous = change.previous && (await serve(resource, change.previous, true));
     if (sendPresent(object, previous, change.size))
       send('DELETED', await serve(resource, departed(change), true), change.previousSize);
   };

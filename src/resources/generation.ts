@@ -8,11 +8,13 @@ import { deepEqual, type JsonObject, own } from '../base/json.ts';
 function same(shape: Shape, a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (shape.type === 'list') {
-    const [left, right] = [(a ?? []) as unknown[], (b ?? []) as unknown[]];
+    const left = (a ?? []) as unknown[];
+    const right = (b ?? []) as unknown[];
     return left.length === right.length && left.every((item, index) => same(shape.items, item, right[index]));
   }
   if (shape.type === 'map') {
-    const [left, right] = [(a ?? {}) as JsonObject, (b ?? {}) as JsonObject];
+    const left = (a ?? {}) as JsonObject;
+    const right = (b ?? {}) as JsonObject;
     return Object.keys({ ...left, ...right }).every((key) => same(shape.values, own(left, key), own(right, key)));
   }
   if (a == null || b == null) return a == null && b == null;

@@ -18,7 +18,8 @@ export function scaleSubresource<T extends Scalable>(selectorOf: (parent: T) => 
     kind: 'Scale',
     read(parent) {
       const { name, namespace, uid, resourceVersion, creationTimestamp } = parent.metadata;
-      const [{ replicas }, selector] = [parent.spec, selectorOf(parent)];
+      const { replicas } = parent.spec;
+      const selector = selectorOf(parent);
       return {
         kind: 'Scale',
         apiVersion: 'autoscaling/v1',

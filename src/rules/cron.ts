@@ -109,7 +109,8 @@ export function next(schedule: Schedule, afterMs: number, timeZone = 'UTC'): num
   const { minute, hour, day, month, weekday } = schedule;
   for (let time = (Math.floor(afterMs / MINUTE) + 1) * MINUTE; time < afterMs + 5 * 366 * DAY; ) {
     const wall = new Date(time + zoneOffset(schedule.timeZone ?? timeZone, time));
-    const [onDay, onWeekday] = [day.values.has(wall.getUTCDate()), weekday.values.has(wall.getUTCDay())];
+    const onDay = day.values.has(wall.getUTCDate());
+    const onWeekday = weekday.values.has(wall.getUTCDay());
     const today =
       month.values.has(wall.getUTCMonth() + 1) && (day.open || weekday.open ? onDay && onWeekday : onDay || onWeekday);
     const toNextHour = HOUR - wall.getUTCMinutes() * MINUTE;

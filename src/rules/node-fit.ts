@@ -51,7 +51,8 @@ export function hostPortsOf({ initContainers = [], containers }: PodSpec): Conta
 }
 
 export function portsClash(a: ContainerPort, b: ContainerPort): boolean {
-  const [left, right] = [a.hostIP ?? '0.0.0.0', b.hostIP ?? '0.0.0.0'];
+  const left = a.hostIP ?? '0.0.0.0';
+  const right = b.hostIP ?? '0.0.0.0';
   const sameAddress = left === right || left === '0.0.0.0' || right === '0.0.0.0';
   return sameAddress && a.hostPort === b.hostPort && a.protocol === b.protocol;
 }

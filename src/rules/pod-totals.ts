@@ -19,7 +19,10 @@ export function containerTotals(spec: PodSpec, list: 'requests' | 'limits'): Amo
   let sidecars: Amounts = new Map();
   const stages = (spec.initContainers ?? []).map(({ resources, restartPolicy }) => {
     const stage = plus(sidecars, resources[list]);
-    if (restartPolicy === 'Always') [sidecars, total] = [stage, plus(total, resources[list])];
+    if (restartPolicy === 'Always') {
+      sidecars = stage;
+      total = plus(total, resources[list]);
+    }
     return stage;
   });
   for (const [name, quantity] of stages.flatMap((stage) => [...stage])) {

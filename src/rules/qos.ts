@@ -13,11 +13,13 @@ export function qosClass(spec: PodSpec): QosClass {
   const stanzas: ResourceRequirements[] = spec.resources
     ? [spec.resources]
     : [...(spec.containers ?? []), ...(spec.initContainers ?? [])].map(({ resources }) => resources);
-  let [asksForAny, guaranteed] = [false, true];
+  let asksForAny = false;
+  let guaranteed = true;
   for (const name of ['cpu', 'memory']) {
     let slack = 0n;
     for (const { requests, limits } of stanzas) {
-      const [request, limit] = [positive(requests?.[name]), positive(limits?.[name])];
+      const request = positive(requests?.[name]);
+      const limit = positive(limits?.[name]);
       asksForAny ||= request > 0n || limit > 0n;
       guaranteed &&= limit > 0n;
       slack += limit - request;

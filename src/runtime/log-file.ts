@@ -24,12 +24,14 @@ export async function removeLog(file: string): Promise<void> {
 /** Appends what the streams give until they end. A container that writes faster than the disk is made to wait. */
 export async function writeLog(file: string, streams: Record<string, Readable>): Promise<void> {
   let handle = await fs.promises.open(file, 'w');
-  let [size, queue]: [number, Promise<void>] = [0, Promise.resolve()];
+  let size: number = 0;
+  let queue: Promise<void> = Promise.resolve();
   async function append(bytes: Buffer): Promise<void> {
     if (size > MAX_LOG_BYTES) {
       await fs.promises.rename(file, rotated(file));
       await handle.close();
-      [handle, size] = [await fs.promises.open(file, 'w'), 0];
+      handle = await fs.promises.open(file, 'w');
+      size = 0;
     }
     size += bytes.length;
     await handle.appendFile(bytes);
@@ -107,7 +109,8 @@ export async function* readLogFile(
       }
       if (follow && !follow.aborted && isReplaced) {
         await handle?.close();
-        [handle, position] = [await open(), 0];
+        handle = await open();
+        position = 0;
       } else if (goesOn) await sleep(FOLLOW_EVERY_MS);
       else return;
     }

@@ -89,7 +89,8 @@ export class ClusterState {
   /** Returns whether the pod had a place. */
   remove(pod: Pod): boolean {
     const { uid = '' } = pod.metadata;
-    const [demand, nodeName = ''] = [this.placed(pod), this.#placements.get(uid)];
+    const demand = this.placed(pod);
+    const nodeName = this.#placements.get(uid) ?? '';
     if (!demand) return false;
     this.#account(demand, nodeName, -1).pods.delete(uid);
     this.#placements.delete(uid);

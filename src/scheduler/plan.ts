@@ -59,7 +59,8 @@ function preempt(
     const test = prepare(demand, world);
     return typeof test === 'string' ? never(test) : test(host);
   };
-  const [reasons, evictions]: [string[], Eviction[]] = [[], []];
+  const reasons: string[] = [];
+  const evictions: Eviction[] = [];
   for (const [host, { curable }] of refusals) {
     const outcome = curable ? clearRoom(demand, host, world, retest) : [NO_USE];
     if (Array.isArray(outcome)) reasons.push(...outcome);

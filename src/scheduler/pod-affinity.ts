@@ -69,6 +69,7 @@ export const preferredCompany: Scorer = ({ pod, terms }, hosts, world) => {
   ];
   if (pulls.length === 0) return undefined;
   const sums = hosts.map((host) => pulls.reduce((sum, { term, near }) => sum + term.weight * near(host), 0));
-  const [least, most] = [Math.min(...sums), Math.max(...sums)];
+  const least = Math.min(...sums);
+  const most = Math.max(...sums);
   return most > least ? sums.map((sum) => (sum - least) / (most - least)) : undefined;
 };

@@ -52,7 +52,8 @@ const presentImages: Scorer = ({ spec }, hosts) => {
     const share = each.filter(Boolean).length / hosts.length;
     return each.map((size) => size * share);
   });
-  const [least, most] = [23 * MIB, 1000 * MIB * containers.length];
+  const least = 23 * MIB;
+  const most = 1000 * MIB * containers.length;
   const totals = hosts.map((_, index) => sizes.reduce((sum, each) => sum + (each[index] ?? 0), 0));
   return totals.map((total) => (Math.min(most, Math.max(least, total)) - least) / (most - least));
 };

@@ -99,6 +99,7 @@ export const evenSpread: Scorer = ({ pod, spec }, hosts, world) => {
     });
   }
   const rated = crowding.map(Math.round).filter((_, index) => isRated(hosts[index] as Host));
-  const [least, most] = [Math.min(...rated), Math.max(...rated)];
+  const least = Math.min(...rated);
+  const most = Math.max(...rated);
   return hosts.map((host, index) => (isRated(host) ? 1 + (least - Math.round(crowding[index] ?? 0)) / (most || 1) : 0));
 };

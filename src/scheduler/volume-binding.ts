@@ -85,7 +85,8 @@ export function whyUnreachable(claims: readonly PersistentVolumeClaim[], host: H
 
 function whyUnusable(pod: Pod, world: World): string | undefined {
   for (const { name, key, ephemeral } of podClaims(pod)) {
-    const [claim, subject] = [world.claims.get(key), `persistentvolumeclaim "${name}"`];
+    const claim = world.claims.get(key);
+    const subject = `persistentvolumeclaim "${name}"`;
     if (!claim)
       return ephemeral ? `waiting for ephemeral volume controller to create the ${subject}` : `${subject} not found`;
     if (claim.status.phase === 'Lost')

@@ -6,7 +6,8 @@ test('keys are in order however many changes come between reads', () => {
   const batches = fc.array(fc.array(fc.integer({ min: 0, max: 150 }).map(String), { maxLength: 120, size: 'max' }));
   fc.assert(
     fc.property(batches, (changes) => {
-      const [keys, model] = [new SortedKeys(), new Set()];
+      const keys = new SortedKeys();
+      const model = new Set();
       for (const batch of changes) {
         for (const key of batch) {
           keys.toggle(key);

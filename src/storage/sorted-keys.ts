@@ -32,7 +32,8 @@ export class SortedKeys {
 
   /** The index of the first key that is not before `key`. */
   #position(key: string): number {
-    let [low, high] = [0, this.#keys.length];
+    let low = 0;
+    let high = this.#keys.length;
     while (low < high) {
       const middle = (low + high) >>> 1;
       if ((this.#keys[middle] as string) < key) low = middle + 1;

@@ -63,7 +63,9 @@ export class GrpcChannel {
     const verdict: http2.IncomingHttpHeaders = {};
     for (const event of ['response', 'trailers']) stream.on(event, (more) => Object.assign(verdict, more));
     stream[isLast ? 'end' : 'write'](framed(request));
-    let [chunks, size, needed]: [Buffer[], number, number] = [[], 0, 5];
+    let chunks: Buffer[] = [];
+    let size: number = 0;
+    let needed: number = 5;
     try {
       for await (const chunk of stream as AsyncIterable<Buffer>) {
         chunks.push(chunk);

@@ -11,12 +11,15 @@ export type SessionOptions = Pick<
   path?: string;
 };
 
-const [SESSION_MIB, STREAM_WINDOW_BYTES, SESSION_WINDOW_BYTES] = [1024, 4 << 20, 64 << 20];
+const SESSION_MIB = 1024;
+const STREAM_WINDOW_BYTES = 4 << 20;
+const SESSION_WINDOW_BYTES = 64 << 20;
 
 /** Each of its streams reports its errors. */
 export function openSession(origin: string, { path, ...secure }: SessionOptions = {}): http2.ClientHttp2Session {
   const { protocol, hostname, port: given } = new URL(origin);
-  const [host, port] = [hostname.replace(/[[\]]/g, ''), Number(given || (protocol === 'https:' ? 443 : 80))];
+  const host = hostname.replace(/[[\]]/g, '');
+  const port = Number(given || (protocol === 'https:' ? 443 : 80));
   const servername = secure.servername ?? (net.isIP(host) ? undefined : host);
   const socket =
     protocol === 'https:'

@@ -11,7 +11,8 @@ const mapNamed = (name) => `{apiVersion: v1, kind: ConfigMap, metadata: {name: $
 
 /** The command, for a user with an empty home. Whatever it leaves running is stopped after the test. */
 function user() {
-  const [home, temporary] = [scratchFolder(), scratchFolder()];
+  const home = scratchFolder();
+  const temporary = scratchFolder();
   const env = { PATH: process.env.PATH, HOME: home, TMPDIR: temporary };
   const coracle = (command, input) =>
     run(process.execPath, [COMMAND, ...(Array.isArray(command) ? command : command.split(' '))], { env, input });
@@ -80,7 +81,8 @@ test.each([
 test('a merge keeps what was there, can be repeated, and leaves a damaged file alone', async () => {
   const { coracle, home } = user();
   await coracle('up -d --name dev --api-only');
-  const [file, other] = [`${home}/real`, { name: 'other', cluster: { server: 'https://other.invalid' } }];
+  const file = `${home}/real`;
+  const other = { name: 'other', cluster: { server: 'https://other.invalid' } };
   fs.mkdirSync(`${home}/.kube`);
   fs.symlinkSync(file, `${home}/.kube/config`);
   fs.writeFileSync(file, 'clusters: 7');

@@ -60,8 +60,10 @@ async function startEtcd(assets, { dataDir = scratchFolder(), url = '' } = {}) {
 
 /** Gives a function that starts the API server, and one that connects to it as some user. */
 async function prepareApiServer(assets, etcd) {
-  const [folder, port] = [scratchFolder(), await freePort()];
-  const [servingCa, clientCa] = [createAuthority(), createAuthority()];
+  const folder = scratchFolder();
+  const port = await freePort();
+  const servingCa = createAuthority();
+  const clientCa = createAuthority();
   const serving = issueServingCertificate(servingCa, 'localhost', ['127.0.0.1']);
   const { privateKey, publicKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
   const files = {
@@ -233,7 +235,8 @@ test('it signs its own certificate, and writes the audit log to its own output',
   const assets = await writeStandIns();
   expect(await succeed(path.join(assets, 'kube-apiserver'), ['--version'])).toBe('Kubernetes v1.34.3\n');
   const etcd = await startEtcd(assets);
-  const [folder, port] = [path.join(scratchFolder(), 'new'), await freePort()];
+  const folder = path.join(scratchFolder(), 'new');
+  const port = await freePort();
   const policy = path.join(scratchFolder(), 'policy.yaml');
   fs.writeFileSync(
     policy,
@@ -256,7 +259,9 @@ test('it signs its own certificate, and writes the audit log to its own output',
 });
 
 test('a command runs on the stand-ins whatever its Makefile says, or fails', { timeout: 60_000 }, async () => {
-  const [binDir, etcd, port] = [scratchFolder(), `http://127.0.0.1:${await freePort()}`, await freePort()];
+  const binDir = scratchFolder();
+  const etcd = `http://127.0.0.1:${await freePort()}`;
+  const port = await freePort();
   const envtest = (...args) => run(process.execPath, [COMMAND, 'envtest', '--bin-dir', binDir, ...args]);
   expect((await envtest('--as', '1.34.1')).stdout).toMatch(/\/k8s\/1\.34\.1-\w+-\w+\n$/);
   expect(await envtest('--', 'true')).toMatchObject({ code: 1, stderr: expect.stringContaining('no API server ran') });

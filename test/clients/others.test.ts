@@ -23,7 +23,8 @@ function component(name, { kubeconfigPath }) {
 describe.runIf(upstreamMode)('real clients', { timeout: 180_000 }, () => {
   test('Helm installs, upgrades, rolls back and uninstalls a chart', async () => {
     const cluster = await up();
-    const [helm, kubectl] = [clientOf('helm', cluster), clientOf('kubectl', cluster)];
+    const helm = clientOf('helm', cluster);
+    const kubectl = clientOf('kubectl', cluster);
     const state = () =>
       kubectl('get -n shop configmap/web deployment/web -o jsonpath={.items[*].data}{.items[*].status.readyReplicas}');
     await helm('install web test/clients/chart -n shop --create-namespace --wait');

@@ -14,7 +14,8 @@ describe.runIf(upstreamMode && hasNamespaces)('host processes', { timeout: 120_0
   test("upstream's kube-scheduler runs on its mounted token, and holds a Lease", async () => {
     const images = { 'registry.k8s.io/kube-scheduler': [upstreamBinary('kube-scheduler')] };
     const cluster = await runningCluster({ runtime: 'process', images, controllers: ['*', '-kube-scheduler'] });
-    const [kubectl, pods] = [clientOf('kubectl', cluster), cluster.client.resource('v1', 'Pod')];
+    const kubectl = clientOf('kubectl', cluster);
+    const pods = cluster.client.resource('v1', 'Pod');
     for (const role of ['system:kube-scheduler', 'system:volume-scheduler'])
       await kubectl(`create clusterrolebinding ours-${role} --clusterrole ${role} --serviceaccount default:default`);
     const container = { image: 'registry.k8s.io/kube-scheduler:v1.34.3', args: ['--secure-port=0'] };

@@ -59,7 +59,8 @@ test('names stay text in the kubeconfig and the certificate', async () => {
 });
 
 test('a certificate counts only if its authority is trusted', async () => {
-  const [trusted, other] = [createAuthority(), createAuthority()];
+  const trusted = createAuthority();
+  const other = createAuthority();
   const cluster = await start({ auth: { clientCa: trusted.cert } });
   const ca = atob(load(cluster.kubeconfig).clusters[0].cluster['certificate-authority-data']);
   const from = (authority) => userKubeconfig(cluster.url, ca, authority, { user: 'a', groups: ['system:masters'] });

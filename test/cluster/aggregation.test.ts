@@ -14,7 +14,8 @@ import { openSession } from '../harness/session.ts';
 
 const backend = await extensionServer();
 const GROUP = 'mapped.example.com';
-const [ITEM, ROOT] = [`${API_SERVICES}/v1.${GROUP}`, `/apis/${GROUP}/v1`];
+const ITEM = `${API_SERVICES}/v1.${GROUP}`;
+const ROOT = `/apis/${GROUP}/v1`;
 const AGGREGATED = { accept: 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList' };
 
 async function start(settings) {

@@ -36,7 +36,8 @@ test(`${ROUNDS} kills under concurrent writers lose no acknowledged write`, {
   timeout: 30_000 + ROUNDS * 5000,
 }, async () => {
   const { client, crash } = await crashable();
-  const [maps, leases] = [client.resource('v1', 'ConfigMap'), client.resource('coordination.k8s.io/v1', 'Lease')];
+  const maps = client.resource('v1', 'ConfigMap');
+  const leases = client.resource('coordination.k8s.io/v1', 'Lease');
   const acknowledged = Array(16).fill(0);
   const versions = new Set();
   let writes = 0;
@@ -154,12 +155,14 @@ test('a lost renewal lets no second leader in', { timeout: 60_000 }, async () =>
   const { client, crash, dataDir } = await crashable();
   const timings = { leaseSeconds: 4, renewWithinMs: 3500, retryMs: 100 };
   const leading = new Set();
-  let [most, terms] = [0, 0];
+  let most = 0;
+  let terms = 0;
   const run = (name, through) => {
     const over = new AbortController();
     onTestFinished(() => over.abort());
     const lead = async (term) => {
-      [most, terms] = [Math.max(most, leading.add(name).size), terms + 1];
+      most = Math.max(most, leading.add(name).size);
+      terms = terms + 1;
       term.addEventListener('abort', () => leading.delete(name));
     };
     return campaign({ client: through, name: 'crown', log: silentLog, signal: over.signal, lead, timings });
@@ -174,7 +177,8 @@ test('a lost renewal lets no second leader in', { timeout: 60_000 }, async () =>
     };
     return link;
   };
-  const [holder, rival] = [cuttable(), cuttable()];
+  const holder = cuttable();
+  const rival = cuttable();
   await run('holder', holder).begun;
   await run('rival', rival).begun;
 
@@ -182,7 +186,8 @@ test('a lost renewal lets no second leader in', { timeout: 60_000 }, async () =>
   holder.isCut = true;
   await sleep(500);
   const journal = fs.readFileSync(`${dataDir}/journal`);
-  [holder.isCut, rival.isCut] = [false, true];
+  holder.isCut = false;
+  rival.isCut = true;
   await sleep(3000);
   // The holder, whose renewals are about to be lost, may lead for 3.5 s more. To the rival that record is 4 s old by then.
   holder.isCut = true;

@@ -14,7 +14,8 @@ const MAPS = '/api/v1/namespaces/default/configmaps';
 
 async function staged(options = { apiOnly: true }, settings = {}) {
   const cluster = await runningCluster(options, settings);
-  const [over, connection] = [new AbortController(), connect(cluster.kubeconfig)];
+  const over = new AbortController();
+  const connection = connect(cluster.kubeconfig);
   onTestFinished(() => over.abort(connection.close()));
   const maps = remoteApi(readAccess(cluster.kubeconfig), over.signal).clientFor('test').resource('v1', 'ConfigMap');
   return { ...cluster, maps, send: connection.send };

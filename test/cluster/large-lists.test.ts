@@ -9,7 +9,8 @@ test('large lists that overlap each keep their own content, although memory is r
   const cluster = await startCluster({ apiOnly: true });
   const api = connect(cluster.kubeconfig);
   onTestFinished(() => cluster.stop().finally(api.close));
-  const [maps, path] = [cluster.client.resource('v1', 'ConfigMap'), '/api/v1/namespaces/default/configmaps'];
+  const maps = cluster.client.resource('v1', 'ConfigMap');
+  const path = '/api/v1/namespaces/default/configmaps';
   for (const letter of 'ab') {
     for (let index = 0; index < 12; index++)
       await maps.create({

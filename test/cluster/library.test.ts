@@ -28,7 +28,8 @@ async function overHttp1(url, credentials) {
 }
 
 test('clusters in one process share nothing, and trust only their own certificates', async () => {
-  const [one, other] = [await start({ apiOnly: true }), await start({ apiOnly: true })];
+  const one = await start({ apiOnly: true });
+  const other = await start({ apiOnly: true });
   await one.client.resource('v1', 'ConfigMap').create({ metadata: { name: 'a' } });
   expect(await other.client.resource('v1', 'ConfigMap').find({ name: 'a' })).toBeUndefined();
 

@@ -162,7 +162,8 @@ test("a policy's variables may wait on each other 100 deep", async () => {
       expression: index ? `variables.v${index - 1}` : 'true',
     }));
     const validations = [{ expression: `variables.v${depth - 2}` }];
-    const [metadata, matchConstraints] = [{ name: resource }, { resourceRules: creates(resource) }];
+    const metadata = { name: resource };
+    const matchConstraints = { resourceRules: creates(resource) };
     await send('POST', `${ADMISSION}/validatingadmissionpolicies`, {
       metadata,
       spec: { matchConstraints, variables, validations },

@@ -37,7 +37,9 @@ test('deleted storage stays until nothing uses it', async () => {
     client.resource('storage.k8s.io/v1', 'VolumeAttributesClass'),
   ];
   const [claims, volumes, classes] = kinds;
-  const [metadata, accessModes, size] = [{ name: 'a' }, ['ReadWriteOnce'], { storage: '1Gi' }];
+  const metadata = { name: 'a' };
+  const accessModes = ['ReadWriteOnce'];
+  const size = { storage: '1Gi' };
   const remaining = async () => {
     await settled();
     return Promise.all(kinds.map(async (kind) => Boolean(await kind.find(metadata))));

@@ -66,7 +66,8 @@ test('a fork has the same objects, works on, and shares no later change', async 
 test('a restore undoes everything, with revisions that go forward and watches that end', async () => {
   const cluster = await furnished();
   const { client } = cluster;
-  const [snapshot, before] = [await cluster.snapshot(), await stateOf(cluster)];
+  const snapshot = await cluster.snapshot();
+  const before = await stateOf(cluster);
   const services = client.resource('v1', 'Service');
   const { spec: taken } = await services.get({ name: 'web' });
   for (let round = 0; round < 2; round++) {
@@ -96,7 +97,8 @@ test('a restore undoes everything, with revisions that go forward and watches th
 });
 
 test('the command saves a file, which starts or restores another cluster, for good', async () => {
-  const [original, folder] = [await furnished(), scratchFolder()];
+  const original = await furnished();
+  const folder = scratchFolder();
   const coracle = (action, { kubeconfigPath }) =>
     succeed(process.execPath, [COMMAND, 'snapshot', action, `${folder}/file`, '--kubeconfig', kubeconfigPath]);
   await coracle('save', original);

@@ -124,7 +124,8 @@ const sampleNamed = (name) => samples.findLast(({ metadata }) => metadata.name =
 const apply = (api, path, manager, body) => api.patch(`${path}?fieldManager=${manager}`, 'apply', body);
 
 compare('an Event is one object in two APIs', async (api) => {
-  const [core, newer] = [api.path('v1', 'events'), api.path('events.k8s.io/v1', 'events')];
+  const core = api.path('v1', 'events');
+  const newer = api.path('events.k8s.io/v1', 'events');
   await apply(api, `${newer}/new`, 'first', sampleNamed('new'));
   await apply(api, `${core}/new`, 'second', {
     apiVersion: 'v1',

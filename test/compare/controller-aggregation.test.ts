@@ -43,7 +43,8 @@ async function aggregated(api) {
 
 compare('owners, dependents and quota', async (api) => {
   const { group, path, thing, configMap, unregister } = await aggregated(api);
-  const [maps, quotas] = [api.path('v1', 'configmaps'), api.path('v1', 'resourcequotas')];
+  const maps = api.path('v1', 'configmaps');
+  const quotas = api.path('v1', 'resourcequotas');
   const counted = `count/things.${group}`;
   const used = async (count) =>
     (await api.until(`${quotas}/q`, ({ status }) => status.used?.[counted] === count, 90)).status;

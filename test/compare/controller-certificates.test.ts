@@ -58,10 +58,8 @@ function describe(base64) {
 }
 
 compare('requests are approved, and signed or refused by their signer', async (api) => {
-  const [client, server] = [
-    ['digital signature', 'client auth'],
-    ['digital signature', 'key encipherment', 'server auth'],
-  ];
+  const client = ['digital signature', 'client auth'];
+  const server = ['digital signature', 'key encipherment', 'server auth'];
   const cases = {
     user: ['kube-apiserver-client', request('/O=a/CN=someone', 'email:a@example.com'), ['client auth'], 600],
     'user-serving': ['kube-apiserver-client', request('/CN=someone'), [...client, 'server auth']],
@@ -88,7 +86,8 @@ compare('requests are approved, and signed or refused by their signer', async (a
 });
 
 compare('bootstrap tokens sign cluster-info until they expire', async (api) => {
-  const [secrets, info] = ['/api/v1/namespaces/kube-system/secrets', '/api/v1/namespaces/kube-public/configmaps'];
+  const secrets = '/api/v1/namespaces/kube-system/secrets';
+  const info = '/api/v1/namespaces/kube-public/configmaps';
   await api.quiet.post(info, {
     metadata: { name: 'cluster-info' },
     data: { kubeconfig: 'a: b\n', 'jws-kubeconfig-zzzzzz': 'stale' },

@@ -29,7 +29,8 @@ function secrets(api) {
 
 compare('dependents go when their last owner has', async (api) => {
   const { path, make, show } = secrets(api);
-  const [a, b] = [await make('a'), await make('b')];
+  const a = await make('a');
+  const b = await make('b');
   await make('grandchild', [await make('child', [a])]);
   await make('shared', [a, b]);
   await make('unknown-kind', [{ ...a, apiVersion: 'example.com/v1', kind: 'Widget' }]);
@@ -107,7 +108,8 @@ compare('a namespace full of custom resources is emptied, once their finalizers 
     metadata: { name: 'crates.full.example.com' },
     spec,
   });
-  const [crates, namespace] = [api.path('full.example.com/v1', 'crates'), `/api/v1/namespaces/${api.ns}`];
+  const crates = api.path('full.example.com/v1', 'crates');
+  const namespace = `/api/v1/namespaces/${api.ns}`;
   await api.until(crates, (_, status) => status === 200);
   const crate = (metadata) => api.quiet.post(crates, { apiVersion: 'full.example.com/v1', kind: 'Crate', metadata });
   await crate({ name: 'held', finalizers: ['example.com/hold'] });

@@ -7,7 +7,8 @@ const FAILS = { 'exit-code': '42' };
 const LASTS = { 'exit-after': '1h' };
 
 function jobs(api) {
-  const [path, helpers] = [api.path('batch/v1', 'jobs'), controlled(api)];
+  const path = api.path('batch/v1', 'jobs');
+  const helpers = controlled(api);
   const podsOf = (name) => `${api.path('v1', 'pods')}?labelSelector=job-name=${name}`;
   return {
     path,

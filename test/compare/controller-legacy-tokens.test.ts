@@ -8,7 +8,8 @@ const compare = comparisons(import.meta.filename, { controllers: true });
 const TRACKING = '/api/v1/namespaces/kube-system/configmaps/kube-apiserver-legacy-service-account-token-tracking';
 const LAST_USED = 'kubernetes.io/legacy-token-last-used';
 const INVALID_SINCE = 'kubernetes.io/legacy-token-invalid-since';
-const [PAST, FUTURE] = ['2020-01-01', '2999-01-01'];
+const PAST = '2020-01-01';
+const FUTURE = '2999-01-01';
 
 const undated = (value) => JSON.parse(JSON.stringify(value).replace(/"(?!2020|2999)\d{4}-\d\d-\d\d"/g, '"<date>"'));
 

@@ -7,7 +7,8 @@ const TIME = 'endpoints.kubernetes.io/last-change-trigger-time';
 
 function network(api) {
   const { still } = controlled(api);
-  const [pods, slices] = [api.path('v1', 'pods'), api.path('discovery.k8s.io/v1', 'endpointslices')];
+  const pods = api.path('v1', 'pods');
+  const slices = api.path('discovery.k8s.io/v1', 'endpointslices');
   const byText = (a, b) => JSON.stringify(a).localeCompare(JSON.stringify(b));
   const plain = ({
     metadata: { labels, annotations: { [TIME]: _, ...annotations } = {}, generateName, ownerReferences },

@@ -5,7 +5,8 @@ import { claim, eventOf, mounting, STORAGE, VOLUMES, volume } from '../harness/v
 import { condition, pod, workload } from '../harness/workloads.ts';
 
 const compare = comparisons(import.meta.filename, { controllers: true });
-const [HOST, ZONE] = ['kubernetes.io/hostname', 'topology.kubernetes.io/zone'];
+const HOST = 'kubernetes.io/hostname';
+const ZONE = 'topology.kubernetes.io/zone';
 
 const zoned = (zones) =>
   Object.fromEntries(

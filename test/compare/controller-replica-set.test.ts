@@ -20,7 +20,8 @@ compare('a ReplicaSet makes pods from its template', async (api) => {
 
 compare('pods are adopted, released and deleted in order of their worth', async (api) => {
   const { markReady, still } = controlled(api);
-  const [pods, path] = [api.path('v1', 'pods'), api.path('apps/v1', 'replicasets', 'web')];
+  const pods = api.path('v1', 'pods');
+  const path = api.path('apps/v1', 'replicasets', 'web');
   const costs = { cheap: '-5', dear: '5', plain: '0', stray: '0', unready: '9' };
   for (const [name, cost] of Object.entries(costs)) {
     const annotations = { 'controller.kubernetes.io/pod-deletion-cost': cost };

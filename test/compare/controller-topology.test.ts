@@ -14,7 +14,8 @@ const ZONE = 'topology.kubernetes.io/zone';
 
 async function topology(api) {
   const { still, story } = controlled(api);
-  const [pods, services] = [api.path('v1', 'pods'), api.path('v1', 'services')];
+  const pods = api.path('v1', 'pods');
+  const services = api.path('v1', 'services');
   const conditions = (ready) => [{ type: 'Ready', status: ready ? 'True' : 'False' }];
   let count = 0;
   await api.quiet.delete(NODES);
@@ -27,7 +28,8 @@ async function topology(api) {
     /** One pod for each node that is named. A name that ends in `!` gets one that is not ready. */
     async run(app, places) {
       for (const place of places.split(' ')) {
-        const [name, ip] = [`${app}-${++count}`, `192.0.2.${count}`];
+        const name = `${app}-${++count}`;
+        const ip = `192.0.2.${count}`;
         const metadata = { name, labels: { app } };
         await api.quiet.post(pods, { ...pod(name, { nodeName: place.replace('!', '') }), metadata });
         const status = { phase: 'Running', podIPs: [{ ip }], conditions: conditions(!place.endsWith('!')) };

@@ -146,7 +146,8 @@ compare('a volume is provisioned for a pod, expanded and deleted', async (api) =
 
 compare('a CSI volume is attached to one node at a time', async (api) => {
   const { claims, offer, showClaim, showEvent } = storage(api);
-  const [pods, attachments] = [api.path('v1', 'pods'), `${STORAGE}/volumeattachments`];
+  const pods = api.path('v1', 'pods');
+  const attachments = `${STORAGE}/volumeattachments`;
   await api.quiet.post(`${STORAGE}/storageclasses`, {
     metadata: { name: 'csi' },
     provisioner: 'b.example.com',

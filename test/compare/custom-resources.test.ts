@@ -3,7 +3,8 @@ import { TABLE } from '../harness/session.ts';
 import { DEFINITIONS, define, established, version } from './definitions.ts';
 
 const compare = comparisons(import.meta.filename);
-const [text, integer] = [{ type: 'string' }, { type: 'integer' }];
+const text = { type: 'string' };
+const integer = { type: 'integer' };
 const object = (properties, rest) => ({ type: 'object', properties, ...rest });
 const brief = ({ status, warnings, body }) => ({
   status,

@@ -60,7 +60,8 @@ compare('requests are classified, and refused when their level is full', async (
     ['flowschemas', 'prioritylevelconfigurations'].map((plural) => api.quiet.get(`${root}/${plural}`)),
   );
   const names = new Map(lists.flatMap(({ body }) => body.items.map(({ metadata }) => [metadata.uid, metadata.name])));
-  const [maps, lease] = [api.path('v1', 'configmaps'), '/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/a'];
+  const maps = api.path('v1', 'configmaps');
+  const lease = '/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/a';
   const users = [
     'hog',
     'someone',

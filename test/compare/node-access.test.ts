@@ -145,7 +145,8 @@ compare('a node changes only itself', async (api) => {
 
 compare('a node changes only its own pods', async (api, server) => {
   const { uid } = (await api.quiet.post('/api/v1/nodes', { metadata: { name: 'e' } })).body.metadata;
-  const [pods, { send, merge }] = [api.path('v1', 'pods'), verdicts(api, asNode('e'))];
+  const pods = api.path('v1', 'pods');
+  const { send, merge } = verdicts(api, asNode('e'));
   const owner = { apiVersion: 'v1', kind: 'Node', name: 'e', uid, controller: true };
   const mirror = (...ownerReferences) => ({ annotations: { 'kubernetes.io/config.mirror': 'x' }, ownerReferences });
   const volume = (source) => pod('m', 'e', { volumes: [{ name: 'v', ...source }] }, mirror(owner));
@@ -187,7 +188,8 @@ compare('a node changes only its own pods', async (api, server) => {
     name: body.metadata.name,
     uid: (await api.quiet.post(pods, body)).body.metadata.uid,
   });
-  const [mine, theirs] = [await reference(pod('mine', 'e', { volumes })), await reference(pod('theirs', 'f'))];
+  const mine = await reference(pod('mine', 'e', { volumes }));
+  const theirs = await reference(pod('theirs', 'f'));
   await grant(api, server, 'system:node:e', [rule('request-serviceaccounts-token-audience', '', 'granted')]);
   const token = api.path('v1', 'serviceaccounts', 'default', 'token');
   for (const boundObjectRef of [undefined, { ...mine, uid: '' }, { ...mine, uid: 'other' }, theirs, mine])

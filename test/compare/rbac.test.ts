@@ -94,7 +94,8 @@ compare('reviews give reasons', async (api, server) => {
 });
 
 compare('malformed reviews are refused', async (api) => {
-  const [resourceAttributes, nonResourceAttributes] = [{ verb: 'get' }, { path: '/a' }];
+  const resourceAttributes = { verb: 'get' };
+  const nonResourceAttributes = { path: '/a' };
   for (const path of [
     REVIEWS,
     `${AUTHORIZATION}/selfsubjectaccessreviews`,
@@ -140,7 +141,8 @@ compare('nobody grants what they do not hold', async (api, server) => {
   ]);
   await api.quiet.post(api.path(RBAC, 'roles'), { metadata: { name: 'strong' }, rules: [rule('*', '', 'secrets')] });
   const { send, merge } = verdicts(api, as('eve', 'team'));
-  const [roles, bindings] = [api.path(RBAC, 'roles'), api.path(RBAC, 'rolebindings')];
+  const roles = api.path(RBAC, 'roles');
+  const bindings = api.path(RBAC, 'rolebindings');
   for (const rules of [
     [rule('get', '', 'pods nodes/status'), rule('get', '', 'secrets', { resourceNames: ['a'] })],
     [
@@ -230,7 +232,8 @@ compare('impersonation', async (api, server) => {
 });
 
 compare('approving and signing take a permission on the signer', async (api, server) => {
-  const [group, requests] = ['certificates.k8s.io', '/apis/certificates.k8s.io/v1/certificatesigningrequests'];
+  const group = 'certificates.k8s.io';
+  const requests = '/apis/certificates.k8s.io/v1/certificatesigningrequests';
   const spec = { request: btoa(REQUESTS.ed25519), signerName: 'example.com/one', usages: ['client auth'] };
   await api.quiet.post(requests, { metadata: { name: 'a' }, spec });
   const writes = rule('patch', group, 'certificatesigningrequests/approval certificatesigningrequests/status');

@@ -94,7 +94,8 @@ compare('malformed token requests are refused', async (api) => {
 
 compare('expired, tampered and misdirected tokens are refused', async (api, server) => {
   const token = await issue(api, {});
-  const [claims, now] = [claimsOf(token), Math.floor(Date.now() / 1000)];
+  const claims = claimsOf(token);
+  const now = Math.floor(Date.now() / 1000);
   const [head, , signature] = token.split('.');
   const cases = {
     good: token,
@@ -124,7 +125,9 @@ compare('expired, tampered and misdirected tokens are refused', async (api, serv
 compare('a token dies with what it is bound to', async (api, server) => {
   // Upstream remembers for ten seconds that a token was good, so each is shown only once.
   const check = async (collection, name, make) => {
-    const [before, deleted, replaced] = [await make(), await make(), await make()];
+    const before = await make();
+    const deleted = await make();
+    const replaced = await make();
     await review(api, `${collection} before`, before);
     const { spec } = (await api.quiet.get(`${collection}/${name}`)).body;
     await api.quiet.delete(`${collection}/${name}?gracePeriodSeconds=0`);

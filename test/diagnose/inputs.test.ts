@@ -32,7 +32,8 @@ for (const name of corpus ? ['apiserver-log.txt', 'operator-pod.txt', 'pod-list.
 
 describe.each(Object.keys(samples))('%s', (name) => {
   test.each(Object.keys(SAVED))('gives the same findings with %s', async (how) => {
-    const [clean, saved] = [samples[name], await SAVED[how](samples[name])];
+    const clean = samples[name];
+    const saved = await SAVED[how](samples[name]);
     const expected = essence(await diagnoseFiles({ file: clean }));
     expect(expected.length).toBeGreaterThan(1);
     expect(essence(await diagnoseFiles({ file: saved }))).toEqual(expected);

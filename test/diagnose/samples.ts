@@ -7,7 +7,8 @@ const HOLDERS = ['kube-system/kube-scheduler', 'kube-system/kube-controller-mana
 function trace(holder, index, second, ms) {
   const [namespace, name] = holder.split('/');
   const clock = (time) => new Date(Date.UTC(2026, 2, 9, 10, 15) + time).toISOString().slice(11, 23);
-  const [began, ended] = [clock(second * 1000), clock(second * 1000 + ms)];
+  const began = clock(second * 1000);
+  const ended = clock(second * 1000 + ms);
   return [
     `I0309 ${ended}000       1 trace.go:236] Trace[${index}]: "Update" audit-id:a-${index},url:${LEASES}/${namespace}/leases/${name},verb:PUT (09-Mar-2026 ${began}) (total time: ${ms}ms):`,
     `Trace[${index}]: [${ms}ms] [${ms}ms] END`,

@@ -7,7 +7,8 @@ const UPSTREAM_PLAYINGS = 3;
 /** The first entry in which two transcripts differ. */
 export function firstDifference(upstream, coracle) {
   for (let index = 0; index < Math.max(upstream.length, coracle.length); index++) {
-    const [theirs, ours] = [upstream[index], coracle[index]];
+    const theirs = upstream[index];
+    const ours = coracle[index];
     // Where upstream's handler panics there is no answer to match, and any refusal will do.
     const panicked = theirs?.answer?.status === 0;
     if (panicked && ours?.answer?.status >= 400) continue;

@@ -28,7 +28,8 @@ function shorten(line, other = '') {
 export function disagreements(answers, ordered) {
   const [upstream, coracle] = answers.map(({ status, warnings, body }) => scrubber()({ status, warnings, body }));
   const [theirs, ours] = [upstream, coracle].map(complaintsOf);
-  const [missing, extra] = [without(theirs, ours), without(ours, theirs)];
+  const missing = without(theirs, ours);
+  const extra = without(ours, theirs);
   const lines = [
     ...missing.slice(0, 4).map((line, index) => `upstream: ${shorten(line, extra[index])}`),
     ...extra.slice(0, 4).map((line, index) => `Coracle:  ${shorten(line, missing[index])}`),

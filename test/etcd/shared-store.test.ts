@@ -141,7 +141,8 @@ describe.runIf(upstreamMode)('on etcd', { timeout: 120_000 }, () => {
   });
 
   test('TLS is used, and an etcd that cannot be reached is named', async () => {
-    const [folder, authority] = [scratchFolder(), createAuthority()];
+    const folder = scratchFolder();
+    const authority = createAuthority();
     const pairs = {
       ca: authority,
       server: issueServingCertificate(authority, 'etcd', ['127.0.0.1']),

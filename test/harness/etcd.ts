@@ -10,8 +10,10 @@ export async function startEtcd(size = 1, { flags = [], scheme = 'http', gidOf =
   const folder = scratchFolder();
   const members = [];
   for (let index = 0; index < size; index++) {
-    const [port, peerPort] = [await freePort(), await freePort()];
-    const [url, peer] = [`${scheme}://127.0.0.1:${port}`, `http://127.0.0.1:${peerPort}`];
+    const port = await freePort();
+    const peerPort = await freePort();
+    const url = `${scheme}://127.0.0.1:${port}`;
+    const peer = `http://127.0.0.1:${peerPort}`;
     const member = {
       port,
       peerPort,

@@ -65,7 +65,8 @@ async function withKubectl(kubectl, env, name) {
     'executable file not found',
   );
 
-  const [folder, bytes] = [scratchFolder(), randomBytes(3 << 20)];
+  const folder = scratchFolder();
+  const bytes = randomBytes(3 << 20);
   fs.writeFileSync(path.join(folder, 'sent'), bytes);
   await kubectl(['cp', '-c', 'app', path.join(folder, 'sent'), `${name}:/www/copy`], { env });
   await kubectl(['cp', '-c', 'app', `${name}:/www/copy`, path.join(folder, 'back')], { env });
@@ -91,7 +92,8 @@ async function withJavaScript(kubeconfig, name) {
     [{ reason: 'ExitCode', message: '3' }],
   ]);
 
-  const [input, output] = [new PassThrough(), new PassThrough()];
+  const input = new PassThrough();
+  const output = new PassThrough();
   const socket = await new PortForward(config).portForward('default', name, [8080], output, null, input);
   input.write('GET / HTTP/1.0\r\n\r\n');
   await once(socket, 'close');
@@ -99,7 +101,8 @@ async function withJavaScript(kubeconfig, name) {
 }
 
 export async function checkStreams(cluster, nodeName) {
-  const [kubectl, name] = [clientOf('kubectl', cluster), `on-${nodeName}`];
+  const kubectl = clientOf('kubectl', cluster);
+  const name = `on-${nodeName}`;
   const pod = webPod(name, { nodeName });
   pod.spec.containers.push(
     shell('parrot', 'trap "exit 0" TERM; read a; echo "heard $a"; sleep 1; echo later', { stdin: true }),

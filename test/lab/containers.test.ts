@@ -115,7 +115,8 @@ describe.runIf(LAB)('on containerd', { timeout: 120_000 }, () => {
 
   test('limits and security contexts hold', async () => {
     const cluster = await runningCluster(CRI);
-    const [pods, kubectl] = [cluster.client.resource('v1', 'Pod'), clientOf('kubectl', cluster)];
+    const pods = cluster.client.resource('v1', 'Pod');
+    const kubectl = clientOf('kubectl', cluster);
     const limited = { resources: { limits: { memory: '32Mi' } } };
     const confined = {
       runAsUser: 1000,

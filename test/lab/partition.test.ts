@@ -14,10 +14,12 @@ import { isLinearizable } from '../harness/linearizable.ts';
 import { scratchFolder } from '../harness/programs.ts';
 
 const KEYS = ['a', 'b', 'c'];
-const [MEMBER_GID, SERVER_GID] = [7100, 7200];
+const MEMBER_GID = 7100;
+const SERVER_GID = 7200;
 
 async function startServer(index, members, signal) {
-  const [kubeconfig, port] = [`${scratchFolder()}/kubeconfig`, await freePort()];
+  const kubeconfig = `${scratchFolder()}/kubeconfig`;
+  const port = await freePort();
   // Each begins with another member.
   const servers = [...members.slice(index), ...members.slice(0, index)].map(({ url }) => url).join();
   const flags = [
@@ -82,15 +84,14 @@ async function work({ maps }, name, id, history, goesOn) {
 
 /** Resumes where it left off, and lists again only on 410. Each value names the one before, so nothing can go unnoticed. */
 async function follow({ maps }, tally, signal) {
-  let [resourceVersion, latest] = [];
+  let resourceVersion;
+  let latest;
   for (; !signal.aborted; await sleep(50)) {
     try {
       if (!resourceVersion) {
         const { items, metadata } = await maps.list({ namespace: 'default' });
-        [resourceVersion, latest] = [
-          metadata.resourceVersion,
-          new Map(items.map((each) => [each.metadata.name, each.data.value])),
-        ];
+        resourceVersion = metadata.resourceVersion;
+        latest = new Map(items.map((each) => [each.metadata.name, each.data.value]));
       }
       for await (const { object } of maps.watch({ namespace: 'default', resourceVersion, signal })) {
         const { metadata, data } = object;

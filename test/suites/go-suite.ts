@@ -49,7 +49,8 @@ const goTests = (output) =>
 
 /** Resolves to how many specs ran, the names of those that failed, the seconds that it took, and what it printed. */
 export async function runSuite({ folder, file, isGinkgo }, assets, stem, focus) {
-  const [reportFile, log] = [`${stem}.json`, `${stem}.log`];
+  const reportFile = `${stem}.json`;
+  const log = `${stem}.log`;
   fs.rmSync(reportFile, { force: true });
   const flags = isGinkgo
     ? [`-ginkgo.json-report=${reportFile}`, `-ginkgo.focus=${focus ?? ''}`]

@@ -79,7 +79,8 @@ const common: BuildOptions = {
 };
 
 const [, , outDir = 'dist'] = process.argv;
-const [command, bundle] = [path.join(outDir, 'coracle.cjs'), path.join(outDir, 'command.cjs')];
+const command = path.join(outDir, 'coracle.cjs');
+const bundle = path.join(outDir, 'command.cjs');
 const requireShim =
   "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);";
 for (const folder of ['types', 'bytecode']) fs.rmSync(path.join(outDir, folder), { recursive: true, force: true });

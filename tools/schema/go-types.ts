@@ -24,7 +24,9 @@ const KINDS: Record<number, string> = {
   24: 'string',
   25: 'struct',
 };
-const [UNCOMMON, EXTRA_STAR, NAMED] = [1, 2, 4];
+const UNCOMMON = 1;
+const EXTRA_STAR = 2;
+const NAMED = 4;
 
 /** Every named struct in a linux/amd64 Go executable, by `package/path.Name`, read from its reflection metadata. */
 export function readGoStructs(elf: Elf): Map<string, GoField[]> {
@@ -32,11 +34,13 @@ export function readGoStructs(elf: Elf): Map<string, GoField[]> {
   // runtime.moduledata begins with a pointer to the line table, and holds the bounds of the type metadata.
   let moduleData = elf.section('.noptrdata').offset;
   while (elf.u64(moduleData) !== elf.section('gopclntab').address) moduleData += 8;
-  const [first, end] = [elf.u64(moduleData + 296), elf.u64(moduleData + 304)];
+  const first = elf.u64(moduleData + 296);
+  const end = elf.u64(moduleData + 304);
   const shift = elf.offsetOf(first) - first;
 
   const text = (start: number): [string, number] => {
-    let [at, length] = [start, 0];
+    let at = start;
+    let length = 0;
     for (let bits = 0, more = true; more; bits += 7) {
       length |= (bytes.readUInt8(at) & 127) << bits;
       more = bytes.readUInt8(at++) > 127;

@@ -43,7 +43,8 @@ function packageFile(name: string, table: SchemaTable): string {
     return home === name ? message : `${aliasOf(home)}.${message}`;
   };
   const property = ([field, type, , flags]: FieldRow): string => {
-    const [pointer, omitEmpty] = [flags.includes('p'), flags.includes('o')];
+    const pointer = flags.includes('p');
+    const omitEmpty = flags.includes('o');
     const optional = flags.includes('z') || (omitEmpty && (pointer || OMITTED_WHEN_EMPTY.test(type)));
     const nullable = !optional && (pointer || NULL_WHEN_EMPTY.test(type));
     const key = /^\w+$/.test(field) ? field : `'${field}'`;

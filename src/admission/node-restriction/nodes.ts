@@ -10,7 +10,8 @@ const KUBELET_LABEL =
 
 /** The changed labels with which a node could draw other people's pods to itself. */
 function forbiddenLabels(node: Node, old: Node | undefined): string {
-  const [now, before] = [node.metadata.labels, old?.metadata.labels];
+  const now = node.metadata.labels;
+  const before = old?.metadata.labels;
   return Object.keys({ ...now, ...before })
     .filter((key) => own(now, key) !== own(before, key))
     .filter((key) => RESERVED_LABEL.test(key) && !KUBELET_DOMAIN.test(key) && !KUBELET_LABEL.test(key))
@@ -19,7 +20,8 @@ function forbiddenLabels(node: Node, old: Node | undefined): string {
 }
 
 export const nodes: Restriction = ({ name, object, oldObject }, self) => {
-  const [node, old] = [object as Node | undefined, oldObject as Node | undefined];
+  const node = object as Node | undefined;
+  const old = oldObject as Node | undefined;
   const mayNot = `node ${quote(self)} is not allowed to`;
   if (name !== self) return `${mayNot} modify node ${quote(name)}`;
   if (!node) return undefined;

@@ -43,7 +43,9 @@ const createMirror: Restriction = async ({ object, context }, node) => {
 };
 
 const updateStatus: Restriction = ({ object, oldObject }, node) => {
-  const [pod, old, who] = [object as Pod, oldObject as Pod, `node ${quote(node)}`];
+  const pod = object as Pod;
+  const old = oldObject as Pod;
+  const who = `node ${quote(node)}`;
   if (old.spec.nodeName !== node) return `${who} can only update pod status for pods with spec.nodeName set to itself`;
   if (!deepEqual(pod.metadata.labels, old.metadata.labels)) return `${who} cannot update labels through pod status`;
   if (!deepEqual(pod.status.resourceClaimStatuses, old.status.resourceClaimStatuses))

@@ -65,7 +65,8 @@ function usage(
   noun: string,
   valuesOf: (container: Subject['containers'][number]) => string[],
 ): string {
-  const [users, values] = [containers.filter((each) => valuesOf(each).length), distinct(containers.flatMap(valuesOf))];
+  const users = containers.filter((each) => valuesOf(each).length);
+  const values = distinct(containers.flatMap(valuesOf));
   return values.length
     ? `${naming('container', users)} ${uses(users)} ${plural(noun, values)} ${values.join(', ')}`
     : '';
@@ -86,10 +87,8 @@ export const BASELINE: Record<string, SecurityCheck> = {
       (key) => key.startsWith('container.apparmor.security.beta.kubernetes.io/'),
       ['', 'runtime/default'],
     );
-    const [parties, all] = [
-      [who, annotations.length && plural('annotation', annotations)].filter(Boolean),
-      [...values, ...annotations],
-    ];
+    const parties = [who, annotations.length && plural('annotation', annotations)].filter(Boolean);
+    const all = [...values, ...annotations];
     return finding(
       plural('forbidden AppArmor profile', all),
       all.length && `${parties.join(' and ')} must not set AppArmor profile type to ${quoted(all)}`,

@@ -79,8 +79,10 @@ async function warnOfExistingPods(namespace: string, standard: Standard, context
 }
 
 async function checkNamespace({ object, oldObject, name, resource, context }: AdmissionRequest): Promise<void> {
-  const [at, oldAt] = [new Check(), new Check()];
-  const [{ enforce }, before] = [policyOf(object as KubeObject, at), oldObject && policyOf(oldObject, oldAt).enforce];
+  const at = new Check();
+  const oldAt = new Check();
+  const { enforce } = policyOf(object as KubeObject, at);
+  const before = oldObject && policyOf(oldObject, oldAt).enforce;
   if (at.causes.length && !deepEqual(at.causes, oldAt.causes)) throw invalid(resource, name, at.causes);
   if (!before || !enforce.strictness || (enforce.version === before.version && enforce.strictness <= before.strictness))
     return;

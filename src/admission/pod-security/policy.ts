@@ -26,9 +26,11 @@ export function policyOf(
 ): Record<'enforce' | 'audit' | 'warn', Standard> {
   const at = root?.field('metadata.labels');
   const read = (mode: string): Standard => {
-    const [levelKey, versionKey] = [`${PREFIX}${mode}`, `${PREFIX}${mode}-version`];
+    const levelKey = `${PREFIX}${mode}`;
+    const versionKey = `${PREFIX}${mode}-version`;
     const { [levelKey]: level = 'privileged', [versionKey]: version = 'latest' } = labels ?? {};
-    const [strictness, minor] = [LEVELS.indexOf(level), /^v1\.(0|[1-9]\d*)$/.exec(version)?.[1]];
+    const strictness = LEVELS.indexOf(level);
+    const minor = /^v1\.(0|[1-9]\d*)$/.exec(version)?.[1];
     if (strictness < 0) at?.item(levelKey).invalid(level, `must be one of ${LEVELS.join(', ')}`);
     if (!minor && version !== 'latest') at?.item(versionKey).invalid(version, 'must be "latest" or "v1.x"');
     return {
@@ -36,7 +38,9 @@ export function policyOf(
       version: Number(minor ?? Infinity),
     };
   };
-  const [enforce, audit, warn] = [read('enforce'), read('audit'), read('warn')];
+  const enforce = read('enforce');
+  const audit = read('audit');
+  const warn = read('warn');
   // Unless told otherwise, what is enforced on pods is a warning on the workloads that would make them.
   if (
     labels?.[`${PREFIX}warn`] === undefined &&

@@ -64,7 +64,8 @@ export const RESTRICTED: Record<string, readonly [number, SecurityCheck]> = {
     ({ spec: { volumes = [] } }) => {
       const typesOf = (volume: object): string[] =>
         Object.keys(volume).filter((field) => !VOLUME_FIELDS.includes(field));
-      const [faulty, types] = [volumes.filter((volume) => typesOf(volume).length), distinct(volumes.flatMap(typesOf))];
+      const faulty = volumes.filter((volume) => typesOf(volume).length);
+      const types = distinct(volumes.flatMap(typesOf));
       return finding(
         'restricted volume types',
         types.length &&
@@ -75,10 +76,8 @@ export const RESTRICTED: Record<string, readonly [number, SecurityCheck]> = {
   runAsNonRoot: [
     0,
     (pod) => {
-      const [{ who }, silent] = [
-        offenders(pod, ({ runAsNonRoot }) => runAsNonRoot === false, true),
-        lacking(pod, 'runAsNonRoot'),
-      ];
+      const { who } = offenders(pod, ({ runAsNonRoot }) => runAsNonRoot === false, true);
+      const silent = lacking(pod, 'runAsNonRoot');
       return finding(
         'runAsNonRoot != true',
         who

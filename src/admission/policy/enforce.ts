@@ -65,7 +65,8 @@ async function* denials(
       if (strict) yield denial(request, source, { message: `failed to configure binding: ${found}` });
       continue;
     }
-    const [{ authorize, ...facts }, namespace] = [await inputsAs(matched), visiblePart(await namespaceOf(request))];
+    const { authorize, ...facts } = await inputsAs(matched);
+    const namespace = visiblePart(await namespaceOf(request));
     for (const params of found) {
       const given = { ...facts, json: { ...facts.json, params } };
       const { objections, notes = [] } = await perform(judging, [spec, given, namespace], context.signal, authorize);

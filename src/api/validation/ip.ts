@@ -34,7 +34,8 @@ export const strictCidr: Format = (value) => {
 export function* ipWarnings(path: string, value: string): Iterable<string> {
   const ip = parseIp(value);
   if (!ip || formatIp(ip) === value) return;
-  const [given, better] = [quote(value), quote(formatIp(ip))];
+  const given = quote(value);
+  const better = quote(formatIp(ip));
   if (ip.irregular) yield `${path}: non-standard IP address ${given} ${DEPRECATED} ${better}`;
   else yield `${path}: IPv6 address ${given} should be in RFC 5952 canonical format (${better})`;
 }
@@ -43,7 +44,8 @@ export function* ipWarnings(path: string, value: string): Iterable<string> {
 export function* cidrWarnings(path: string, value: string): Iterable<string> {
   const cidr = parseCidr(value);
   if (!cidr || formatCidr(cidr) === value) return;
-  const [given, better] = [quote(value), quote(formatCidr(cidr))];
+  const given = quote(value);
+  const better = quote(formatCidr(cidr));
   const ambiguous = networkOf(cidr).value !== cidr.ip.value;
   if (ambiguous) {
     const single = quote(`${formatIp(cidr.ip)}/${bitsOf(cidr.ip)}`);

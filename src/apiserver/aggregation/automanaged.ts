@@ -55,7 +55,8 @@ export async function manageLocalApiServices({ registry, clock, log, signal }: A
 
   function count(definition: unknown, step: number): string[] {
     return specsOf(definition as CustomResourceDefinition | undefined).map((spec) => {
-      const [name, users] = [nameOf(spec), (custom.get(nameOf(spec))?.users ?? 0) + step];
+      const name = nameOf(spec);
+      const users = (custom.get(nameOf(spec))?.users ?? 0) + step;
       if (users) custom.set(name, { spec, users });
       else custom.delete(name);
       return name;
@@ -68,7 +69,8 @@ export async function manageLocalApiServices({ registry, clock, log, signal }: A
   const names = [...builtIn.keys(), ...custom.keys(), ...registered.objects.map(({ metadata }) => metadata.name ?? '')];
   await Promise.all([...new Set(names)].map((name) => reconcile(name, true)));
   store.watch(DEFINITIONS, definitions.revision, ({ object, previous }) => {
-    const [after, before] = [count(object, 1), count(previous, -1)];
+    const after = count(object, 1);
+    const before = count(previous, -1);
     if (!deepEqual(after, before)) for (const name of new Set([...after, ...before])) later(name);
   });
   store.watch(API_SERVICES, store.revision, ({ key }) => later(key));

@@ -33,7 +33,8 @@ async function send(backends: Backends, target: Target, request: HttpRequest): P
   const { server, caller, apiVersion } = target;
   const { method, body, contentType = 'application/json', signal } = request;
   const search = searchOf(request);
-  const [path, query] = [`${request.path}${search}`, new Query(search.slice(1))];
+  const path = `${request.path}${search}`;
+  const query = new Query(search.slice(1));
   const action = narrowed(routeOf(method, request.path, query).action, query);
   const auditID = randomUUID();
   const trail = server.auditor?.begin(caller.user, action, () => ({

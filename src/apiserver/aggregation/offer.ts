@@ -17,7 +17,8 @@ function nested(entries: readonly APIResource[]): Input<APIResourceDiscovery>[] 
   for (const entry of parentsFirst) {
     const { name, namespaced, singularName, group, version, kind, verbs, shortNames, categories } = entry;
     const [resource = '', ...rest] = name.split('/');
-    const [scope, responseKind] = [namespaced ? 'Namespaced' : 'Cluster', { group, version, kind }];
+    const scope = namespaced ? 'Namespaced' : 'Cluster';
+    const responseKind = { group, version, kind };
     const parent = parents.get(resource) ?? { resource, scope, responseKind: {} };
     const subresource = { subresource: rest.join('/'), responseKind: kind ? responseKind : undefined, verbs };
     parents.set(

@@ -11,7 +11,8 @@ import { Pacer, STEPS_PER_ITERATION } from './turns.ts';
 
 /** Upstream's default, which the priority levels share out. */
 const SERVER_SEATS = 600;
-const [OBJECTS_PER_SEAT, MAX_SEATS] = [100, 10];
+const OBJECTS_PER_SEAT = 100;
+const MAX_SEATS = 10;
 const READS = ['get', 'list', 'watch', 'head'];
 
 interface Lane {
@@ -41,7 +42,8 @@ export class FlowControl {
   /** Reads the configuration, and follows it from then on. */
   async start(): Promise<void> {
     const { store } = this.#registry;
-    const [schemas, levels] = [new Map<unknown, FlowSchema>(), new Map<unknown, PriorityLevelConfiguration>()];
+    const schemas = new Map<unknown, FlowSchema>();
+    const levels = new Map<unknown, PriorityLevelConfiguration>();
     for (const [collection, known] of [
       ['flowschemas', schemas],
       ['prioritylevelconfigurations', levels],

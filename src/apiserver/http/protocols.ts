@@ -116,7 +116,8 @@ export class Http1Exchange implements Exchange {
 
   upgrade(): Upgrade | undefined {
     const take = (): Socket => {
-      [this.#taken, this.status] = [true, 101];
+      this.#taken = true;
+      this.status = 101;
       this.#response.detachSocket(this.input.socket);
       return this.input.socket;
     };

@@ -112,13 +112,12 @@ export async function pathsOf(
   ];
 
   function addObject(resource: Resource, subresource: string, path: string, name: string): void {
-    const [bodyType, verbs = []] = [bodyTypeOf({ resource, subresource }), verbsOf({ resource, subresource })];
+    const bodyType = bodyTypeOf({ resource, subresource });
+    const verbs = verbsOf({ resource, subresource }) ?? [];
     const schema = bodyType === resource ? schemas.resource(resource) : schemas.message(bodyType.shape.id);
     const type = resource.custom ? resource : bodyType;
-    const [answer, body] = [
-      content(formatsOf(resource), schema),
-      { content: content(bodyTypesOf(resource), schema), required: true as const },
-    ];
+    const answer = content(formatsOf(resource), schema);
+    const body = { content: content(bodyTypesOf(resource), schema), required: true as const };
     const item = subresource ? `${path}/{name}/${subresource}` : `${path}/{name}`;
     if (verbs.includes('get'))
       add(item, 'get', {

@@ -67,7 +67,8 @@ export class Schemas {
 
   /** Of a message such as `meta.v1.Status`. */
   message(id: string): Schema {
-    const [home, kind] = [id.slice(0, id.lastIndexOf('.')), id.slice(id.lastIndexOf('.') + 1)];
+    const home = id.slice(0, id.lastIndexOf('.'));
+    const kind = id.slice(id.lastIndexOf('.') + 1);
     return this.#refer(`${schemaTable.packages[home]?.openApi}.${kind}`, () => {
       const shape = structShape(id);
       if (unionOf(shape)) return { description: describe(id) };

@@ -28,7 +28,8 @@ async function connect({ server, reply }: Call, { metadata, spec }: Pod, begin: 
 }
 
 export async function serveCommand(call: Call): Promise<void> {
-  const [request, { query }] = [call.request(), call.reply];
+  const request = call.request();
+  const { query } = call.reply;
   const flag = (name: string): true | undefined => query.boolean(name) || undefined;
   const isExec = request.subresource === 'exec';
   const { stdin, stdout, stderr, tty, container, ...rest } = await admitConnect(request, {

@@ -35,7 +35,8 @@ export async function openRelations(store: Store): Promise<Relations> {
     keysNeeded(node, 'persistentvolumeclaims').flatMap(volumes.under);
 
   return (node, action) => {
-    const [{ plural }, key] = [action, keyOf(action)];
+    const { plural } = action;
+    const key = keyOf(action);
     const placed = own({ pods, volumeattachments: attachments, resourceslices: slices }, plural);
     if (placed) return placed.get(key)?.spec.nodeName === node;
     if (plural === 'persistentvolumes') return volumesOf(node).some(({ metadata }) => metadata.name === key);

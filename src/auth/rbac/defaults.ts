@@ -80,7 +80,8 @@ function metadataMaker(time: string, fields: readonly string[], moreLabels?: obj
 function defaultObjects(time: string): Default[] {
   const { roles, bindings }: DefaultsTable = table;
   const roleKind = (key: string): string => (key.includes('/') ? 'Role' : 'ClusterRole');
-  const [ofRole, ofBinding] = [metadataMaker(time, ['rules']), metadataMaker(time, ['roleRef', 'subjects'])];
+  const ofRole = metadataMaker(time, ['rules']);
+  const ofBinding = metadataMaker(time, ['roleRef', 'subjects']);
   const objects: Default[] = [];
   for (const [key, { rules, aggregatesTo, aggregated }] of Object.entries(roles)) {
     const labels = aggregatesTo ? { [aggregationLabel(aggregatesTo)]: 'true' } : undefined;
@@ -129,7 +130,8 @@ function repaired(existing: Default, wanted: Default): Default {
 /** Creates the defaults that are missing, and repairs the others unless their autoupdate annotation is `false`. */
 export async function ensureDefaultRoles(store: Store, now: number): Promise<void> {
   const ensure = async (wanted: Default): Promise<KubeObject | undefined> => {
-    const [collection, key] = [`${wanted.kind?.toLowerCase()}s`, keyOf(wanted.metadata)];
+    const collection = `${wanted.kind?.toLowerCase()}s`;
+    const key = keyOf(wanted.metadata);
     const existing = (await store.get(collection, key)) as Default | undefined;
     if (existing?.metadata.annotations?.[AUTOUPDATE] === 'false') return existing;
     const object = existing ? repaired(existing, wanted) : wanted;

@@ -84,7 +84,8 @@ export class KeyRing {
     if (!header) return 'invalid bearer token';
     const candidates = this.#keys.filter(({ kid }) => !header.kid || header.kid === kid);
     if (!candidates.length) return 'invalid signature, no keys found';
-    const [signed, proof] = [Buffer.from(`${head}.${claims}`), Buffer.from(signature, 'base64url')];
+    const signed = Buffer.from(`${head}.${claims}`);
+    const proof = Buffer.from(signature, 'base64url');
     const signs = ({ key, alg }: Key): boolean =>
       alg === header.alg && verify(hashOf(alg), signed, { key, dsaEncoding: 'ieee-p1363' }, proof);
     return candidates.some(signs) ? undefined : 'go-jose/go-jose: error in cryptographic primitive';

@@ -32,8 +32,10 @@ export async function legacyUser(
   recordUse: (secret: Secret) => Promise<void>,
 ): Promise<{ user: User; warning?: string } | string> {
   const claim = (key: string): string => String(claims[CLAIM + key] ?? '');
-  const [namespace, secretName] = [claim('namespace'), claim('secret.name')];
-  const [name, uid] = [claim('service-account.name'), claim('service-account.uid')];
+  const namespace = claim('namespace');
+  const secretName = claim('secret.name');
+  const name = claim('service-account.name');
+  const uid = claim('service-account.uid');
   const user = { ...serviceAccountUser(namespace, name), uid };
   if (claims.sub !== user.name) return 'sub claim is invalid';
 

@@ -35,7 +35,8 @@ function v6Problem(text: string): string | undefined {
           ? near('too many hex fields to fit an embedded IPv4 at the end of the address', rest)
           : v4Problem(rest);
       if (problem) return problem;
-      [groups, rest] = [groups + 2, ''];
+      groups = groups + 2;
+      rest = '';
       break;
     }
     groups++;

@@ -20,7 +20,8 @@ function readIp(text: string): Opaque<Ip> | string {
 function prefixProblem(text: string): string | undefined {
   const slash = text.lastIndexOf('/');
   if (slash < 0) return "no '/'";
-  const [ip, bits] = [text.slice(0, slash), text.slice(slash + 1)];
+  const ip = text.slice(0, slash);
+  const bits = text.slice(slash + 1);
   const problem = addressProblem(ip);
   if (problem) return problem;
   if (ip.includes('%')) return 'IPv6 zones cannot be present in a prefix';

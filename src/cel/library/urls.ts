@@ -21,7 +21,8 @@ function queryOf({ query }: Url): BuiltMap {
   const values = new BuiltMap();
   for (const pair of query.split('&')) {
     const [name = '', ...rest] = pair.replaceAll('+', ' ').split('=');
-    const [key, value] = [unescapeUrl(name), unescapeUrl(rest.join('='))];
+    const key = unescapeUrl(name);
+    const value = unescapeUrl(rest.join('='));
     if (!pair || pair.includes(';') || key === undefined || value === undefined) continue;
     const list = (values.get(key) as string[] | undefined) ?? [];
     list.push(value);

@@ -27,7 +27,8 @@ function overBudget(what: string, cost: number, limit: number): string {
 
 function checkWording(rule: ValidationRule, schema: Schema, at: Check): void {
   const { message = '', messageExpression, reason, fieldPath } = rule;
-  const [source, text] = [trimSpace(rule.rule ?? ''), trimSpace(message)];
+  const source = trimSpace(rule.rule ?? '');
+  const text = trimSpace(message);
   if (!source) at.field('rule').required('rule is not specified');
   else if (message && !text) at.field('message').invalid(message, 'must be non-empty if specified');
   else if (hasLineBreak(text)) at.field('message').invalid(message, 'must not contain line breaks');

@@ -80,7 +80,8 @@ function collection(
 /** The type of a schema's values, or undefined if rules cannot see them. `name` is for an object's type. */
 export function declaredType(schema: Schema, resource: boolean, name: string): DeclaredType | undefined {
   if (schema['x-kubernetes-int-or-string']) return sized(DYN, 1, maxStringBytes({ maxLength: schema.maxLength }));
-  const [items, values] = [itemsOf(schema), valuesOf(schema)];
+  const items = itemsOf(schema);
+  const values = valuesOf(schema);
   switch (schema.type) {
     case 'array':
       return items && collection(items, name, schema.maxItems, false);

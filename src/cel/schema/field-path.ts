@@ -5,7 +5,8 @@ import { type Schema, valuesOf } from './structure.ts';
 /** Follows a rule's `fieldPath`, such as `.a['b.c']`, from `at`. Undefined if it does not lead anywhere in the schema. */
 export function followFieldPath(path: string, root: Schema, at: Check): Check | undefined {
   const step = /\.([^.[\]]+)|\['((?:[^'\\]|\\['\\abfnrtv])*)'\]/y;
-  let [schema, position] = [root, at];
+  let schema = root;
+  let position = at;
   while (step.lastIndex < path.length) {
     const [, plain, quoted] = step.exec(path) ?? [];
     const name = plain ?? quoted?.replace(/\\(['\\])/g, '$1');

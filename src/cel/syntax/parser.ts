@@ -166,7 +166,8 @@ class Parser extends TokenStream {
   #call(name: string, target?: Expr): Expr {
     const { at } = this.next();
     const args: Expr[] = [];
-    const [kinds, expected] = [[...OPERANDS, ')'], `{'[', '{', '(', ')', '.', '-', '!', ${LITERALS}}`];
+    const kinds = [...OPERANDS, ')'];
+    const expected = `{'[', '{', '(', ')', '.', '-', '!', ${LITERALS}}`;
     const standIn = this.#missingOperand(kinds, expected);
     if (standIn) return standIn;
     this.require(kinds, expected);

@@ -53,7 +53,8 @@ const wireTypeOf = ({ type }: Shape): number =>
 type Decoder = (reader: Reader, end: number, depth: number, sofar: unknown) => unknown;
 
 function listDecoder(shape: ListShape, field?: Field): Decoder {
-  const [item, isWrapped] = [decoderOf(shape.items), isWrappedList(shape, field)];
+  const item = decoderOf(shape.items);
+  const isWrapped = isWrappedList(shape, field);
   return (reader, end, depth, sofar) => {
     const items = (sofar ?? []) as unknown[];
     if (!isWrapped) items.push(item(reader, end, depth + 1, undefined));

@@ -1,7 +1,10 @@
 import { narrowInteger } from '../../base/json.ts';
 import { DecodeError } from '../decode-error.ts';
 
-export const [VARINT, FIXED64, DELIMITED, FIXED32] = [0, 1, 2, 5];
+export const VARINT = 0;
+export const FIXED64 = 1;
+export const DELIMITED = 2;
+export const FIXED32 = 5;
 
 /** Writes from the end towards the start, so that each message's length is known by the time that it is needed. */
 export class Writer {
@@ -22,7 +25,8 @@ export class Writer {
       const larger = Buffer.allocUnsafe((this.#buffer.length + size) * 2);
       const start = larger.length - this.length;
       this.#buffer.copy(larger, start, this.#start);
-      [this.#buffer, this.#start] = [larger, start];
+      this.#buffer = larger;
+      this.#start = start;
     }
     this.#start -= size;
     return this.#start;

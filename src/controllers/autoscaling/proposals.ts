@@ -53,7 +53,8 @@ async function fromResource(
 /** For a metric that is one number, whatever the number of pods. */
 function fromTotal({ scale, pods }: Subject, value: number, target: MetricTarget, perPod: boolean): Outcome {
   if (perPod) {
-    const [each, running] = [milliValue(target.averageValue), scale.status.replicas];
+    const each = milliValue(target.averageValue);
+    const running = scale.status.replicas;
     const replicas = isTolerable(value / (each * running)) ? running : Math.ceil(value / each);
     return { replicas, current: { averageValue: quantity(Math.ceil(value / Math.max(running, 1))) } };
   }

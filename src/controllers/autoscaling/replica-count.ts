@@ -15,7 +15,8 @@ export const isTolerable = (ratio: number): boolean => 1 - TOLERANCE <= ratio &&
 function isWarmingUp({ status }: Pod, reading: Reading, now: number): boolean {
   const ready = findCondition(status.conditions, 'Ready');
   if (!ready || !status.startTime) return true;
-  const [started, changed] = [Date.parse(status.startTime), Date.parse(ready.lastTransitionTime ?? '')];
+  const started = Date.parse(status.startTime);
+  const changed = Date.parse(ready.lastTransitionTime ?? '');
   if (now < started + WARM_UP_MS) return ready.status === 'False' || reading.from < changed;
   return ready.status === 'False' && changed < started + FIRST_READINESS_MS;
 }

@@ -45,7 +45,8 @@ export const bootstrapSigner: Controller = {
           Object.entries(info.data ?? {}).filter(([name]) => !name.startsWith(SIGNATURE)),
         );
         for (const secret of secrets.cache.by(tokens)) {
-          const [id, password] = [field(secret, 'token-id'), field(secret, 'token-secret')];
+          const id = field(secret, 'token-id');
+          const password = field(secret, 'token-secret');
           const signs = field(secret, 'usage-bootstrap-signing') === 'true' && expiryOf(secret) > clock.now();
           if (signs && password && secret.metadata.name === `bootstrap-token-${id}`)
             data[`${SIGNATURE}${id}`] = signature(content, id, password);

@@ -58,7 +58,8 @@ function setUp({ collection, clock }: ControllerContext): Reconciler {
     ],
     async reconcile(key) {
       if (key === SURPLUS) return collectSurplus();
-      const [pod, now] = [pods.cache.get(key), clock.now()];
+      const pod = pods.cache.get(key);
+      const now = clock.now();
       if (pod && isStuck(pod)) return collect(pod);
       if (!pod || !isOrphan(pod)) return void orphaned.delete(key);
       const since = orphaned.get(key) ?? now;

@@ -17,7 +17,8 @@ const meterOf = perObject(({ served }: WatchedKind) =>
 );
 
 function count(quota: ResourceQuota, kinds: Iterable<WatchedKind>, now: number): Usage {
-  const [limited, used] = [Object.keys(quota.spec.hard ?? {}), {}];
+  const limited = Object.keys(quota.spec.hard ?? {});
+  const used = {};
   for (const kind of kinds) {
     const meter = meterOf(kind);
     const names = kind.served.namespaced ? limited.filter(meter.measures) : [];
@@ -49,7 +50,8 @@ function needsRecount(
 export const resourceQuotaController: Controller = {
   name: 'resourcequota-controller',
   setUp(context) {
-    const [quotas, kinds] = [context.collection('v1', 'ResourceQuota'), new EveryKind(context)];
+    const quotas = context.collection('v1', 'ResourceQuota');
+    const kinds = new EveryKind(context);
     const isUncounted = ({ spec, status }: ResourceQuota): boolean => !deepEqual(spec.hard, status.hard);
     const recountAll = (enqueue: Enqueue, afterMs?: number): void => {
       for (const { metadata } of quotas.cache.list()) enqueue(keyOf(metadata), afterMs);

@@ -23,7 +23,8 @@ import { grouped, sliceWriter } from './slices.ts';
 import { capacityOf, zoneShares } from './zone-shares.ts';
 
 function endpointOf(service: Service, pod: Pod, { ip, ports: _, ...rest }: Backend, zone?: string): Endpoint {
-  const [serving, terminating] = [isPodReady(pod), pod.metadata.deletionTimestamp !== undefined];
+  const serving = isPodReady(pod);
+  const terminating = pod.metadata.deletionTimestamp !== undefined;
   const ready = service.spec.publishNotReadyAddresses || (serving && !terminating);
   return { addresses: [ip], conditions: { ready, serving, terminating }, ...rest, zone };
 }
@@ -85,7 +86,8 @@ export const endpointSliceController: Controller = {
         const members = podsOf(service, pods);
         const groups = (service.spec.ipFamilies ?? ['IPv4']).flatMap((addressType) => {
           const found = members.flatMap((pod) => {
-            const [backend, node] = [backendOf(service, pod, addressType), nodes.cache.get(pod.spec.nodeName ?? '')];
+            const backend = backendOf(service, pod, addressType);
+            const node = nodes.cache.get(pod.spec.nodeName ?? '');
             if (!backend || (!node && !service.spec.publishNotReadyAddresses)) return [];
             const ports = backend.ports.map((port) => ({ ...port, name: port.name ?? '' }));
             return {

@@ -39,7 +39,8 @@ export const endpointsController: Controller = {
         onBackendChange(pods, services),
       ],
       async reconcile(key) {
-        const [service, old] = [services.cache.get(key), endpoints.cache.get(key)];
+        const service = services.cache.get(key);
+        const old = endpoints.cache.get(key);
         if (!service) {
           if (old && (bereaved.has(key) || old.metadata.labels?.[MANAGED_BY] === COMPONENT))
             await endpoints.delete(old);

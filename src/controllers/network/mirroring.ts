@@ -33,7 +33,8 @@ export const mirroringController: Controller = {
     return {
       triggers: [on(endpoints), on(services), writer.trigger],
       async reconcile(key) {
-        const [service, source] = [services.cache.get(key), endpoints.cache.get(key)];
+        const service = services.cache.get(key);
+        const source = endpoints.cache.get(key);
         const [namespace, name] = key.split('/');
         if (!source || !service || service.spec.selector || !wantsMirror(source))
           return writer.write({ namespace, name }, []);

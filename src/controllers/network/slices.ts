@@ -126,7 +126,8 @@ export function sliceWriter(slices: Collection<EndpointSlice>, manager: string, 
         }
         spare.delete(old);
         const annotations = { ...old.metadata.annotations, ...given.annotations };
-        const [before, after] = [old.metadata, { ...old.metadata, labels, annotations }];
+        const before = old.metadata;
+        const after = { ...old.metadata, labels, annotations };
         const isSame =
           own &&
           deepEqual([old.endpoints, before.labels, untimed(before)], [content.endpoints, labels, untimed(after)]);

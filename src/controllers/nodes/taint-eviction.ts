@@ -39,7 +39,8 @@ export const taintEvictionController: Controller = {
       async reconcile(key) {
         const pod = pods.cache.get(key);
         if (!pod || pod.metadata.deletionTimestamp) return;
-        const [patience, now] = [patienceOf(pod, taintsOn(pod)), clock.now()];
+        const patience = patienceOf(pod, taintsOn(pod));
+        const now = clock.now();
         if (patience === Infinity) {
           if (since.delete(key))
             events.normal(pods.reference(pod), 'TaintManagerEviction', `Cancelling deletion of Pod ${key}`);

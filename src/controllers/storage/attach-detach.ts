@@ -119,7 +119,8 @@ function setUp({ collection, events }: ControllerContext): Reconciler {
   return {
     triggers: [
       on(pods, ({ old, current }) => {
-        const [before, after] = [old && mountersByNode(old)[0], current && mountersByNode(current)[0]];
+        const before = old && mountersByNode(old)[0];
+        const after = current && mountersByNode(current)[0];
         return before === after ? [] : [before ?? after ?? ''];
       }),
       on(nodes, ({ object, old, current }) => {

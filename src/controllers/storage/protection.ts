@@ -80,10 +80,8 @@ const claimAttributes: Indexer<PersistentVolumeClaim> = ({ spec, status }) =>
 export const attributesProtectionController: Controller = {
   name: 'volumeattributesclass-protection-controller',
   setUp(context) {
-    const [volumes, claims] = [
-      context.collection('v1', 'PersistentVolume'),
-      context.collection('v1', 'PersistentVolumeClaim'),
-    ];
+    const volumes = context.collection('v1', 'PersistentVolume');
+    const claims = context.collection('v1', 'PersistentVolumeClaim');
     return protect(
       context.collection('storage.k8s.io/v1', 'VolumeAttributesClass'),
       ATTRIBUTES_PROTECTION,

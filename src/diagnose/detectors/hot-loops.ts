@@ -3,7 +3,9 @@ import { type Finding, groupBy } from '../finding.ts';
 import type { Rewrites } from '../logs/rewrites.ts';
 
 /** This many versions of one object in the dumps, or this many generations at this pace, are a loop. */
-const [MANY_VERSIONS, MANY_GENERATIONS, SLOWEST_MS] = [20, 200, 10_000];
+const MANY_VERSIONS = 20;
+const MANY_GENERATIONS = 200;
+const SLOWEST_MS = 10_000;
 const RESTLESS = [
   'Lease',
   'Event',

@@ -13,7 +13,8 @@ const requestsIn = (run: readonly Observation[]): number =>
 
 function stallIn(run: Observation[]): Finding | undefined {
   const measured = run.filter(({ isEstimate }) => !isEstimate);
-  const [all, known] = [spanning(run), spanning(measured)];
+  const all = spanning(run);
+  const known = spanning(measured);
   // The estimates count only where the measurements say much less.
   const isMeasured = known.end - known.start > (all.end - all.start) * 0.8;
   const { start, end } = isMeasured ? known : all;

@@ -104,8 +104,10 @@ class Parser {
     for (let key = this.#key(); key !== undefined && (takes(key) || !around.takesKey(key)); key = this.#key()) {
       const field = takes(key) ? byName.get(key) : undefined;
       this.#at++;
-      if (field) [last, result[key]] = [key, null];
-      else this.strays++;
+      if (field) {
+        last = key;
+        result[key] = null;
+      } else this.strays++;
       const value = this.#value(field?.shape, inner);
       if (field) result[key] = value;
     }
@@ -116,7 +118,9 @@ class Parser {
     const result: unknown[] = [];
     const inner = { ...around, takesItem: (key: string) => firstKeys(items, key) || around.takesItem(key) };
     while (this.#words[this.#at] === '-') {
-      const [start, strays, key] = [this.#at, this.strays, this.#key(1)];
+      const start = this.#at;
+      const strays = this.strays;
+      const key = this.#key(1);
       const isDisputed = key !== undefined && around.takesItem(key);
       if (
         items.type === 'struct'
@@ -129,7 +133,8 @@ class Parser {
       // An outer list has items that begin so too, and this one has keys that ours do not.
       if (isDisputed && this.strays > strays && this.#retries > 0) {
         this.#retries -= this.#at - start;
-        [this.#at, this.strays] = [start, strays];
+        this.#at = start;
+        this.strays = strays;
         break;
       }
       result.push(item);
@@ -139,7 +144,7 @@ class Parser {
 
   /** A label may have the name of a field, such as `name`. Then the field is still to come, out of order. */
   #comesAgain(key: string, around: Around): boolean {
-    for (let [ahead, last] = [2, key]; ahead < LOOK_AHEAD && this.#key(ahead - 1) === undefined; ahead += 2) {
+    for (let ahead = 2, last = key; ahead < LOOK_AHEAD && this.#key(ahead - 1) === undefined; ahead += 2) {
       const next = this.#key(ahead);
       if (next === undefined || next <= last) return next !== undefined && next <= key && around.takesKey(next);
       last = next;

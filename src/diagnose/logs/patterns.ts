@@ -6,7 +6,8 @@ import type { Observation } from '../finding.ts';
 export type Reading = Omit<Observation, 'time' | 'evidence'> & { began?: number; text?: string };
 
 /** The timeouts that leader election and etcd have by default. */
-const [LEASE_TIMEOUT_MS, ETCD_TIMEOUT_MS] = [5000, 7000];
+const LEASE_TIMEOUT_MS = 5000;
+const ETCD_TIMEOUT_MS = 7000;
 const HANG_MS = 2000;
 const MONTHS = 'JanFebMarAprMayJunJulAugSepOctNovDec';
 
@@ -98,7 +99,9 @@ function conflict(record: string): Reading | undefined {
 /** The line itself may hold a Secret, so the evidence is made of its harmless parts. */
 function audited(record: string): Reading | undefined {
   const field = (name: string): string => new RegExp(`"${name}":"?([^",}]*)`).exec(record)?.[1] ?? '';
-  const [verb, path, code] = [field('verb'), field('requestURI'), field('code')];
+  const verb = field('verb');
+  const path = field('requestURI');
+  const code = field('code');
   if (verb === 'watch' || /\/(exec|attach|log|portforward|proxy)\b/.test(path)) return undefined;
   const ms = Date.parse(field('stageTimestamp')) - Date.parse(field('requestReceivedTimestamp'));
   const more = {

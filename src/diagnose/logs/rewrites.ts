@@ -3,7 +3,8 @@ import type { Observation } from '../finding.ts';
 const MAX_OBJECTS = 20_000;
 /** A longer pause ends a run of writes. */
 const PAUSE_MS = 30_000;
-const [MIN_WRITES, SLOWEST_MS] = [50, 2000];
+const MIN_WRITES = 50;
+const SLOWEST_MS = 2000;
 const SHOWN = 3;
 
 export interface Rewrites {
@@ -32,7 +33,8 @@ export class RewriteCounter {
       this.#runs.set(Buffer.from(subject).toString(), run);
     }
     if (Math.abs(time - run.last) > PAUSE_MS) return;
-    [run.count, run.last] = [run.count + 1, Math.max(run.last, time)];
+    run.count = run.count + 1;
+    run.last = Math.max(run.last, time);
     if (run.count >= MIN_WRITES && run.examples.length < SHOWN) run.examples.push(make());
   }
 

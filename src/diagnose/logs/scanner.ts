@@ -63,9 +63,13 @@ export class Scanner {
       .slice(0, 4096)
       .split('\n')
       .some((line) => timeOf(line).time > 0);
-    let [start, end] = [0, text.indexOf('\n')];
+    let start = 0;
+    let end = text.indexOf('\n');
     const advanceTo = (at: number): void => {
-      for (; end >= 0 && end < at; end = text.indexOf('\n', start)) [start, this.#line] = [end + 1, this.#line + 1];
+      for (; end >= 0 && end < at; end = text.indexOf('\n', start)) {
+        start = end + 1;
+        this.#line = this.#line + 1;
+      }
     };
     this.#words.lastIndex = 0;
     while (this.#words.test(text)) {

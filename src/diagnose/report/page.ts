@@ -46,10 +46,8 @@ function timelines(diagnosis: Diagnosis): Markup[] {
   const [root] = findings;
   if (!root) return [];
   const around = (some: Finding[], title: string): [Markup, number] => {
-    const [from, to] = [
-      some.reduce((least, { start }) => Math.min(least, start), Infinity),
-      some.reduce((most, { end }) => Math.max(most, end), 0),
-    ];
+    const from = some.reduce((least, { start }) => Math.min(least, start), Infinity);
+    const to = some.reduce((most, { end }) => Math.max(most, end), 0);
     const margin = Math.max(5000, (to - from) / 20);
     return [
       timeline(diagnosis, `${title}, ${when({ ...root, start: from, end: to })}`, from - margin, to + margin),

@@ -3,7 +3,9 @@ import { formatTime } from '../../api/time.ts';
 import { type Finding, plural, SEVERITIES } from '../finding.ts';
 import { type Diagnosis, idOf } from '../index.ts';
 
-const [MAX_SHOWN, MAX_SUBJECTS, WIDTH] = [25, 3, 110];
+const MAX_SHOWN = 25;
+const MAX_SUBJECTS = 3;
+const WIDTH = 110;
 
 export function when({ start, end }: Finding): string {
   const [from = '', to = ''] = [start, end].map((time) => formatTime(time).replace('T', ' ').slice(0, -1));

@@ -4,8 +4,14 @@ import { type Diagnosis, idOf } from '../index.ts';
 import { countWhile } from '../sorted.ts';
 import { html, type Markup } from './markup.ts';
 
-const [WIDTH, LEFT, RIGHT, PLOT, ROW] = [1000, 270, 985, 110, 19];
-const [MAX_ROWS, MAX_DOTS, LABEL] = [20, 2000, 42];
+const WIDTH = 1000;
+const LEFT = 270;
+const RIGHT = 985;
+const PLOT = 110;
+const ROW = 19;
+const MAX_ROWS = 20;
+const MAX_DOTS = 2000;
+const LABEL = 42;
 const STEPS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 10_800, 43_200, 86_400].map((seconds) => seconds * 1000);
 
 export function timeline(diagnosis: Diagnosis, title: string, from: number, to: number): Markup {

@@ -21,7 +21,8 @@ export async function loginsFor(
   lookUp: Lookup,
 ): Promise<{ logins: RegistryLogin[]; missing: string[] }> {
   const [host = '', ...path] = parseImageName(image).repository.split('/');
-  const [found, missing]: [[string, RegistryLogin][], string[]] = [[], []];
+  const found: [string, RegistryLogin][] = [];
+  const missing: string[] = [];
   for (const { name = '' } of spec.imagePullSecrets ?? []) {
     const values = await lookUp('Secret', name);
     if (!values) missing.push(name);

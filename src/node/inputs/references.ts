@@ -46,7 +46,8 @@ export class References {
   readonly lookUp: Lookup = async (kind, name = '') => {
     const { clientFor, clock, log, signal } = this.#environment;
     signal.throwIfAborted();
-    const [watches, key] = [watchesOf(signal), `${kind} ${this.#namespace}/${name}`];
+    const watches = watchesOf(signal);
+    const key = `${kind} ${this.#namespace}/${name}`;
     let watched = watches.get(key);
     if (!watched) {
       const selection = {

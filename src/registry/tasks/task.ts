@@ -48,7 +48,8 @@ export function validationTask<Input>(name: string, load: () => Promise<Validate
     load: lazy(async () => {
       const validate = await load();
       return ([input, path]: [Input, string]) => {
-        const [at, warnings] = [new Check(undefined, path), [] as string[]];
+        const at = new Check(undefined, path);
+        const warnings = [] as string[];
         validate(input, at, (text) => warnings.push(text));
         return { causes: at.causes, warnings };
       };

@@ -78,7 +78,8 @@ export function admissionPolicyBindings(catalog: Catalog): Resource<Binding> {
     context: RequestContext,
   ): Promise<void> => {
     const { policyName, paramRef, matchResources, validationActions } = binding.spec;
-    const [at, before] = [root.field('spec'), root.causes.length];
+    const at = root.field('spec');
+    const before = root.causes.length;
     validateCommonMetadata(binding.metadata, root, dnsSubdomain, false);
     at.field('policyName').present(policyName, dnsSubdomain);
     if (paramRef) validateParamRef(paramRef, at.field('paramRef'));

@@ -79,7 +79,8 @@ function validateAnnotations(
   list.each(annotations, ({ key, valueExpression }, item) => {
     if (policy) item.field('key').format(`${policy}/${key}`, qualifiedName);
     else item.field('key').invalid(key, 'requires metadata.name be non-empty');
-    const [source, at] = [valueExpression.trim(), item.field('valueExpression')];
+    const source = valueExpression.trim();
+    const at = item.field('valueExpression');
     if (!source) at.required('valueExpression is not specified');
     else if (byteLength(source) > MAX_VALUE_EXPRESSION)
       at.required(`must not exceed ${MAX_VALUE_EXPRESSION} bytes in length`);

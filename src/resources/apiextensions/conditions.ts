@@ -23,7 +23,8 @@ export function withCondition(
   [type, holds, reason, message]: [string, boolean, string, string],
 ): CustomResourceDefinitionStatus {
   const conditions = status.conditions ?? [];
-  const [earlier, value] = [conditions.find((each) => each.type === type), holds ? 'True' : 'False'];
+  const earlier = conditions.find((each) => each.type === type);
+  const value = holds ? 'True' : 'False';
   const lastTransitionTime = earlier?.status === value ? earlier.lastTransitionTime : formatTime(now);
   const condition: CustomResourceDefinitionCondition = { type, status: value, lastTransitionTime, reason, message };
   return {

@@ -14,11 +14,9 @@ export const UNSUPPORTED = [
   'dependencies',
   '$ref',
 ] as const;
-const [LIST_TYPE, MAP_TYPE, KEYS] = [
-  'x-kubernetes-list-type',
-  'x-kubernetes-map-type',
-  'x-kubernetes-list-map-keys',
-] as const;
+const LIST_TYPE = 'x-kubernetes-list-type';
+const MAP_TYPE = 'x-kubernetes-map-type';
+const KEYS = 'x-kubernetes-list-map-keys';
 
 interface Scope {
   isRoot?: boolean;
@@ -35,7 +33,8 @@ function mustBe(value: string | undefined, expected: string, at: Check, rule: st
 }
 
 function validateMapList(schema: Schema, at: Check): void {
-  const [keys, items] = [schema[KEYS], itemsOf(schema)];
+  const keys = schema[KEYS];
+  const items = itemsOf(schema);
   if (!keys) at.field(KEYS).required(`must not be empty if ${LIST_TYPE} is map`);
   if (!schema.items) at.field('items').required(`must have a schema if ${LIST_TYPE} is map`);
   else if (!items) at.field('items').invalid(schema.items, `must only have a single schema if ${LIST_TYPE} is map`);
@@ -58,12 +57,14 @@ function validateMapList(schema: Schema, at: Check): void {
 }
 
 function validateIdentities(schema: Schema, at: Check): void {
-  const [listType, items] = [schema[LIST_TYPE], itemsOf(schema)];
+  const listType = schema[LIST_TYPE];
+  const items = itemsOf(schema);
   if (!items || (listType !== 'set' && listType !== 'map')) return;
   if (items.nullable) at.field('items.nullable').forbidden(`cannot be nullable when ${LIST_TYPE} is ${listType}`);
   const required = new Set(items.required);
   for (const key of listType === 'map' ? (schema[KEYS] ?? []) : []) {
-    const [member, inside] = [own(items.properties, key), at.field('items.properties').item(key)];
+    const member = own(items.properties, key);
+    const inside = at.field('items.properties').item(key);
     if (member && member.default === undefined && !required.has(key)) {
       inside
         .field('default')
@@ -74,7 +75,9 @@ function validateIdentities(schema: Schema, at: Check): void {
 }
 
 function validateExtensions(schema: Schema, at: Check): void {
-  const [listType, mapType, items] = [schema[LIST_TYPE], schema[MAP_TYPE], itemsOf(schema)];
+  const listType = schema[LIST_TYPE];
+  const mapType = schema[MAP_TYPE];
+  const items = itemsOf(schema);
   if (schema['x-kubernetes-preserve-unknown-fields'] === false)
     at.field('x-kubernetes-preserve-unknown-fields').invalid(false, 'must be true or undefined');
   if (mapType !== undefined) {
@@ -125,7 +128,8 @@ function validateOwn(schema: Schema, at: Check, { inMetadata, noDefaults }: Scop
 export function validateKeywords(schema: Schema, at: Check, scope: Scope = { isRoot: true }): void {
   validateOwn(schema, at, scope);
   const inner = scope.isRoot ? {} : scope;
-  const [items, values] = [itemsOf(schema), valuesOf(schema)];
+  const items = itemsOf(schema);
+  const values = valuesOf(schema);
   if (values) {
     const noDefaults = scope.inMetadata ? 'inside additionalProperties applying to object metadata' : scope.noDefaults;
     validateKeywords(values, at.field('additionalProperties'), { ...inner, noDefaults });

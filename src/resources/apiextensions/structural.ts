@@ -128,7 +128,8 @@ function validateResource(schema: Schema, level: Level, at: Check): void {
 }
 
 function validateNode(schema: Schema, level: Level, at: Check): void {
-  const [items, values] = [itemsOf(schema), valuesOf(schema)];
+  const items = itemsOf(schema);
+  const values = valuesOf(schema);
   if (schema.type === 'array' && !items) at.field('items').required('must be specified');
   if (items) validateNode(items, 'for specified array items', at.field('items'));
   for (const name in schema.properties)

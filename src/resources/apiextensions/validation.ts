@@ -62,7 +62,8 @@ function validateDeprecation(
 
 function validateConversion({ strategy, webhook }: CustomResourceConversion, at: Check): void {
   if (at.field('strategy').present(strategy)) at.field('strategy').oneOf(strategy, ['None', 'Webhook']);
-  const [config, list] = [at.field('webhookClientConfig'), at.field('conversionReviewVersions')];
+  const config = at.field('webhookClientConfig');
+  const list = at.field('conversionReviewVersions');
   const versions = webhook?.conversionReviewVersions;
   if (strategy !== 'Webhook') {
     if (webhook?.clientConfig) config.forbidden('should not be set when strategy is not set to Webhook');
@@ -101,7 +102,8 @@ async function validateSpec(spec: CustomResourceDefinitionSpec, at: Check, conte
   }
 
   for (const [index, version] of separate.entries()) {
-    const [item, { subresources, schema }] = [at.field('versions').item(index), versions[index] ?? version];
+    const item = at.field('versions').item(index);
+    const { subresources, schema } = versions[index] ?? version;
     item.field('name').format(version.name, label);
     validateDeprecation(version, item.field('deprecationWarning'));
     await validateParts(
@@ -161,7 +163,8 @@ function validateApproval(
   old: CustomResourceDefinition | undefined,
   root: Check,
 ): void {
-  const [approval, at] = [approvalOf(definition), root.field('metadata.annotations').item(APPROVAL)];
+  const approval = approvalOf(definition);
+  const at = root.field('metadata.annotations').item(APPROVAL);
   if (old && approvalOf(old) === approval) return;
   const rule = `protected groups must have approval annotation ${quote(APPROVAL)}`;
   if (approval === 'missing') at.required(`${rule}, ${MORE_ON_APPROVAL}`);

@@ -64,7 +64,8 @@ function schemaAt(root: Schema, path: string): Schema | string {
   const tokens = path.match(/[.[\]]|[^.[\]]+/g) ?? [];
   let schema = root;
   for (let next = 0; next < tokens.length; next += 2) {
-    const [separator, name] = [tokens[next], tokens[next + 1]];
+    const separator = tokens[next];
+    const name = tokens[next + 1];
     if (separator !== '.')
       return separator === '[' ? 'array notation is not allowed' : `expected [ or . but got: ${separator}`;
     if (name === undefined) return 'unexpected end of JSON path';

@@ -48,10 +48,8 @@ function validateStrategy(strategy: DaemonSetUpdateStrategy, parent: Check): voi
     return;
   }
   const { maxUnavailable, maxSurge } = strategy.rollingUpdate ?? {};
-  const [unavailableAt, surgeAt] = [
-    parent.field('rollingUpdate.maxUnavailable'),
-    parent.field('rollingUpdate.maxSurge'),
-  ];
+  const unavailableAt = parent.field('rollingUpdate.maxUnavailable');
+  const surgeAt = parent.field('rollingUpdate.maxSurge');
   for (const rule of [validateAmount, validateAtMostWhole]) {
     rule(maxUnavailable, unavailableAt);
     rule(maxSurge, surgeAt);

@@ -7,7 +7,8 @@ function describeMetric(metric: MetricSpec, status: MetricStatus | undefined): s
   const source = sourceOfType(metric.type);
   const body = source && metric[source];
   if (!body) return '<unknown type>';
-  const [{ target }, current] = [body, status?.[source]?.current];
+  const { target } = body;
+  const current = status?.[source]?.current;
   const label = 'name' in body ? `${body.name}: ` : '';
   const pair = (field: 'value' | 'averageValue'): string =>
     `${label}${current ? (current[field] ?? '<nil>') : '<unknown>'}/${target[field] ?? '<nil>'}`;

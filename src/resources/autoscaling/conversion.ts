@@ -50,7 +50,8 @@ export function toV2({ kind, metadata, spec, status }: V1): V2 {
       side && Array.isArray(parsed) ? parsed.map((each) => unflatten(each, side)) : parsed;
     return text ? readAnnotation<T>(text, shape, adapt).value : undefined;
   };
-  const [target, averageUtilization] = [spec.targetCPUUtilizationPercentage, status.currentCPUUtilizationPercentage];
+  const target = spec.targetCPUUtilizationPercentage;
+  const averageUtilization = status.currentCPUUtilizationPercentage;
   const others = carried<MetricSpec[]>('metrics', listOf('autoscaling.v2.MetricSpec'), 'target') ?? [];
   const behavior = carried<object>('behavior', structShape(BEHAVIOR)) ?? {};
   const reading = { type: 'Resource', resource: { name: 'cpu', current: { averageUtilization } } };

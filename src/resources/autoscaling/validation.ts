@@ -54,7 +54,8 @@ function validateResourceSource({ name, container, target }: SourceBody, at: Che
     at.field('container').present(container, dnsLabel, 'must specify a container');
   }
   validateTarget(target, at.field('target'));
-  const [raw, utilization] = [target.averageValue !== undefined, target.averageUtilization !== undefined];
+  const raw = target.averageValue !== undefined;
+  const utilization = target.averageUtilization !== undefined;
   if (!raw && !utilization)
     at.field('target.averageUtilization').required('must set either a target raw value or a target utilization');
   if (raw && utilization)
@@ -70,7 +71,8 @@ function validateSource(source: Source, body: SourceBody, at: Check): void {
   if (describedObject) validateReference(describedObject, at.field('describedObject'), 'syntax');
   at.field('metric.name').present(metric.name, pathSegment, 'must specify a metric name');
   validateTarget(target, at.field('target'));
-  const [{ value, averageValue }, average] = [target, at.field('target.averageValue')];
+  const { value, averageValue } = target;
+  const average = at.field('target.averageValue');
   if (source === 'pods') average.present(averageValue, undefined, 'must specify a positive target averageValue');
   else if (source === 'object')
     average.present(value ?? averageValue, undefined, 'must set either a target value or averageValue');

@@ -43,7 +43,8 @@ function validateTimeZone(zone: string, at: Check): void {
 }
 
 function validateSpec(spec: CronJobSpec, at: Check): void {
-  const [job, jobAt] = [spec.jobTemplate.spec, at.field('jobTemplate.spec')];
+  const job = spec.jobTemplate.spec;
+  const jobAt = at.field('jobTemplate.spec');
   if (at.field('schedule').present(spec.schedule)) validateSchedule(spec.schedule, at.field('schedule'));
   at.field('startingDeadlineSeconds').nonNegative(spec.startingDeadlineSeconds);
   if (spec.timeZone !== undefined) validateTimeZone(spec.timeZone, at.field('timeZone'));

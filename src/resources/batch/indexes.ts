@@ -19,7 +19,8 @@ function readInterval(text: string, completions: number): Interval | string {
 export function parseIndexes(text: string, completions: number): Interval[] | string {
   const intervals: Interval[] = [];
   for (const part of text ? text.split(',') : []) {
-    const [interval, previous] = [readInterval(part, completions), intervals.at(-1)?.[1] ?? -1];
+    const interval = readInterval(part, completions);
+    const previous = intervals.at(-1)?.[1] ?? -1;
     if (typeof interval === 'string') return interval;
     if (interval[0] <= previous) return `non-increasing order, previous: ${previous}, current: ${interval[0]}`;
     intervals.push(interval);
@@ -34,8 +35,9 @@ export function firstCommonIndex(a: string, b: string, completions: number): num
       .split(',')
       .map((part) => readInterval(part, completions))
       .filter((each) => typeof each !== 'string');
-  const [left, right] = [read(a).values(), read(b).values()];
-  for (let [x, y] = [left.next().value, right.next().value]; x && y; ) {
+  const left = read(a).values();
+  const right = read(b).values();
+  for (let x = left.next().value, y = right.next().value; x && y; ) {
     if (x[0] <= y[1] && y[0] <= x[1]) return Math.max(x[0], y[0]);
     if (x[0] < y[0]) x = left.next().value;
     else y = right.next().value;

@@ -97,7 +97,8 @@ function validateSuccessPolicy({ successPolicy, completions = 0 }: JobSpec, list
 
 export function validateJobPolicies(spec: JobSpec, at: Check): void {
   const { podFailurePolicy, successPolicy, podReplacementPolicy } = spec;
-  const [rules, list] = [podFailurePolicy?.rules ?? [], at.field('podFailurePolicy.rules')];
+  const rules = podFailurePolicy?.rules ?? [];
+  const list = at.field('podFailurePolicy.rules');
   if (rules.length > MAX_RULES) list.tooMany(rules.length, MAX_RULES);
   list.each(rules, (rule, item) => validateFailureRule(rule, spec, item));
   if (successPolicy && spec.completionMode !== 'Indexed') {

@@ -14,7 +14,8 @@ const PATH_PATTERN = "[A-Za-z0-9/\\-._~%!$&'()*+,;=:]+";
 
 function validateManagedBy(name: string, at: Check): void {
   const slash = name.indexOf('/');
-  const [domain, path] = [name.slice(0, slash), name.slice(slash + 1)];
+  const domain = name.slice(0, slash);
+  const path = name.slice(slash + 1);
   if (!name) at.required();
   else if (slash < 1 || !path) at.invalid(name, 'must be a domain-prefixed path (such as "acme.io/foo")');
   else {
@@ -28,7 +29,8 @@ function validateIndexed(
   { completions, parallelism = 0, maxFailedIndexes, backoffLimitPerIndex }: JobSpec,
   at: Check,
 ): void {
-  const [failedAt, parallelismAt] = [at.field('maxFailedIndexes'), at.field('parallelism')];
+  const failedAt = at.field('maxFailedIndexes');
+  const parallelismAt = at.field('parallelism');
   const when = 'when completion mode is Indexed';
   if (completions === undefined) at.field('completions').required(when);
   if (parallelism > MANY) parallelismAt.invalid(parallelism, `must be less than or equal to ${MANY} ${when}`);
@@ -65,7 +67,8 @@ export function validateJobSpec(spec: JobSpec, at: Check): void {
   }
   validateJobPolicies(spec, at);
   validatePodTemplate(template, at.field('template'));
-  const [{ restartPolicy }, policyAt] = [template.spec, at.field('template.spec.restartPolicy')];
+  const { restartPolicy } = template.spec;
+  const policyAt = at.field('template.spec.restartPolicy');
   // `Always` is the default, so it most likely means that the field was left out.
   if (restartPolicy === 'Always') policyAt.required('valid values: "OnFailure", "Never"');
   else if (restartPolicy === 'OnFailure' && spec.podFailurePolicy) {

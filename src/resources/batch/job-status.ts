@@ -76,7 +76,8 @@ function validateFinished({ job, old, at, changed }: Change): void {
 }
 
 function validateIndexes({ job: { spec, status }, at, changed }: Change): void {
-  const [{ completedIndexes, failedIndexes }, { completions }] = [status, spec];
+  const { completedIndexes, failedIndexes } = status;
+  const { completions } = spec;
   for (const field of ['completedIndexes', 'failedIndexes'] as const) {
     if (
       completions === undefined ||

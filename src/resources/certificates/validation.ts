@@ -121,7 +121,8 @@ export function validateRequest(csr: Csr, at: Check): void {
 
 /** The spec cannot change. Only `approval` may decide, and only `status` may issue. */
 export function validateRequestUpdate(csr: Csr, old: Csr, at: Check, subresource?: 'status' | 'approval'): void {
-  const [{ conditions, certificate }, list] = [csr.status, at.field('status.conditions')];
+  const { conditions, certificate } = csr.status;
+  const list = at.field('status.conditions');
   validateMetadata(csr.metadata, at, () => [], false);
   validateConditions(conditions, list);
   const reissued = certificate !== old.status.certificate;

@@ -74,7 +74,8 @@ function attempt<T>(parse: () => T): T | undefined {
 function keyPairProblem(cert: string, key: string): string | undefined {
   const labelsOf = (pem: string): string[] =>
     [...pem.matchAll(/^-----BEGIN ([^\n-]*)-----\r?$/gm)].map(([, label = '']) => label);
-  const [certs, keys] = [labelsOf(cert), labelsOf(key)];
+  const certs = labelsOf(cert);
+  const keys = labelsOf(key);
   if (!certs.length) return 'tls: failed to find any PEM data in certificate input';
   if (!certs.includes('CERTIFICATE')) {
     return certs.length === 1 && certs[0]?.endsWith('PRIVATE KEY')

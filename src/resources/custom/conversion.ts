@@ -73,7 +73,8 @@ async function ask(
 ): Promise<unknown[]> {
   const { clientConfig = {}, conversionReviewVersions } = spec.conversion?.webhook ?? {};
   const version = conversionReviewVersions?.find((each) => each === 'v1' || each === 'v1beta1');
-  const [apiVersion, uid] = [`apiextensions.k8s.io/${version}`, randomUUID()];
+  const apiVersion = `apiextensions.k8s.io/${version}`;
+  const uid = randomUUID();
   const answer = await caller.post(
     clientConfig,
     { kind: 'ConversionReview', apiVersion, request: { uid, desiredAPIVersion, objects } },

@@ -49,7 +49,8 @@ function subscript(text: string): Step | undefined {
     if (quoted !== undefined) return compileJsonPath(`.${quoted}`);
     const [whole, start, colon, end] = /^(-?\d*)(:(-?\d*))?(?::\d*)?$/.exec(part.trim().replace('*', ':')) ?? [];
     if (whole === undefined) return undefined;
-    const [from, to] = [Number(start), colon ? Number(end) || undefined : Number(start) + 1 || undefined];
+    const from = Number(start);
+    const to = colon ? Number(end) || undefined : Number(start) + 1 || undefined;
     return (value) => (Array.isArray(value) ? value.slice(from, to) : []);
   });
   return parts.every((part) => part !== undefined) ? (value) => parts.flatMap((part) => part(value)) : undefined;

@@ -40,7 +40,8 @@ export function walk(
 ): void {
   if (typeof value !== 'object' || value === null) return;
   visit(schema, value, at);
-  const [items, values] = [itemsOf(schema), valuesOf(schema)];
+  const items = itemsOf(schema);
+  const values = valuesOf(schema);
   if (Array.isArray(value)) {
     if (items) at.each(value, (item, each) => walk(items, item, each, visit));
     return;

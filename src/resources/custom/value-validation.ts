@@ -87,7 +87,8 @@ function checkNumber(schema: Schema, value: number | bigint, place: Place): void
 
 function checkList(schema: Schema, list: unknown[], old: unknown, place: Place): number {
   const { minItems, maxItems } = schema;
-  const [items, earlier] = [itemsOf(schema), correlator(schema, old)];
+  const items = itemsOf(schema);
+  const earlier = correlator(schema, old);
   let score = 0;
   if (items)
     for (const [index, item] of list.entries()) score += check(items, item, earlier(item), below(place, index));

@@ -120,7 +120,8 @@ function validateRequest(
 }
 
 export async function validateClaimSpec(spec: ResourceClaimSpec, within: Check): Promise<void> {
-  const [{ requests, constraints, config }, at] = [spec.devices, within.field('devices')];
+  const { requests, constraints, config } = spec.devices;
+  const at = within.field('devices');
   const validateSelectors = await selectorRule(alternativesOf(spec).some(({ selectors }) => selectors));
   validateList(requests, at.field('requests'), 32, (request, item) =>
     validateRequest(request, item, validateSelectors),

@@ -93,7 +93,8 @@ function addsConsumers(
 }
 
 function validateStatus(claim: ResourceClaim, { status: old }: ResourceClaim, at: Check): void {
-  const [{ allocation, reservedFor, devices }, consumers] = [claim.status, at.field('reservedFor')];
+  const { allocation, reservedFor, devices } = claim.status;
+  const consumers = at.field('reservedFor');
   validateList(reservedFor, consumers, MAX_CONSUMERS, (consumer, item) => {
     for (const field of ['resource', 'name', 'uid'] as const) item.field(field).present(consumer[field]);
   });

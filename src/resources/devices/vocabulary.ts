@@ -89,7 +89,8 @@ export async function selectorRule(needed: boolean): Promise<SelectorRule> {
   const cel = needed ? await import('../../cel/device-selector.ts') : undefined;
   return (selectors, list) =>
     validateList(selectors, list, 32, (selector, item) => {
-      const [expression, at] = [selector.cel?.expression, item.field('cel.expression')];
+      const expression = selector.cel?.expression;
+      const at = item.field('cel.expression');
       if (expression === undefined) item.field('cel').required();
       else if (byteLength(expression) > MAX_TEXT_BYTES) at.tooLong(MAX_TEXT_BYTES);
       else {

@@ -12,13 +12,17 @@ import { ageColumn, nameColumn } from '../columns.ts';
 import { backendIp } from '../endpoint-ip.ts';
 import { raiseGeneration } from '../generation.ts';
 
-const [MAX_ENDPOINTS, MAX_ADDRESSES, MAX_PORTS, MAX_HINTS] = [1000, 100, 20_000, 8];
+const MAX_ENDPOINTS = 1000;
+const MAX_ADDRESSES = 100;
+const MAX_PORTS = 20_000;
+const MAX_HINTS = 8;
 const CONTROLLERS = ['endpointslice-controller.k8s.io', 'endpointslicemirroring-controller.k8s.io'];
 
 function validateDomain(address: string, at: Check): void {
   if (!at.present(address)) return;
   const name = address.replace(/\.$/, '');
-  const [labels, problems] = [name.split('.'), dnsSubdomain(name)];
+  const labels = name.split('.');
+  const problems = dnsSubdomain(name);
   const tooLong = labels.find((label) => dnsLabel(label).length);
   if (problems.length) at.invalid(name, problems.join(','));
   else if (labels.length < 2) at.invalid(name, 'should be a domain with at least two segments separated by dots');

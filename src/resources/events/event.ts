@@ -51,7 +51,8 @@ export const events = defineResource<Event>({
     if (event.source.component || event.source.host) at.field('source').invalid('', 'needs to be unset');
   },
   validateUpdate(given, givenOld, at) {
-    const [event, old] = [asCore(given), asCore(givenOld)];
+    const event = asCore(given);
+    const old = asCore(givenOld);
     validateEvent(event, at, 'reportingController');
     validateMetadataUpdate(event.metadata, old.metadata, at);
     if (!deepEqual(event.series, old.series)) validateSeries(event, at);

@@ -46,7 +46,8 @@ const schema = (level: string, rank: number, by: string, rules: PolicyRulesWithS
 
 function schemas(): Record<string, FlowSchemaSpec> {
   const user = (name: string): Subject => ({ kind: 'User', user: { name } });
-  const [manager, scheduler] = [user('system:kube-controller-manager'), user('system:kube-scheduler')];
+  const manager = user('system:kube-controller-manager');
+  const scheduler = user('system:kube-scheduler');
   const system: Subject = { kind: 'ServiceAccount', serviceAccount: { namespace: 'kube-system', name: '*' } };
   const nodes = group('system:nodes');
   const leases = { verbs: ['*'], apiGroups: ['coordination.k8s.io'], resources: ['leases'], namespaces: ['*'] };

@@ -25,7 +25,8 @@ function validateSubject(subject: Subject, at: Check): void {
   }
   const ownFirst = Object.entries(MEMBERS).sort(([a], [b]) => Number(b === subject.kind) - Number(a === subject.kind));
   for (const [kind, member] of ownFirst) {
-    const [body, within] = [subject[member], at.field(member)];
+    const body = subject[member];
+    const within = at.field(member);
     if (kind !== subject.kind) {
       if (body) within.forbidden(`${member} is forbidden when subject kind is not '${kind}'`);
     } else if (!body) within.required(`${member} is required when subject kind is '${kind}'`);
@@ -98,7 +99,8 @@ function validateRule(rule: PolicyRulesWithSubjects, at: Check): void {
 }
 
 function validateSpec({ metadata: { name = '' }, spec }: FlowSchema, at: Check): void {
-  const [{ matchingPrecedence: rank, distinguisherMethod }, rankAt] = [spec, at.field('matchingPrecedence')];
+  const { matchingPrecedence: rank, distinguisherMethod } = spec;
+  const rankAt = at.field('matchingPrecedence');
   if (rank <= 0) rankAt.invalid(rank, 'must be a positive value');
   if (rank > 10_000) rankAt.invalid(rank, 'must not be greater than 10000');
   if (rank === 1 && name !== 'exempt')

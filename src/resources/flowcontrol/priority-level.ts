@@ -50,7 +50,8 @@ function validateLimited(limited: LimitedPriorityLevelConfiguration, at: Check):
   validateShares(limited, at);
   if (borrowingLimitPercent < 0)
     at.field('borrowingLimitPercent').invalid(borrowingLimitPercent, 'if specified, must be a non-negative integer');
-  const [{ type, queuing }, within] = [limitResponse, at.field('limitResponse.queuing')];
+  const { type, queuing } = limitResponse;
+  const within = at.field('limitResponse.queuing');
   at.field('limitResponse.type').oneOf(type, ['Queue', 'Reject']);
   if (type === 'Reject' && queuing) within.forbidden('must be nil if limited.limitResponse.type is not Limited');
   if (type === 'Queue' && queuing) validateQueuing(queuing, within);

@@ -77,7 +77,8 @@ function validateSpec(spec: NetworkPolicySpec, root: Check): void {
     root.field(`${path}.ports`).each(ports, validatePortRange);
     root.field(`${path}.${peersField}`).each(peers, validatePeer);
   }
-  const [{ policyTypes = [] }, list] = [spec, root.field('spec.policyTypes')];
+  const { policyTypes = [] } = spec;
+  const list = root.field('spec.policyTypes');
   if (policyTypes.length > 2) list.invalid(policyTypes, 'may not specify more than two policyTypes');
   else list.each(policyTypes, (type, at) => at.oneOf(type, ['Ingress', 'Egress']));
 }

@@ -32,7 +32,9 @@ export const serviceCidrs = defineResource<ServiceCIDR>({
   },
   validateUpdate(object, old, at) {
     validateMetadataUpdate(object.metadata, old.metadata, at);
-    const [cidrs, earlier = [], list] = [object.spec.cidrs, old.spec.cidrs, at.field('spec.cidrs')];
+    const { cidrs } = object.spec;
+    const earlier = old.spec.cidrs ?? [];
+    const list = at.field('spec.cidrs');
     // The one change allowed is to gain a range of the other family.
     const grows = cidrs?.length === 2 && earlier.length === 1;
     if (!grows && cidrs?.length !== earlier.length) list.immutable(cidrs, earlier);

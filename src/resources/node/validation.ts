@@ -90,7 +90,8 @@ function validateConfigSource(source: NodeConfigSource | undefined, at: Check, p
     at.invalid(goValue('core.v1.NodeConfigSource', source), 'exactly one reference subfield must be non-nil');
     return;
   }
-  const [configMap, within] = [source.configMap, at.field('configMap')];
+  const configMap = source.configMap;
+  const within = at.field('configMap');
   for (const field of ['uid', 'resourceVersion'] as const) {
     if (place === 'spec' && configMap[field]) within.field(field).forbidden(`${field} must not be set in spec`);
     if (place === 'status') within.field(field).present(configMap[field]);

@@ -36,7 +36,8 @@ const summarize = perObject((pod: Pod): Summary => {
   );
   const done = ({ state }: ContainerStatus): boolean => state.terminated?.exitCode === 0;
   const stuckAt = inits.findIndex((init) => !done(init) && !(sidecars.has(init.name) && init.started));
-  const [stuck, reached] = [inits[stuckAt], stuckAt < 0 ? inits : inits.slice(0, stuckAt + 1)];
+  const stuck = inits[stuckAt];
+  const reached = stuckAt < 0 ? inits : inits.slice(0, stuckAt + 1);
   let ready = reached.filter((init) => init !== stuck && !done(init) && init.ready).length;
   let counted = reached;
 

@@ -75,7 +75,10 @@ export function defaultPodTemplate({ metadata: { annotations }, spec }: Pick<Pod
   spec.terminationGracePeriodSeconds ??= 30;
   spec.schedulerName ||= 'default-scheduler';
   const account = spec.serviceAccountName || spec.serviceAccount;
-  if (account) [spec.serviceAccountName, spec.serviceAccount] = [account, account];
+  if (account) {
+    spec.serviceAccountName = account;
+    spec.serviceAccount = account;
+  }
   spec.volumes?.forEach(defaultVolume);
   for (const list of CONTAINER_LISTS) spec[list]?.forEach(defaultContainer);
   roundResources(spec.overhead);

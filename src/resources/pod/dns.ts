@@ -23,7 +23,8 @@ export function validateDnsConfig({ dnsPolicy, dnsConfig }: PodSpec, at: Check):
   }
   if (!dnsConfig) return;
   const { nameservers = [], searches = [], options } = dnsConfig;
-  const [serversAt, searchesAt] = [at.field('nameservers'), at.field('searches')];
+  const serversAt = at.field('nameservers');
+  const searchesAt = at.field('searches');
   if (dnsPolicy === 'None' && !nameservers.length) {
     serversAt.required('must provide at least one DNS nameserver when `dnsPolicy` is None');
     return;

@@ -35,7 +35,8 @@ export function validateFieldRef({ apiVersion, fieldPath }: ObjectFieldSelector,
   if (!at.field('apiVersion').present(apiVersion) || !pathAt.present(fieldPath)) return;
   const refuse = (why: string): void => pathAt.invalid(fieldPath, `error converting fieldPath: ${why}`);
   const open = fieldPath.endsWith("']") ? fieldPath.slice(0, -2).indexOf("['") : -1;
-  const [map, key] = [fieldPath.slice(0, open), fieldPath.slice(open + 2, -2)];
+  const map = fieldPath.slice(0, open);
+  const key = fieldPath.slice(open + 2, -2);
   const field = fieldPath === 'spec.host' ? 'spec.nodeName' : fieldPath;
   if (apiVersion !== 'v1') refuse(`unsupported pod version: ${apiVersion}`);
   else if (open <= 0) {

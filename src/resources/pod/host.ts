@@ -91,7 +91,8 @@ function refuseAll<T extends object>(
 export function validateOs(spec: PodSpec, at: Check): void {
   if (!spec.os) return;
   const { name } = spec.os;
-  const [context, contextAt] = [spec.securityContext, at.field('securityContext')];
+  const context = spec.securityContext;
+  const contextAt = at.field('securityContext');
   if (name === 'linux') {
     const why = 'windows options cannot be set for a linux pod';
     refuseAll(context, ['windowsOptions'], contextAt, why);

@@ -24,10 +24,12 @@ function validateMountModes(mount: VolumeMount, container: Container, list: Chec
 
 export function validateMounts(container: Container, list: Check, volumes: Volumes): void {
   const devices = new Map(container.volumeDevices?.map(({ name, devicePath }) => [name, devicePath]));
-  const [devicePaths, paths] = [new Set(devices.values()), new Set<string>()];
+  const devicePaths = new Set(devices.values());
+  const paths = new Set<string>();
   list.each(container.volumeMounts, (mount, at) => {
     const { name, mountPath, subPath, subPathExpr } = mount;
-    const [nameAt, pathAt] = [at.field('name'), at.field('mountPath')];
+    const nameAt = at.field('name');
+    const pathAt = at.field('mountPath');
     nameAt.present(name);
     if (!volumes.has(name)) nameAt.notFound(name);
     pathAt.present(mountPath);
@@ -46,9 +48,13 @@ export function validateMounts(container: Container, list: Check, volumes: Volum
 
 export function validateDevices(container: Container, list: Check, volumes: Volumes): void {
   const mounts = new Map(container.volumeMounts?.map(({ name, mountPath }) => [name, mountPath]));
-  const [mountPaths, names, paths] = [new Set(mounts.values()), new Set<string>(), new Set<string>()];
+  const mountPaths = new Set(mounts.values());
+  const names = new Set<string>();
+  const paths = new Set<string>();
   list.each(container.volumeDevices, ({ name, devicePath }, at) => {
-    const [nameAt, pathAt, volume] = [at.field('name'), at.field('devicePath'), volumes.get(name)];
+    const nameAt = at.field('name');
+    const pathAt = at.field('devicePath');
+    const volume = volumes.get(name);
     nameAt.present(name);
     if (names.has(name)) nameAt.invalid(name, 'must be unique');
     if (!volume) nameAt.notFound(name);

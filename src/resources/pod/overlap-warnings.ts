@@ -68,13 +68,15 @@ export function* portWarnings(spec: PodSpec, path: string): Iterable<string> {
       ports.map((port, position) => ({ port, at: `${path}.${list}[${index}].ports[${position}]` })),
     ),
   );
-  const [byNumber, byName] = [new Map<string, typeof ports>(), new Map<string, string>()];
+  const byNumber = new Map<string, typeof ports>();
+  const byName = new Map<string, string>();
   for (const { port, at } of ports) {
     const { name, hostIP, hostPort, containerPort, protocol } = port;
     if (hostIP && !hostPort) yield `${at}: hostIP set without hostPort: ${spelled(port)}`;
     const others = byNumber.get(`${containerPort}/${protocol}`) ?? [];
     for (const other of others) {
-      const [sameIp, samePort] = [hostIP === other.port.hostIP, hostPort === other.port.hostPort];
+      const sameIp = hostIP === other.port.hostIP;
+      const samePort = hostPort === other.port.hostPort;
       if (sameIp && samePort) yield `${at}: duplicate port definition with ${other.at}`;
       else if (!hostPort !== !other.port.hostPort) yield `${at}: overlapping port definition with ${other.at}`;
       else if (samePort && hostPort && (!hostIP || !other.port.hostIP)) {

@@ -60,7 +60,8 @@ export function validateHooksAndProbes(container: Container, parent: Check, grac
     const at = parent.field(kind);
     validateHandler(probe, at, grace);
     for (const count of COUNTS) at.field(count).nonNegative(probe[count]);
-    const [seconds, secondsAt] = [probe.terminationGracePeriodSeconds, at.field('terminationGracePeriodSeconds')];
+    const seconds = probe.terminationGracePeriodSeconds;
+    const secondsAt = at.field('terminationGracePeriodSeconds');
     if (seconds !== undefined && seconds <= 0) secondsAt.invalid(seconds, 'must be greater than 0');
     if (kind !== 'readinessProbe') {
       if (probe.successThreshold !== 1) at.field('successThreshold').invalid(probe.successThreshold, 'must be 1');

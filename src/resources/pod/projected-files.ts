@@ -62,7 +62,8 @@ export function validateProjected({ defaultMode, sources }: core.ProjectedVolume
       claim(file.path, file.path);
     }
     if (token) {
-      const [seconds, secondsAt] = [token.expirationSeconds ?? 0, at.field('serviceAccountToken.expirationSeconds')];
+      const seconds = token.expirationSeconds ?? 0;
+      const secondsAt = at.field('serviceAccountToken.expirationSeconds');
       if (seconds < 600) secondsAt.invalid(seconds, 'may not specify a duration less than 10 minutes');
       if (seconds > 2 ** 32) secondsAt.invalid(seconds, 'may not specify a duration larger than 2^32 seconds');
       validateFilePath(token.path, volume.field('path'));

@@ -92,7 +92,8 @@ export function validateRequirements(
       validatePages(name, limit, entry);
     }
     for (const [name, request] of Object.entries(requests ?? {})) {
-      const [entry, limit] = [at.field('requests').item(name), own(limits, name)];
+      const entry = at.field('requests').item(name);
+      const limit = own(limits, name);
       nameRule(name, entry);
       validateResourceQuantity(name, request, entry);
       if (limit === undefined) {

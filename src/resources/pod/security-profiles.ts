@@ -11,7 +11,8 @@ const PROFILE_TYPES = ['Localhost', 'RuntimeDefault', 'Unconfined'];
 export function validateSeccomp(profile: SeccompProfile | undefined, parent: Check): void {
   if (!profile) return;
   const { type, localhostProfile } = profile;
-  const [typeAt, at] = [parent.field('seccompProfile.type'), parent.field('seccompProfile.localhostProfile')];
+  const typeAt = parent.field('seccompProfile.type');
+  const at = parent.field('seccompProfile.localhostProfile');
   if (typeAt.present(type, undefined, 'type is required when seccompProfile is set')) typeAt.oneOf(type, PROFILE_TYPES);
   if (type !== 'Localhost') {
     if (localhostProfile === undefined) return;
@@ -23,7 +24,8 @@ export function validateSeccomp(profile: SeccompProfile | undefined, parent: Che
 export function validateAppArmor(profile: AppArmorProfile | undefined, parent: Check): void {
   if (!profile) return;
   const { type, localhostProfile: name } = profile;
-  const [typeAt, at] = [parent.field('appArmorProfile.type'), parent.field('appArmorProfile.localhostProfile')];
+  const typeAt = parent.field('appArmorProfile.type');
+  const at = parent.field('appArmorProfile.localhostProfile');
   if (type === 'Localhost') {
     if (name && name !== name.trim()) at.invalid(name, 'must not be padded with whitespace');
     else at.present(name, undefined, 'must be set when AppArmor type is Localhost');

@@ -89,7 +89,8 @@ function changesMore(container: Container, old: Container | undefined, resizable
 }
 
 function validateResize(pod: Pod, old: Pod, root: Check): void {
-  const [faults, at] = [root.causes.length, root.field('spec')];
+  const faults = root.causes.length;
+  const at = root.field('spec');
   const refuseOutright = (why: string): void => {
     root.causes.length = faults;
     root.item('').forbidden(why);

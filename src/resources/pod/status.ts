@@ -42,7 +42,8 @@ function validateClaimStatuses({ spec, status }: Pod, list: Check): void {
 }
 
 function validateAddresses(status: PodStatus, field: 'podIPs' | 'hostIPs', parent: Check): void {
-  const [addresses, list] = [status[field] ?? [], parent.field(field)];
+  const addresses = status[field] ?? [];
+  const list = parent.field(field);
 
   const first = addresses[0]?.ip;
   if (field === 'hostIPs' && first !== undefined && first !== (status.hostIP ?? '')) {
@@ -74,7 +75,9 @@ function validateUsers({ spec, status }: Pod, parent: Check): void {
 }
 
 function validateStatusUpdate(pod: Pod, old: Pod, root: Check): void {
-  const [{ status }, { spec }, at] = [pod, old, root.field('status')];
+  const { status } = pod;
+  const { spec } = old;
+  const at = root.field('status');
   validateMetadataUpdate(pod.metadata, old.metadata, root);
   validateAnnotationUpdate(pod, old, root);
   at.field('conditions').each(status.conditions, ({ type, observedGeneration = 0 }, condition) => {

@@ -100,7 +100,9 @@ const withOldImages = (containers: Container[] | undefined, old: Container[] | n
   containers?.map((container, index) => ({ ...container, image: old?.[index]?.image }));
 
 export function validatePodUpdate(pod: Pod, oldPod: Pod, root: Check): void {
-  const [{ spec }, old, at] = [pod, oldPod.spec, root.field('spec')];
+  const { spec } = pod;
+  const old = oldPod.spec;
+  const at = root.field('spec');
   validateMetadataUpdate(pod.metadata, oldPod.metadata, root);
   validatePod(pod, root);
   validateAnnotationUpdate(pod, oldPod, root);

@@ -24,7 +24,8 @@ const ORDERINGS: readonly (readonly [ListName, ListName, ListName, string, strin
 
 function validateBounds(item: LimitRangeItem, name: string, at: Check): void {
   for (const [lower, upper, blamed, lowerLabel, upperLabel] of ORDERINGS) {
-    const [low, high] = [own(item[lower], name), own(item[upper], name)];
+    const low = own(item[lower], name);
+    const high = own(item[upper], name);
     if (!low || !high || compareQuantities(low, high) <= 0) continue;
     // When it blames the default, upstream shows the bound that it broke.
     const shown = own(item[blamed === 'default' ? (lower === 'min' ? lower : upper) : blamed], name);

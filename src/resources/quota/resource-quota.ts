@@ -87,7 +87,8 @@ function validateSpec(spec: ResourceQuotaSpec, at: Check): void {
   for (const scope of scopes) validateScope(scope, spec, at.field('scopes'), scopes);
   validateCompatible(scopes, at.field('scopes'), scopes);
 
-  const [requirements, list] = [scopeSelector?.matchExpressions ?? [], at.field('scopeSelector.matchExpressions')];
+  const requirements = scopeSelector?.matchExpressions ?? [];
+  const list = at.field('scopeSelector.matchExpressions');
   const shown = goValue('core.v1.ScopeSelector', scopeSelector);
   for (const requirement of requirements) {
     validateScope(requirement.scopeName, spec, list, shown, list.field('scopeName'), requirement.scopeName);

@@ -43,10 +43,8 @@ export const clusterRoles = defineResource<ClusterRole>({
   ...validatedTwice((role: ClusterRole, at) => {
     validateRole(role, at, false);
     if (!role.aggregationRule) return;
-    const [selectors, list] = [
-      role.aggregationRule.clusterRoleSelectors,
-      at.field('aggregationRule.clusterRoleSelectors'),
-    ];
+    const selectors = role.aggregationRule.clusterRoleSelectors;
+    const list = at.field('aggregationRule.clusterRoleSelectors');
     if (!selectors) list.required('at least one clusterRoleSelector required if aggregationRule is non-nil');
     list.each(selectors, (selector, item) => {
       validateLabelSelector(selector, item);

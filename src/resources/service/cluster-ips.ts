@@ -53,7 +53,8 @@ export class AddressClaim {
     const addresses = [...(spec.clusterIPs ?? [])];
     for (const [index, family] of (spec.ipFamilies ?? []).entries()) {
       if (index < (old?.spec.clusterIPs?.length ?? 0)) continue;
-      const [ranges, wanted] = [await readyRanges(this.#client, family), addresses[index]];
+      const ranges = await readyRanges(this.#client, family);
+      const wanted = addresses[index];
       if (wanted) await this.#takeExactly(wanted, ranges);
       else addresses[index] = await this.#takeAny(ranges);
     }

@@ -117,7 +117,8 @@ export function validateAddressingUpdate(spec: ServiceSpec, old: ServiceSpec, at
   ] as const;
   for (const [field, one, exempt] of lists) {
     if (exempt) continue;
-    const [values = [], earlier = []] = [spec[field], old[field]];
+    const values = spec[field] ?? [];
+    const earlier = old[field] ?? [];
     const list = at.field(field);
     if (earlier.length && !values.length) list.item(0).invalid(null, `primary ${one} can not be unset`);
     // Where their number changes, upstream shows the addresses for the families too.

@@ -3,7 +3,8 @@ import { byteLength } from '../../api/go-format.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { qualifiedName } from '../../api/validation/formats.ts';
 
-const [MAX_PARAMETERS, MAX_BYTES] = [512, 256 * 1024];
+const MAX_PARAMETERS = 512;
+const MAX_BYTES = 256 * 1024;
 
 export function validateProvisioner(name: string, at: Check): void {
   at.present(name.toLowerCase(), qualifiedName);

@@ -12,7 +12,8 @@ import { defaultVolumeParts, validateInlineSpec } from '../volumes/volume-spec.t
 import { STORAGE_KIND } from './group.ts';
 import { sizeOfEntries } from './parameters.ts';
 
-const [MAX_METADATA_BYTES, MAX_MESSAGE_BYTES] = [256 * 1024, 1024];
+const MAX_METADATA_BYTES = 256 * 1024;
+const MAX_MESSAGE_BYTES = 1024;
 
 function validateSource(
   { persistentVolumeName: name, inlineVolumeSpec: inline }: VolumeAttachmentSource,

@@ -55,7 +55,8 @@ export function validateClaimSpec(spec: PersistentVolumeClaimSpec, at: Check, ol
   if (!accessModes.length) at.field('accessModes').required('at least 1 access mode is required');
   validateLabelSelector(spec.selector, at.field('selector'));
   validateAccessModes(accessModes, at.field('accessModes'));
-  const [storage, storageAt] = [spec.resources.requests?.storage, at.field('resources').item('storage')];
+  const storage = spec.resources.requests?.storage;
+  const storageAt = at.field('resources').item('storage');
   if (storageAt.present(storage) && nanosOf(storage) <= 0n) storageAt.invalid(storage, 'must be greater than zero');
   if (storageClassName) at.field('storageClassName').format(storageClassName, dnsSubdomain);
   if (volumeMode !== undefined) at.field('volumeMode').oneOf(volumeMode, ['Block', 'Filesystem']);

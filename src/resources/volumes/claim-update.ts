@@ -25,12 +25,11 @@ function excuseClass(
 
 export function validateClaimChange(claim: PersistentVolumeClaim, old: PersistentVolumeClaim, root: Check): void {
   const { spec, status } = claim;
-  const [before, after] = [
-    { ...old.spec, volumeName: old.spec.volumeName ?? spec.volumeName },
-    { ...spec, resources: { ...spec.resources } },
-  ];
+  const before = { ...old.spec, volumeName: old.spec.volumeName ?? spec.volumeName };
+  const after = { ...spec, resources: { ...spec.resources } };
   excuseClass(claim, old, after, root);
-  const [oldSize = '0', size] = [old.spec.resources.requests?.storage, spec.resources.requests?.storage];
+  const oldSize = old.spec.resources.requests?.storage ?? '0';
+  const size = spec.resources.requests?.storage;
   if (status.phase === 'Bound') {
     if (after.resources.requests ?? sentEmpty(after.resources, 'requests'))
       after.resources.requests = { ...after.resources.requests, storage: oldSize };

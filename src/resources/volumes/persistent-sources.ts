@@ -35,7 +35,8 @@ const SOURCES: Required<SourceRules<PersistentVolumeSource>> = {
   awsElasticBlockStore,
   glusterfs(source, at) {
     SHARED_SOURCES.glusterfs(source, at);
-    const [namespace, field] = [source.endpointsNamespace, at.field('endpointsNamespace')];
+    const namespace = source.endpointsNamespace;
+    const field = at.field('endpointsNamespace');
     if (namespace === '') field.invalid('', 'if the endpointnamespace is set, it must be a valid namespace name');
     else if (namespace) field.format(namespace, dnsLabel);
   },

@@ -30,7 +30,8 @@ export function charge(
   quota: ResourceQuota,
   { meter, object, old, now }: Write,
 ): { used?: Usage; unusable?: string; exceeded?: string } {
-  const [{ name }, { hard = {}, used = {} }] = [quota.metadata, quota.status];
+  const { name } = quota.metadata;
+  const { hard = {}, used = {} } = quota.status;
   const limited = Object.keys(hard).filter(meter.measures).sort();
   if (!limited.length || !covers(quota, meter, object)) return {};
   const unstated = meter.unstated?.(object, limited) ?? [];

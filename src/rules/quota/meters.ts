@@ -47,7 +47,8 @@ const volumeClaims: Rules<PersistentVolumeClaim> = {
   measures: (name) =>
     /(?:^|\.storageclass\.storage\.k8s\.io\/)(?:persistentvolumeclaims|requests\.storage)$/.test(name),
   usage({ metadata, spec, status }) {
-    const [wanted = '0', held] = [spec.resources.requests?.storage, status.allocatedResources?.storage];
+    const wanted = spec.resources.requests?.storage ?? '0';
+    const held = status.allocatedResources?.storage;
     const size = held && compareQuantities(held, wanted) > 0 ? held : wanted;
     const storage = formatQuantity({ ...parseQuantity(size), nanos: BigInt(wholeValue(size)) * 1_000_000_000n });
     const storageClass = metadata.annotations?.['volume.beta.kubernetes.io/storage-class'] ?? spec.storageClassName;
@@ -111,10 +112,8 @@ const ALIASED = ['configmaps', 'resourcequotas', 'replicationcontrollers', 'secr
 /** Every kind is counted, as `count/RESOURCE.GROUP`, and some are measured in other ways too. */
 export function meterFor({ group, plural }: GroupResource): Meter {
   const resource = qualify(plural, group);
-  const [count, rules] = [
-    `count/${resource}`,
-    ALIASED.includes(resource) ? countedAs(resource) : own(SPECIAL, resource),
-  ];
+  const count = `count/${resource}`;
+  const rules = ALIASED.includes(resource) ? countedAs(resource) : own(SPECIAL, resource);
   return {
     ...rules,
     measures: (name) => name === count || (rules?.measures(name) ?? false),

@@ -57,7 +57,8 @@ function effectiveSpec({ spec, status }: Pod): PodSpec {
 export function podUsage(pod: Pod, now: number): Usage {
   if (!holdsResources(pod, now)) return {};
   const spec = effectiveSpec(pod);
-  const [requests, limits] = [addUsage(podTotals(spec, 'requests'), spec.overhead), podTotals(spec, 'limits')];
+  const requests = addUsage(podTotals(spec, 'requests'), spec.overhead);
+  const limits = podTotals(spec, 'limits');
   addUsage(limits, only(spec.overhead ?? {}, Object.keys(limits)));
   const usage: Usage = { pods: '1' };
   for (const [name, amount] of Object.entries(requests)) {

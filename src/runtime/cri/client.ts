@@ -8,7 +8,8 @@ const CALL_WITHIN_SECONDS = 120;
 
 type Int64 = number | bigint;
 
-export const [CREATED, RUNNING] = [0, 1];
+export const CREATED = 0;
+export const RUNNING = 1;
 
 export interface CriContainer {
   id: string;

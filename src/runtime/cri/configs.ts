@@ -7,10 +7,15 @@ import { type Launch, type Mount, type Resolver, RuntimeError, type Setting } fr
 import type { Abilities } from './abilities.ts';
 import type { CriImage } from './client.ts';
 
-export const [OWNER, POD_UID] = ['coracle/owner', 'io.kubernetes.pod.uid'];
-export const [STREAK, REQUESTED_IMAGE] = ['coracle/streak', 'coracle/requested-image'];
+export const OWNER = 'coracle/owner';
+export const POD_UID = 'io.kubernetes.pod.uid';
+export const STREAK = 'coracle/streak';
+export const REQUESTED_IMAGE = 'coracle/requested-image';
 
-const [POD, CONTAINER, NODE, TARGET] = [0, 1, 2, 3];
+const POD = 0;
+const CONTAINER = 1;
+const NODE = 2;
+const TARGET = 3;
 const PROTOCOLS = ['TCP', 'UDP', 'SCTP'];
 const PROPAGATIONS = ['None', 'HostToContainer', 'Bidirectional'];
 const GROUP_POLICIES = ['Merge', 'Strict'];

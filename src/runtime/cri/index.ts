@@ -129,7 +129,8 @@ class CriNode implements NodeRuntime, LiveRuntime {
     const { uid = '' } = pod.metadata;
     for (const container of containersOf(pod)) {
       const status = this.#running(uid, container.name);
-      const [applied, linux] = [status && this.#resources.get(status), resourcesOf(pod, container)];
+      const applied = status && this.#resources.get(status);
+      const linux = resourcesOf(pod, container);
       if (applied && !deepEqual(applied, linux))
         await this.#cri.call('UpdateContainerResources', { containerId: status?.id, linux });
       if (status) this.#resources.set(status, linux);

@@ -92,7 +92,8 @@ class SimulatedNode implements NodeRuntime {
       if (!run || run.exit) continue;
       try {
         const outcome = this.#outcome(pod, container);
-        const [exitAt, readyAt] = [run.startedAt + outcome.exitAfter, run.startedAt + outcome.readyAfter];
+        const exitAt = run.startedAt + outcome.exitAfter;
+        const readyAt = run.startedAt + outcome.readyAfter;
         const ready = readyAt <= now;
         if (exitAt <= now) this.#record(simulated, container.name, { ...run, exit: exitOf(outcome, now) });
         else if (ready !== run.ready) this.#record(simulated, container.name, { ...run, ready });

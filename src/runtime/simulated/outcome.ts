@@ -138,7 +138,8 @@ export function readRules(rules: unknown): Rule[] {
 
 /** What the annotations say of the whole pod, and of one container. Throws for any that is malformed. */
 function annotated({ metadata, spec }: Pod, container: string): [Partial<Outcome>, Partial<Outcome>] {
-  const [whole, one] = [{}, {}];
+  const whole = {};
+  const one = {};
   for (const key in metadata.annotations) {
     if (!key.startsWith(PREFIX)) continue;
     const [name = '', target, ...rest] = key.slice(PREFIX.length).split('.');

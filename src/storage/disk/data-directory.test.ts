@@ -85,7 +85,8 @@ test('a crash just after an acknowledgement loses nothing and repeats no revisio
 
 test('a stalled disk holds up only durable writes and their keys', async () => {
   const { store, put } = await open(newFolder());
-  const [lease] = [await put('lease', 'first holder'), await put('other', 1)];
+  const lease = await put('lease', 'first holder');
+  await put('other', 1);
   const resume = stall();
   const takeover = put('lease', 'second holder');
   await new Promise(setImmediate);
@@ -118,7 +119,8 @@ test('a write that fails is not published, and later ones succeed', async () => 
 test('the journal is not rewritten for growing, but is once its objects have gone', async () => {
   const journal = path.join(newFolder(), 'journal');
   const { store, put, close } = await open(path.dirname(journal));
-  const [{ ino }, objects] = [fs.statSync(journal), []];
+  const { ino } = fs.statSync(journal);
+  const objects = [];
   for (let count = 0; count < 25; count++) objects.push(await put(`${count}`, 'a'.repeat(400_000)));
   expect(fs.statSync(journal).ino).toBe(ino);
   for (const [count, { metadata }] of objects.entries())

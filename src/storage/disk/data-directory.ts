@@ -10,7 +10,9 @@ import { type Replayed, recover } from './recovery.ts';
 
 const FORMAT_VERSION = 1;
 // In the order of their creation, so a later one without an earlier one means that a file has been lost.
-const [FORMAT, JOURNAL, IDENTITY] = ['format.json', 'journal', 'identity.json'];
+const FORMAT = 'format.json';
+const JOURNAL = 'journal';
+const IDENTITY = 'identity.json';
 const SET_ASIDE = 'set-aside.jsonl';
 /** All that a cluster makes in its directory. Removed from the last, what is left is always a cluster's directory. */
 export const OWN_NAMES = [FORMAT, JOURNAL, IDENTITY, SET_ASIDE, 'kubeconfig', 'nodes'];

@@ -75,7 +75,8 @@ export class DiskJournal implements Journal {
   attach(store: Published): Recovered {
     const recovered = this.#recovered;
     if (!recovered) throw new Error('the journal already has a store');
-    [this.#store, this.#recovered] = [store, undefined];
+    this.#store = store;
+    this.#recovered = undefined;
     return recovered;
   }
 
@@ -173,7 +174,8 @@ export class DiskJournal implements Journal {
       for (const pending of group) pending.fail?.(explained(error));
       return;
     }
-    [this.#ceiling, this.#unrecorded] = [ceiling, []];
+    this.#ceiling = ceiling;
+    this.#unrecorded = [];
     this.#waiting -= awaited;
     for (const pending of group) {
       this.#file.count(pending.write);
@@ -198,6 +200,7 @@ export class DiskJournal implements Journal {
   async #rewrite(contents: Write[], revision = this.#store.revision): Promise<void> {
     const ceiling = revision + this.#waiting + RESERVED_REVISIONS;
     await this.#file.rewrite(contents, ceiling);
-    [this.#ceiling, this.#unrecorded] = [ceiling, []];
+    this.#ceiling = ceiling;
+    this.#unrecorded = [];
   }
 }

@@ -58,7 +58,9 @@ export class JournalFile {
       await writeAtomically(this.#path, frames(), { durable: this.#durable });
     } finally {
       this.#size = (await fs.stat(this.#path).catch(() => undefined))?.size ?? this.#size;
-      [this.#rewritten, this.#created, this.#largestCreated] = [this.#size, 0, 0];
+      this.#rewritten = this.#size;
+      this.#created = 0;
+      this.#largestCreated = 0;
     }
     // The mark is only a check on the file, which has been replaced whether or not this succeeds.
     await this.markDurable().catch(() => {});

@@ -56,7 +56,8 @@ export function headerReader(): (compressed: Buffer) => SpdyHeaders {
       dictionary,
       maxOutputLength: MAX_BLOCK_BYTES,
     });
-    [dictionary, skip] = [Buffer.concat([dictionary, block]).subarray(-WINDOW_BYTES), 0];
+    dictionary = Buffer.concat([dictionary, block]).subarray(-WINDOW_BYTES);
+    skip = 0;
     let at = 4;
     const text = (): string => {
       const start = at + 4;

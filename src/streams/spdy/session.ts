@@ -2,10 +2,14 @@
 import { Duplex } from 'node:stream';
 import { headerReader, headerWriter, type SpdyHeaders } from './headers.ts';
 
-const [SYN_STREAM, SYN_REPLY, RST_STREAM, PING] = [1, 2, 3, 6];
+const SYN_STREAM = 1;
+const SYN_REPLY = 2;
+const RST_STREAM = 3;
+const PING = 6;
 const FIN = 1;
 const CONTROL_V3 = 0x8003_0000;
-const [REFUSED, CANCEL] = [3, 5];
+const REFUSED = 3;
+const CANCEL = 5;
 const MAX_DATA_BYTES = 1 << 20;
 const MAX_STREAMS = 2000;
 

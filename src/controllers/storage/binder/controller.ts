@@ -121,7 +121,8 @@ function setUp({ collection, events }: ControllerContext): Reconciler {
     // One at a time, so that claims do not all reach for the same volume.
     concurrency: 1,
     async reconcile(key) {
-      const [claim, volume] = [claims.cache.get(key), volumes.cache.get(key)];
+      const claim = claims.cache.get(key);
+      const volume = volumes.cache.get(key);
       if (claim) await reconcileClaim(key, claim);
       if (volume) await reconcileVolume(volume);
     },

@@ -39,7 +39,8 @@ function setUp(context: ControllerContext): Reconciler {
 
   /** How long a pod that has ended must be left. If no longer, it is announced as about to go. */
   function reprieve(set: DaemonSet, pod: Pod): number {
-    const [subject, now] = [sets.reference(set), clock.now()];
+    const subject = sets.reference(set);
+    const now = clock.now();
     const found = `daemon pod ${keyOf(pod.metadata)} on node ${targetOf(pod)}`;
     if (pod.status.phase === 'Succeeded') {
       events.normal(subject, 'SucceededDaemonPod', `Found succeeded ${found}, will try to delete it`);

@@ -65,7 +65,8 @@ function setUp(context: ControllerContext): Reconciler {
   async function store(job: Job, status: JobStatus): Promise<Job> {
     if (deepEqual(status, job.status)) return job;
     const stored = await jobs.update({ ...job, status }, 'status');
-    const [subject, finish] = [jobs.reference(job), finishOf(stored)];
+    const subject = jobs.reference(job);
+    const finish = finishOf(stored);
     const [was, is] = [job, stored].map((each) => isConditionTrue(each.status.conditions, 'Suspended'));
     if (was !== is) events.normal(subject, is ? 'Suspended' : 'Resumed', is ? 'Job suspended' : 'Job resumed');
     if (finish?.type === 'Complete') events.normal(subject, 'Completed', 'Job completed');

@@ -47,7 +47,8 @@ function failureCounts(job: Job, predecessor: Pod | undefined): Record<string, s
 function indexedPod(job: Job, index: number, predecessor: Pod | undefined): Pod {
   const { metadata, spec } = plainPod(job);
   const { name = '' } = job.metadata;
-  const [mark, suffix] = [{ [COMPLETION_INDEX]: String(index) }, `-${index}-`];
+  const mark = { [COMPLETION_INDEX]: String(index) };
+  const suffix = `-${index}-`;
   return {
     metadata: {
       ...metadata,

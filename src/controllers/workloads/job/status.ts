@@ -16,7 +16,8 @@ function declaring(
   holds: boolean,
   now: number,
 ): JobStatus {
-  const [time, value] = [formatTime(now), holds ? 'True' : 'False'];
+  const time = formatTime(now);
+  const value = holds ? 'True' : 'False';
   if (findCondition(status.conditions, fields.type)?.status === value) return status;
   const condition = { ...fields, status: value, lastProbeTime: time, lastTransitionTime: time };
   return { ...status, conditions: withCondition(status.conditions, condition) };

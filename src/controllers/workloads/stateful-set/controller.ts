@@ -53,7 +53,8 @@ function setUp(context: ControllerContext): Reconciler {
     what: string,
     write: Promise<unknown>,
   ): Promise<void> {
-    const [subject, story] = [sets.reference(set), `${verb.toLowerCase()} ${what} in StatefulSet ${set.metadata.name}`];
+    const subject = sets.reference(set);
+    const story = `${verb.toLowerCase()} ${what} in StatefulSet ${set.metadata.name}`;
     try {
       await write;
     } catch (error) {
