@@ -58,9 +58,8 @@ export function routeOf(method: string, rawPath: string, query: Query): Route {
 }
 
 /** A list or watch whose field selector allows one name is authorized as if it had named that object. */
-export function narrowed(action: Action, query: Query): Action {
-  const selector = ['list', 'watch', 'deletecollection'].includes(action.verb) && query.text('fieldSelector');
-  if (!selector) return action;
+export function narrowed(action: Action, selector: string | undefined): Action {
+  if (!selector || !['list', 'watch', 'deletecollection'].includes(action.verb)) return action;
   try {
     const fields = parseFieldQuery(selector);
     const name = fields.find(({ field, equal }) => equal && field === 'metadata.name')?.value;

@@ -1,59 +1,36 @@
-// Coracle's own paths, below /coracle/v1: faults and snapshots.
+// Coracle's own paths, below /coracle/v1.
 import type { User } from '../api/object.ts';
 import { badRequest, noSuchPath, StatusError } from '../api/status.ts';
-import { encodeImage, MAX_IMAGE_BYTES } from '../storage/image.ts';
+import { stringify } from '../base/json.ts';
+import { actionOf } from '../registry/authorizer.ts';
 import { readBody } from './http/exchange.ts';
 import type { Reply } from './reply.ts';
 import type { ApiServer } from './server.ts';
 
-const EVERYTHING = {
-  verb: '*',
-  path: '',
-  group: '*',
-  version: '*',
-  plural: '*',
-  subresource: '',
-  namespace: '',
-  name: '',
-};
+const EVERYTHING = actionOf({ verb: '*', group: '*', version: '*', plural: '*' });
 
-async function jsonIn({ exchange }: Reply): Promise<unknown> {
+/** `what` says what the body should have been. */
+export async function jsonIn({ exchange }: Reply, what: string): Promise<unknown> {
   try {
     return JSON.parse(String(await readBody(exchange)));
   } catch (error) {
-    throw error instanceof SyntaxError ? badRequest('the body must be a fault, in JSON') : error;
+    throw error instanceof SyntaxError ? badRequest(`the body must be ${what}, in JSON`) : error;
   }
 }
 
+export const answerJson = (reply: Reply, value: object, code = 200): void =>
+  reply.bytes(code, 'application/json', Buffer.from(stringify(value)));
+
 /** Only someone who may do anything at all may use these. */
 export async function serveAdministration(
-  server: ApiServer,
+  { administration, authorizer }: ApiServer,
   reply: Reply,
   user: User,
-  [version, topic, id, ...rest]: string[],
+  [version, topic, name, ...rest]: string[],
 ): Promise<void> {
-  const { faults, snapshots, authorizer } = server;
   if (!authorizer.authorize(user, EVERYTHING).allowed)
-    throw new StatusError(403, 'Forbidden', 'only administrators may use faults and snapshots');
-  const json = (code: number, value: object): void =>
-    reply.bytes(code, 'application/json', Buffer.from(JSON.stringify(value)));
-  switch (`${reply.exchange.method} ${version}/${topic}${id ? '/ID' : ''}${rest.join('/')}`) {
-    case 'POST v1/faults':
-      return json(201, await faults.add(await jsonIn(reply)));
-    case 'DELETE v1/faults':
-    case 'DELETE v1/faults/ID':
-      await (id ? faults.remove(id) : faults.clear());
-      return json(200, { faults: faults.list() });
-    case 'GET v1/faults':
-      return json(200, { faults: faults.list() });
-    case 'GET v1/snapshot':
-      return reply.bytes(200, 'application/gzip', await encodeImage(snapshots.take()));
-    case 'PUT v1/snapshot': {
-      const image = await snapshots.read(await readBody(reply.exchange, MAX_IMAGE_BYTES));
-      await snapshots.restore(image);
-      return json(200, { objects: image.contents.length });
-    }
-    default:
-      throw noSuchPath();
-  }
+    throw new StatusError(403, 'Forbidden', "only administrators may use Coracle's own API");
+  const handle = administration.get(`${reply.exchange.method} ${topic}${name ? '/NAME' : ''}`);
+  if (!handle || version !== 'v1' || rest.length) throw noSuchPath();
+  await handle(reply, name);
 }

@@ -3,13 +3,14 @@ import type { User } from '../api/object.ts';
 import { ANONYMOUS, authenticated, serviceAccountOf, serviceAccountUser, UNAUTHENTICATED } from '../auth/users.ts';
 import { own, setOwn } from '../base/json.ts';
 import { type Action, actionOf } from '../registry/authorizer.ts';
+import { type ApiCall, PlainRefusal } from './pipeline/call.ts';
 import type { Reply } from './reply.ts';
 import { type ApiServer, authorize } from './server.ts';
 
 const PREFIX = 'impersonate-';
 const AUTHENTICATION = { group: 'authentication.k8s.io', version: 'v1' };
 
-interface Wish {
+interface Impersonation {
   name: string;
   uid: string;
   groups: string[];
@@ -25,23 +26,23 @@ function unescapedKey(key: string): string {
 }
 
 /** Reads the headers one by one, since joining them would split a group that has a comma in its name. */
-function wishOf(rawHeaders: readonly string[]): Wish | undefined {
-  let wish: Wish | undefined;
+function impersonationOf(rawHeaders: readonly string[]): Impersonation | undefined {
+  let asked: Impersonation | undefined;
   for (let index = 0; index < rawHeaders.length; index += 2) {
     const header = rawHeaders[index]?.toLowerCase() ?? '';
     if (!header.startsWith(PREFIX)) continue;
     const part = header.slice(PREFIX.length);
     const value = Buffer.from(rawHeaders[index + 1] ?? '', 'latin1').toString();
-    wish ??= { name: '', uid: '', groups: [], extra: [] };
-    if (part === 'user') wish.name ||= value;
-    else if (part === 'uid') wish.uid ||= value;
-    else if (part === 'group') wish.groups.push(value);
-    else if (part.startsWith('extra-')) wish.extra.push([unescapedKey(part.slice('extra-'.length)), value]);
+    asked ??= { name: '', uid: '', groups: [], extra: [] };
+    if (part === 'user') asked.name ||= value;
+    else if (part === 'uid') asked.uid ||= value;
+    else if (part === 'group') asked.groups.push(value);
+    else if (part.startsWith('extra-')) asked.extra.push([unescapedKey(part.slice('extra-'.length)), value]);
   }
-  return wish && (wish.name || wish.uid || wish.groups.length || wish.extra.length) ? wish : undefined;
+  return asked && (asked.name || asked.uid || asked.groups.length || asked.extra.length) ? asked : undefined;
 }
 
-function permissionsFor({ name, uid, groups, extra }: Wish): Partial<Action>[] {
+function permissionsFor({ name, uid, groups, extra }: Impersonation): Partial<Action>[] {
   const account = serviceAccountOf(name);
   return [
     account ? { plural: 'serviceaccounts', ...account } : { plural: 'users', name },
@@ -51,7 +52,7 @@ function permissionsFor({ name, uid, groups, extra }: Wish): Partial<Action>[] {
   ];
 }
 
-function userOf({ name, uid, groups, extra: pairs }: Wish): User {
+function userOf({ name, uid, groups, extra: pairs }: Impersonation): User {
   const account = groups.length ? undefined : serviceAccountOf(name);
   const extra: Record<string, string[]> = {};
   for (const [key, value] of pairs) setOwn(extra, key, [...(own(extra, key) ?? []), value]);
@@ -64,24 +65,23 @@ function userOf({ name, uid, groups, extra: pairs }: Wish): User {
   });
 }
 
-function refuseWithoutUser(reply: Reply, { uid, groups, extra }: Wish): void {
+function refusalWithoutUser(reply: Reply, { uid, groups, extra }: Impersonation): PlainRefusal {
   const parts = [
     ...groups.map((group) => `{Group  ${group}    }`),
     ...extra.map(([key, value]) => `{UserExtra  ${value}  authentication.k8s.io/v1  ${key}}`),
     ...(uid ? [`{UID  ${uid}  authentication.k8s.io/v1  }`] : []),
   ];
   const message = `${quote(reply.exchange.url)}: requested [${parts.join(' ')}] without impersonating a user`;
-  reply.text(500, `Internal Server Error: ${message}\n`);
+  return new PlainRefusal(500, 'InternalError', `Internal Server Error: ${message}`);
 }
 
-/** The user whom a request acts as. Throws Forbidden; undefined means that the request has been refused already. */
-export function actingUser(server: ApiServer, reply: Reply, user: User): User | undefined {
-  const wish = wishOf(reply.exchange.rawHeaders);
-  if (!wish) return user;
-  if (!wish.name) return void refuseWithoutUser(reply, wish);
-  for (const permission of permissionsFor(wish))
-    authorize(server, user, actionOf({ verb: 'impersonate', ...permission }));
-  const acting = userOf(wish);
-  reply.trail?.impersonating(acting);
-  return acting;
+/** Makes the call another user's, if its headers ask for that. Throws Forbidden. */
+export function impersonate(server: ApiServer, call: ApiCall, reply: Reply): undefined {
+  const asked = impersonationOf(reply.exchange.rawHeaders);
+  if (!asked) return;
+  if (!asked.name) throw refusalWithoutUser(reply, asked);
+  for (const permission of permissionsFor(asked))
+    authorize(server, call.user, actionOf({ verb: 'impersonate', ...permission }));
+  call.user = userOf(asked);
+  call.trail?.impersonating(call.user);
 }

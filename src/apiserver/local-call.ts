@@ -1,23 +1,30 @@
-import { randomUUID } from 'node:crypto';
+// The transport for calls from inside the process.
+
 import { quote } from '../api/go-format.ts';
+import type { ObjectMeta } from '../api/object.ts';
 import { badRequest, methodNotSupported, noSuchPath, StatusError } from '../api/status.ts';
-import type { ObjectRef, WriteOptions } from '../client/client.ts';
-import type { Action } from '../registry/authorizer.ts';
+import type { SelectOptions, WriteOptions } from '../client/client.ts';
+import type { CauseOf } from '../client/identity.ts';
 import { verbsOf } from '../registry/endpoint.ts';
 import { checkWriteOptions } from '../registry/options.ts';
 import type { ApiRequest } from '../registry/request.ts';
 import type { Verb } from '../registry/resource.ts';
+import { narrowed } from './action.ts';
 import type { Trail } from './audit/trail.ts';
-import { statusOf } from './failure.ts';
-import { type ApiServer, authorize, type Caller, requestFor } from './server.ts';
+import { ApiCall, type Caller } from './pipeline/call.ts';
+import { type ApiServer, requestFor } from './server.ts';
 
 /** The API server's own user, which alone can reach the versions of a CRD that are not served. */
 export const LOOPBACK_USER = 'system:apiserver';
 
+export interface LocalCaller extends Caller {
+  causeOf?: CauseOf;
+}
+
 /** One kind, as one in-process caller sees it. */
 export interface Target {
   server: ApiServer;
-  caller: Caller;
+  caller: LocalCaller;
   apiVersion: string;
   kind: string;
 }
@@ -25,32 +32,23 @@ export interface Target {
 export const noSuchKind = ({ apiVersion, kind }: Target): StatusError =>
   new StatusError(404, 'NotFound', `no matches for kind ${quote(kind)} in version ${quote(apiVersion)}`);
 
-function pathOf({ group, version, namespace, plural, name, subresource }: Action): string {
-  const steps = [
-    group ? `apis/${group}` : 'api',
-    version,
-    namespace && `namespaces/${namespace}`,
-    plural,
-    name,
-    subresource,
-  ];
-  return `/${steps.filter(Boolean).join('/')}`;
-}
-
-/** Takes an in-process call through routing, audit and authorization, as the HTTP handler does a request. */
-export function open(
+/** Makes the checks that a client makes before it sends anything, and then takes the call through the pipeline. */
+export async function call<T>(
   target: Target,
-  verb: Verb,
-  { name = '', namespace = '' }: ObjectRef,
-  options: WriteOptions = {},
-): { request: ApiRequest; trail?: Trail } {
+  asked: Verb | 'apply',
+  ref: ObjectMeta,
+  { subresource = '', fieldManager, dryRun }: WriteOptions = {},
+  handle: (request: ApiRequest, trail?: Trail) => Promise<T>,
+): Promise<T> {
   const { server, caller, apiVersion, kind } = target;
   if (server.signal.aborted) throw new StatusError(503, 'ServiceUnavailable', 'the cluster has stopped');
   const resource = server.registry.catalog.byKind(apiVersion, kind);
   if (!resource || (resource.custom?.served === false && caller.user.name !== LOOPBACK_USER)) throw noSuchKind(target);
   const { group, version, plural, namespaced } = resource;
-  const { subresource = '', fieldManager, dryRun } = options;
+  const verb = asked === 'apply' ? 'patch' : asked;
   const many = verb === 'list' || verb === 'watch';
+  // As in a URL, an object that is being created has no name yet.
+  const name = verb === 'create' && !subresource ? '' : (ref.name ?? '');
   if (!name && !many && verb !== 'deletecollection' && (verb !== 'create' || subresource))
     throw badRequest('resource name may not be empty');
   const verbs = verbsOf({ resource, subresource });
@@ -58,44 +56,14 @@ export function open(
   if (!verbs.includes(verb)) throw methodNotSupported(resource, verb);
   if (fieldManager) checkWriteOptions('Update', { fieldManager });
 
-  const action = {
-    verb,
-    path: '',
-    group,
-    version,
-    plural,
-    subresource,
-    name,
-    namespace: namespaced ? namespace || (many ? '' : 'default') : '',
-  };
-  const trail = server.auditor?.begin(caller.user, action, () => ({
-    auditID: randomUUID(),
-    requestURI: pathOf(action),
-    userAgent: caller.agent,
-  }));
-  authorize(server, caller.user, action, trail);
+  const namespace = namespaced ? ref.namespace || (many ? '' : 'default') : '';
+  const action = { verb, path: '', group, version, plural, subresource, name, namespace };
+  const apiCall = new ApiCall(many ? narrowed(action, (ref as SelectOptions).fieldSelector) : action, caller);
+  apiCall.isApply = asked === 'apply';
+  apiCall.cause = caller.causeOf?.(ref);
   // No header carries warnings back from here, so an unknown field is refused, as kubectl has it.
   const query = { dryRun: dryRun ? ['All'] : [], fieldManager, fieldValidation: 'Strict' };
-  return { request: requestFor(server, trail ? { ...caller, trail } : caller, action, resource, query), trail };
-}
-
-/** Opens a call, does it, and records how it ended. */
-export async function call<T>(
-  target: Target,
-  verb: Verb,
-  ref: ObjectRef,
-  options: WriteOptions | undefined,
-  run: (request: ApiRequest, trail?: Trail) => Promise<T>,
-): Promise<T> {
-  const { request, trail } = open(target, verb, ref, options);
-  if (!trail) return run(request);
-  try {
-    const answer = await run(request, trail);
-    trail.respond('ResponseComplete', verb === 'create' ? 201 : answer === undefined ? 404 : 200, answer);
-    return answer;
-  } catch (error) {
-    const status = statusOf(error, target.server.log);
-    trail.respond('ResponseComplete', status.code ?? 500, status);
-    throw error;
-  }
+  return await server.pipeline.run(apiCall, () =>
+    handle(requestFor(server, apiCall, action, resource, query), apiCall.trail),
+  );
 }

@@ -2,7 +2,7 @@ import type { DeleteOptions } from '../api/generated/meta-v1.ts';
 import type { KubeObject } from '../api/object.ts';
 import { notFound } from '../api/status.ts';
 import type { JsonObject } from '../base/json.ts';
-import type { Client, ObjectRef, ResourceClient, WriteOptions } from '../client/client.ts';
+import type { Client, ObjectRef, ResourceClient, SelectOptions, WriteOptions } from '../client/client.ts';
 import { plainJson } from '../codec/scalars.ts';
 import { create } from '../registry/create.ts';
 import { deleteCollection, deleteObject } from '../registry/delete.ts';
@@ -16,10 +16,10 @@ import type { Resource } from '../registry/resource.ts';
 import { update } from '../registry/update.ts';
 import type { Trail } from './audit/trail.ts';
 import { decodeValue } from './decode-body.ts';
-import { call, open, type Target } from './local-call.ts';
+import { call, type LocalCaller, type Target } from './local-call.ts';
 import { localWatch } from './local-watch.ts';
 import { isAggregated, routedClient } from './routed-client.ts';
-import type { ApiServer, Caller } from './server.ts';
+import type { ApiServer } from './server.ts';
 
 type Body = { metadata?: ObjectRef };
 
@@ -28,6 +28,8 @@ function decode(request: ApiRequest, body: unknown, trail: Trail | undefined): K
   trail?.request(draft, true);
   return draft;
 }
+
+const selectionOf = ({ namespace, fieldSelector }: SelectOptions): SelectOptions => ({ namespace, fieldSelector });
 
 function resourceClient(target: Target): ResourceClient<KubeObject> {
   const get = (ref: ObjectRef, options?: WriteOptions): Promise<KubeObject> =>
@@ -69,17 +71,14 @@ function resourceClient(target: Target): ResourceClient<KubeObject> {
   return {
     get: (ref) => get(ref),
     find: (ref) => call(target, 'get', ref, undefined, (request) => find(request)),
-    list: (options = {}) =>
-      call(target, 'list', { namespace: options.namespace }, undefined, (request) => list(request, options)),
-    watch(options = {}) {
-      const begin = (): ApiRequest => {
-        const { request, trail } = open(target, 'watch', { namespace: options.namespace });
-        trail?.respond('ResponseStarted', 200);
-        return request;
-      };
-      return localWatch(begin, options, target.server.signal);
-    },
-    create: (object, options) => post({ namespace: object.metadata?.namespace }, object, options),
+    list: (options = {}) => call(target, 'list', selectionOf(options), undefined, (request) => list(request, options)),
+    watch: (options = {}) =>
+      localWatch(
+        (handle) => call(target, 'watch', selectionOf(options), undefined, handle),
+        options,
+        target.server.signal,
+      ),
+    create: (object, options) => post(object.metadata ?? {}, object, options),
     update: (object, options) => put(object.metadata ?? {}, object, options),
     patch: (ref, changes, options) =>
       call(target, 'patch', ref, options, async (request, trail) => {
@@ -87,7 +86,7 @@ function resourceClient(target: Target): ResourceClient<KubeObject> {
         return (await patch(request, options?.type ?? 'merge', { value: plainJson(changes) })).object;
       }),
     apply: (object, options) =>
-      call(target, 'patch', object.metadata ?? {}, options, async (request, trail) => {
+      call(target, 'apply', (object as Body).metadata ?? {}, options, async (request, trail) => {
         const configuration = plainJson({ apiVersion: target.apiVersion, kind: target.kind, ...object }) as JsonObject;
         trail?.request(configuration, false);
         return (await apply(request, configuration, options?.force ?? false)).object;
@@ -107,7 +106,7 @@ function resourceClient(target: Target): ResourceClient<KubeObject> {
 }
 
 /** A Client that skips sockets and encoding, and nothing else. */
-export function localClient(server: ApiServer, caller: Caller): Client {
+export function localClient(server: ApiServer, caller: LocalCaller): Client {
   const clients = new Map<string, ResourceClient<KubeObject>>();
   return {
     resource(apiVersion: string, kind: string) {

@@ -1,12 +1,13 @@
 import type { KubeObject, WatchEvent } from '../api/object.ts';
 import type { WatchOptions } from '../client/client.ts';
 import type { ApiRequest } from '../registry/request.ts';
-import { watch } from '../registry/watch.ts';
+import { type WatchSink, watch } from '../registry/watch.ts';
+import type { Trail } from './audit/trail.ts';
 import { Backlog } from './backlog.ts';
 
 /** A watch as an async iterable. It begins with the first `next`. */
 export async function* localWatch(
-  open: () => ApiRequest,
+  open: (handle: (request: ApiRequest, trail?: Trail) => Promise<void>) => Promise<void>,
   options: WatchOptions,
   stopping: AbortSignal,
 ): AsyncGenerator<WatchEvent<KubeObject>> {
@@ -15,19 +16,31 @@ export async function* localWatch(
   const backlog = new Backlog();
   let end: { error?: unknown } | undefined;
   let wake = (): void => {};
+  let stop = (): void => {};
   const finish = (error?: unknown): void => {
     end ??= { error };
-    subscription.stop();
+    stop();
     wake();
   };
-  const subscription = watch(open(), options, {
+  const sink: WatchSink = {
     send(type, object, size) {
       if (backlog.add({ type, object, size })) wake();
       else finish();
     },
     fail: finish,
     end: finish,
-  });
+  };
+  open(async (request, trail) => {
+    if (end) return;
+    const subscription = watch(request, options, sink);
+    trail?.respond('ResponseStarted', 200);
+    await new Promise<void>((resolve) => {
+      stop = () => {
+        subscription.stop();
+        resolve();
+      };
+    });
+  }).catch(finish);
   const abort = (): void => finish();
   for (const signal of signals) signal.addEventListener('abort', abort);
   try {
@@ -42,7 +55,7 @@ export async function* localWatch(
         });
     }
   } finally {
-    subscription.stop();
+    finish();
     for (const signal of signals) signal.removeEventListener('abort', abort);
   }
 }

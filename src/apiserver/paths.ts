@@ -1,6 +1,7 @@
 import type { User } from '../api/object.ts';
 import { noSuchPath, StatusError } from '../api/status.ts';
 import { KUBERNETES_VERSION } from '../api/version.ts';
+import { serveAdministration } from './administration.ts';
 import { serveDiscovery } from './discovery/serve.ts';
 import { healthMetrics, serveHealth } from './health.ts';
 import { issuerPaths, serveIssuer } from './issuer.ts';
@@ -66,7 +67,7 @@ export async function servePath(server: ApiServer, reply: Reply, user: User, pat
     reply.bytes(200, 'text/plain; version=0.0.4; charset=utf-8', Buffer.from(text));
   if (path === '/metrics') return metrics(server.flow.metrics() + server.monitor.metrics());
   if (path === '/metrics/slis') return metrics(healthMetrics(server));
-  if (root === 'coracle') return (await import('./administration.ts')).serveAdministration(server, reply, user, rest);
+  if (root === 'coracle') return serveAdministration(server, reply, user, rest);
   if (!root) return json({ paths: rootPaths(server) });
   const ofIssuer = issuerPaths(server.tokens).includes(path);
   if (!ofIssuer && !['version', 'api', 'apis', 'openapi'].includes(root)) return unknownPath(server, reply, path);

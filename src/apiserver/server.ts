@@ -12,12 +12,13 @@ import type { Action, Authorizer } from '../registry/authorizer.ts';
 import type { WriteQuery } from '../registry/options.ts';
 import type { ApiRequest, FieldValidation, Registry } from '../registry/request.ts';
 import type { Resource } from '../registry/resource.ts';
-import type { Image } from '../storage/image.ts';
 import type { Auditor, Trail } from './audit/trail.ts';
 import type { Offer, ServedGroup } from './discovery/groups.ts';
 import type { Stage } from './faults/stage.ts';
 import type { FlowControl } from './flow/flow-control.ts';
 import type { Monitor } from './observe/monitor.ts';
+import type { ApiCall, Caller } from './pipeline/call.ts';
+import type { Pipeline } from './pipeline/pipeline.ts';
 import type { Reply } from './reply.ts';
 
 /** What APIServices add to the server. */
@@ -44,9 +45,13 @@ export interface Aggregation {
   proxy(reply: Reply, user: User, action: Action, deadlineMs: number): Promise<void> | undefined;
 }
 
+/** `name` is the step of the path after the topic, if there is one. */
+export type AdminHandler = (reply: Reply, name: string | undefined) => Promise<void> | void;
+
 /** What HTTP requests and the in-process client both go through. */
 export interface ApiServer {
   readonly registry: Registry;
+  readonly pipeline: Pipeline;
   readonly authenticator: Authenticator;
   readonly authorizer: Authorizer;
   readonly tokens: Tokens;
@@ -55,7 +60,8 @@ export interface ApiServer {
   readonly flow: FlowControl;
   readonly monitor: Monitor;
   readonly faults: Stage;
-  readonly snapshots: { take(): Image; read(file: Buffer): Promise<Image>; restore(image: Image): Promise<void> };
+  /** Coracle's own paths, by method and topic, such as `GET faults` for /coracle/v1/faults. */
+  readonly administration: Map<string, AdminHandler>;
   /** The front proxy's, if servers share it. */
   readonly proxyAuthority?: KeyPair;
   /** What a request over HTTP takes at least. */
@@ -68,14 +74,6 @@ export interface ApiServer {
   /** Aborted when the cluster stops. */
   readonly signal: AbortSignal;
   isReady(): boolean;
-}
-
-export interface Caller {
-  user: User;
-  /** The field manager of writes that name none. */
-  agent: string;
-  warn(text: string): void;
-  trail?: Trail;
 }
 
 /** Throws Forbidden. */
@@ -96,12 +94,14 @@ export function authorize({ authorizer }: ApiServer, user: User, action: Action,
 /** The registry's view of an action that has been authorized. */
 export function requestFor(
   server: ApiServer,
-  caller: Caller,
+  call: ApiCall,
   action: Action,
   resource: Resource,
   query: WriteQuery = {},
 ): ApiRequest {
-  if (resource.deprecation) caller.warn(resource.deprecation);
+  if (resource.deprecation) call.warn(resource.deprecation);
+  const fieldManager = query.fieldManager || call.agent || 'unknown';
+  const { subresource } = action;
   return {
     registry: server.registry,
     client: server.loopback,
@@ -110,16 +110,23 @@ export function requestFor(
     signal: server.signal,
     query,
     resource,
-    subresource: action.subresource,
+    subresource,
     namespace: resource.namespaced ? action.namespace : '',
     name: action.name,
-    user: caller.user,
+    user: call.user,
     now: server.clock.now(),
     dryRun: Boolean(query.dryRun?.length),
-    fieldManager: query.fieldManager || caller.agent || 'unknown',
+    fieldManager,
+    author: {
+      user: call.user.name,
+      fieldManager,
+      verb: call.isApply ? 'apply' : action.verb,
+      subresource,
+      cause: call.cause,
+    },
     fieldValidation: (query.fieldValidation || 'Warn') as FieldValidation,
-    warn: caller.warn,
-    annotate: (key, value) => caller.trail?.annotate(key, value),
-    authorize: (verb) => authorize(server, caller.user, { ...action, verb }),
+    warn: call.warn,
+    annotate: (key, value) => call.trail?.annotate(key, value),
+    authorize: (verb) => authorize(server, call.user, { ...action, verb }),
   };
 }

@@ -1,10 +1,12 @@
 import type { EventSource } from '../api/generated/core-v1.ts';
 import { type KubeObject, keyOf } from '../api/object.ts';
 import type { Change } from './cache.ts';
+import { Causes } from './causes.ts';
 import type { Client, ObjectOf } from './client.ts';
 import { Collection } from './collection.ts';
 import type { Environment } from './environment.ts';
 import { type EventRecorder, eventRecorder } from './event-recorder.ts';
+import type { Identity } from './identity.ts';
 import { type Outcome, WorkQueue } from './work-queue.ts';
 
 export type { Outcome };
@@ -54,18 +56,24 @@ export function on<T extends KubeObject>(
   };
 }
 
-/** Starts a controller as part of `component`, and resolves once it is running. */
+/** Starts a controller that acts as `identity`, and resolves once it is running. */
 export async function runController<R extends Reconciler>(
   environment: Environment,
-  component: string,
+  identity: Identity,
   controller: Controller<R>,
 ): Promise<R> {
-  const client = environment.clientFor(component);
+  const causes = new Causes();
+  const client = environment.clientFor(identity, causes.of);
   const caches: { synced(): Promise<void> }[] = [];
   const reconciler = await controller.setUp({
     ...environment,
     client,
-    events: eventRecorder(environment, client, controller.eventSource ?? { component: controller.name }),
+    // Events are written after the reconcile that made them has ended.
+    events: eventRecorder(
+      environment,
+      environment.clientFor(identity),
+      controller.eventSource ?? { component: controller.name },
+    ),
     collection(apiVersion, kind) {
       const cache = environment.informers.of(apiVersion, kind);
       caches.push(cache);
@@ -73,7 +81,7 @@ export async function runController<R extends Reconciler>(
     },
   });
   await Promise.all(caches.map((cache) => cache.synced()));
-  const queue = new WorkQueue(environment, controller.name, reconciler);
+  const queue = new WorkQueue(environment, controller.name, reconciler, causes);
   await Promise.all(reconciler.triggers.map((trigger) => trigger((key, afterMs) => queue.add(key, afterMs))));
   queue.start();
   return reconciler;

@@ -7,12 +7,12 @@ import { scopedClock } from '../base/scoped-clock.ts';
 import type { KeyPair } from '../pki/certificates.ts';
 import type { Client } from './client.ts';
 import { EventLedger } from './event-ledger.ts';
+import { type CauseOf, type Identity, KUBE_CONTROLLER_MANAGER } from './identity.ts';
 import { type Informers, sharedInformers } from './informers.ts';
 
 export interface EnvironmentParts {
-  /** `component`, such as `kube-scheduler`, becomes the default field manager. */
-  clientFor(component: string): Client;
-  /** The JSON at a path that no Client reaches, such as that of an aggregated API. */
+  clientFor(identity: Identity, causeOf?: CauseOf): Client;
+  /** For the autoscaler: the JSON at a path that no Client reaches, such as that of a metrics API. */
   read?(path: string, query?: Record<string, string | undefined>): Promise<unknown>;
   /** By kind: which objects the informers hold, for a client that may not see them all. */
   fieldSelectors?: Record<string, string>;
@@ -41,12 +41,6 @@ export function createEnvironment(parts: EnvironmentParts): Environment {
   // Each of a thousand nodes may listen.
   setMaxListeners(0, signal);
   const clock = scopedClock(parts.clock, signal);
-  const informers = sharedInformers(
-    parts.clientFor('kube-controller-manager'),
-    clock,
-    log,
-    signal,
-    parts.fieldSelectors,
-  );
+  const informers = sharedInformers(parts.clientFor(KUBE_CONTROLLER_MANAGER), clock, log, signal, parts.fieldSelectors);
   return { ...parts, clock, informers, activity: new Activity(), eventLedger: new EventLedger() };
 }

@@ -8,6 +8,10 @@ import type { ResourceClient } from './client.ts';
 
 const RETRY = { firstMs: 100, longestMs: 30_000 };
 
+export interface Delivery {
+  revision?: number;
+}
+
 export interface InformerParts<T> {
   apiVersion: string;
   kind: string;
@@ -16,6 +20,8 @@ export interface InformerParts<T> {
   aggregated?: boolean;
   clock: Clock;
   log: Log;
+  /** It is given the revision of each event, for as long as handlers run. */
+  delivering?: Delivery;
 }
 
 interface Waiter {
@@ -84,7 +90,7 @@ export class Informer<T extends KubeObject> extends Cache<T> {
   }
 
   async #run(): Promise<void> {
-    const { api, clock, log, kind } = this.#parts;
+    const { api, clock, log, kind, delivering = {} } = this.#parts;
     const { signal } = this.#stopper;
     for (let fruitless = 0, stale = true; !signal.aborted; fruitless++) {
       const began = clock.now();
@@ -97,8 +103,10 @@ export class Informer<T extends KubeObject> extends Cache<T> {
         }
         if (signal.aborted) return;
         for await (const { type, object } of api.watch({ resourceVersion: this.#version, signal })) {
+          if (!this.isAggregated) delivering.revision = Number(object.metadata.resourceVersion);
           if (type === 'DELETED') this.remove(object);
           else if (type !== 'BOOKMARK') this.put(object);
+          delivering.revision = undefined;
           this.#advance(object.metadata.resourceVersion);
           fruitless = 0;
         }

@@ -3,7 +3,7 @@ import type { Clock } from '../base/clock.ts';
 import { own } from '../base/json.ts';
 import type { Log } from '../base/log.ts';
 import type { Client, ObjectOf, ResourceClient, SelectOptions } from './client.ts';
-import { Informer, type InformerParts } from './informer.ts';
+import { type Delivery, Informer, type InformerParts } from './informer.ts';
 
 /** One informer for each kind, shared by everything in the process and started on first use. */
 export interface Informers {
@@ -12,6 +12,8 @@ export interface Informers {
     kind: Kind,
     aggregated?: boolean,
   ): Informer<ObjectOf<ApiVersion, Kind>>;
+  /** While handlers are being told of a change, its revision. */
+  readonly delivering: Delivery;
   /** Stops watching a kind that is no longer served. */
   drop(apiVersion: string, kind: string): void;
 }
@@ -34,13 +36,15 @@ export function sharedInformers(
   signal.addEventListener('abort', () => {
     for (const informer of informers.values()) informer.stop();
   });
+  const delivering: Delivery = {};
   return {
+    delivering,
     of(apiVersion, kind, aggregated) {
       signal.throwIfAborted();
       const key = `${apiVersion} ${kind}`;
       if (!informers.has(key)) {
         const api = narrowed(client.resource(apiVersion, kind), { fieldSelector: own(fieldSelectors, kind) });
-        informers.set(key, new Informer({ apiVersion, kind, api, aggregated, clock, log }));
+        informers.set(key, new Informer({ apiVersion, kind, api, aggregated, clock, log, delivering }));
       }
       return informers.get(key) as Informer<ObjectOf<typeof apiVersion, typeof kind>>;
     },

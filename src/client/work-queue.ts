@@ -2,6 +2,7 @@ import { hasReason, StatusError } from '../api/status.ts';
 import { backOffDelay } from '../base/back-off.ts';
 import type { Cancel } from '../base/clock.ts';
 import { Queue } from '../base/queue.ts';
+import { Causes } from './causes.ts';
 import type { Environment } from './environment.ts';
 
 const RETRY = { firstMs: 5, longestMs: 1_000_000 };
@@ -34,6 +35,7 @@ export class WorkQueue {
   readonly #environment: Environment;
   readonly #name: string;
   readonly #worker: Worker;
+  readonly #causes: Causes;
   readonly #ready = new Queue<string>();
   /** The keys in progress, and whether each was added again meanwhile. */
   readonly #running = new Map<string, boolean>();
@@ -43,7 +45,8 @@ export class WorkQueue {
   #freeLanes = 0;
   #lanesAwaitingTurn = 0;
 
-  constructor(environment: Environment, name: string, worker: Worker) {
+  constructor(environment: Environment, name: string, worker: Worker, causes = new Causes()) {
+    this.#causes = causes;
     this.#environment = environment;
     this.#name = name;
     this.#worker = worker;
@@ -55,6 +58,7 @@ export class WorkQueue {
   }
 
   add(key: string, afterMs = 0): void {
+    this.#causes.woke(key, this.#environment.informers.delivering.revision);
     if (afterMs > 0) this.#addLater(key, afterMs);
     else if (this.#running.has(key)) this.#running.set(key, true);
     else this.#ready.add(key);
@@ -92,7 +96,9 @@ export class WorkQueue {
     this.#timers.get(key)?.cancel();
     this.#timers.delete(key);
     this.#running.set(key, false);
+    this.#causes.begin(key);
     const delay = await this.#attempt(key);
+    this.#causes.end(key, this.#failures.has(key));
     const again = this.#running.get(key);
     this.#running.delete(key);
     this.#freeLanes++;

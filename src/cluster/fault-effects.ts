@@ -7,20 +7,21 @@ import { containerIn } from '../apiserver/streams/pod-target.ts';
 import type { Client } from '../client/client.ts';
 import type { NodeAgent } from '../node/index.ts';
 import type { StallableStore } from '../storage/stallable.ts';
+import type { Components } from './components.ts';
 
 export interface Targets {
   store: StallableStore;
-  listener: Listener;
+  endpoint: Listener;
   client: Client;
-  node(name: string): NodeAgent | undefined;
+  components: Components;
 }
 
 export async function effectOf(
   spec: FaultSpec,
-  { store, listener, client, node }: Targets,
+  { store, endpoint, client, components }: Targets,
 ): Promise<Effect | undefined> {
   const agentOf = (name = ''): NodeAgent => {
-    const agent = node(name);
+    const agent = components.node(name);
     if (!agent) throw badRequest(`"${name}" is not a node that this server runs`);
     return agent;
   };
@@ -28,7 +29,7 @@ export async function effectOf(
     case 'stall':
       return store.stall;
     case 'outage':
-      return listener.pause;
+      return endpoint.pause;
     case 'lose-node':
       return agentOf(spec.node).suspend;
     case 'kill-container': {

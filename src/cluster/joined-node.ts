@@ -55,7 +55,7 @@ async function startAgent(options: JoinOptions, log: Log, signal: AbortSignal): 
   const access = await credentialsFor(name, options, path.join(dataDir, `${name}${CREDENTIALS}`), signal);
   const { clientFor } = remoteApi(access, signal);
   const environment = createEnvironment({
-    clientFor,
+    clientFor: ({ agent }) => clientFor(agent),
     fieldSelectors: { Pod: `spec.nodeName=${name}` },
     clock: systemClock,
     log,

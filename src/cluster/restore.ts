@@ -7,7 +7,7 @@ import { placeOf, type Write } from '../storage/journal.ts';
 import type { LocalStore } from '../storage/local-store.ts';
 import type { StallableStore } from '../storage/stallable.ts';
 import { atRevision } from '../storage/store.ts';
-import type { Crew } from './crew.ts';
+import type { Components } from './components.ts';
 import { snapshotCheck } from './stored-objects.ts';
 
 const isSame = ({ object: old }: Write, { object }: Write): boolean =>
@@ -65,17 +65,20 @@ async function restoreObjects(
   }
 }
 
-export type Snapshots = ApiServer['snapshots'] & {
+export interface Snapshots {
+  take(): Image;
+  read(file: Buffer): Promise<Image>;
+  restore(image: Image): Promise<void>;
   /** Waits for a restore that is under way, and refuses any more. */
   close(): Promise<unknown>;
-};
+}
 
 /** Restores take turns. The workers are stopped for each, so that nothing they remember outlives it. */
 export function snapshotsOf(
   server: ApiServer,
   gate: StallableStore,
   local: LocalStore | undefined,
-  crew: Crew,
+  components: Components,
   repair: (image: Image) => Promise<void>,
 ): Snapshots {
   let turn: Promise<unknown> = Promise.resolve();
@@ -87,14 +90,14 @@ export function snapshotsOf(
   }
   async function restore(image: Image): Promise<void> {
     const target = store();
-    const { workers } = crew;
-    await crew.stop(false);
+    const { workers } = components;
+    await components.stop(false);
     try {
       await workers?.settled();
       await restoreObjects(server, gate, target, image);
       await repair(image);
     } finally {
-      await crew.start();
+      await components.start();
     }
   }
   return {

@@ -4,7 +4,7 @@ import type { SteppedClock } from '../base/stepped-clock.ts';
 import type { Client } from '../client/client.ts';
 import { readRules } from '../runtime/simulated/outcome.ts';
 import type { Cluster, WaitOptions } from './cluster.ts';
-import type { Crew } from './crew.ts';
+import type { Components } from './components.ts';
 import { type Expectation, type Target, waitFor } from './wait-for.ts';
 
 const MAX_MS = 10 * 366 * 86_400_000;
@@ -21,16 +21,16 @@ function millisecondsIn(duration: Duration): number {
 export function testControls(
   client: Client,
   clock: Pick<SteppedClock, 'now' | 'advance'>,
-  crew: Pick<Crew, 'workers'>,
+  components: Components,
 ): Pick<Cluster, 'clock' | 'settled' | 'waitFor' | 'simulate'> {
-  const settled = async (): Promise<void> => crew.workers?.settled();
+  const settled = async (): Promise<void> => components.workers?.settled();
   return {
     settled,
     clock: { now: () => clock.now(), advance: async (duration) => clock.advance(millisecondsIn(duration), settled) },
     waitFor: async (target: Target, expectation: Expectation<never>, { timeout = 10_000 }: WaitOptions = {}) =>
       waitFor(client, target, expectation, millisecondsIn(timeout)) as Promise<never>,
     simulate(rules) {
-      const { workers } = crew;
+      const { workers } = components;
       if (!workers?.nodes.size || !workers.simulate) throw new Error('this cluster has no simulated nodes');
       workers.simulate(readRules(rules));
     },

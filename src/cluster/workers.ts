@@ -1,6 +1,7 @@
 import type { Address } from '../api/service-map.ts';
 import type { Client } from '../client/client.ts';
 import { createEnvironment, type Environment, type EnvironmentParts } from '../client/environment.ts';
+import { KUBE_CONTROLLER_MANAGER, KUBE_SCHEDULER } from '../client/identity.ts';
 import { campaign } from '../client/leader.ts';
 import { CONTROLLERS, startControllers } from '../controllers/index.ts';
 import { selectControllers } from '../controllers/selection.ts';
@@ -98,7 +99,7 @@ export async function electWorkers(parts: EnvironmentParts, options: WorkerOptio
   const leading = new Map<string, Workers>();
   const campaigns = Object.entries(roles).map(([name, role]) =>
     campaign({
-      client: clientFor(name),
+      client: clientFor(name === SCHEDULER ? KUBE_SCHEDULER : KUBE_CONTROLLER_MANAGER),
       name,
       log,
       signal,

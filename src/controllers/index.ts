@@ -2,6 +2,7 @@ import { type Controller, runController } from '../client/controller.ts';
 import type { Environment } from '../client/environment.ts';
 import { autoscalerController } from './autoscaling/controller.ts';
 import { housekeepingControllers } from './housekeeping/index.ts';
+import { identityOf } from './identities.ts';
 import { networkControllers } from './network/index.ts';
 import { nodeControllers } from './nodes/index.ts';
 import { storageControllers } from './storage/index.ts';
@@ -19,5 +20,5 @@ export const CONTROLLERS: readonly Controller[] = [
 /** Starts those with the given names, or else all that run by default. */
 export async function startControllers(environment: Environment, names?: ReadonlySet<string>): Promise<void> {
   const chosen = CONTROLLERS.filter(({ name, offByDefault }) => names?.has(name) ?? !offByDefault);
-  await Promise.all(chosen.map((controller) => runController(environment, 'kube-controller-manager', controller)));
+  await Promise.all(chosen.map((controller) => runController(environment, identityOf(controller.name), controller)));
 }

@@ -7,6 +7,7 @@ import type { Cancel } from '../base/clock.ts';
 import { deepEqual } from '../base/json.ts';
 import { type ControllerContext, type Enqueue, type Reconciler, runController } from '../client/controller.ts';
 import type { Environment } from '../client/environment.ts';
+import { controllerAccount, kubeletOf } from '../client/identity.ts';
 import { byName, byNode } from '../client/indexes.ts';
 import type { ContainerRuntime, LiveRuntime, PodIdentity } from '../runtime/runtime.ts';
 import { nodeApi } from './api.ts';
@@ -99,7 +100,10 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
     if (!hasLabels(wanted.metadata.labels, node.metadata.labels))
       await nodes.patch(node, { metadata: wanted.metadata });
     if (options.untaintsItself && node.spec.taints?.some(isNotReady))
-      await nodes.api.patch({ name }, { spec: { taints: node.spec.taints.filter((taint) => !isNotReady(taint)) } });
+      await context
+        .clientFor(controllerAccount('node-controller'))
+        .resource('v1', 'Node')
+        .patch({ name }, { spec: { taints: node.spec.taints.filter((taint) => !isNotReady(taint)) } });
     // A kubelet gives its node's name as the uid, and kubectl looks for that.
     events.normal({ kind: 'Node', name, uid: name }, 'Starting', 'Starting kubelet.');
   }
@@ -186,7 +190,7 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
 export async function startNode(environment: Environment, options: NodeOptions): Promise<NodeAgent> {
   const { name } = options;
   const eventSource = { component: 'kubelet', host: name };
-  const { agent } = await runController(environment, 'kubelet', {
+  const { agent } = await runController(environment, kubeletOf(name), {
     name,
     eventSource,
     setUp: (context: ControllerContext) => setUp(context, options),

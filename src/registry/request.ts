@@ -1,4 +1,4 @@
-import type { Store } from '../storage/store.ts';
+import type { Author, Store } from '../storage/store.ts';
 import type { AdmissionStep } from './admission.ts';
 import type { Catalog } from './catalog.ts';
 import type { WriteQuery } from './options.ts';
@@ -19,6 +19,7 @@ export interface ApiRequest extends RequestContext {
   readonly resource: Resource;
   /** Empty for the resource itself. */
   readonly subresource: string;
+  readonly author: Author;
   readonly fieldValidation: FieldValidation;
   /** The options as they were sent. */
   readonly query: WriteQuery;

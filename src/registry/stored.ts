@@ -143,6 +143,7 @@ export async function save(
   const options = {
     expected: revisionOf(previous),
     ttlSeconds: resource.ttlSeconds,
+    author: request.author,
     volatile: previous && resource.isVolatile?.(object, previous),
   };
   const stored =

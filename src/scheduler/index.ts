@@ -3,6 +3,7 @@ import { keyOf } from '../api/object.ts';
 import { deepEqual } from '../base/json.ts';
 import { type ControllerContext, on, type Reconciler, runController } from '../client/controller.ts';
 import type { Environment } from '../client/environment.ts';
+import { KUBE_SCHEDULER } from '../client/identity.ts';
 import { keysOf } from '../client/indexes.ts';
 import { byClaimRef } from '../rules/volume-match.ts';
 import { claimKeysOf } from '../rules/volumes.ts';
@@ -77,5 +78,5 @@ function setUp(context: ControllerContext): Reconciler {
 
 export async function startScheduler(environment: Environment): Promise<void> {
   const eventSource = { component: NAME, host: 'coracle' };
-  await runController(environment, 'kube-scheduler', { name: NAME, eventSource, setUp });
+  await runController(environment, KUBE_SCHEDULER, { name: NAME, eventSource, setUp });
 }

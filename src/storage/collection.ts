@@ -1,7 +1,7 @@
 import type { KubeObject } from '../api/object.ts';
 import { History, type HistoryBudget } from './history.ts';
 import { SortedKeys } from './sorted-keys.ts';
-import type { Bucket, Change, Range, Snapshot } from './store.ts';
+import type { Author, Bucket, Change, Range, Snapshot } from './store.ts';
 import { concerns, Watchers } from './watchers.ts';
 
 /** The objects of one resource, in memory. */
@@ -22,7 +22,7 @@ export class Collection {
   }
 
   /** Returns the change that this is, of which nobody has been told yet. */
-  set(key: string, object: KubeObject | undefined, size: number, revision: number): Change {
+  set(key: string, object: KubeObject | undefined, size: number, revision: number, author?: Author): Change {
     const previous = this.objects.get(key);
     const previousSize = this.sizes.get(key) ?? 0;
     if (object) {
@@ -33,7 +33,13 @@ export class Collection {
       this.sizes.delete(key);
     }
     if (Boolean(previous) !== Boolean(object)) this.#keys.toggle(key);
-    return { revision, key, object, previous, size: object ? size : 0, previousSize };
+    return { revision, key, object, previous, size: object ? size : 0, previousSize, author };
+  }
+
+  /** As `Store.get`. */
+  get(key: string, revision?: number): KubeObject | undefined {
+    const next = revision === undefined ? undefined : this.history.since(revision).find((each) => each.key === key);
+    return next ? next.previous : this.objects.get(key);
   }
 
   /** As `Store.watch`. */

@@ -1,4 +1,5 @@
 import type { KubeObject } from '../api/object.ts';
+import type { Author } from './store.ts';
 
 /** A put, or without an object a delete. */
 export interface Write {
@@ -10,6 +11,8 @@ export interface Write {
   size?: number;
   /** It replaces no object. */
   isNew?: boolean;
+  /** It is not journalled. */
+  author?: Author;
 }
 
 export const placeOf = ({ collection, key }: Write): string => `${collection} ${key}`;

@@ -9,9 +9,11 @@ import { HISTORY, HistoryBudget } from './history.ts';
 import { type Journal, placeOf, type Write } from './journal.ts';
 import { notePublished } from './recent-json.ts';
 import {
+  type Author,
   atRevision,
   type Bucket,
   type Change,
+  type Observer,
   type PutOptions,
   type Range,
   revisionOf,
@@ -42,6 +44,7 @@ const seeded = (objects: readonly Write[] = []) => ({
 /** The store of a single process. Objects, history and compare-and-swap are in memory, so no read waits for a disk. */
 export class LocalStore implements Store {
   readonly #collections = new Map<string, Collection>();
+  readonly #observers = new Set<Observer>();
   readonly #options: LocalStoreOptions;
   readonly #firstRevision: number;
   readonly #capacity: number;
@@ -76,8 +79,8 @@ export class LocalStore implements Store {
     return this.#collections.get(collection)?.objects.size ?? 0;
   }
 
-  async get(collection: string, key: string): Promise<KubeObject | undefined> {
-    return this.#collections.get(collection)?.objects.get(key);
+  async get(collection: string, key: string, revision?: number): Promise<KubeObject | undefined> {
+    return this.#collections.get(collection)?.get(key, revision);
   }
 
   async list(collection: string, range: Range = {}): Promise<Snapshot> {
@@ -86,16 +89,29 @@ export class LocalStore implements Store {
 
   async put(collection: string, key: string, object: KubeObject, options: PutOptions): Promise<KubeObject | undefined> {
     const expiresAt = options.ttlSeconds ? this.#options.clock.now() + options.ttlSeconds * 1000 : undefined;
-    const write = { collection, key, object, expiresAt, size: jsonText(object).length, isNew: !options.expected };
+    const write = {
+      collection,
+      key,
+      object,
+      expiresAt,
+      size: jsonText(object).length,
+      isNew: !options.expected,
+      author: options.author,
+    };
     return (await this.#write(write, options))?.object;
   }
 
-  async delete(collection: string, key: string, expected: number): Promise<number | undefined> {
-    return expected ? (await this.#write({ collection, key }, { expected }))?.revision : undefined;
+  async delete(collection: string, key: string, expected: number, author?: Author): Promise<number | undefined> {
+    return expected ? (await this.#write({ collection, key, author }, { expected }))?.revision : undefined;
   }
 
   watch(collection: string, after: number, listener: (change: Change) => void, bucket?: Bucket): () => void {
     return this.#collection(collection).watch(after, listener, bucket);
+  }
+
+  observe(observer: Observer): () => void {
+    this.#observers.add(observer);
+    return () => void this.#observers.delete(observer);
   }
 
   compact(revision: number): void {
@@ -209,6 +225,7 @@ export class LocalStore implements Store {
     const change = this.#hold(write, object);
     history.add(change, this.#options.clock.now());
     if (history.hasSurplus) this.#ageHistoryLater();
+    for (const observer of this.#observers) observer(write.collection, change);
     watchers.notify(change, this.#reportWatcher);
     return change;
   }
@@ -227,7 +244,7 @@ export class LocalStore implements Store {
     this.#cancelAgeing ??= clock.after(HISTORY.keepMs, age, () => true);
   }
 
-  #hold({ collection: name, key, expiresAt, size = 0 }: Write, object: KubeObject | undefined): Change {
+  #hold({ collection: name, key, expiresAt, size = 0, author }: Write, object: KubeObject | undefined): Change {
     const collection = this.#collection(name);
     this.#held += chargeFor(object && size) - chargeFor(collection.sizes.get(key));
     if (expiresAt === undefined) {
@@ -236,7 +253,7 @@ export class LocalStore implements Store {
       collection.expiries.set(key, expiresAt);
       this.#sweepBy(expiresAt);
     }
-    return collection.set(key, this.#options.freeze ? deepFreeze(object) : object, size, this.#revision);
+    return collection.set(key, this.#options.freeze ? deepFreeze(object) : object, size, this.#revision, author);
   }
 
   #sweepBy(at: number): void {

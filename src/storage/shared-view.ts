@@ -10,6 +10,13 @@ export function sharedView(store: Store): Store {
       if (isClosed) throw new Error('the store is closed');
       return write(...args);
     };
+  const untilClosed = (stop: () => void): (() => void) => {
+    watches.add(stop);
+    return () => {
+      watches.delete(stop);
+      stop();
+    };
+  };
   return {
     get revision() {
       return store.revision;
@@ -23,14 +30,8 @@ export function sharedView(store: Store): Store {
     list: store.list.bind(store),
     put: writing(store.put.bind(store)),
     delete: writing(store.delete.bind(store)),
-    watch(...args) {
-      const stop = store.watch(...args);
-      watches.add(stop);
-      return () => {
-        watches.delete(stop);
-        stop();
-      };
-    },
+    watch: (...args) => untilClosed(store.watch(...args)),
+    observe: (observer) => untilClosed(store.observe(observer)),
     compact: store.compact.bind(store),
     async close() {
       isClosed = true;

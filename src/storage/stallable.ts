@@ -38,6 +38,7 @@ export function stallable(store: Store): StallableStore {
     breakWatches() {
       for (const onGap of [...minders]) onGap();
     },
+    observe: store.observe.bind(store),
     compact: store.compact.bind(store),
     close: store.close.bind(store),
     stall() {

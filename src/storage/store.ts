@@ -1,5 +1,16 @@
 import type { KubeObject } from '../api/object.ts';
 
+/** Who made a change, and why. */
+export interface Author {
+  readonly user: string;
+  readonly fieldManager: string;
+  /** The request's, with `apply` told apart from other patches. */
+  readonly verb: string;
+  readonly subresource: string;
+  /** For a built-in controller, the revision of the change that woke it. */
+  readonly cause?: number;
+}
+
 /** One write. `object` is absent for a delete and `previous` for a create. */
 export interface Change {
   readonly revision: number;
@@ -9,6 +20,8 @@ export interface Change {
   /** About how many bytes each takes, or 0 if it is absent. */
   readonly size: number;
   readonly previousSize: number;
+  /** Absent for what no request to this server did: defaults, expiry, a restore, or another server's write. */
+  readonly author?: Author;
 }
 
 export interface PutOptions {
@@ -17,7 +30,10 @@ export interface PutOptions {
   ttlSeconds?: number;
   /** The write may be published before it is durable, and so may be lost in a crash. */
   volatile?: boolean;
+  author?: Author;
 }
+
+export type Observer = (collection: string, change: Change) => void;
 
 export interface Range {
   /** Only keys that begin with this. */
@@ -71,13 +87,14 @@ export interface Store {
   readonly isStalled?: boolean;
   /** About how many objects there are. */
   count(collection: string): number;
-  get(collection: string, key: string): Promise<KubeObject | undefined>;
+  /** As it is now, or as it was at `revision`. Throws Compacted. */
+  get(collection: string, key: string, revision?: number): Promise<KubeObject | undefined>;
   /** Throws Compacted. */
   list(collection: string, range?: Range): Promise<Snapshot>;
   /** Resolves to the object as stored, or to undefined if the expected revision is not the current one. */
   put(collection: string, key: string, object: KubeObject, options: PutOptions): Promise<KubeObject | undefined>;
   /** Resolves to the revision of the delete, or to undefined if the expected revision is not the current one. */
-  delete(collection: string, key: string, expected: number): Promise<number | undefined>;
+  delete(collection: string, key: string, expected: number, author?: Author): Promise<number | undefined>;
   /**
    * Calls `listener` with each change after revision `after`, in order, beginning with history before it returns.
    * The listener must not throw. Throws Compacted; returns the function that ends the watch. If a shared store loses
@@ -90,6 +107,8 @@ export interface Store {
     bucket?: Bucket,
     onGap?: () => void,
   ): () => void;
+  /** Tells `observer` of every later change to any collection, before the watchers. Returns the function that ends this. */
+  observe(observer: Observer): () => void;
   /** Forgets the history up to a revision. */
   compact(revision: number): void;
   /** Waits for writes under way. */

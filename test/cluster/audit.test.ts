@@ -19,7 +19,7 @@ test('controllers are audited too, and a stop writes everything out', async () =
   const events = fs.readFileSync(audit.auditLogPath, 'utf8').trim().split('\n').map(JSON.parse);
   expect(events).toHaveLength(4);
   expect(events[0]).toMatchObject({
-    user: { username: 'system:kube-controller-manager' },
+    user: { username: 'system:serviceaccount:kube-system:service-account-controller' },
     objectRef: { name: 'default' },
     responseStatus: { code: 201 },
   });

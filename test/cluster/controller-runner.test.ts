@@ -9,10 +9,14 @@ const secretsOf = ({ client }) => client.resource('v1', 'Secret');
 
 async function reconcileSecrets(cluster, names, reconcile, concurrency) {
   for (const name of names) await secretsOf(cluster).create({ metadata: { name } });
-  await runController(cluster.environment, 'test', {
-    name: 'test-controller',
-    setUp: ({ collection }) => ({ triggers: [on(collection('v1', 'Secret'))], reconcile, concurrency }),
-  });
+  await runController(
+    cluster.environment,
+    { user: 'test', groups: ['system:masters'], agent: 'test' },
+    {
+      name: 'test-controller',
+      setUp: ({ collection }) => ({ triggers: [on(collection('v1', 'Secret'))], reconcile, concurrency }),
+    },
+  );
 }
 
 test('a key that throws is logged and backs off, a race is not logged, and the rest carry on', async () => {

@@ -20,7 +20,12 @@ export async function joinOverHttp(kubeconfig, { nodes = 0, controllers = [] }) 
   const { signal } = stopper;
   const log = { info() {}, warning() {}, error: (error, message) => console.warn(`joined: ${message}: ${error}`) };
   const { clientFor } = remoteApi(readAccess(kubeconfig), signal);
-  const environment = createEnvironment({ clientFor, clock: systemClock, log, signal });
+  const environment = createEnvironment({
+    clientFor: ({ agent }) => clientFor(agent),
+    clock: systemClock,
+    log,
+    signal,
+  });
   await startControllers(environment, new Set(controllers));
   await startNodes(environment, nodes, { runtime: simulatedRuntime(environment.clock) });
   return Object.assign(() => stopper.abort(), { settled: () => environment.activity.idle() });

@@ -1,7 +1,8 @@
 import { expect, onTestFinished } from 'vitest';
 import { SteppedClock } from '../../src/base/stepped-clock.ts';
 import { createEnvironment } from '../../src/client/environment.ts';
-import { assembleCluster } from '../../src/cluster/assemble.ts';
+import { assembleCluster, partsOf } from '../../src/cluster/assemble.ts';
+import { componentClients } from '../../src/cluster/component-clients.ts';
 import { startControllers } from '../../src/controllers/index.ts';
 import { startNode } from '../../src/node/index.ts';
 import { simulatedRuntime } from '../../src/runtime/simulated/index.ts';
@@ -14,7 +15,9 @@ import { startScheduler } from '../../src/scheduler/index.ts';
  */
 export async function steppedCluster({ nodes = 1, wrapRuntime = (same) => same, wrapClient = (same) => same } = {}) {
   const clock = new SteppedClock(Math.floor(Date.now() / 1000) * 1000);
-  const { client, stop } = await assembleCluster({ apiOnly: true, nodes: 0, freeze: true, clock });
+  const assembled = await assembleCluster({ apiOnly: true, nodes: 0, freeze: true, clock });
+  const { client, stop } = assembled;
+  const clientFor = componentClients(partsOf(assembled).plane.server);
   const errors = [];
   const log = { info() {}, error: (error, message) => errors.push(`${message}: ${error.stack}`) };
   const runtimes = new Map();
@@ -60,7 +63,7 @@ export async function steppedCluster({ nodes = 1, wrapRuntime = (same) => same, 
       await cluster.environment?.activity.idle();
       stopper = new AbortController();
       const environment = createEnvironment({
-        clientFor: () => wrapClient(client),
+        clientFor: (...who) => wrapClient(clientFor(...who)),
         clock,
         log,
         signal: stopper.signal,

@@ -1,8 +1,8 @@
 // How the in-process Client reaches aggregated APIs: as an HTTP client would, less the connection to ourselves.
-import { randomUUID } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import { finished } from 'node:stream/promises';
 import { networkProblem } from '../../api/network-problem.ts';
 import type { KubeObject } from '../../api/object.ts';
 import { StatusError } from '../../api/status.ts';
@@ -13,8 +13,8 @@ import { type HttpRequest, jsonLines, refusal, searchOf } from '../../client/htt
 import { parseJson } from '../../codec/json.ts';
 import { narrowed, routeOf } from '../action.ts';
 import { noSuchKind, type Target } from '../local-call.ts';
+import { ApiCall } from '../pipeline/call.ts';
 import { Query } from '../query.ts';
-import { authorize } from '../server.ts';
 import type { Backends } from './backends.ts';
 import { resourcesOf } from './resources.ts';
 
@@ -29,25 +29,28 @@ const unreachable = (error: unknown): StatusError =>
   error instanceof StatusError ? error : unavailable(`error trying to reach service: ${networkProblem(error)}`);
 
 /** Resolves as soon as a successful answer begins. */
-async function send(backends: Backends, target: Target, request: HttpRequest): Promise<IncomingMessage> {
+function send(backends: Backends, target: Target, request: HttpRequest): Promise<IncomingMessage> {
+  const query = new Query(searchOf(request).slice(1));
+  const action = narrowed(routeOf(request.method, request.path, query).action, query.text('fieldSelector'));
+  return new Promise((resolve, reject) => {
+    const handle = async (): Promise<object> => {
+      const response = await forward(backends, target, request);
+      resolve(response);
+      if (action.verb === 'watch') await finished(response).catch(() => {});
+      return {};
+    };
+    target.server.pipeline.run(new ApiCall(action, target.caller), handle).catch(reject);
+  });
+}
+
+async function forward(backends: Backends, target: Target, request: HttpRequest): Promise<IncomingMessage> {
   const { server, caller, apiVersion } = target;
   const { method, body, contentType = 'application/json', signal } = request;
-  const search = searchOf(request);
-  const path = `${request.path}${search}`;
-  const query = new Query(search.slice(1));
-  const action = narrowed(routeOf(method, request.path, query).action, query);
-  const auditID = randomUUID();
-  const trail = server.auditor?.begin(caller.user, action, () => ({
-    auditID,
-    requestURI: path,
-    userAgent: caller.agent,
-  }));
+  const path = `${request.path}${searchOf(request)}`;
   const impatience = new AbortController();
   const patience = caller.user.name.startsWith('system:') ? CONTROLLER_PATIENCE_MS : CALL_MS;
   const timer = setTimeout(() => impatience.abort(), patience).unref();
-  let code = 503;
   try {
-    authorize(server, caller.user, action, trail);
     const apiService = server.aggregator.remote(apiVersion)?.apiService;
     const backend = apiService && (await backends.available(apiService));
     if (!backend) throw unavailable(DOWN);
@@ -57,7 +60,6 @@ async function send(backends: Backends, target: Target, request: HttpRequest): P
       path,
       headers: {
         accept: 'application/json',
-        'audit-id': auditID,
         'user-agent': caller.agent,
         ...(bytes && { 'content-type': contentType, 'content-length': bytes.length }),
       },
@@ -65,17 +67,15 @@ async function send(backends: Backends, target: Target, request: HttpRequest): P
       body: bytes && Readable.from(bytes),
       signal: AbortSignal.any([impatience.signal, ...(signal ? [signal] : [])]),
     });
-    code = response.statusCode ?? 0;
+    const code = response.statusCode ?? 0;
     for (const [, warning = ''] of String(response.headers.warning).matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g))
       caller.warn(warning.replace(/\\(.)/g, '$1'));
     if (code >= 300) throw refusal(code, await text(response));
     return response;
   } catch (error) {
-    if (error instanceof StatusError) code = error.code;
     throw impatience.signal.aborted ? unavailable('error trying to reach service: context deadline exceeded') : error;
   } finally {
     clearTimeout(timer);
-    trail?.respond(action.verb === 'watch' && code < 300 ? 'ResponseStarted' : 'ResponseComplete', code);
   }
 }
 

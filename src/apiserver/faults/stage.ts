@@ -1,13 +1,13 @@
-// The faults that are staged in one cluster. They hit requests that come over HTTP, and not the built-in controllers'.
+// The faults that are staged in one cluster.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Fault, type FaultSpec, millisecondsOf, type RequestChoice, readFault } from '../../api/fault.ts';
 import type { Status, User } from '../../api/object.ts';
-import { conflict, expired, internalError, notFound, StatusError, timeout } from '../../api/status.ts';
+import { conflict, expired, internalError, notFound, StatusError } from '../../api/status.ts';
 import { type Cancel, type Clock, systemClock } from '../../base/clock.ts';
 import type { Log } from '../../base/log.ts';
 import type { Action } from '../../registry/authorizer.ts';
 import { MODIFIED } from '../../registry/update.ts';
-import type { Reply } from '../reply.ts';
+import type { ApiCall } from '../pipeline/call.ts';
 import { chooser } from './choice.ts';
 
 const DEFAULT_MS = 60_000;
@@ -111,16 +111,17 @@ export class Stage {
   }
 
   /** Delays the request, throws its refusal, or arranges for its answer to be lost. */
-  async intercept(user: User, action: Action, reply: Reply): Promise<void> {
+  async intercept(call: ApiCall): Promise<void> {
+    const { user, action, http } = call;
     for (const staged of [...this.#active]) {
       const { fault } = staged;
+      // Inside the process, only a component that a fault names is hit, and `cluster.client` never.
+      if (!http && !(fault as RequestChoice).user?.startsWith('system:')) continue;
       if (fault.type === 'error' && this.#strikes(staged, user, action)) throw refusal(fault.code, action);
       if (fault.type === 'latency' && this.#strikes(staged, user, action))
         await sleep(millisecondsOf(fault.delay), undefined, { ref: false });
       if (fault.type === 'lost-reply' && WRITES.includes(action.verb) && this.#strikes(staged, user, action))
-        reply.substitute = timeout(
-          'request did not complete within requested timeout - context deadline exceeded',
-        ).status;
+        call.loseReply();
     }
   }
 

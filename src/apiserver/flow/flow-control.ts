@@ -1,12 +1,13 @@
 // API Priority and Fairness.
 import type { FlowSchema, PriorityLevelConfiguration } from '../../api/generated/flowcontrol-v1.ts';
-import { apiVersionOf, type User } from '../../api/object.ts';
+import { apiVersionOf } from '../../api/object.ts';
 import { family, Histogram, labelled, type Sample, Totals } from '../../base/metrics.ts';
 import type { Action } from '../../registry/authorizer.ts';
 import type { Registry } from '../../registry/request.ts';
+import { type ApiCall, PlainRefusal } from '../pipeline/call.ts';
 import type { Reply } from '../reply.ts';
 import { byPrecedence, flowOf, matches } from './classify.ts';
-import { Level } from './level.ts';
+import { Level, type Ticket } from './level.ts';
 import { Pacer, STEPS_PER_ITERATION } from './turns.ts';
 
 /** Upstream's default, which the priority levels share out. */
@@ -95,52 +96,43 @@ export class FlowControl {
     return Math.max(1, Math.min(MAX_SEATS, Math.ceil(objects / OBJECTS_PER_SEAT)));
   }
 
-  /** Runs `serve` in its turn, or answers 429. A long-running request holds its seat only until it has begun. */
-  async run(
-    user: User,
-    action: Action,
-    reply: Reply,
-    limits: { deadlineMs: number; isLongRunning: boolean },
-    serve: () => Promise<void>,
-  ): Promise<void> {
+  /** Gives the call its seats, now or in its turn, or refuses it. A long-running one holds them only until it has begun. */
+  admit(call: ApiCall, reply: Reply): Promise<void> | undefined {
+    const { user, action } = call;
     const lane = this.#lanes.find(({ schema }) => matches(schema, user, action));
-    if (!lane) return serve();
-    const { schema, level, labels } = lane;
+    if (!lane) return undefined;
     reply.extraHeaders = lane.headers;
     const ticket = {
-      flow: flowOf(schema, user, action),
+      flow: flowOf(lane.schema, user, action),
       seats: this.#seatsFor(action, reply),
       isWrite: !READS.includes(action.verb),
     };
-    const entering = level.enter(ticket, limits.deadlineMs / 4);
-    const began = typeof entering === 'object' ? performance.now() : undefined;
-    const reason = began === undefined ? entering : await entering;
-    const waited = began === undefined ? 0 : (performance.now() - began) / 1000;
-    this.#waits.observe(reason ? `execute="false",${labels}` : lane.executed, waited);
-    if (reason) {
-      this.#rejected.add(`${labels},reason="${reason}"`);
+    const entering = lane.level.enter(ticket, call.deadlineMs / 4);
+    const seat = (refusal: string | undefined, waitedSeconds: number): Promise<void> | undefined => {
+      this.#waits.observe(refusal ? `execute="false",${lane.labels}` : lane.executed, waitedSeconds);
+      if (!refusal) return this.#dispatch(call, reply, lane, ticket);
+      this.#rejected.add(`${lane.labels},reason="${refusal}"`);
       reply.extraHeaders = { ...lane.headers, 'retry-after': '1' };
-      return reply.text(429, 'Too many requests, please try again later.\n');
-    }
-    this.#dispatched.add(labels);
-    let isSeated = true;
-    const leave = (): void => {
-      if (isSeated) level.leave(ticket);
-      isSeated = false;
+      throw new PlainRefusal(429, 'TooManyRequests', 'Too many requests, please try again later.');
     };
-    try {
-      const isUrgent = action.plural === 'leases' && action.name;
-      const pacing = isUrgent
-        ? undefined
-        : this.#pacer.pace(`${user.name} ${action.verb}`, ticket.seats > 1 ? STEPS_PER_ITERATION : 1);
-      if (pacing) await pacing;
-      if (limits.isLongRunning) leave();
-      await serve();
-      // A large answer takes memory and work until its client has read it.
-      if (ticket.seats > 1) await reply.exchange.delivered(limits.deadlineMs);
-    } finally {
-      leave();
-    }
+    if (typeof entering !== 'object') return seat(entering, 0);
+    const began = performance.now();
+    return entering.then((refusal) => seat(refusal, (performance.now() - began) / 1000));
+  }
+
+  #dispatch(call: ApiCall, reply: Reply, { level, labels }: Lane, ticket: Ticket): Promise<void> | undefined {
+    const { user, action } = call;
+    this.#dispatched.add(labels);
+    const leave = (): void => level.leave(ticket);
+    const isUrgent = action.plural === 'leases' && action.name;
+    const steps = ticket.seats > 1 ? STEPS_PER_ITERATION : 1;
+    const pacing = isUrgent ? undefined : this.#pacer.pace(`${user.name} ${action.verb}`, steps);
+    if (call.isLongRunning) return pacing ? pacing.then(leave) : void leave();
+    // A large answer takes memory and work until its client has read it.
+    call.onEnd(() =>
+      ticket.seats > 1 && !call.failure ? void reply.exchange.delivered(call.deadlineMs).then(leave) : leave(),
+    );
+    return pacing;
   }
 
   metrics(): string {

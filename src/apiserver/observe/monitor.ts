@@ -7,10 +7,21 @@ import type { Action } from '../../registry/authorizer.ts';
 import { verbsOf } from '../../registry/endpoint.ts';
 import type { Registry } from '../../registry/request.ts';
 import type { Resource } from '../../registry/resource.ts';
-import type { Reply } from '../reply.ts';
+import type { ApiCall } from '../pipeline/call.ts';
 import { logTimeout, logTrace, SLOW_MS, scopeOf } from './request-log.ts';
 
 const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'];
+const READS = ['GET', 'LIST', 'WATCH'];
+const LABELS: Record<string, string> = {
+  get: 'GET',
+  list: 'LIST',
+  watch: 'WATCH',
+  create: 'POST',
+  update: 'PUT',
+  patch: 'PATCH',
+  delete: 'DELETE',
+  deletecollection: 'DELETE',
+};
 const PATHS = ['/healthz', '/livez', '/readyz', '/version', '/metrics'];
 
 /** Its labels are made once, since a new string would have to be hashed for every count. */
@@ -27,7 +38,13 @@ const seriesFor = perObject(({ group, plural, version }: Resource) =>
   ),
 );
 
-/** Counts and times the requests that come over HTTP, under upstream's names. */
+function verbLabelOf({ action, http, isApply }: ApiCall): string {
+  if (isApply) return 'APPLY';
+  if (!http || action.verb === 'list' || action.verb === 'watch') return LABELS[action.verb] ?? 'other';
+  return METHODS.includes(http.exchange.method) ? http.exchange.method : 'other';
+}
+
+/** Counts and times requests, under upstream's names. */
 export class Monitor {
   readonly #registry: Registry;
   readonly #log: Log;
@@ -53,36 +70,33 @@ export class Monitor {
     return seriesFor(resource)(`scope="${scopeOf(action)}",subresource="${subresource}",verb="${verb}"`);
   }
 
-  /** Returns what to call, once, when the request has been answered or given up. */
-  begin(reply: Reply, action: Action, isLongRunning: boolean): (timedOut?: boolean) => void {
-    const { method, headers } = reply.exchange;
-    const isApply = method === 'PATCH' && headers['content-type']?.includes('apply-patch');
-    const verb =
-      action.verb === 'list' || action.verb === 'watch'
-        ? action.verb.toUpperCase()
-        : isApply
-          ? 'APPLY'
-          : METHODS.includes(method)
-            ? method
-            : 'other';
+  /** Counts the call when it ends. Returns what to call if its time runs out before that. */
+  observe(call: ApiCall): () => void {
+    const { action, http, isLongRunning } = call;
+    const verb = verbLabelOf(call);
     const { labels, withCode } = this.#seriesOf(action, verb);
     const began = performance.now();
-    const kind = method === 'GET' ? 'readOnly' : 'mutating';
+    const kind = READS.includes(verb) ? 'readOnly' : 'mutating';
     if (isLongRunning) this.#longRunning.add(labels);
     else this.#inFlight[kind]++;
-    return (timedOut) => {
+    let isCounted = false;
+    const count = (timedOut = false): void => {
+      if (isCounted) return;
+      isCounted = true;
       const ms = performance.now() - began;
-      const status = timedOut ? 504 : reply.exchange.status;
+      const status = timedOut ? 504 : call.code;
       withCode[status] ??= `code="${status}",${labels}`;
       const code = withCode[status];
       if (isLongRunning) this.#longRunning.add(labels, -1);
       else this.#inFlight[kind]--;
       this.#requests.add(code);
       this.#durations.observe(labels, ms / 1000);
-      if (timedOut || reply.exchange.status === 429) this.#terminations.add(code);
-      if (!isLongRunning && ms >= SLOW_MS && action.plural) logTrace(this.#log, reply, action, verb, ms);
-      if (timedOut) logTimeout(this.#log, reply, action);
+      if (timedOut || status === 429) this.#terminations.add(code);
+      if (http && !isLongRunning && ms >= SLOW_MS && action.plural) logTrace(this.#log, http, action, verb, ms);
+      if (http && timedOut) logTimeout(this.#log, http, action);
     };
+    call.onEnd(count);
+    return () => count(true);
   }
 
   metrics(): string {

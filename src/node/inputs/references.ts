@@ -1,7 +1,8 @@
 import type { ConfigMap, Secret } from '../../api/generated/core-v1.ts';
 import { perObject } from '../../base/lazy.ts';
-import type { Environment } from '../../client/environment.ts';
-import { Informer } from '../../client/informer.ts';
+import type { Client } from '../../client/client.ts';
+import type { ControllerContext } from '../../client/controller.ts';
+import { Informer, type InformerParts } from '../../client/informer.ts';
 import { narrowed } from '../../client/informers.ts';
 
 type Kind = 'ConfigMap' | 'Secret';
@@ -11,7 +12,8 @@ export type Lookup = (kind: Kind, name?: string) => Promise<Map<string, Buffer> 
 
 interface Watched {
   informer: Informer<ConfigMap | Secret>;
-  users: Set<() => void>;
+  /** What to call on a change, and the client of the node that wants it. */
+  users: Map<() => void, Client>;
 }
 
 const valuesOf = perObject((object: ConfigMap | Secret) => {
@@ -32,19 +34,19 @@ const watchesOf = perObject((signal: AbortSignal) => {
 
 /** The ConfigMaps and Secrets that one pod uses. Each is watched by name, which is all that a node may do. */
 export class References {
-  readonly #environment: Environment;
+  readonly #context: ControllerContext;
   readonly #namespace: string | undefined;
   readonly #onChange: () => void;
   readonly #keys: string[] = [];
 
-  constructor(environment: Environment, namespace: string | undefined, onChange: () => void) {
-    this.#environment = environment;
+  constructor(context: ControllerContext, namespace: string | undefined, onChange: () => void) {
+    this.#context = context;
     this.#namespace = namespace;
     this.#onChange = onChange;
   }
 
   readonly lookUp: Lookup = async (kind, name = '') => {
-    const { clientFor, clock, log, signal } = this.#environment;
+    const { client, clock, log, signal } = this.#context;
     signal.throwIfAborted();
     const watches = watchesOf(signal);
     const key = `${kind} ${this.#namespace}/${name}`;
@@ -54,23 +56,29 @@ export class References {
         namespace: this.#namespace,
         fieldSelector: `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`,
       };
-      const api = narrowed<ConfigMap | Secret>(clientFor('kubelet').resource('v1', kind), selection);
-      const users = new Set<() => void>();
+      const users = new Map([[this.#onChange, client]]);
+      // A node may read it only while one of its pods needs it.
+      const reader = (): InformerParts<ConfigMap | Secret>['api'] =>
+        narrowed<ConfigMap | Secret>((users.values().next().value ?? client).resource('v1', kind), selection);
+      const api: ReturnType<typeof reader> = {
+        list: () => reader().list(),
+        watch: (options) => reader().watch(options),
+      };
       watched = { informer: new Informer({ apiVersion: 'v1', kind, api, clock, log }), users };
       watches.set(key, watched);
       watched.informer.subscribe(() => {
-        for (const user of users) user();
+        for (const user of users.keys()) user();
       });
     }
     if (!this.#keys.includes(key)) this.#keys.push(key);
-    watched.users.add(this.#onChange);
+    watched.users.set(this.#onChange, client);
     await watched.informer.synced();
     const [object] = watched.informer.list();
     return object && valuesOf(object);
   };
 
   release(): void {
-    const watches = watchesOf(this.#environment.signal);
+    const watches = watchesOf(this.#context.signal);
     for (const key of this.#keys.splice(0)) {
       const watched = watches.get(key);
       watched?.users.delete(this.#onChange);

@@ -3,6 +3,7 @@ import type { Address } from '../../api/service-map.ts';
 import { deepEqual } from '../../base/json.ts';
 import { type ControllerContext, on, type Reconciler, runController } from '../../client/controller.ts';
 import type { Environment } from '../../client/environment.ts';
+import { KUBE_PROXY } from '../../client/identity.ts';
 import { zoneOf } from '../../rules/zones.ts';
 import type { LiveRuntime } from '../../runtime/runtime.ts';
 import { serviceVariables } from '../inputs/environment.ts';
@@ -78,7 +79,7 @@ async function setUp(context: ControllerContext, options: NetworkOptions): Promi
 
 export function startNetwork(environment: Environment, options: NetworkOptions): Promise<PodNetwork> {
   const eventSource = { component: 'kube-proxy', host: options.nodeName };
-  return runController(environment, 'kube-proxy', {
+  return runController(environment, KUBE_PROXY, {
     name: 'kube-proxy',
     eventSource,
     setUp: (context) => setUp(context, options),

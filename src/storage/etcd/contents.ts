@@ -4,7 +4,7 @@ import { deepFreeze } from '../../base/json.ts';
 import { type Log, messageOf } from '../../base/log.ts';
 import { Collection } from '../collection.ts';
 import { HistoryBudget } from '../history.ts';
-import { atRevision, type Change } from '../store.ts';
+import { type Author, atRevision, type Change } from '../store.ts';
 import type { KeyValue } from './client.ts';
 import { type Defaulter, decodeRecord, placeOf } from './records.ts';
 
@@ -37,6 +37,7 @@ export class Contents {
   apply(
     { key: etcdKey, value = Buffer.alloc(0), modRevision }: KeyValue,
     isDeleted: boolean,
+    author?: Author,
   ): [string, Change] | undefined {
     const place = placeOf(etcdKey);
     if (!place) return undefined;
@@ -54,6 +55,6 @@ export class Contents {
     this.unreadable.get(name)?.delete(key);
     const collection = this.collection(name);
     if (!object && !collection.objects.has(key)) return undefined;
-    return [name, collection.set(key, freeze ? deepFreeze(object) : object, value.length, modRevision)];
+    return [name, collection.set(key, freeze ? deepFreeze(object) : object, value.length, modRevision, author)];
   }
 }

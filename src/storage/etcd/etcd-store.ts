@@ -2,7 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../../api/object.ts';
 import { unclassified } from '../../api/status.ts';
 import { messageOf } from '../../base/log.ts';
-import { atRevision, type PutOptions, type Range, type Snapshot, type Store } from '../store.ts';
+import {
+  type Author,
+  atRevision,
+  type Observer,
+  type PutOptions,
+  type Range,
+  type Snapshot,
+  type Store,
+} from '../store.ts';
 import { type EtcdAccess, EtcdClient, isSilence, isUnreachable } from './client.ts';
 import type { ReplicaOptions } from './contents.ts';
 import { encodeRecord, keyFor } from './records.ts';
@@ -79,12 +87,12 @@ export class EtcdStore implements Store {
     return this.#replica.revision;
   }
 
-  async get(collection: string, key: string): Promise<KubeObject | undefined> {
+  async get(collection: string, key: string, revision?: number): Promise<KubeObject | undefined> {
     await this.#catchUp();
     const { contents } = this.#replica;
     const unreadable = contents.unreadable.get(collection)?.get(key);
     if (unreadable) throw unclassified(unreadable);
-    return contents.collection(collection).objects.get(key);
+    return contents.collection(collection).get(key, revision);
   }
 
   async list(collection: string, range: Range = {}): Promise<Snapshot> {
@@ -106,20 +114,25 @@ export class EtcdStore implements Store {
     collection: string,
     key: string,
     object: KubeObject,
-    { expected, ttlSeconds }: PutOptions,
+    { expected, ttlSeconds, author }: PutOptions,
   ): Promise<KubeObject | undefined> {
     const requestPut = {
       key: keyFor(collection, key),
       value: encodeRecord(collection, object),
       lease: ttlSeconds && (await this.#lease(ttlSeconds)),
     };
-    const revision = await this.#swap(requestPut.key, expected, { requestPut });
+    const revision = await this.#replica.attribute({ key: requestPut.key, value: requestPut.value, author }, () =>
+      this.#swap(requestPut.key, expected, { requestPut }),
+    );
     return revision ? atRevision(object, revision) : undefined;
   }
 
-  async delete(collection: string, key: string, expected: number): Promise<number | undefined> {
+  async delete(collection: string, key: string, expected: number, author?: Author): Promise<number | undefined> {
     const requestDeleteRange = { key: keyFor(collection, key) };
-    return expected ? this.#swap(requestDeleteRange.key, expected, { requestDeleteRange }) : undefined;
+    if (!expected) return undefined;
+    return this.#replica.attribute({ ...requestDeleteRange, author }, () =>
+      this.#swap(requestDeleteRange.key, expected, { requestDeleteRange }),
+    );
   }
 
   watch(...[collection, after, listener, bucket, onGap]: Parameters<Store['watch']>): () => void {
@@ -129,6 +142,11 @@ export class EtcdStore implements Store {
       stop();
       if (onGap) this.#replica.onGap.delete(onGap);
     };
+  }
+
+  observe(observer: Observer): () => void {
+    this.#replica.observers.add(observer);
+    return () => void this.#replica.observers.delete(observer);
   }
 
   compact(revision: number): void {

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { deepEqual } from '../../base/json.ts';
 import type { Collection } from '../collection.ts';
-import { type Bucket, type Change, Compacted, revisionOf } from '../store.ts';
+import { type Author, type Bucket, type Change, Compacted, type Observer, revisionOf } from '../store.ts';
 import { concerns, Watchers } from '../watchers.ts';
 import { type EtcdClient, isUnreachable, type KeyValue } from './client.ts';
 import { Contents, type ReplicaOptions } from './contents.ts';
@@ -30,6 +30,13 @@ function* differences(before: Collection, after: Collection, revision: number): 
   }
 }
 
+/** A write that this server has sent. A delete has no value. */
+interface OwnWrite {
+  key: Buffer;
+  value?: Buffer;
+  author?: Author;
+}
+
 export class Replica {
   revision = 0;
   /** False from when the watch breaks until etcd is known to have the same history as before, or has been read again. */
@@ -39,6 +46,8 @@ export class Replica {
   contents: Contents;
   /** Called when history is lost, before the collections jump to the present. */
   readonly onGap = new Set<() => void>();
+  readonly observers = new Set<Observer>();
+  readonly #ownWrites = new Set<OwnWrite>();
   readonly #etcd: EtcdClient;
   readonly #options: ReplicaOptions;
   readonly #watchers = new Map<string, Watchers>();
@@ -63,6 +72,18 @@ export class Replica {
     const loads = this.#loads;
     this.#watchers.set(name, watchers);
     return watchers.add((change) => (change.revision > after || loads !== this.#loads) && listener(change), bucket);
+  }
+
+  /** etcd keeps no author, so a change that arrives while `send` runs gets that of the write which it equals. */
+  attribute<T>(write: OwnWrite, send: () => Promise<T>): Promise<T> {
+    this.#ownWrites.add(write);
+    return send().finally(() => this.#ownWrites.delete(write));
+  }
+
+  #authorOf(kv: KeyValue, isDeleted: boolean): Author | undefined {
+    for (const { key, value, author } of this.#ownWrites)
+      if (key.equals(kv.key) && (value && kv.value ? value.equals(kv.value) : isDeleted && !value)) return author;
+    return undefined;
   }
 
   compact(revision: number): void {
@@ -155,7 +176,7 @@ export class Replica {
       if (canceled || this.isStale) return;
       for (const { type, kv } of events) {
         this.#landmark = { kv, isDeleted: type === 1 };
-        const [name, change] = this.contents.apply(kv, type === 1) ?? [];
+        const [name, change] = this.contents.apply(kv, type === 1, this.#authorOf(kv, type === 1)) ?? [];
         if (!name || !change) continue;
         this.contents.collection(name).history.add(change, Date.now());
         this.#notify(name, change);
@@ -165,6 +186,7 @@ export class Replica {
   }
 
   #notify(name: string, change: Change): void {
+    for (const observer of this.observers) observer(name, change);
     this.#watchers.get(name)?.notify(change, (error) => this.#options.log.error(error, 'A watcher failed'));
   }
 

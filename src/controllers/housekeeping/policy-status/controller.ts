@@ -1,9 +1,12 @@
 import { type Controller, on } from '../../../client/controller.ts';
+import { KUBE_CONTROLLER_MANAGER } from '../../../client/identity.ts';
 
 /** Checks each generation of a policy against the types of the kinds that it matches. */
 export const policyStatusController: Controller = {
   name: 'validatingadmissionpolicy-status-controller',
-  setUp({ collection, client }) {
+  setUp({ collection, clientFor }) {
+    // Upstream reads the schemas from OpenAPI, which anyone may. Its role does not reach the CRDs.
+    const client = clientFor(KUBE_CONTROLLER_MANAGER);
     const policies = collection('admissionregistration.k8s.io/v1', 'ValidatingAdmissionPolicy');
     return {
       triggers: [on(policies)],

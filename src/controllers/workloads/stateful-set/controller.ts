@@ -94,7 +94,7 @@ function setUp(context: ControllerContext): Reconciler {
     const writes: Promise<unknown>[] = storedClaims(set, pod).flatMap((claim) => {
       const ownerReferences = claimOwners(set, pod, claim);
       const isRight = deepEqual(ownerReferences, claim.metadata.ownerReferences ?? []);
-      return isRight ? [] : claims.patchMetadata(claim, { ownerReferences });
+      return isRight ? [] : claims.update({ ...claim, metadata: { ...claim.metadata, ownerReferences } });
     });
     if (!hasLabels(labels, pod.metadata.labels)) writes.push(pods.patch(pod, { metadata: { labels } }));
     const updating = Promise.all(writes);

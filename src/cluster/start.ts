@@ -1,0 +1,97 @@
+import { silentLog } from '../base/log.ts';
+import { scopedClock } from '../base/scoped-clock.ts';
+import { SkippingClock } from '../base/skipping-clock.ts';
+import type { SteppedClock } from '../base/stepped-clock.ts';
+import { readRules } from '../runtime/simulated/outcome.ts';
+import { repairLater } from './address-repair.ts';
+import { serveAdminApi } from './admin-api.ts';
+import { bootstrap, bootstrapAgain, keepBasics } from './bootstrap.ts';
+import { Components } from './components.ts';
+import { type ControlPlane, openControlPlane } from './control-plane.ts';
+import { foldersOf } from './folders.ts';
+import { checkKubeconfig, clearKubeconfig } from './kubeconfig.ts';
+import { type Snapshots, snapshotsOf } from './restore.ts';
+import type { Settings } from './settings.ts';
+import { type Defer, openStorage } from './storage.ts';
+
+/** The parts of a cluster that is running. */
+export interface ClusterParts {
+  settings: Settings;
+  clock: Pick<SteppedClock, 'now' | 'advance'>;
+  plane: ControlPlane;
+  components: Components;
+  snapshots: Snapshots;
+  kubeconfigPath: string;
+  /** How many nodes it runs, or ran last. */
+  nodes: number;
+  /** Until this is called, /readyz fails. */
+  setReady(): void;
+}
+
+async function seed({ server, authorization, network, clientCa }: ControlPlane, settings: Settings): Promise<void> {
+  const { origin, warn } = settings;
+  await bootstrap(server, authorization, network(), clientCa);
+  if (server.registry.store.isShared)
+    repairLater(server.loopback, scopedClock(server.clock, server.signal), server.log);
+  if (origin?.dump) await (await import('./load-dump.ts')).loadDump(server, origin.dump, warn);
+  else keepBasics(server, network);
+}
+
+/** Starts the store, the API server and the components, in that order. They stop in the opposite one. */
+export async function startParts(settings: Settings, defer: Defer): Promise<ClusterParts> {
+  const { origin, apiOnly, clock = new SkippingClock(origin?.image?.time), log = silentLog } = settings;
+  const { controllers = apiOnly ? [] : ['*'] } = settings;
+  const rules = readRules(settings.simulate ?? []);
+  const manager = apiOnly && controllers.length === 0 ? undefined : await import('./launch.ts');
+  const chosen = manager?.chooseParts(controllers, apiOnly) ?? new Set<string>();
+  const folders = foldersOf(settings, defer);
+  if (settings.kubeconfig) await checkKubeconfig(folders.kubeconfigPath);
+  const storage = await openStorage(settings, folders.dataDir, clock, log, defer);
+
+  let isReady = false;
+  const components = new Components();
+  const servesMetrics = chosen.has(manager?.METRICS_SERVER ?? '');
+  const scheduler = chosen.has(manager?.SCHEDULER ?? '');
+  const componentStatuses = { scheduler, controllerManager: chosen.size > Number(scheduler) + Number(servesMetrics) };
+  const planeParts = { storage, clock, components, servesMetrics, componentStatuses, isReady: () => isReady };
+  const plane = await openControlPlane(settings, planeParts, defer);
+  const { server, endpoint } = plane;
+
+  const nodesBefore = storage.identity?.nodes ?? ((origin?.image && manager?.ownNodesIn(origin.image)) || undefined);
+  // With no nodes to run, the number is kept for a later start.
+  const nodes = (apiOnly ? undefined : settings.nodes) ?? (settings.runtime === 'cri' ? 1 : nodesBefore) ?? 1;
+  const snapshots = snapshotsOf(server, plane.store, storage.local, components, async (image) => {
+    await bootstrapAgain(server, plane.network());
+    if (!apiOnly) await manager?.retireNodes(server.loopback, nodes, manager.ownNodesIn(image));
+  });
+  defer(async () => {
+    await server.faults.clear();
+    await snapshots.close();
+    // They go before the API server, which they need to give up a Lease.
+    await components.stop(settings.dataDir === undefined);
+  });
+  serveAdminApi(server, snapshots);
+
+  await clearKubeconfig(folders.kubeconfigPath);
+  await seed(plane, settings);
+  endpoint.open(server);
+  if (!apiOnly) await manager?.retireNodes(server.loopback, nodes, nodesBefore ?? 0);
+  const wanted = { chosen, rules, nodes: apiOnly ? 0 : nodes, directory: folders.nodes };
+  await components.start(manager?.launcher(plane, settings, wanted));
+
+  const skipping = clock instanceof SkippingClock ? clock : undefined;
+  const saveIdentity = async (): Promise<void> =>
+    storage.saveIdentity?.({
+      ...plane.credentials,
+      port: endpoint.port,
+      nodes,
+      clockLead: skipping?.lead || undefined,
+    });
+  await saveIdentity();
+  if (skipping) skipping.beforeSkip = saveIdentity;
+  if (storage.identity?.nodes === undefined) await components.workers?.settled();
+  const setReady = (): void => {
+    isReady = true;
+  };
+  return { settings, clock, plane, components, snapshots, kubeconfigPath: folders.kubeconfigPath, nodes, setReady };
+}
