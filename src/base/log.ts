@@ -12,8 +12,6 @@ export interface Log {
   trace?(lines: string[]): void;
 }
 
-export const silentLog: Log = { info() {}, warning() {}, error() {} };
-
 const caught = channel('coracle:caught');
 
 /** Every caught error is put into words here, so this is where tests listen for those that are our own fault. */
@@ -22,6 +20,8 @@ export function messageOf(error: unknown): string {
   if (caught.hasSubscribers) caught.publish(error);
   return error.message;
 }
+
+export const silentLog: Log = { info() {}, warning() {}, error: (error) => void messageOf(error) };
 
 /** Replaces control characters, so that text from a user cannot steer a terminal or forge a line. */
 export function printable(text: string): string {

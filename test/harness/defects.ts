@@ -5,11 +5,15 @@ import { subscribe } from 'node:diagnostics_channel';
 const ENGINE_WORDS =
   /Cannot (read|set|destructure) propert|Cannot (assign to read only|add|delete) property|is not (a function|iterable|defined|a constructor)\b|before initialization|Cannot convert .* to|Cannot mix BigInt|Maximum call stack|Invalid (array|string) length|Invalid time value/;
 
+/** One of the built-in components has stepped outside its upstream role. */
+const OUTSIDE_ROLE =
+  /User "system:(serviceaccount:kube-system:[\w-]+|kube-(scheduler|proxy|controller-manager)|node:node-\d+)" cannot /;
+
 const seen = [];
 subscribe('coracle:caught', (error) => {
   // Coracle throws these classes too, at a caller's bad arguments, but never lets one become a request's answer.
   const isAnswered = /^(Type|Range|Reference)Error$/.test(error.name) && new Error().stack.includes('statusOf');
-  if (isAnswered || ENGINE_WORDS.test(error.message)) seen.push(error.stack);
+  if (isAnswered || ENGINE_WORDS.test(error.message) || OUTSIDE_ROLE.test(error.message)) seen.push(error.stack);
 });
 
 /** Looks for defects in what a process printed or answered. */

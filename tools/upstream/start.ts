@@ -14,6 +14,8 @@ import { connect } from './connection.ts';
 export interface UpstreamOptions {
   /** Also run kube-controller-manager and kube-scheduler. */
   controllers?: boolean;
+  /** They act as the users that kubeadm gives them, and each controller as its own account, in place of as the administrator. */
+  ownUsers?: boolean;
   /** The URL of an etcd to use, in place of one of its own. */
   etcd?: string;
   /** CRDs to serve before the controllers start. The garbage collector looks for later ones only twice a minute. */
@@ -102,7 +104,10 @@ export async function startUpstream(options: UpstreamOptions = {}): Promise<Upst
   const token = randomUUID();
   const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
   fs.writeFileSync(file('sa.key'), privateKey.export({ type: 'pkcs1', format: 'pem' }));
-  fs.writeFileSync(file('tokens.csv'), `${token},admin,,system:masters\n`);
+  const componentTokens = ['kube-controller-manager', 'kube-scheduler'].map(
+    (name) => `${token}-${name},system:${name},\n`,
+  );
+  fs.writeFileSync(file('tokens.csv'), `${token},admin,,system:masters\n${componentTokens.join('')}`);
 
   const children: ChildProcess[] = [];
   const run = (name: string, flags: string[]): void => {
@@ -167,8 +172,9 @@ export async function startUpstream(options: UpstreamOptions = {}): Promise<Upst
   const metricsPorts: number[] = [];
   const runComponent = async (name: string, flags: string[]): Promise<void> => {
     metricsPorts.push(await freePort());
+    fs.writeFileSync(file(name), options.ownUsers ? kubeconfig.replace(token, `${token}-${name}`) : kubeconfig);
     run(name, [
-      `--kubeconfig=${kubeconfigPath}`,
+      `--kubeconfig=${file(name)}`,
       '--bind-address=127.0.0.1',
       `--secure-port=${metricsPorts.at(-1)}`,
       `--tls-cert-file=${file('apiserver.crt')}`,
@@ -181,6 +187,7 @@ export async function startUpstream(options: UpstreamOptions = {}): Promise<Upst
   };
   if (controllers) {
     const keys = [`--service-account-private-key-file=${file('sa.key')}`, `--root-ca-file=${file('apiserver.crt')}`];
+    if (options.ownUsers) keys.push('--use-service-account-credentials');
     await runComponent('kube-controller-manager', [...keys, ...managerFlags]);
     await runComponent('kube-scheduler', schedulerFlags);
   }
