@@ -10,10 +10,10 @@ export const certificateSubjectRestriction: AdmissionStep = {
   name: 'CertificateSubjectRestriction',
   handles: (target) =>
     target.operation === 'CREATE' && isWriteTo(target, 'certificatesigningrequests', 'certificates.k8s.io'),
-  validate(request) {
+  async validate(request) {
     const { spec } = request.object as CertificateSigningRequest;
     if (spec.signerName !== CLIENT_SIGNER) return;
-    const { organizations } = parseSigningRequest(Buffer.from(spec.request ?? '', 'base64').toString());
+    const { organizations } = await parseSigningRequest(spec.request);
     if (organizations.includes('system:masters'))
       throw refuse(request, `use of ${CLIENT_SIGNER} signer with system:masters group is not allowed`);
   },

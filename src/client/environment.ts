@@ -25,7 +25,7 @@ export interface EnvironmentParts {
   /** Signs certificate requests, and is trusted for clients. Without it, none is signed. */
   authority?: KeyPair;
   /** Signs the token that a Secret is to hold for a ServiceAccount. Without it, no Secret is given one. */
-  secretToken?(account: KubeObject, secretName: string): string;
+  secretToken?(account: KubeObject, secretName: string): Promise<string>;
 }
 
 /** What the controllers, the scheduler and the nodes of one process share. */

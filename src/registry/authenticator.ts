@@ -41,9 +41,9 @@ export interface Tokens {
   /** The API server's own audiences. */
   readonly audiences: readonly string[];
   publicKeys(): JsonWebKey[];
-  issue(grant: Grant, audiences: readonly string[], seconds: number): string;
+  issue(grant: Grant, audiences: readonly string[], seconds: number): Promise<string>;
   /** A token with no expiry, which is good for as long as the Secret of that name holds it. */
-  issueForSecret(account: KubeObject, secretName: string): string;
+  issueForSecret(account: KubeObject, secretName: string): Promise<string>;
   /** The token must be meant for one of `audiences`. */
   review(token: string, audiences: readonly string[]): Promise<TokenHolder | { error: string }>;
 }

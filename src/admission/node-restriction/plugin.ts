@@ -44,11 +44,11 @@ const RESTRICTIONS: Record<string, Restriction> = {
       return undefined;
     return `can only ${operation.toLowerCase()} ResourceSlice with the same NodeName as the requesting node`;
   },
-  'certificatesigningrequests.certificates.k8s.io'({ operation, object, context: { user } }) {
+  async 'certificatesigningrequests.certificates.k8s.io'({ operation, object, context: { user } }) {
     const spec = operation === 'CREATE' ? (object as CertificateSigningRequest).spec : undefined;
     if (!spec || !KUBELET_SIGNERS.includes(spec.signerName)) return undefined;
     try {
-      const { commonName } = parseSigningRequest(Buffer.from(spec.request ?? '', 'base64').toString());
+      const { commonName } = await parseSigningRequest(spec.request);
       return commonName === user.name ? undefined : `can only create a node CSR with CN=${user.name}`;
     } catch (error) {
       return `unable to parse csr: ${messageOf(error)}`;

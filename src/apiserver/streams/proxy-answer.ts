@@ -9,7 +9,7 @@ import { messageOf } from '../../base/log.ts';
 import { TimeSlice } from '../../base/time-slice.ts';
 import { endToEnd } from '../http/forwarding.ts';
 import type { Reply } from '../reply.ts';
-import { type Route, rewriteLink, rewritePage } from './proxy-links.ts';
+import { type Route, rewriteLink } from './proxy-links.ts';
 
 /** A page is held whole while its links are rewritten. */
 const MAX_PAGE_BYTES = 32 * 2 ** 20;
@@ -47,6 +47,7 @@ async function rewritten({ headers, body }: Page, route: Route): Promise<Buffer>
   const [decode, encode] = codingOf(headers['content-encoding'] ?? '', bytes);
   // As Latin-1, in which the bytes of any character set come back as they were.
   const page = (await decode(bytes, { maxOutputLength: MAX_PAGE_BYTES })).toString('latin1');
+  const { rewritePage } = await import('./proxy-page.ts');
   const slice = new TimeSlice();
   let result = '';
   for (const piece of rewritePage(page, route)) {

@@ -11,7 +11,7 @@ import type { AuthSettings } from '../settings.ts';
 import { authenticated } from '../users.ts';
 import { bootstrapUser } from './bootstrap.ts';
 import { boundClaims, boundUser } from './bound.ts';
-import { claimsOf, KeyRing } from './jwt.ts';
+import { keyRing, publicKeysOf } from './key-ring.ts';
 import { LEGACY_ISSUER, legacyClaims, legacyUser } from './legacy.ts';
 import { digest } from './secrets.ts';
 import { parseTokenFile } from './token-file.ts';
@@ -19,6 +19,8 @@ import { parseTokenFile } from './token-file.ts';
 const DEFAULT_ISSUER = 'https://kubernetes.default.svc.cluster.local';
 const UNKNOWN = 'invalid bearer token';
 const REMEMBERED_TOKENS = 4096;
+
+const jwt = lazy(() => import('./jwt.ts'));
 
 const shared = (some: readonly string[], others: readonly string[]): string[] =>
   some.filter((each) => others.includes(each));
@@ -36,7 +38,7 @@ export function createTokens(
   const [issuer = DEFAULT_ISSUER] = issuers;
   const ownAudiences = apiAudiences?.length ? apiAudiences : issuers;
   const listedUser = parseTokenFile(settings.tokenFile ?? '');
-  const keys = lazy(() => new KeyRing(serviceAccountSigningKey ?? ownKey, serviceAccountKeys));
+  const keys = lazy(() => keyRing(serviceAccountSigningKey ?? ownKey, serviceAccountKeys));
   if (serviceAccountSigningKey || serviceAccountKeys.length) keys();
   // Only the signature is remembered: expiry and bound objects are checked on every request.
   const signatureProblems = new RecentMap<string>(REMEMBERED_TOKENS);
@@ -46,7 +48,8 @@ export function createTokens(
     claims: JsonObject,
     wanted: readonly string[],
   ): Promise<TokenHolder | string> {
-    const problem = signatureProblems.ensure(digest(token), () => keys().problemWith(token) ?? '');
+    const { signatureProblem } = await jwt();
+    const problem = signatureProblems.ensure(digest(token), () => signatureProblem(keys(), token) ?? '');
     if (problem) return problem;
     const stated = [claims.aud ?? []].flat().map(String);
     const meantFor = stated.length ? stated : ownAudiences;
@@ -67,7 +70,7 @@ export function createTokens(
     // These tokens name no audience, so they are good for the API server alone.
     const audiences = shared(ownAudiences, wanted);
     if (user && audiences.length) return { user, audiences };
-    const claims = claimsOf(token);
+    const claims = (await jwt()).claimsOf(token);
     const isOurs = claims && (claims.iss === LEGACY_ISSUER || issuers.includes(claims.iss as string));
     return isOurs ? judgeSigned(token, claims, wanted) : UNKNOWN;
   }
@@ -75,12 +78,12 @@ export function createTokens(
   return {
     issuer,
     audiences: ownAudiences,
-    publicKeys: () => keys().publicKeys(),
-    issue(grant, audiences, seconds) {
+    publicKeys: () => publicKeysOf(keys()),
+    async issue(grant, audiences, seconds) {
       const forApi = shared(audiences, ownAudiences).length === audiences.length;
-      return keys().sign(boundClaims(grant, issuer, audiences, seconds, forApi));
+      return (await jwt()).sign(keys(), boundClaims(grant, issuer, audiences, seconds, forApi));
     },
-    issueForSecret: (account, secretName) => keys().sign(legacyClaims(account, secretName)),
+    issueForSecret: async (account, secretName) => (await jwt()).sign(keys(), legacyClaims(account, secretName)),
     async review(token, audiences) {
       const verdict = await judge(token, audiences);
       if (typeof verdict === 'string') return { error: aggregate([UNKNOWN, verdict]) };

@@ -38,7 +38,7 @@ export const secretTokenController: Controller = {
           ...secret.data,
           ...(context.rootCa && { 'ca.crt': base64(context.rootCa) }),
           namespace: secret.data?.namespace || base64(namespace),
-          token: secret.data?.token || base64(context.secretToken(account, name)),
+          token: secret.data?.token || base64(await context.secretToken(account, name)),
         };
         if (deepEqual(data, secret.data)) return;
         const metadata = {

@@ -90,7 +90,7 @@ export const token: ActionSubresource<ServiceAccount, TokenRequest> = {
     return {
       ...request,
       status: {
-        token: tokens.issue({ namespace, serviceaccount, ...bound }, audiences ?? [], Number(seconds)),
+        token: await tokens.issue({ namespace, serviceaccount, ...bound }, audiences ?? [], Number(seconds)),
         // Credentials live in real time, whatever the cluster's clock says.
         expirationTimestamp: formatTime(Date.now() + Number(seconds) * 1000),
       },

@@ -8,7 +8,7 @@ import type { Check } from '../../api/validation/check.ts';
 import { dnsLabel, dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { messageOf } from '../../base/log.ts';
-import { readPem } from '../../pki/der-reader.ts';
+import { readPem } from '../../pki/pem.ts';
 import { parseSigningRequest } from '../../pki/signing-request.ts';
 
 const USAGES = [
@@ -66,10 +66,10 @@ function validateSignerName(name: string, at: Check): void {
   if (byteLength(name) > MAX_SIGNER_BYTES) at.tooLong(MAX_SIGNER_BYTES);
 }
 
-function validateSpec({ spec }: Csr, at: Check): void {
+async function validateSpec({ spec }: Csr, at: Check): Promise<void> {
   const { request, usages, signerName, expirationSeconds } = spec;
   try {
-    parseSigningRequest(decode(request)).checkSignature();
+    (await parseSigningRequest(request)).checkSignature();
   } catch (error) {
     at.field('request').invalid(request, messageOf(error));
   }
@@ -114,9 +114,9 @@ function certificateProblem(pem: string): string | undefined {
   return blocks.length ? undefined : 'must contain at least one CERTIFICATE PEM block';
 }
 
-export function validateRequest(csr: Csr, at: Check): void {
+export async function validateRequest(csr: Csr, at: Check): Promise<void> {
   validateMetadata(csr.metadata, at, () => [], false);
-  validateSpec(csr, at.field('spec'));
+  await validateSpec(csr, at.field('spec'));
 }
 
 /** The spec cannot change. Only `approval` may decide, and only `status` may issue. */

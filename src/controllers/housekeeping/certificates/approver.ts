@@ -13,7 +13,7 @@ export const signingRequestApprover: Controller = {
       async reconcile(name) {
         const csr = requests.cache.get(name);
         if (csr?.spec.signerName !== KUBELET_CLIENT || csr.status.conditions || csr.status.certificate) return;
-        const { request, problem } = examine(csr);
+        const { request, problem } = await examine(csr);
         if (problem) return;
         const { username: user, uid, groups, extra } = csr.spec;
         for (const self of user === request.commonName ? ['self', ''] : ['']) {

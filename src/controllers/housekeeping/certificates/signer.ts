@@ -20,7 +20,7 @@ export const signingRequestSigner: Controller = {
         if (!authority || !csr || !SIGNERS.has(csr.spec.signerName)) return;
         const { certificate, conditions = [] } = csr.status;
         if (certificate || !isConditionTrue(conditions, 'Approved') || findCondition(conditions, 'Failed')) return;
-        const { request, problem: message } = examine(csr);
+        const { request, problem: message } = await examine(csr);
         if (message) {
           const time = formatTime(clock.now());
           const failure = { type: 'Failed', status: 'True', reason: 'SignerValidationFailure', message };

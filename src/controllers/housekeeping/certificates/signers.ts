@@ -39,7 +39,9 @@ export const SIGNERS = new Map<string, Rule>([
   ['kubernetes.io/legacy-unknown', () => undefined],
 ]);
 
-export function examine({ spec }: CertificateSigningRequest): { request: SigningRequest; problem?: string } {
-  const request = parseSigningRequest(Buffer.from(spec.request ?? '', 'base64').toString());
+export async function examine({
+  spec,
+}: CertificateSigningRequest): Promise<{ request: SigningRequest; problem?: string }> {
+  const request = await parseSigningRequest(spec.request);
   return { request, problem: SIGNERS.get(spec.signerName)?.(request, spec.usages ?? []) };
 }
