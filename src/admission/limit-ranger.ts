@@ -4,7 +4,7 @@ import { milliValue } from '../api/quantity.ts';
 import { own } from '../base/json.ts';
 import { type AdmissionRequest, type AdmissionStep, refuse } from '../registry/admission.ts';
 import { podTotals } from '../rules/pod-totals.ts';
-import { inNamespace } from './stored-list.ts';
+import { inNamespace } from './in-namespace.ts';
 import { isWriteTo } from './targets.ts';
 
 type Asked = Pick<Container['resources'], 'requests' | 'limits'>;

@@ -4,7 +4,7 @@ import { hasReason } from '../api/status.ts';
 import { type AdmissionRequest, type AdmissionStep, type AdmissionTarget, refuse } from '../registry/admission.ts';
 import { charge } from '../rules/quota/charge.ts';
 import { meterFor } from '../rules/quota/meters.ts';
-import { inNamespace } from './stored-list.ts';
+import { inNamespace } from './in-namespace.ts';
 
 /** The updates that can take more than the object had, by resource and subresource. */
 const GROWING = ['pods/', 'pods/resize', 'services/', 'persistentvolumeclaims/', 'persistentvolumeclaims/status'];

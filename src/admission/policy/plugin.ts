@@ -3,7 +3,7 @@ import type {
   ValidatingAdmissionPolicyBinding,
 } from '../../api/generated/admissionregistration-v1.ts';
 import type { AdmissionRequest, AdmissionStep } from '../../registry/admission.ts';
-import { StoredList } from '../stored-list.ts';
+import { StoreCache } from '../../storage/store-cache.ts';
 
 /** No policy may lock people out of policies, or out of the reviews that the cluster's own parts depend on. */
 const EXEMPT_GROUPS = ['authentication.k8s.io', 'authorization.k8s.io'];
@@ -11,18 +11,18 @@ const POLICIES = 'validatingadmissionpolicies';
 const BINDINGS = 'validatingadmissionpolicybindings';
 
 export function validatingAdmissionPolicy(): AdmissionStep {
-  const policies = new StoredList<ValidatingAdmissionPolicy>(POLICIES);
-  const bindings = new StoredList<ValidatingAdmissionPolicyBinding>(BINDINGS);
+  const policies = new StoreCache<ValidatingAdmissionPolicy>(POLICIES);
+  const bindings = new StoreCache<ValidatingAdmissionPolicyBinding>(BINDINGS);
   return {
     name: 'ValidatingAdmissionPolicy',
     handles: ({ resource: { group, collection } }) =>
-      !bindings.knownEmpty && !EXEMPT_GROUPS.includes(group) && collection !== POLICIES && collection !== BINDINGS,
+      !bindings.isKnownEmpty && !EXEMPT_GROUPS.includes(group) && collection !== POLICIES && collection !== BINDINGS,
     async validate(request: AdmissionRequest) {
       const { store } = request.registry;
-      const bound = await bindings.read(store);
+      const bound = (await bindings.start(store)).list();
       if (!bound.length) return;
       const { enforce } = await import('./enforce.ts');
-      await enforce(await policies.read(store), bound, request);
+      await enforce((await policies.start(store)).list(), bound, request);
     },
   };
 }

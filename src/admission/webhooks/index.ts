@@ -2,20 +2,20 @@ import type { MutatingWebhookConfiguration } from '../../api/generated/admission
 import { clone, deepEqual } from '../../base/json.ts';
 import { perObject } from '../../base/lazy.ts';
 import type { AdmissionRequest, AdmissionStep } from '../../registry/admission.ts';
-import { StoredList } from '../stored-list.ts';
+import { StoreCache } from '../../storage/store-cache.ts';
 import { callWebhook, invocationOf, type Webhook, type WebhookParts } from './call.ts';
 import { applyWebhookPatch, endRun, type Run } from './patch.ts';
 
 export type { WebhookParts };
 
 function configured(collection: string) {
-  const list = new StoredList<MutatingWebhookConfiguration>(collection);
+  const cache = new StoreCache<MutatingWebhookConfiguration>(collection);
   return {
     // Webhooks never see their own configuration, so that a broken one can always be removed.
     handles: (({ resource }) =>
-      !list.knownEmpty && resource.group !== 'admissionregistration.k8s.io') as AdmissionStep['handles'],
+      !cache.isKnownEmpty && resource.group !== 'admissionregistration.k8s.io') as AdmissionStep['handles'],
     webhooks: async ({ registry }: AdmissionRequest): Promise<Webhook[]> =>
-      (await list.read(registry.store)).flatMap(({ webhooks = [] }) => webhooks),
+      (await cache.start(registry.store)).list().flatMap(({ webhooks = [] }) => webhooks),
   };
 }
 

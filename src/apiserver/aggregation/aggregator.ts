@@ -6,6 +6,7 @@ import type { ResourceClient, ServedResource } from '../../client/client.ts';
 import type { Action } from '../../registry/authorizer.ts';
 import type { Resource } from '../../registry/resource.ts';
 import { API_SERVICES, availabilityOf, LOCAL } from '../../rules/api-service.ts';
+import { StoreCache } from '../../storage/store-cache.ts';
 import { AGGREGATOR_GROUP, groupsOf, type Offer, type ServedGroup } from '../discovery/groups.ts';
 import { withApiServices } from '../discovery/registered.ts';
 import type { Target } from '../local-call.ts';
@@ -21,12 +22,15 @@ const GROUP_VERSION_PATH = /^(?:\/openapi\/v3)?\/apis\/([^/]+)\/([^/]+)/;
 
 const nameOf = (apiVersion: string): string => apiVersion.split('/').reverse().join('.');
 
+/** Handing APIServices themselves to a backend would leave no way to take that back. */
+const mayBeAggregated = ({ spec }: APIService): boolean => spec.group !== AGGREGATOR_GROUP;
+
 /** The APIServices, and what follows from them. All that concerns remote ones is loaded when the first appears. */
 export class Aggregator implements Aggregation {
   readonly #server: ApiServer;
   readonly #dialer: Dialer;
   readonly #frontProxy: FrontProxy;
-  readonly #registered = new Map<string, APIService>();
+  readonly #apiServices = new StoreCache<APIService>(API_SERVICES);
   readonly #remote = new Map<string, APIService>();
   readonly #findings = new Map<string, Finding>();
   readonly #listeners = new Set<() => void>();
@@ -54,16 +58,22 @@ export class Aggregator implements Aggregation {
 
   async start(clientCa: string): Promise<void> {
     const { store } = this.#server.registry;
-    await Promise.all([manageLocalApiServices(this.#server), this.#frontProxy.publish(this.#server, clientCa)]);
-    const { objects, revision } = await store.list(API_SERVICES);
-    for (const object of objects) this.#note(object.metadata.name ?? '', object as APIService);
-    store.watch(API_SERVICES, revision, ({ key, object }) => this.#note(key, object as APIService | undefined));
+    const apiServices = await this.#apiServices.start(store);
+    await Promise.all([
+      manageLocalApiServices(this.#server, apiServices),
+      this.#frontProxy.publish(this.#server, clientCa),
+    ]);
+    for (const apiService of apiServices.list()) this.#note(apiService.metadata.name ?? '', apiService);
+    apiServices.onChange((name, apiService) => this.#note(name, apiService));
   }
 
   get groups(): ServedGroup[] {
     const { all } = this.#server.registry.catalog;
     if (this.#listed?.all !== all)
-      this.#listed = { all, groups: withApiServices(groupsOf(all), this.#registered.values(), this.#findings) };
+      this.#listed = {
+        all,
+        groups: withApiServices(groupsOf(all), this.#apiServices.list().filter(mayBeAggregated), this.#findings),
+      };
     return this.#listed.groups;
   }
 
@@ -122,12 +132,9 @@ export class Aggregator implements Aggregation {
   }
 
   #note(name: string, apiService: APIService | undefined): void {
-    // Handing APIServices themselves to a backend would leave no way to take that back.
-    if (apiService?.spec.group === AGGREGATOR_GROUP) return;
     this.#listed = undefined;
+    if (apiService && !mayBeAggregated(apiService)) return;
     const wasRemote = this.#remote.delete(name);
-    if (apiService) this.#registered.set(name, apiService);
-    else this.#registered.delete(name);
     if (apiService?.spec.service) this.#remote.set(name, apiService);
     if (wasRemote || apiService?.spec.service) this.#announce();
     const { status, reason, message } = (apiService && availabilityOf(apiService)) ?? {};

@@ -4,6 +4,7 @@ import { deepEqual } from '../../base/json.ts';
 import { readyMade } from '../../registry/ready-made.ts';
 import { API_SERVICES, LOCAL, withAvailability } from '../../rules/api-service.ts';
 import { revisionOf } from '../../storage/store.ts';
+import { StoreCache } from '../../storage/store-cache.ts';
 import { AGGREGATOR_GROUP, CUSTOM_PRIORITY, groupsOf } from '../discovery/groups.ts';
 import type { ApiServer } from '../server.ts';
 
@@ -18,11 +19,16 @@ function specsOf(definition: CustomResourceDefinition | undefined): APIServiceSp
   return served.map(({ name }) => ({ group: definition?.spec.group, version: name, ...CUSTOM_PRIORITY }));
 }
 
+const namesOf = (definition: CustomResourceDefinition | undefined): string[] => specsOf(definition).map(nameOf);
+
 /**
  * Registers what this server serves itself. Built-in versions are put right once, at start-up, and those of CRDs all
  * the time. An APIService without the label is somebody else's, and is left alone.
  */
-export async function manageLocalApiServices({ registry, clock, log, signal }: ApiServer): Promise<void> {
+export async function manageLocalApiServices(
+  { registry, clock, log, signal }: ApiServer,
+  apiServices: StoreCache<APIService>,
+): Promise<void> {
   const { store, catalog } = registry;
   const builtIn = new Map<string, APIServiceSpec>();
   for (const { name, versions } of groupsOf(catalog.all)) {
@@ -31,8 +37,7 @@ export async function manageLocalApiServices({ registry, clock, log, signal }: A
       if (name !== AGGREGATOR_GROUP && resources.some(({ custom }) => !custom)) builtIn.set(nameOf(spec), spec);
     }
   }
-  /** With the number of CRDs that serve each. */
-  const custom = new Map<string, { spec: APIServiceSpec; users: number }>();
+  const definitions = await new StoreCache<CustomResourceDefinition>(DEFINITIONS, namesOf).start(store);
 
   /** A write that loses a race is not retried, since the winner's write brings another call. */
   async function reconcile(name: string, starting = false): Promise<void> {
@@ -40,7 +45,7 @@ export async function manageLocalApiServices({ registry, clock, log, signal }: A
     const mode = existing?.metadata.labels?.[LABEL];
     const managed = !existing || mode === 'true' || (mode === 'onstart' && starting);
     if (!managed || signal.aborted || (builtIn.has(name) && !starting)) return;
-    const spec = builtIn.get(name) ?? custom.get(name)?.spec;
+    const spec = builtIn.get(name) ?? specsOf(definitions.by(name)[0]).find((each) => nameOf(each) === name);
     const expected = revisionOf(existing);
     if (deepEqual(spec, existing?.spec)) return;
     if (!spec) return void (await store.delete(API_SERVICES, name, expected));
@@ -50,28 +55,20 @@ export async function manageLocalApiServices({ registry, clock, log, signal }: A
     const apiService: APIService = { ...base, spec, status: withAvailability(existing?.status ?? {}, LOCAL, now) };
     await store.put(API_SERVICES, name, apiService, { expected });
   }
+
+  const names = [
+    ...builtIn.keys(),
+    ...definitions.list().flatMap(namesOf),
+    ...apiServices.list().map(({ metadata }) => metadata.name ?? ''),
+  ];
+  const started = Promise.all([...new Set(names)].map((name) => reconcile(name, true)));
   const later = (name: string): void =>
-    void reconcile(name).catch((error) => log.error(error, 'Could not register an API', { name }));
-
-  function count(definition: unknown, step: number): string[] {
-    return specsOf(definition as CustomResourceDefinition | undefined).map((spec) => {
-      const name = nameOf(spec);
-      const users = (custom.get(nameOf(spec))?.users ?? 0) + step;
-      if (users) custom.set(name, { spec, users });
-      else custom.delete(name);
-      return name;
-    });
-  }
-
-  const definitions = await store.list(DEFINITIONS);
-  const registered = await store.list(API_SERVICES);
-  for (const definition of definitions.objects) count(definition, 1);
-  const names = [...builtIn.keys(), ...custom.keys(), ...registered.objects.map(({ metadata }) => metadata.name ?? '')];
-  await Promise.all([...new Set(names)].map((name) => reconcile(name, true)));
-  store.watch(DEFINITIONS, definitions.revision, ({ object, previous }) => {
-    const after = count(object, 1);
-    const before = count(previous, -1);
+    void started.then(() => reconcile(name)).catch((error) => log.error(error, 'Could not register an API', { name }));
+  definitions.onChange((_, definition, previous) => {
+    const after = namesOf(definition);
+    const before = namesOf(previous);
     if (!deepEqual(after, before)) for (const name of new Set([...after, ...before])) later(name);
   });
-  store.watch(API_SERVICES, store.revision, ({ key }) => later(key));
+  await started;
+  apiServices.onChange(later);
 }

@@ -4,6 +4,7 @@ import { apiVersionOf } from '../../api/object.ts';
 import { family, Histogram, labelled, type Sample, Totals } from '../../base/metrics.ts';
 import type { Action } from '../../registry/authorizer.ts';
 import type { Registry } from '../../registry/request.ts';
+import { StoreCache } from '../../storage/store-cache.ts';
 import { type ApiCall, PlainRefusal } from '../pipeline/call.ts';
 import type { Reply } from '../reply.ts';
 import { byPrecedence, flowOf, matches } from './classify.ts';
@@ -43,29 +44,20 @@ export class FlowControl {
   /** Reads the configuration, and follows it from then on. */
   async start(): Promise<void> {
     const { store } = this.#registry;
-    const schemas = new Map<unknown, FlowSchema>();
-    const levels = new Map<unknown, PriorityLevelConfiguration>();
-    for (const [collection, known] of [
-      ['flowschemas', schemas],
-      ['prioritylevelconfigurations', levels],
-    ] as const) {
-      const { objects, revision } = await store.list(collection);
-      for (const object of objects) known.set(object.metadata.name, object as never);
-      store.watch(collection, revision, ({ key, object }) => {
-        if (object) known.set(key, object as never);
-        else known.delete(key);
-        this.#configure([...schemas.values()], levels);
-      });
-    }
-    this.#configure([...schemas.values()], levels);
+    const schemas = await new StoreCache<FlowSchema>('flowschemas').start(store);
+    const levels = await new StoreCache<PriorityLevelConfiguration>('prioritylevelconfigurations').start(store);
+    const configure = (): void => this.#configure(schemas.list(), levels);
+    schemas.onChange(configure);
+    levels.onChange(configure);
+    configure();
   }
 
-  #configure(schemas: FlowSchema[], configurations: Map<unknown, PriorityLevelConfiguration>): void {
+  #configure(schemas: readonly FlowSchema[], configurations: StoreCache<PriorityLevelConfiguration>): void {
     const sharesOf = ({ spec }: PriorityLevelConfiguration): number =>
       (spec.limited ?? spec.exempt)?.nominalConcurrencyShares ?? 0;
-    const total = [...configurations.values()].reduce((sum, each) => sum + sharesOf(each), 0);
-    for (const name of this.#levels.keys()) if (!configurations.has(name)) this.#levels.delete(name);
-    for (const configuration of configurations.values()) {
+    const total = configurations.list().reduce((sum, each) => sum + sharesOf(each), 0);
+    for (const name of this.#levels.keys()) if (!configurations.get(name ?? '')) this.#levels.delete(name);
+    for (const configuration of configurations.list()) {
       const { metadata, spec } = configuration;
       const level = this.#levels.get(metadata.name) ?? new Level(() => this.#registry.store.isStalled === true);
       this.#levels.set(metadata.name, level);
@@ -73,7 +65,7 @@ export class FlowControl {
       level.queuing = spec.limited?.limitResponse.queuing;
       level.dispatch();
     }
-    this.#lanes = schemas.sort(byPrecedence).flatMap((schema) => {
+    this.#lanes = schemas.toSorted(byPrecedence).flatMap((schema) => {
       const { name } = schema.spec.priorityLevelConfiguration;
       const level = this.#levels.get(name);
       const headers = {

@@ -7,7 +7,7 @@ import { perObject } from '../../base/lazy.ts';
 import type { Action } from '../../registry/authorizer.ts';
 import { MIRROR_ANNOTATION, podReferences, volumeSecrets } from '../../rules/node-access.ts';
 import type { Store } from '../../storage/store.ts';
-import { mirror } from '../mirror.ts';
+import { StoreCache } from '../../storage/store-cache.ts';
 
 /** Whether a node needs the object that an action names. */
 export type Relations = (node: string, action: Action) => boolean;
@@ -20,19 +20,17 @@ const referencesOf = perObject(
 
 /** A write costs only the filing of its object. The links are followed when a node asks. */
 export async function openRelations(store: Store): Promise<Relations> {
-  const pods = await mirror<Pod>(store, 'pods', ({ spec }) => (spec.nodeName ? [spec.nodeName] : []));
-  const volumes = await mirror<PersistentVolume>(store, 'persistentvolumes', ({ spec }) =>
+  const pods = await new StoreCache<Pod>('pods', ({ spec }) => (spec.nodeName ? [spec.nodeName] : [])).start(store);
+  const volumes = await new StoreCache<PersistentVolume>('persistentvolumes', ({ spec }) =>
     spec.claimRef ? [keyOf(spec.claimRef)] : [],
-  );
-  const attachments = await mirror<VolumeAttachment>(store, 'volumeattachments');
-  const slices = await mirror<ResourceSlice>(store, 'resourceslices');
+  ).start(store);
+  const attachments = await new StoreCache<VolumeAttachment>('volumeattachments').start(store);
+  const slices = await new StoreCache<ResourceSlice>('resourceslices').start(store);
 
   const keysNeeded = (node: string, plural: string): string[] =>
-    pods
-      .under(node)
-      .flatMap((pod) => referencesOf(pod)[plural]?.map((name) => `${pod.metadata.namespace}/${name}`) ?? []);
+    pods.by(node).flatMap((pod) => referencesOf(pod)[plural]?.map((name) => `${pod.metadata.namespace}/${name}`) ?? []);
   const volumesOf = (node: string): PersistentVolume[] =>
-    keysNeeded(node, 'persistentvolumeclaims').flatMap(volumes.under);
+    keysNeeded(node, 'persistentvolumeclaims').flatMap((claim) => volumes.by(claim));
 
   return (node, action) => {
     const { plural } = action;

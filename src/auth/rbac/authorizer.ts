@@ -3,7 +3,7 @@ import { aggregate, quote } from '../../api/go-format.ts';
 import { keyOf, type User } from '../../api/object.ts';
 import type { Action, Authorizer, Decision, Permissions } from '../../registry/authorizer.ts';
 import type { Store } from '../../storage/store.ts';
-import { type Mirror, mirror } from '../mirror.ts';
+import { StoreCache } from '../../storage/store-cache.ts';
 import { serviceAccountUser } from '../users.ts';
 import { grants, permissionFor, RBAC_GROUP } from './rules.ts';
 
@@ -15,7 +15,7 @@ function identityOf({ kind, name, namespace }: Subject, bindingNamespace = ''): 
 
 const identitiesOf = ({ name, groups }: User): string[] => [`user ${name}`, ...groups.map((group) => `group ${group}`)];
 
-const headingsOf = ({ metadata: { namespace = '' }, subjects = [] }: RoleBinding): string[] =>
+const bySubject = ({ metadata: { namespace = '' }, subjects = [] }: RoleBinding): string[] =>
   subjects.map((subject) => `${namespace}/${identityOf(subject, namespace)}`);
 
 function explain({ metadata, roleRef, subjects = [] }: RoleBinding, user: User): string {
@@ -27,25 +27,17 @@ function explain({ metadata, roleRef, subjects = [] }: RoleBinding, user: User):
   return `RBAC: allowed by ${binding} of ${roleRef.kind} ${quote(roleRef.name)} to ${subject.kind} ${quote(holder)}`;
 }
 
-type Mirrors = [Mirror<Role>, Mirror<Role>, Mirror<RoleBinding>, Mirror<RoleBinding>];
-
 export class Rbac implements Authorizer {
-  readonly #roles: Mirror<Role>;
-  readonly #clusterRoles: Mirror<Role>;
-  readonly #bindings: Mirror<RoleBinding>;
-  readonly #clusterBindings: Mirror<RoleBinding>;
-
-  private constructor(mirrors: Mirrors) {
-    [this.#roles, this.#clusterRoles, this.#bindings, this.#clusterBindings] = mirrors;
-  }
+  readonly #roles = new StoreCache<Role>('roles');
+  readonly #clusterRoles = new StoreCache<Role>('clusterroles');
+  readonly #bindings = new StoreCache('rolebindings', bySubject);
+  readonly #clusterBindings = new StoreCache('clusterrolebindings', bySubject);
 
   static async open(store: Store): Promise<Rbac> {
-    return new Rbac([
-      await mirror(store, 'roles'),
-      await mirror(store, 'clusterroles'),
-      await mirror(store, 'rolebindings', headingsOf),
-      await mirror(store, 'clusterrolebindings', headingsOf),
-    ]);
+    const rbac = new Rbac();
+    for (const cache of [rbac.#roles, rbac.#clusterRoles, rbac.#bindings, rbac.#clusterBindings])
+      await cache.start(store);
+    return rbac;
   }
 
   /** Undefined if there is no such role. */
@@ -82,8 +74,8 @@ export class Rbac implements Authorizer {
 
   #bindingsOf(user: User, namespace: string): RoleBinding[] {
     const identities = identitiesOf(user);
-    const everywhere = identities.flatMap((identity) => this.#clusterBindings.under(`/${identity}`));
-    const here = namespace ? identities.flatMap((identity) => this.#bindings.under(`${namespace}/${identity}`)) : [];
+    const everywhere = identities.flatMap((identity) => this.#clusterBindings.by(`/${identity}`));
+    const here = namespace ? identities.flatMap((identity) => this.#bindings.by(`${namespace}/${identity}`)) : [];
     return [...new Set([...everywhere, ...here])];
   }
 
