@@ -15,7 +15,7 @@ import { leaseRenewer, RENEW_EVERY_MS } from './heartbeat.ts';
 import type { PodNetwork } from './network/pod-network.ts';
 import { freePodCidr, newNode, nodeStatus } from './node-object.ts';
 import { podsWithFolders } from './pod-folders.ts';
-import { PodWorker, podKey } from './pod-worker.ts';
+import { PodWorkers, podKey } from './pod-workers.ts';
 import { removeLocalVolume } from './volumes/pod-volumes.ts';
 
 export interface NodeOptions {
@@ -118,8 +118,8 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
   for (const result of [connected, registered])
     if (result.status === 'rejected') await close(false).then(() => Promise.reject(result.reason));
 
-  const worker = new PodWorker({ context, runtime, network }, pods, () => nodes.cache.get(name));
-  wake = (pod) => worker.wake(pod);
+  const workers = new PodWorkers({ context, runtime, network }, pods, () => nodes.cache.get(name));
+  wake = (pod) => workers.wake(pod);
   let suspensions = 0;
   /** The keys that came up while the node was suspended. */
   const missed = new Set<string>();
@@ -133,12 +133,12 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
 
   async function changes(add: Enqueue): Promise<void> {
     enqueue = add;
-    worker.enqueue = add;
+    workers.enqueue = add;
     nodes.cache.subscribeTo(byName, name, ({ old }) => {
       add(STATUS);
       if (!old) add(LEASE);
     });
-    pods.cache.subscribeTo(byNode, name, (change) => worker.notice(change));
+    pods.cache.subscribeTo(byNode, name, (change) => workers.notice(change));
     for (const pod of await runtime.listSandboxes()) add(podKey(pod));
     const folders = live ? await podsWithFolders(live.directory) : [];
     for (const uid of folders) if (!here().some(({ metadata }) => metadata.uid === uid)) add(podKey({ uid }));
@@ -146,7 +146,7 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
 
   return {
     agent: {
-      ...nodeApi({ name, runtime, pods: here, observe: (pod) => worker.observe(pod) }),
+      ...nodeApi({ name, runtime, pods: here, observe: (pod) => workers.observe(pod) }),
       close,
       suspend() {
         suspensions++;
@@ -169,7 +169,7 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
     concurrency: Infinity,
     async reconcile(key) {
       if (suspensions > 0) return void missed.add(key);
-      if (key !== STATUS && key !== LEASE) return worker.reconcile(key);
+      if (key !== STATUS && key !== LEASE) return workers.reconcile(key);
       // As with a kubelet, a Node that someone deletes stays deleted until the agent restarts.
       const node = nodes.cache.get(name);
       if (!node) return;

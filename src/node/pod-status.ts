@@ -3,6 +3,7 @@ import { formatTime } from '../api/time.ts';
 import { findCondition, stamped } from '../rules/conditions.ts';
 import { RESIZE_PENDING } from '../rules/pod-resize.ts';
 import { isPodTerminal } from '../rules/pod-status.ts';
+import type { Refusal } from './admission.ts';
 import { containerStatus, NEVER_STARTED } from './container-status.ts';
 import {
   deadlineOf,
@@ -146,3 +147,12 @@ export function podStatus(state: PodState, hostIP: string, now: number): PodStat
     ephemeralContainerStatuses: statuses(({ role }) => role === 'ephemeral'),
   };
 }
+
+export const rejectedStatus = ({ metadata, status }: Pod, { reason, message }: Refusal, now: number): PodStatus => ({
+  phase: 'Failed',
+  reason,
+  message: `Pod was rejected: ${message}`,
+  qosClass: status.qosClass,
+  observedGeneration: metadata.generation,
+  startTime: formatTime(now),
+});

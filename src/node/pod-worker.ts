@@ -1,24 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Node, Pod, PodSpec } from '../api/generated/core-v1.ts';
+import type { Pod } from '../api/generated/core-v1.ts';
 import { keyOf } from '../api/object.ts';
-import { formatTime } from '../api/time.ts';
 import { backOffDelay } from '../base/back-off.ts';
-import { deepEqual } from '../base/json.ts';
-import type { Change } from '../client/cache.ts';
 import type { Collection } from '../client/collection.ts';
-import type { Enqueue, Outcome } from '../client/controller.ts';
-import { byNode } from '../client/indexes.ts';
+import type { Outcome } from '../client/controller.ts';
 import { containersOf } from '../rules/containers.ts';
-import { allocatedSpec } from '../rules/pod-resize.ts';
 import { isPodTerminal } from '../rules/pod-status.ts';
-import { ranElsewhere } from '../runtime/recovery.ts';
 import type { PodIdentity } from '../runtime/runtime.ts';
-import { refusalOf, unsupported } from './admission.ts';
-import { isBeingReplaced, isEnding, membersOf, type PodState, plan } from './life-cycle.ts';
+import { isEnding, membersOf, plan } from './life-cycle.ts';
 import { announceBackOff, MIN_GRACE_SECONDS, perform } from './pod-actions.ts';
-import { removePodFolder } from './pod-folders.ts';
-import { EVICTED, lostStatus, podStatus } from './pod-status.ts';
-import { describeResize, resizedContainers, resizeRefusal } from './resize.ts';
+import { StatusReporter } from './status-reporter.ts';
 import { type NodeParts, subjectOf, Tenant } from './tenant.ts';
 
 const ACTIONS_PER_TURN = 8;
@@ -26,159 +17,61 @@ const ACTIONS_PER_TURN = 8;
 const EDIT_REPORT_MS = 1000;
 const MOUNT_RETRY = { firstMs: 500, longestMs: 122_000 };
 
-/** With the uid, because a pod's containers can outlast it while another pod takes its name. */
-export const podKey = (pod: PodIdentity): string => `${keyOf(pod)} ${pod.uid}`;
-
 const isEdited = ({ metadata: { generation, deletionTimestamp }, status }: Pod): boolean =>
   !deletionTimestamp && (status.observedGeneration ?? generation) !== generation;
 
-/** Makes the runtime agree with each pod's spec, and each pod's status with the runtime. */
+/** Makes the runtime agree with one pod's spec, and the pod's status with the runtime. */
 export class PodWorker {
-  enqueue: Enqueue = () => {};
-  readonly #node: NodeParts;
+  readonly tenant: Tenant;
+  readonly status: StatusReporter;
   readonly #pods: Collection<Pod>;
-  readonly #nodeObject: () => Node | undefined;
-  /** By uid. */
-  readonly #tenants = new Map<string, Tenant>();
-  /** The pods whose containers are being started or stopped, and for each the last report that was begun meanwhile. */
-  readonly #busy = new Map<string, Promise<unknown>>();
-  /** The keys of the pods whose resize waits for room. */
-  readonly #deferred = new Set<string>();
 
-  constructor(node: NodeParts, pods: Collection<Pod>, nodeObject: () => Node | undefined) {
-    this.#node = node;
+  constructor(node: NodeParts, pods: Collection<Pod>, pod: Pod, wake: (pod: PodIdentity) => void) {
+    const { namespace, name, uid } = pod.metadata;
+    const identity = { namespace, name, uid };
     this.#pods = pods;
-    this.#nodeObject = nodeObject;
+    this.tenant = new Tenant(node, pod, () => wake(identity));
+    this.status = new StatusReporter(pods, this.tenant, identity);
   }
 
   /** A deletion cannot wait for the pod's turn if that is taken up by a long pull, or a longer grace period. */
-  notice({ object: pod, old, current }: Change<Pod>): void {
-    const { uid = '', deletionGracePeriodSeconds: grace } = pod.metadata;
-    this.enqueue(podKey(pod.metadata));
-    for (const key of this.#deferred) this.enqueue(key);
-    if (current && grace === old?.metadata.deletionGracePeriodSeconds) return;
-    this.#tenants.get(uid)?.work?.abort();
-    if (!this.#busy.has(uid) || !this.#node.runtime.live) return;
-    const seconds = Math.max(MIN_GRACE_SECONDS, current ? Number(grace ?? 0) : 0);
-    for (const { name } of containersOf(pod)) this.#node.runtime.stopContainer(uid, name, seconds).catch(() => {});
+  interrupt(pod: Pod, graceSeconds: number): void {
+    const { runtime } = this.tenant.node;
+    this.tenant.work?.abort();
+    if (!this.status.isSyncing || !runtime.live) return;
+    const seconds = Math.max(MIN_GRACE_SECONDS, graceSeconds);
+    for (const { name } of containersOf(pod))
+      runtime.stopContainer(pod.metadata.uid ?? '', name, seconds).catch(() => {});
   }
 
-  /** Something has changed on the node's side. If the pod is busy, it is reported without waiting for that to end. */
-  wake(pod: PodIdentity): void {
-    const { uid = '' } = pod;
-    const last = this.#busy.get(uid);
-    if (last)
-      this.#busy.set(
-        uid,
-        last.then(() => this.#report(keyOf(pod), uid)).catch(() => {}),
-      );
-    this.enqueue(podKey(pod));
-  }
-
-  async observe(pod: Pod): Promise<PodState> {
-    const tenant = this.#tenants.get(pod.metadata.uid ?? '');
-    return tenant?.observe(pod) ?? { pod, sandbox: await this.#node.runtime.findSandbox(pod) };
-  }
-
-  async reconcile(key: string): Promise<Outcome> {
-    const [name = '', uid = ''] = key.split(' ');
-    const pod = this.#pods.cache.get(name);
-    this.#deferred.delete(key);
-    if (pod?.metadata.uid !== uid) return this.#remove(uid);
-    const tenant = this.#tenants.get(uid) ?? (await this.#admit(pod));
-    if (!tenant) return;
-    if (resizedContainers(pod.spec, tenant.allocated).length > 0) await this.#resize(tenant, pod);
-    else {
-      tenant.allocated = pod.spec;
-      tenant.pendingResize = undefined;
-    }
-
-    const { activity, clock } = this.#node.context;
-    this.#busy.set(uid, Promise.resolve());
-    const converging = this.#converge(tenant, pod);
+  /** The work queue sees to it that only one runs at a time. */
+  async sync(pod: Pod): Promise<Outcome> {
+    const { context, runtime } = this.tenant.node;
+    this.status.beginSync();
+    const converging = this.#converge(pod);
     // Work that takes a while, such as a pull, is reported as under way. Work that is done at once costs one write.
     const patience =
-      this.#node.runtime.live && isEdited(pod) ? sleep(EDIT_REPORT_MS, undefined, { ref: false }) : activity.turn();
+      runtime.live && isEdited(pod) ? sleep(EDIT_REPORT_MS, undefined, { ref: false }) : context.activity.turn();
     const [quick] = await Promise.allSettled([Promise.race([converging, patience])]);
-    if (quick.status === 'rejected' || quick.value === undefined)
-      this.#busy.set(
-        uid,
-        this.#report(name, uid).catch(() => {}),
-      );
+    if (quick.status === 'rejected' || quick.value === undefined) this.status.reportProgress();
     await Promise.allSettled([converging]);
-    const reporting = this.#busy.get(uid);
-    this.#busy.delete(uid);
-    await reporting;
+    await this.status.endSync();
     const wakeAt = await converging;
-    const reported = await this.#report(name, uid);
-    if (reported && isPodTerminal(reported)) await tenant.releaseVolumes(reported);
-    if (reported?.metadata.deletionTimestamp && isPodTerminal(reported)) {
-      const released = reported.metadata.deletionGracePeriodSeconds === 0;
-      if (!released) await this.#pods.delete(reported, { gracePeriodSeconds: 0 });
-    }
-    return { requeueAfter: wakeAt < Infinity ? wakeAt - clock.now() : undefined };
+    const reported = await this.status.report();
+    if (reported && isPodTerminal(reported)) await this.#finish(reported);
+    return { requeueAfter: wakeAt < Infinity ? wakeAt - context.clock.now() : undefined };
   }
 
-  /** What the node's other pods hold. */
-  #others({ metadata, spec }: Pod): PodSpec[] {
-    return this.#pods.cache.by(byNode, spec.nodeName).flatMap((other) => {
-      if (other.metadata.uid === metadata.uid || isPodTerminal(other)) return [];
-      const tenant = this.#tenants.get(other.metadata.uid ?? '');
-      return tenant?.allocated ?? (other.status.startTime ? allocatedSpec(other) : []);
-    });
-  }
-
-  async #resize(tenant: Tenant, pod: Pod): Promise<void> {
-    const node = this.#nodeObject();
-    if (!node || isPodTerminal(pod)) return;
-    tenant.pendingResize = resizeRefusal(pod.spec, node, this.#others(pod));
-    if (tenant.pendingResize?.reason === 'Deferred') this.#deferred.add(podKey(pod.metadata));
-    if (tenant.pendingResize) return;
-    await tenant.allocate(pod);
-    this.#node.context.events.normal(subjectOf(pod), 'ResizeCompleted', describeResize(pod.spec));
-  }
-
-  async #admit(pod: Pod): Promise<Tenant | undefined> {
-    const { events, clock } = this.#node.context;
-    const { machine } = this.#node.runtime;
-    if (pod.spec.restartPolicy !== 'Always' && !isPodTerminal(pod) && ranElsewhere(pod, machine)) {
-      await this.#pods.update({ ...pod, status: lostStatus(pod, clock.now()) }, 'status');
-      return undefined;
-    }
-    const node = this.#nodeObject();
-    const isNew = node && !pod.status.startTime && !isPodTerminal(pod);
-    const refusal = isNew && (unsupported(pod.spec, machine) ?? refusalOf(pod, node, this.#others(pod)));
-    if (refusal) {
-      const { qosClass } = pod.status;
-      const status = {
-        phase: 'Failed',
-        reason: refusal.reason,
-        message: `Pod was rejected: ${refusal.message}`,
-        qosClass,
-        observedGeneration: pod.metadata.generation,
-        startTime: formatTime(clock.now()),
-      };
-      await this.#pods.update({ ...pod, status }, 'status');
-      events.warning(subjectOf(pod), refusal.reason, refusal.message);
-      return undefined;
-    }
-    const { namespace, name, uid = '' } = pod.metadata;
-    const tenant = new Tenant(this.#node, pod, () => this.wake({ namespace, name, uid }));
-    this.#tenants.set(uid, tenant);
-    return tenant;
-  }
-
-  async #remove(uid: string): Promise<void> {
-    const { runtime } = this.#node;
-    this.#tenants.get(uid)?.dismiss();
-    this.#tenants.delete(uid);
-    await runtime.removeSandbox(uid);
-    if (runtime.live) await removePodFolder(runtime.live.directory, uid);
+  async #finish(pod: Pod): Promise<void> {
+    const { deletionTimestamp, deletionGracePeriodSeconds } = pod.metadata;
+    await this.tenant.releaseVolumes(pod);
+    if (deletionTimestamp && deletionGracePeriodSeconds !== 0) await this.#pods.delete(pod, { gracePeriodSeconds: 0 });
   }
 
   /** Acts until there is nothing to do for now, and resolves to the time when there will be. */
-  async #converge(tenant: Tenant, pod: Pod): Promise<number> {
-    const { activity, events, clock, signal } = this.#node.context;
+  async #converge(pod: Pod): Promise<number> {
+    const { tenant } = this;
+    const { activity, events, clock, signal } = tenant.node.context;
     let state = await tenant.observe(pod);
     const isOver = isEnding(state, membersOf(state), clock.now());
     const { problems = [], wakeAt: renewAt = Infinity } = isOver
@@ -204,22 +97,5 @@ export class PodWorker {
       if (this.#pods.cache.get(keyOf(pod.metadata))?.metadata.deletionTimestamp !== pod.metadata.deletionTimestamp)
         return Infinity;
     }
-  }
-
-  async #report(name: string, uid: string): Promise<Pod | undefined> {
-    const pod = this.#pods.cache.get(name);
-    if (pod?.metadata.uid !== uid) return undefined;
-    const state = await this.observe(pod);
-    // Once the runtime has forgotten a finished pod, its status is the only record of how it ended.
-    if (isPodTerminal(pod) && !state.sandbox) return pod;
-    // A kubelet stops a container and starts its successor between two reports, so the pod stays ready.
-    if (this.#busy.has(uid) && membersOf(state).some(isBeingReplaced)) return pod;
-    const { clock, events } = this.#node.context;
-    const status = podStatus(state, this.#node.runtime.machine.address, clock.now());
-    if (deepEqual(status, pod.status)) return pod;
-    const reported = await this.#pods.update({ ...pod, status }, 'status');
-    if (status.reason && status.reason !== EVICTED && status.reason !== pod.status.reason)
-      events.normal(subjectOf(pod), status.reason, status.message ?? '');
-    return reported;
   }
 }
