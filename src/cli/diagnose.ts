@@ -15,13 +15,13 @@ interface Flags {
 async function run(paths: string[], { kubeconfig, html, json, failOn }: Flags): Promise<void> {
   if (paths.length === 0 && !kubeconfig && process.stdin.isTTY)
     throw new Error('name files or folders, pipe a log in, or give --kubeconfig');
-  const [{ Dossier }, { readSources }, { diagnose }, { jsonReport, textReport }] = await Promise.all([
-    import('../diagnose/dossier.ts'),
+  const [{ Inputs }, { readSources }, { diagnose }, { jsonReport, textReport }] = await Promise.all([
+    import('../diagnose/inputs.ts'),
     import('../diagnose/input/sources.ts'),
     import('../diagnose/index.ts'),
     import('../diagnose/report/plain.ts'),
   ]);
-  const dossier = new Dossier();
+  const inputs = new Inputs();
   const progress = showProgress();
   async function* counted(name: string, chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
     let bytes = 0;
@@ -32,15 +32,15 @@ async function run(paths: string[], { kubeconfig, html, json, failOn }: Flags): 
     }
   }
   await readSources(paths.length === 0 && !kubeconfig ? ['-'] : paths, {
-    read: (name, head, chunks) => dossier.read(name, head, counted(name, chunks)),
-    skip: (name, why) => dossier.skip(name, why),
+    read: (name, head, chunks) => inputs.read(name, head, counted(name, chunks)),
+    skip: (name, why) => inputs.skip(name, why),
   }).finally(progress.end);
   if (kubeconfig)
     await (await import('../diagnose/live.ts')).readCluster(
       (await import('./kube-access.ts')).accessFrom(kubeconfig),
-      dossier,
+      inputs,
     );
-  const diagnosis = diagnose(dossier);
+  const diagnosis = diagnose(inputs);
   if (json || diagnosis.files === 0) for (const note of diagnosis.notes) complain(note);
   if (diagnosis.files === 0) throw new Error('nothing could be read');
 

@@ -4,8 +4,8 @@ import { leaderFindings, refusalFindings, webhookFindings } from './detectors/cl
 import { containerFindings } from './detectors/containers.ts';
 import { hotLoopFindings } from './detectors/hot-loops.ts';
 import { storageFindings } from './detectors/storage.ts';
-import type { Dossier } from './dossier.ts';
 import type { Finding, Observation } from './finding.ts';
+import type { Inputs } from './inputs.ts';
 import { MAX_EPISODES } from './logs/observations.ts';
 
 export interface Diagnosis {
@@ -22,9 +22,9 @@ const idsOf = perObject(({ findings }: Diagnosis) => new Map(findings.map((each,
 
 export const idOf = (diagnosis: Diagnosis, finding: Finding): string => idsOf(diagnosis).get(finding) ?? '';
 
-export function diagnose(dossier: Dossier, now = Date.now()): Diagnosis {
-  const { observations, rewrites, assumedYear } = dossier.dated(now);
-  const redact = (text: string): string => dossier.redactor.redact(text);
+export function diagnose(inputs: Inputs, now = Date.now()): Diagnosis {
+  const { observations, rewrites, assumedYear } = inputs.dated(now);
+  const redact = (text: string): string => inputs.redactor.redact(text);
   const fromLogs = [storageFindings, leaderFindings, refusalFindings, webhookFindings].flatMap((detect) =>
     detect(observations),
   );
@@ -32,22 +32,22 @@ export function diagnose(dossier: Dossier, now = Date.now()): Diagnosis {
   for (const finding of assumedYear ? fromLogs : []) finding.inferred.push(assumption);
   const findings = explain([
     ...fromLogs,
-    ...containerFindings(dossier.exhibits, redact),
-    ...hotLoopFindings(rewrites, dossier.exhibits),
+    ...containerFindings(inputs.objects, redact),
+    ...hotLoopFindings(rewrites, inputs.objects),
   ]);
   for (const finding of findings) {
     finding.seen = redact(finding.seen);
     finding.advice = redact(finding.advice);
     finding.subjects = finding.subjects.map(redact);
-    finding.evidence = finding.evidence.map((each) => ({ ...each, text: dossier.redactor.redact(each.text, true) }));
+    finding.evidence = finding.evidence.map((each) => ({ ...each, text: inputs.redactor.redact(each.text, true) }));
   }
   return {
     findings,
     requests: observations.filter(({ ms, isEstimate }) => ms !== undefined && !isEstimate),
-    files: dossier.files,
+    files: inputs.files,
     notes: [
-      ...dossier.unreadable.map(({ name, why }) => `Not read: ${name}: ${redact(why)}.`),
-      ...dossier.overflows.map(
+      ...inputs.unreadable.map(({ name, why }) => `Not read: ${name}: ${redact(why)}.`),
+      ...inputs.logs.overflows.map(
         (type) =>
           `Of over ${MAX_EPISODES.toLocaleString('en')} separate episodes of the kind "${type}", the longest and the latest are shown.`,
       ),

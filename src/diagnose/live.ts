@@ -8,8 +8,8 @@ import type { Access } from '../client/http/access.ts';
 import { remoteApi } from '../client/http/index.ts';
 import { Transport } from '../client/http/transport.ts';
 import { isApiServer } from './detectors/containers.ts';
-import type { Dossier } from './dossier.ts';
 import type { Dumped } from './input/objects.ts';
+import type { Inputs } from './inputs.ts';
 import { secretsIn } from './secrets/values.ts';
 
 const MAX_LOGS = 100;
@@ -28,18 +28,18 @@ function logsWorthReading(pods: readonly Pod[]): { pod: Pod; container: string; 
 }
 
 /** It only reads, and never reads a Secret. */
-export async function readCluster(access: Access, dossier: Dossier): Promise<void> {
+export async function readCluster(access: Access, inputs: Inputs): Promise<void> {
   const over = new AbortController();
   const client = remoteApi(access, over.signal).clientFor('coracle');
   const transport = new Transport(access, over.signal);
   const add = (objects: object[]): void =>
-    dossier.add(access.server, {
+    inputs.add(access.server, {
       objects: objects as Dumped[],
       losses: 0,
       lineOf: () => 1,
       secrets: () => secretsIn(objects),
     });
-  const skipping = (name: string) => (error: unknown) => dossier.skip(name, messageOf(error));
+  const skipping = (name: string) => (error: unknown) => inputs.skip(name, messageOf(error));
   try {
     const { items: pods } = await client.resource('v1', 'Pod').list();
     const kinds = (await client.discover()).filter(
@@ -62,17 +62,17 @@ export async function readCluster(access: Access, dossier: Dossier): Promise<voi
     add(objects);
 
     const logs = logsWorthReading(pods);
-    if (logs.length > MAX_LOGS) dossier.skip(`${logs.length - MAX_LOGS} logs`, `only ${MAX_LOGS} are read`);
+    if (logs.length > MAX_LOGS) inputs.skip(`${logs.length - MAX_LOGS} logs`, `only ${MAX_LOGS} are read`);
     for (const { pod, container, previous } of logs.slice(0, MAX_LOGS)) {
       const file = `${keyOf(pod.metadata)}/${container}${previous ? ' (previous)' : ''}`;
       const path = `/api/v1/namespaces/${pod.metadata.namespace}/pods/${pod.metadata.name}/log`;
       const query = { container, previous, tailLines: TAIL_LINES, timestamps: true };
       const text = await transport.text({ method: 'GET', path, query }).catch(skipping(file));
       const origin = { file, pod: `Pod ${keyOf(pod.metadata)}`, container };
-      if (text) await dossier.read(file, Buffer.alloc(0), Readable.from([Buffer.from(text)]), origin);
+      if (text) await inputs.read(file, Buffer.alloc(0), Readable.from([Buffer.from(text)]), origin);
     }
   } catch (error) {
-    dossier.skip(access.server, messageOf(error));
+    inputs.skip(access.server, messageOf(error));
   } finally {
     over.abort();
   }

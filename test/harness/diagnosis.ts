@@ -1,18 +1,18 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { Readable } from 'node:stream';
-import { Dossier } from '../../src/diagnose/dossier.ts';
 import { diagnose } from '../../src/diagnose/index.ts';
 import { readSources } from '../../src/diagnose/input/sources.ts';
+import { Inputs } from '../../src/diagnose/inputs.ts';
 import { jsonReport } from '../../src/diagnose/report/plain.ts';
 import { scratchFolder } from './programs.ts';
 
 export const incident = (name) => path.join(process.env.CORACLE_SHARED ?? '', 'incidents', name);
 
 export async function diagnosePaths(paths, limit) {
-  const dossier = new Dossier();
-  await readSources(paths, dossier, limit);
-  const diagnosis = diagnose(dossier);
+  const inputs = new Inputs();
+  await readSources(paths, inputs, limit);
+  const diagnosis = diagnose(inputs);
   return { diagnosis, notes: diagnosis.notes, ...jsonReport(diagnosis) };
 }
 
@@ -29,9 +29,9 @@ export const diagnoseFiles = (files) => diagnosePaths([folderOf(files)]);
 export async function diagnoseBytes(bytes, size = bytes.length) {
   const chunks = [];
   for (let at = 0; at < bytes.length; at += size) chunks.push(bytes.subarray(at, at + size));
-  const dossier = new Dossier();
-  await dossier.read('input', bytes.subarray(0, 65_536), Readable.from(chunks));
-  return diagnose(dossier);
+  const inputs = new Inputs();
+  await inputs.read('input', bytes.subarray(0, 65_536), Readable.from(chunks));
+  return diagnose(inputs);
 }
 
 /** What must not depend on how a file was saved. */

@@ -1,8 +1,8 @@
 import type { ContainerStatus, Pod } from '../../api/generated/core-v1.ts';
 import { keyOf } from '../../api/object.ts';
 import { containersOf } from '../../rules/containers.ts';
-import type { Exhibit } from '../dossier.ts';
 import { type Finding, plural } from '../finding.ts';
+import type { SourcedObject } from '../sourced-object.ts';
 
 /** Secrets are hidden in this much of a message before it is shortened, so that none is cut in two. */
 const MAX_READ = 16 << 10;
@@ -13,7 +13,7 @@ export const isApiServer = ({ metadata }: Pod): boolean =>
   metadata.labels?.component === 'kube-apiserver' || !!metadata.name?.startsWith('kube-apiserver');
 
 function findingsOf(
-  { object: pod, cite }: Exhibit<Pod>,
+  { object: pod, cite }: SourcedObject<Pod>,
   { name, state, lastState, restartCount }: ContainerStatus,
   redact: (text: string) => string,
 ): Finding[] {
@@ -113,14 +113,14 @@ function findingsOf(
   ];
 }
 
-export function containerFindings(exhibits: readonly Exhibit[], redact: (text: string) => string): Finding[] {
-  const pods = exhibits.filter(
+export function containerFindings(objects: readonly SourcedObject[], redact: (text: string) => string): Finding[] {
+  const pods = objects.filter(
     ({ object }) => object.kind === 'Pod' && object.apiVersion === 'v1',
-  ) as unknown as Exhibit<Pod>[];
+  ) as unknown as SourcedObject<Pod>[];
   // Of a pod that was dumped twice, the later dump counts.
   const latest = new Map(pods.map((each) => [`${keyOf(each.object.metadata)} ${each.object.metadata.uid}`, each]));
-  return [...latest.values()].flatMap((exhibit) => {
-    const { initContainerStatuses = [], containerStatuses = [] } = exhibit.object.status;
-    return [...initContainerStatuses, ...containerStatuses].flatMap((status) => findingsOf(exhibit, status, redact));
+  return [...latest.values()].flatMap((sourced) => {
+    const { initContainerStatuses = [], containerStatuses = [] } = sourced.object.status;
+    return [...initContainerStatuses, ...containerStatuses].flatMap((status) => findingsOf(sourced, status, redact));
   });
 }

@@ -1,6 +1,6 @@
-import { type Exhibit, subjectOf } from '../dossier.ts';
 import { type Finding, groupBy } from '../finding.ts';
 import type { Rewrites } from '../logs/rewrites.ts';
+import { type SourcedObject, subjectOf } from '../sourced-object.ts';
 
 /** This many versions of one object in the dumps, or this many generations at this pace, are a loop. */
 const MANY_VERSIONS = 20;
@@ -33,8 +33,8 @@ const loop = (fields: Pick<Finding, 'subjects' | 'start' | 'end' | 'seen' | 'evi
   inferred: ['A controller is reacting to its own writes, or two are undoing each other.'],
 });
 
-function inVersions(versions: Exhibit[], newest: number): Finding[] {
-  const { object, cite } = versions.at(-1) as Exhibit;
+function inVersions(versions: SourcedObject[], newest: number): Finding[] {
+  const { object, cite } = versions.at(-1) as SourcedObject;
   const { creationTimestamp, generation = 0, managedFields } = object.metadata;
   const created = Date.parse(creationTimestamp ?? '') || newest;
   const written =
@@ -57,8 +57,8 @@ function inVersions(versions: Exhibit[], newest: number): Finding[] {
   return [loop({ ...common, seen, evidence: [cite(`generation: ${generation}`)] })];
 }
 
-export function hotLoopFindings(rewrites: readonly Rewrites[], exhibits: readonly Exhibit[]): Finding[] {
-  const newest = exhibits.reduce(
+export function hotLoopFindings(rewrites: readonly Rewrites[], objects: readonly SourcedObject[]): Finding[] {
+  const newest = objects.reduce(
     (most, { object }) => Math.max(most, Date.parse(object.metadata.creationTimestamp ?? '') || 0),
     0,
   );
@@ -75,6 +75,6 @@ export function hotLoopFindings(rewrites: readonly Rewrites[], exhibits: readonl
   });
   return [
     ...logged,
-    ...groupBy(exhibits, ({ object }) => subjectOf(object)).flatMap((versions) => inVersions(versions, newest)),
+    ...groupBy(objects, ({ object }) => subjectOf(object)).flatMap((versions) => inVersions(versions, newest)),
   ];
 }

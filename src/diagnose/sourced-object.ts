@@ -1,0 +1,13 @@
+import { keyOf } from '../api/object.ts';
+import type { Evidence } from './finding.ts';
+import type { Dumped } from './input/objects.ts';
+
+/** An object, and where it was read. */
+export interface SourcedObject<T = Dumped> {
+  object: T;
+  /** The evidence for something about it. `near` is text of the file, for finding the line. */
+  cite(text: string, near?: string): Evidence;
+}
+
+export const subjectOf = ({ kind, metadata }: Pick<Dumped, 'kind' | 'metadata'>): string =>
+  `${kind} ${keyOf(metadata)}`;
