@@ -58,17 +58,21 @@ export interface NodeRuntime {
   usage(pod: Pod): Promise<ContainerUsage[]>;
 }
 
-export interface LiveRuntime {
+/** Reaches into running containers. */
+export interface StreamingRuntime {
+  command(uid: string, name: string, wants: Wants, signal: AbortSignal): Promise<CommandSession>;
+  /** For probes and hooks. There is no result if the time runs out. */
+  execute(uid: string, name: string, command: readonly string[], seconds: number): Promise<Executed | undefined>;
+  forward(uid: string, signal: AbortSignal): Promise<Forwarder>;
+}
+
+export interface LiveRuntime extends StreamingRuntime {
   /** Whether pods share this machine's network, or each has its own. */
   readonly network: 'loopback' | 'cni';
   /** Whether the node may mount file systems and give files away, and its containers see that. */
   readonly isPrivileged: boolean;
   /** The node's folder, in which `pods/UID` is the agent's to fill and remove. */
   readonly directory: string;
-  command(uid: string, name: string, wants: Wants, signal: AbortSignal): Promise<CommandSession>;
-  /** For probes and hooks. There is no result if the time runs out. */
-  execute(uid: string, name: string, command: readonly string[], seconds: number): Promise<Executed | undefined>;
-  forward(uid: string, signal: AbortSignal): Promise<Forwarder>;
   /** With `discard`, no later agent will come for what is running. */
   close(discard: boolean): Promise<void>;
 }

@@ -53,6 +53,10 @@ export class Inventory {
     this.#owner = owner;
   }
 
+  running(uid: string, name: string | undefined): CriStatus | undefined {
+    return this.pods.get(uid)?.containers.find(({ metadata, state }) => metadata.name === name && state === RUNNING);
+  }
+
   async #list(uid?: string) {
     const filter = { labelSelector: { [OWNER]: this.#owner, ...(uid && { [POD_UID]: uid }) } };
     const [{ items = [] }, { containers = [] }] = await Promise.all([
