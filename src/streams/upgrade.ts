@@ -1,10 +1,12 @@
 // Taking a connection over from HTTP, on the server's side and on the client's.
-import http from 'node:http';
-import https from 'node:https';
+import type http from 'node:http';
+import type https from 'node:https';
 import { Duplex, PassThrough, type Readable, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import { urlToHttpOptions } from 'node:url';
 import { createWebSocketStream, type WebSocket, WebSocketServer } from 'ws';
 import { badRequest, StatusError } from '../api/status.ts';
+import { sendRequest } from './http-request.ts';
 
 const PROTOCOL = 'x-stream-protocol-version';
 const MAX_MESSAGE_BYTES = 32 << 20;
@@ -83,23 +85,18 @@ export function channelsOf(socket: WebSocket, protocol: string): (channel: numbe
 }
 
 /** Asks a server for SPDY. A refusal is thrown with the server's words. */
-export function requestSpdy(url: string, protocol: string, options: https.RequestOptions): Promise<Duplex> {
+export async function requestSpdy(url: string, protocol: string, options: https.RequestOptions): Promise<Duplex> {
   const headers = { connection: 'Upgrade', upgrade: 'SPDY/3.1', [PROTOCOL]: protocol };
-  const request = (url.startsWith('https:') ? https : http).request(url, {
+  const response = await sendRequest({
+    ...urlToHttpOptions(new URL(url)),
     ...options,
     agent: false,
     method: 'POST',
     headers,
   });
-  return new Promise((resolve, reject) => {
-    request.on('error', reject).on('upgrade', (_, socket, head) => {
-      socket.unshift(head);
-      options.signal?.addEventListener('abort', () => socket.destroy());
-      resolve(socket.setNoDelay().on('error', () => {}));
-    });
-    request.on('response', (response) =>
-      text(response).then((body) => reject(new StatusError(response.statusCode ?? 500, '', body.trim())), reject),
-    );
-    request.end();
-  });
+  const { statusCode = 500, socket } = response;
+  if (statusCode !== 101) throw new StatusError(statusCode, '', (await text(response)).trim());
+  if (options.signal?.aborted) socket.destroy();
+  options.signal?.addEventListener('abort', () => socket.destroy());
+  return socket.setNoDelay();
 }

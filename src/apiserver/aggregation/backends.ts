@@ -1,11 +1,11 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
-import https from 'node:https';
+import type https from 'node:https';
 import type { Readable } from 'node:stream';
 import type { APIService } from '../../api/generated/apiregistration-v1.ts';
 import type { User } from '../../api/object.ts';
 import { availabilityOf } from '../../rules/api-service.ts';
+import { readText, sendRequest } from '../../streams/http-request.ts';
 import { type Dialer, type ServiceRef, trusting } from '../outbound/dialer.ts';
-import { readAll } from '../outbound/webhooks.ts';
 import { type FrontProxy, identityHeaders } from './front-proxy.ts';
 
 const AGGREGATOR: User = { name: 'system:kube-aggregator', groups: ['system:masters'] };
@@ -17,7 +17,7 @@ export interface BackendRequest {
   path: string;
   headers: OutgoingHttpHeaders;
   user: User;
-  body?: Readable;
+  body?: Buffer | Readable;
   signal: AbortSignal;
 }
 
@@ -56,37 +56,15 @@ export class Backends {
   }
 
   /** Resolves as soon as the answer begins. After a 101, the answer's socket is the caller's. */
-  send(backend: Backend, wanted: BackendRequest): Promise<IncomingMessage> {
-    const { user, body, headers, ...rest } = wanted;
-    return new Promise((resolve, reject) => {
-      this.#stopping.throwIfAborted();
-      const request = https.request({
-        ...backend,
-        ...rest,
-        ...this.#frontProxy.credentials(),
-        agent: this.dialer.agent(),
-        headers: { ...headers, ...identityHeaders(user) },
-      });
-      let answered = false;
-      request.on('response', (response) => {
-        answered = true;
-        resolve(response);
-      });
-      if (headers.upgrade) {
-        request.on('upgrade', (response, socket, head) => {
-          socket.on('error', () => {}).unshift(head);
-          resolve(response);
-        });
-      }
-      request.on('error', (error: NodeJS.ErrnoException) => {
-        // The backend may have closed an idle connection just as we took it up.
-        const stale = request.reusedSocket && error.code === 'ECONNRESET' && !answered;
-        if (stale && rest.method === 'GET' && !body) resolve(this.send(backend, wanted));
-        else reject(error);
-      });
-      request.on('close', () => reject(new Error('EOF')));
-      if (body) body.on('aborted', () => request.destroy()).pipe(request);
-      else request.end();
+  async send(backend: Backend, { user, headers, ...request }: BackendRequest): Promise<IncomingMessage> {
+    this.#stopping.throwIfAborted();
+    return sendRequest({
+      ...backend,
+      ...request,
+      ...this.#frontProxy.credentials(),
+      agent: this.dialer.agent(),
+      headers: { ...headers, ...identityHeaders(user) },
+      mayRepeat: () => request.method === 'GET' && !request.body && !this.#stopping.aborted,
     });
   }
 
@@ -94,6 +72,6 @@ export class Backends {
   async read(backend: Backend, path: string, accept = 'application/json'): Promise<{ status: number; text: string }> {
     const signal = AbortSignal.timeout(OWN_REQUEST_MS);
     const response = await this.send(backend, { method: 'GET', path, headers: { accept }, user: AGGREGATOR, signal });
-    return { status: response.statusCode ?? 0, text: await readAll(response, DOCUMENT_BYTES) };
+    return { status: response.statusCode ?? 0, text: await readText(response, DOCUMENT_BYTES) };
   }
 }

@@ -1,6 +1,5 @@
 // How the in-process Client reaches aggregated APIs: as an HTTP client would, less the connection to ourselves.
 import type { IncomingMessage } from 'node:http';
-import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { finished } from 'node:stream/promises';
 import { networkProblem } from '../../api/network-problem.ts';
@@ -64,7 +63,7 @@ async function forward(backends: Backends, target: Target, request: HttpRequest)
         ...(bytes && { 'content-type': contentType, 'content-length': bytes.length }),
       },
       user: caller.user,
-      body: bytes && Readable.from(bytes),
+      body: bytes,
       signal: AbortSignal.any([impatience.signal, ...(signal ? [signal] : [])]),
     });
     const code = response.statusCode ?? 0;

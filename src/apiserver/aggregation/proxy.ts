@@ -4,13 +4,12 @@ import type { APIService } from '../../api/generated/apiregistration-v1.ts';
 import { networkProblem } from '../../api/network-problem.ts';
 import type { User } from '../../api/object.ts';
 import type { Action } from '../../registry/authorizer.ts';
-import { endToEnd, framingOf } from '../http/forwarding.ts';
+import { endToEnd, framingOf, NOT_FORWARDED } from '../http/forwarding.ts';
 import type { Reply } from '../reply.ts';
 import type { Backends } from './backends.ts';
 import { isIdentityHeader } from './front-proxy.ts';
 import { joinUpgraded } from './upgrade.ts';
 
-const NOT_FORWARDED = /^(impersonate-|(authorization|host|expect|content-length)$)/;
 const LONG_RUNNING = ['attach', 'exec', 'log', 'portforward', 'proxy'];
 
 export interface Proxied {

@@ -2,15 +2,16 @@
 import type { IncomingMessage } from 'node:http';
 import { splice } from '../../streams/port-forward.ts';
 import type { Upgrade } from '../../streams/upgrade.ts';
+import { switchingProtocols } from '../http/forwarding.ts';
 import type { Reply } from '../reply.ts';
 
 /** Passes on a backend's 101, and then bytes both ways until either side closes. */
-export function joinUpgraded(reply: Reply, upgrade: Upgrade, { rawHeaders, socket }: IncomingMessage): void {
+export function joinUpgraded(reply: Reply, upgrade: Upgrade, response: IncomingMessage): void {
+  const { socket } = response;
   // The client may have been told of a timeout already.
   if (reply.exchange.status) return void socket.destroy();
-  const lines = rawHeaders.map((text, index) => (index % 2 ? `${text}\r\n` : `${text}: `));
   const near = upgrade.take();
-  near.write(`HTTP/1.1 101 Switching Protocols\r\n${lines.join('')}\r\n`, 'latin1');
+  near.write(switchingProtocols(response));
   reply.exchange.whenOver(() => socket.destroy());
   const { trail } = reply;
   reply.trail = undefined;

@@ -1,8 +1,10 @@
 // The headers of a request or an answer that is passed on.
-import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import type { Exchange } from './exchange.ts';
 
 const HOP_BY_HOP = /^(:|(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|http2-settings)$)/;
+/** Those of a request that are for this server alone, or that the next request has anew. */
+export const NOT_FORWARDED = /^(impersonate-|(authorization|host|expect|content-length)$)/;
 
 export function endToEnd(headers: IncomingHttpHeaders, drops = (_name: string): boolean => false): OutgoingHttpHeaders {
   const named = headers.connection
@@ -20,4 +22,10 @@ export function framingOf({ headers, input }: Exchange): OutgoingHttpHeaders | u
   if (length) return Number(length) ? { 'content-length': length } : undefined;
   const follows = 'endAfterHeaders' in input ? !input.endAfterHeaders : headers['transfer-encoding'];
   return follows ? { 'transfer-encoding': 'chunked' } : undefined;
+}
+
+/** A backend's 101, as it was sent. */
+export function switchingProtocols({ rawHeaders }: IncomingMessage): Buffer {
+  const lines = rawHeaders.map((text, index) => (index % 2 ? `${text}\r\n` : `${text}: `));
+  return Buffer.from(`HTTP/1.1 101 Switching Protocols\r\n${lines.join('')}\r\n`, 'latin1');
 }

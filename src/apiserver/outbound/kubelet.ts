@@ -1,7 +1,8 @@
 // A node on another machine, through the kubelet's API. Like upstream by default, it does not check the node's certificate.
 import type { IncomingMessage } from 'node:http';
-import https from 'node:https';
+import type https from 'node:https';
 import { json, text } from 'node:stream/consumers';
+import { urlToHttpOptions } from 'node:url';
 import type { Pod } from '../../api/generated/core-v1.ts';
 import { networkProblem } from '../../api/network-problem.ts';
 import { JOINED, type NodeApi, type PageRequest } from '../../api/node-api.ts';
@@ -10,6 +11,7 @@ import { formatTime } from '../../api/time.ts';
 import type { Client } from '../../client/client.ts';
 import type { KeyPair } from '../../pki/certificates.ts';
 import { findCondition } from '../../rules/conditions.ts';
+import { sendRequest } from '../../streams/http-request.ts';
 
 const SUMMARY_WITHIN_MS = 10_000;
 /** Longer than a node may be silent before it counts as lost. */
@@ -43,14 +45,8 @@ function kubeletAt(origin: string, credentials: KeyPair, isLive: boolean): NodeA
     agent: false,
     signal,
   });
-  const send = ({ body, ...request }: PageRequest, signal: AbortSignal): Promise<IncomingMessage> =>
-    new Promise<IncomingMessage>((resolve, reject) => {
-      const { hostname, port } = new URL(origin);
-      const host = hostname.replace(/[[\]]/g, '');
-      const sent = https.request({ ...options(signal), ...request, host, port }, resolve).on('error', reject);
-      if (body) body.pipe(sent);
-      else sent.end();
-    }).catch(unreachable);
+  const send = (request: PageRequest, signal: AbortSignal): Promise<IncomingMessage> =>
+    sendRequest({ ...urlToHttpOptions(new URL(origin)), ...options(signal), ...request }).catch(unreachable);
   const get = (path: string, signal: AbortSignal): Promise<IncomingMessage> => send({ method: 'GET', path }, signal);
   const placeOf = ({ metadata }: Pod): string => `${metadata.namespace}/${metadata.name}`;
   return {

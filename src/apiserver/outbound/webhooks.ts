@@ -1,7 +1,5 @@
-import { once } from 'node:events';
-import type { ClientRequest, IncomingMessage } from 'node:http';
-import https from 'node:https';
 import path from 'node:path';
+import { urlToHttpOptions } from 'node:url';
 import type { WebhookClientConfig } from '../../api/generated/admissionregistration-v1.ts';
 import { quote } from '../../api/go-format.ts';
 import { networkProblem } from '../../api/network-problem.ts';
@@ -9,6 +7,7 @@ import { isObject, stringify } from '../../base/json.ts';
 import { messageOf } from '../../base/log.ts';
 import { parseJson } from '../../codec/json.ts';
 import type { WebhookCaller } from '../../registry/webhook-caller.ts';
+import { readText, sendRequest } from '../../streams/http-request.ts';
 import { type Dialer, trusting } from './dialer.ts';
 
 /** An answer may be this much larger than twice its request, which leaves room for any patch or conversion. */
@@ -31,38 +30,6 @@ function urlOf({ url, service }: WebhookClientConfig, timeoutSeconds: number): s
   return `${origin}${path.posix.join('/', route)}?timeout=${timeoutSeconds}s`;
 }
 
-export async function readAll(response: IncomingMessage, limit: number): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response) {
-    size += chunk.length;
-    if (size > limit) throw new Error(`the answer is larger than ${limit} bytes`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
-}
-
-async function exchange(
-  url: string,
-  options: https.RequestOptions,
-  body: Buffer,
-): Promise<{ status: number; type: string; text: string }> {
-  const request: ClientRequest = https.request(url, options).end(body);
-  try {
-    const [response] = (await once(request, 'response')) as [IncomingMessage];
-    // From here on, a failure reaches us through the response.
-    request.on('error', () => {});
-    const text = await readAll(response, ANSWER_ALLOWANCE_BYTES + 2 * body.length);
-    return { status: response.statusCode ?? 0, type: response.headers['content-type'] ?? '', text };
-  } catch (error) {
-    // The server may have closed an idle connection just as we took it up.
-    const stale =
-      request.reusedSocket && (error as NodeJS.ErrnoException).code === 'ECONNRESET' && !options.signal?.aborted;
-    if (stale) return exchange(url, options, body);
-    throw options.signal?.aborted ? new Error('context deadline exceeded') : error;
-  }
-}
-
 function refusal(status: number, type: string, text: string): string {
   const shown = !type || type.startsWith('text/') ? text.slice(0, 2048).trim() : 'unknown';
   if (status === 403) return shown;
@@ -82,20 +49,30 @@ export function webhookCaller(dialer: Dialer, stopping: AbortSignal): WebhookCal
         accept: 'application/json, */*',
         'user-agent': 'kube-apiserver-admission',
       };
-      const send = async (): ReturnType<typeof exchange> => {
+      const body = Buffer.from(stringify(review));
+      let deadline: AbortSignal | undefined;
+      const send = async (): Promise<{ status: number; type: string; text: string }> => {
         stopping.throwIfAborted();
-        const { host: hostname, ...rest } = config.service ? await dialer.resolve(config.service) : { host: undefined };
-        const target = hostname ? { hostname, ...rest, headers: { ...headers, host: new URL(url).host } } : { headers };
-        const options = {
-          method: 'POST',
-          agent: dialer.agent(),
-          signal: AbortSignal.timeout(timeoutSeconds * 1000),
+        const address = new URL(url);
+        const backend = config.service && (await dialer.resolve(config.service));
+        deadline = AbortSignal.timeout(timeoutSeconds * 1000);
+        const response = await sendRequest({
+          ...urlToHttpOptions(address),
+          ...(backend?.host && { ...backend, hostname: backend.host }),
           ...trusting(config.caBundle),
-        };
-        return exchange(url, { ...options, ...target }, Buffer.from(stringify(review)));
+          method: 'POST',
+          headers: backend ? { ...headers, host: address.host } : headers,
+          body,
+          agent: dialer.agent(),
+          signal: deadline,
+          mayRepeat: () => !stopping.aborted,
+        });
+        const text = await readText(response, ANSWER_ALLOWANCE_BYTES + 2 * body.length);
+        return { status: response.statusCode ?? 0, type: response.headers['content-type'] ?? '', text };
       };
       const { status, type, text } = await send().catch((cause) => {
-        throw new Error(`Post ${quote(url)}: ${networkProblem(cause)}`, { cause });
+        const problem = deadline?.aborted ? 'context deadline exceeded' : networkProblem(cause);
+        throw new Error(`Post ${quote(url)}: ${problem}`, { cause });
       });
       if (status < 200 || status > 206) throw new Error(refusal(status, type, text));
       try {

@@ -1,14 +1,14 @@
 // The `proxy` subresources of pods, Services and nodes.
-import http from 'node:http';
-import https from 'node:https';
+import type http from 'node:http';
 import type { Node, Pod, Service } from '../../api/generated/core-v1.ts';
 import { networkProblem } from '../../api/network-problem.ts';
 import type { Address } from '../../api/service-map.ts';
 import { badRequest, notFound, StatusError } from '../../api/status.ts';
 import { admitConnectUnchanged } from '../../registry/admit.ts';
 import { find } from '../../registry/get.ts';
+import { type OutboundRequest, sendRequest } from '../../streams/http-request.ts';
 import { splice } from '../../streams/port-forward.ts';
-import { endToEnd, framingOf } from '../http/forwarding.ts';
+import { endToEnd, framingOf, NOT_FORWARDED, switchingProtocols } from '../http/forwarding.ts';
 import { chooseBackend, liveAddress } from '../outbound/live-pods.ts';
 import type { Reply } from '../reply.ts';
 import type { ApiServer } from '../server.ts';
@@ -16,7 +16,6 @@ import type { Call } from '../verbs.ts';
 import { passBack } from './proxy-answer.ts';
 import type { Route } from './proxy-links.ts';
 
-const NOT_FORWARDED = /^(impersonate-|(authorization|host|expect|content-length)$)/;
 const KUBELET_PORT = 10_250;
 
 const unavailable = (message: string): StatusError => new StatusError(503, 'ServiceUnavailable', message);
@@ -77,39 +76,33 @@ async function askNode(
   }
 }
 
-function relay(reply: Reply, options: https.RequestOptions, route: Route): Promise<void> {
+async function relay(server: ApiServer, reply: Reply, target: OutboundRequest, route: Route): Promise<void> {
   const { exchange } = reply;
   const upgrade = exchange.upgrade?.();
-  const headers = {
-    ...forwardedHeaders(reply, route, options.path ?? ''),
-    ...(upgrade ? { connection: 'Upgrade', upgrade: exchange.headers.upgrade } : framingOf(exchange)),
-  };
-  const fields = {
-    ...options,
+  const over = new AbortController();
+  server.signal.throwIfAborted();
+  server.signal.addEventListener('abort', () => over.abort(), { signal: over.signal });
+  exchange.whenOver(() => over.abort());
+  const response = await sendRequest({
+    ...target,
     method: exchange.method,
-    headers,
+    headers: {
+      ...forwardedHeaders(reply, route, target.path ?? ''),
+      ...(upgrade ? { connection: 'Upgrade', upgrade: exchange.headers.upgrade } : framingOf(exchange)),
+    },
+    body: upgrade ? undefined : exchange.input,
     agent: false,
     servername: '',
     rejectUnauthorized: false,
-  };
-  const request = (options.protocol === 'https:' ? https : http).request(fields);
-  if (upgrade) request.end();
-  else exchange.input.pipe(request);
-  return new Promise((resolve, reject) => {
-    request.on('error', (error) => reject(unavailable(`error trying to reach service: ${networkProblem(error)}`)));
-    exchange.whenOver(() => request.destroy());
-    request.on('upgrade', ({ rawHeaders }, socket, head) => {
-      const lines = rawHeaders.map((text, index) => (index % 2 ? `${text}\r\n` : `${text}: `));
-      socket
-        .on('error', () => {})
-        .unshift(Buffer.concat([Buffer.from(`HTTP/1.1 101 Switching Protocols\r\n${lines.join('')}\r\n`), head]));
-      resolve(upgrade ? splice(upgrade.take(), socket) : void socket.destroy());
-    });
-    request.on('response', (response) => {
-      const page = { code: response.statusCode ?? 502, headers: response.headers, body: response };
-      resolve(passBack(reply, page, route).finally(() => response.destroy()));
-    });
+    signal: over.signal,
+  }).catch((error) => {
+    throw unavailable(`error trying to reach service: ${networkProblem(error)}`);
   });
+  const { statusCode: code = 502, headers, socket } = response;
+  if (!upgrade || code !== 101)
+    return passBack(reply, { code, headers, body: response }, route).finally(() => response.destroy());
+  socket.unshift(switchingProtocols(response));
+  return splice(upgrade.take(), socket);
 }
 
 export async function serveProxy({ server, reply, request: open }: Call): Promise<void> {
@@ -142,8 +135,7 @@ export async function serveProxy({ server, reply, request: open }: Call): Promis
   // Without the slash, a browser would take the page's relative links to be beside the proxy and not below it.
   if (!path && !headers.upgrade && (method === 'GET' || method === 'HEAD'))
     reply.exchange.respond(301, { location: `${prefix}/${search}`, 'audit-id': reply.auditId }, Buffer.alloc(0));
-  else if (address)
-    await relay(reply, { ...address, protocol: `${scheme}:`, path: target, signal: server.signal }, route);
+  else if (address) await relay(server, reply, { ...address, protocol: `${scheme}:`, path: target }, route);
   else await askNode(server, reply, object as Node, port, target, route);
   reply.trail?.respond('ResponseComplete', 200);
 }

@@ -1,13 +1,13 @@
 // One try of a probe or a hook.
 import { once } from 'node:events';
-import http from 'node:http';
-import https from 'node:https';
 import net from 'node:net';
+import { urlToHttpOptions } from 'node:url';
 import type { Container, HTTPGetAction, Probe } from '../../api/generated/core-v1.ts';
 import { networkProblem } from '../../api/network-problem.ts';
 import { decodePlain, encodePlain, type Messages } from '../../codec/protobuf/plain.ts';
 import type { LiveRuntime } from '../../runtime/runtime.ts';
 import { GRPC, GrpcChannel, GrpcError } from '../../streams/grpc.ts';
+import { sendRequest } from '../../streams/http-request.ts';
 import { Allowance, expand } from '../inputs/expansion.ts';
 
 const HEALTH: Messages = { Request: [['service', 1, 'string', '']], Response: [['status', 1, 'int', '']] };
@@ -47,14 +47,11 @@ export async function httpStatus(
   );
   try {
     for (let redirects = 0; ; redirects++) {
-      const [response]: http.IncomingMessage[] = await once(
-        (url.protocol === 'https:' ? https : http).get(url, options),
-        'response',
-      );
-      const { statusCode = 0, headers } = response ?? {};
-      response?.destroy();
+      const response = await sendRequest({ ...urlToHttpOptions(url), ...options });
+      const { statusCode = 0, headers } = response;
+      response.destroy();
       const next =
-        statusCode >= 300 && statusCode < 400 && headers?.location ? new URL(headers.location, url) : undefined;
+        statusCode >= 300 && statusCode < 400 && headers.location ? new URL(headers.location, url) : undefined;
       if (next?.hostname !== url.hostname) return statusCode;
       if (redirects === MAX_REDIRECTS) throw new Error('stopped after 10 redirects');
       url = next;
