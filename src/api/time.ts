@@ -22,20 +22,27 @@ export function formatTime(ms: number): string {
 /** The form of a MicroTime field. */
 export const formatMicroTime = (ms: number): string => `${new Date(ms).toISOString().slice(0, -1)}000Z`;
 
-const UNIT_MS: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 3.6e6 };
+const UNIT_NANOS: Record<string, number> = { ns: 1, us: 1e3, µs: 1e3, μs: 1e3, ms: 1e6, s: 1e9, m: 6e10, h: 3.6e12 };
 
-/** Milliseconds in a Go duration such as `1h30m` or `100ms`, or undefined if it is not one. */
-export function parseDuration(text: string): number | undefined {
+/** Nanoseconds in a Go duration such as `1h30m` or `100ms`, or undefined if it is not one. */
+export function parseNanos(text: string): bigint | undefined {
   const body = text.replace(/^[-+]/, '');
-  if (body === '0') return 0;
-  const part = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h)/y;
-  let total = 0;
+  if (body === '0') return 0n;
+  const part = /(?=\.?\d)(\d{0,40})(?:\.(\d{0,18})\d*)?(ns|us|µs|μs|ms|s|m|h)/y;
+  let total = 0n;
   do {
-    const [, amount, unit = ''] = part.exec(body) ?? [];
-    if (!amount) return undefined;
-    total += Number(amount) * (UNIT_MS[unit] ?? 0);
+    const [, whole = '', fraction = '', unit] = part.exec(body) ?? [];
+    if (!unit) return undefined;
+    total += (BigInt(whole + fraction) * BigInt(UNIT_NANOS[unit] ?? 0)) / 10n ** BigInt(fraction.length);
   } while (part.lastIndex < body.length);
-  return text.startsWith('-') ? -total : total;
+  if (text.startsWith('-')) total = -total;
+  return total === BigInt.asIntN(64, total) ? total : undefined;
+}
+
+/** The same in milliseconds. */
+export function parseDuration(text: string): number | undefined {
+  const nanos = parseNanos(text);
+  return nanos === undefined ? undefined : Number(nanos / 1_000_000n) + Number(nanos % 1_000_000n) / 1e6;
 }
 
 /** A duration as Go prints it, such as `1m30s`. */

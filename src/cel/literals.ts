@@ -1,14 +1,15 @@
+import { parseNanos } from '../api/time.ts';
 import type { Checked } from './checker.ts';
 import { checkVerb, expand } from './library/interpolate.ts';
 import { compileRegex } from './library/regex.ts';
-import { parseDuration, parseTimestamp } from './library/time-text.ts';
+import { parseTimestamp } from './library/time-text.ts';
 import type { Problem } from './syntax/problems.ts';
 import { type Call, childrenOf, type Entry, type Expr } from './syntax/tree.ts';
 import { formatType, heldBy, isOpen, sameType } from './types.ts';
 import { Failure } from './values.ts';
 
 const WELL_FORMED = new Map<string, (text: string) => boolean>([
-  ['duration', (text) => parseDuration(text) !== undefined],
+  ['duration', (text) => parseNanos(text) !== undefined],
   ['timestamp', (text) => parseTimestamp(text) !== undefined],
   ['matches', (text) => typeof compileRegex(text) !== 'string'],
 ]);

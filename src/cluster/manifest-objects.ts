@@ -1,4 +1,5 @@
 // The objects in the text of a manifest, as `kubectl apply` finds them.
+import { isList, itemsOfList } from '../api/list.ts';
 import type { Unstructured } from '../api/object.ts';
 import { isObject, type JsonObject } from '../base/json.ts';
 import { DecodeError } from '../codec/decode-error.ts';
@@ -35,14 +36,10 @@ function manifestOf(value: unknown, locate: Manifest['locate']): Manifest {
 
 function unwrapped(value: unknown, locate: Manifest['locate']): Manifest[] {
   if (value === null) return [];
-  const { apiVersion, kind, items } = typed(value, locate);
-  if (!kind.endsWith('List') || (kind !== 'List' && items === undefined)) return [manifestOf(value, locate)];
-  if (!Array.isArray(items)) throw new Error(locate('items must be a list'));
-  // The API leaves the type out of a typed list's items.
-  const inherits = (item: unknown): item is JsonObject => isObject(item) && !item.apiVersion && !item.kind;
-  return items.map((item: unknown) =>
-    manifestOf(inherits(item) ? { ...item, apiVersion, kind: kind.slice(0, -4) } : item, locate),
-  );
+  const object = typed(value, locate);
+  if (object.kind !== 'List' && !isList(object)) return [manifestOf(value, locate)];
+  if (!Array.isArray(object.items)) throw new Error(locate('items must be a list'));
+  return itemsOfList(object).map((item) => manifestOf(item, locate));
 }
 
 function documentsIn(source: Source): StreamDocument[] {

@@ -1,5 +1,5 @@
 // Links effects to their causes, by subject and by time, and puts the root causes first.
-import { type Finding, groupBy, SEVERITIES } from './finding.ts';
+import { type Finding, groupsBy, SEVERITIES } from './finding.ts';
 import { Periods } from './sorted.ts';
 
 const EXITS = ['crash-loop', 'container-restart', 'container-failed'];
@@ -94,7 +94,7 @@ function link(findings: readonly Finding[], { effects, isCause, seconds, sharesS
   const keysOf = ({ subjects }: Finding): string[] => (sharesSubject ? subjects : ['']);
   const filed = findings.filter(isCause).flatMap((cause) => keysOf(cause).map((key) => ({ key, cause })));
   const causes = new Map(
-    groupBy(filed, ({ key }) => key).map((group) => [group[0]?.key, new Periods(group.map(({ cause }) => cause))]),
+    groupsBy(filed, ({ key }) => key).map((group) => [group[0]?.key, new Periods(group.map(({ cause }) => cause))]),
   );
   for (const effect of findings.filter(({ kind, causedBy }) => effects.includes(kind) && causedBy.length === 0)) {
     const [cause] = keysOf(effect)

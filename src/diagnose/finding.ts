@@ -1,3 +1,5 @@
+import { groupBy } from '../base/group-by.ts';
+
 export const SEVERITIES = ['critical', 'warning', 'info'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
@@ -82,11 +84,9 @@ export function bursts(observations: readonly Observation[], gapMs: number): Obs
   return runs;
 }
 
-export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string | undefined): T[][] {
-  const groups = new Map<string | undefined, T[]>();
-  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
-  return [...groups.values()];
-}
+export const groupsBy = <T>(items: readonly T[], keyOf: (item: T) => string | undefined): T[][] => [
+  ...groupBy(items, keyOf).values(),
+];
 
 /** The parts of a finding that follow from its observations. */
 export const spanning = (

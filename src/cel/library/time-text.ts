@@ -1,21 +1,11 @@
 // Timestamps and durations are both counts of nanoseconds.
 import { DURATION, TIMESTAMP } from '../types.ts';
-import { checkedInt, fail, MAX_INT, MIN_INT, Opaque } from '../values.ts';
+import { checkedInt, fail, Opaque } from '../values.ts';
 
 export const MILLISECOND = 1_000_000n;
 export const SECOND = 1000n * MILLISECOND;
 export const MINUTE = 60n * SECOND;
 export const HOUR = 60n * MINUTE;
-const UNITS: Record<string, bigint> = {
-  ns: 1n,
-  us: 1000n,
-  µs: 1000n,
-  μs: 1000n,
-  ms: MILLISECOND,
-  s: SECOND,
-  m: MINUTE,
-  h: HOUR,
-};
 const YEAR_1 = -62_135_596_800n * SECOND;
 const YEAR_10000 = 253_402_300_800n * SECOND;
 
@@ -39,21 +29,6 @@ function offsetOf(zone: string): bigint {
 }
 
 export const floorDivide = (value: bigint, by: bigint): bigint => value / by - (value % by < 0n ? 1n : 0n);
-
-/** Go's syntax, such as `1h30m`. */
-export function parseDuration(text: string): bigint | undefined {
-  const body = text.replace(/^[-+]/, '');
-  if (body === '0') return 0n;
-  const part = /(?=\.?\d)(\d{0,40})(?:\.(\d{0,18})\d*)?(ns|us|µs|μs|ms|s|m|h)/y;
-  let total = 0n;
-  do {
-    const [, whole = '', fraction = '', unit] = part.exec(body) ?? [];
-    if (!unit) return undefined;
-    total += (BigInt(whole + fraction) * (UNITS[unit] ?? 0n)) / 10n ** BigInt(fraction.length);
-  } while (part.lastIndex < body.length);
-  if (text.startsWith('-')) total = -total;
-  return total < MIN_INT || total > MAX_INT ? undefined : total;
-}
 
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)T(\d\d?)(:\d\d:\d\d)(?:[.,](\d+))?(Z|[-+](?:[01]\d|2[0-4]):(?:[0-5]\d|60))$/;
 

@@ -1,3 +1,4 @@
+import { parseNanos } from '../../api/time.ts';
 import { RecentMap } from '../../base/recent-map.ts';
 import type { Meter } from '../meter.ts';
 import { type Overload, overload } from '../overload.ts';
@@ -14,7 +15,6 @@ import {
   MILLISECOND,
   MINUTE,
   type Nanos,
-  parseDuration,
   parseTimestamp,
   SECOND,
 } from './time-text.ts';
@@ -81,7 +81,7 @@ export const times = (): Overload[] => [
   ...accessors(),
   overload(
     'duration(string) duration',
-    reading((text) => duration(parseDuration(text) ?? unconvertible('string', DURATION.name))),
+    reading((text) => duration(parseNanos(text) ?? unconvertible('string', DURATION.name))),
   ),
   overload(
     'timestamp(string) timestamp',

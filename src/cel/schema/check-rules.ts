@@ -1,3 +1,4 @@
+import { hasRules, isEmbedded, itemsOf, rulesOf, type Schema, valuesOf } from '../../api/crd-schema.ts';
 import type { ValidationRule } from '../../api/generated/apiextensions-v1.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { trimSpace } from '../library/strings.ts';
@@ -5,7 +6,6 @@ import { hasLineBreak } from '../messages.ts';
 import { compileRule, SELF_TYPE } from './compile-rule.ts';
 import { declaredType, limitOf, MAX_REQUEST_BYTES } from './declared-types.ts';
 import { followFieldPath } from './field-path.ts';
-import { hasRules, isEmbedded, itemsOf, rulesOf, type Schema, valuesOf } from './structure.ts';
 
 const RULE_COST_LIMIT = 10_000_000;
 const SCHEMA_COST_LIMIT = 100_000_000;

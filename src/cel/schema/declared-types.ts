@@ -1,7 +1,8 @@
+import { isEmbedded, itemsOf, type Schema, valuesOf } from '../../api/crd-schema.ts';
 import { byteLength } from '../../api/go-format.ts';
 import { own } from '../../base/json.ts';
 import { BOOL, BYTES, DOUBLE, DURATION, DYN, INT, listOf, mapOf, STRING, TIMESTAMP, type Type } from '../types.ts';
-import { fieldNamesOf, isEmbedded, itemsOf, type Schema, valuesOf, withResourceFields } from './structure.ts';
+import { fieldNamesOf, withResourceFields } from './fields.ts';
 
 /** Where a schema sets no limit, the size of a request does. */
 export const MAX_REQUEST_BYTES = 3 * 1024 * 1024;

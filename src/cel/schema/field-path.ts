@@ -1,6 +1,6 @@
+import { type Schema, valuesOf } from '../../api/crd-schema.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { own } from '../../base/json.ts';
-import { type Schema, valuesOf } from './structure.ts';
 
 /** Follows a rule's `fieldPath`, such as `.a['b.c']`, from `at`. Undefined if it does not lead anywhere in the schema. */
 export function followFieldPath(path: string, root: Schema, at: Check): Check | undefined {

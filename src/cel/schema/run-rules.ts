@@ -1,3 +1,4 @@
+import { hasRules, isEmbedded, itemsOf, rulesOf, type Schema, valuesOf } from '../../api/crd-schema.ts';
 import type { ValidationRule } from '../../api/generated/apiextensions-v1.ts';
 import { quote } from '../../api/go-format.ts';
 import type { Check } from '../../api/validation/check.ts';
@@ -12,7 +13,6 @@ import { NONE, Optional } from '../values.ts';
 import { type CompiledRule, compileRule, SELF_TYPE } from './compile-rule.ts';
 import { declaredType } from './declared-types.ts';
 import { followFieldPath } from './field-path.ts';
-import { hasRules, isEmbedded, itemsOf, rulesOf, type Schema, valuesOf } from './structure.ts';
 import { itemKey, typedValue } from './typed-values.ts';
 import { isUnchanged } from './unchanged.ts';
 

@@ -1,8 +1,10 @@
+import { isEmbedded, itemsOf, type Schema, valuesOf } from '../../api/crd-schema.ts';
+import { parseNanos } from '../../api/time.ts';
 import { isObject, type JsonObject, own, stringify } from '../../base/json.ts';
 import { fromJson, JsonMapping } from '../json-values.ts';
-import { duration, HOUR, MILLISECOND, MINUTE, parseDuration, parseTimestamp, SECOND } from '../library/time-text.ts';
+import { duration, HOUR, MILLISECOND, MINUTE, parseTimestamp, SECOND } from '../library/time-text.ts';
 import { fail, keyOf, type List, Mapping, type Value } from '../values.ts';
-import { fieldNamesOf, isEmbedded, itemsOf, type Schema, valuesOf, withResourceFields } from './structure.ts';
+import { fieldNamesOf, withResourceFields } from './fields.ts';
 
 /** An object with declared properties. Rules spell their names escaped, and take a null one for absent. */
 class TypedObject extends JsonMapping {
@@ -51,7 +53,7 @@ function formatted(text: string, format: string | undefined): Value {
   const malformed = (what: string): never => fail(`Invalid ${what} ${text}`);
   switch (format) {
     case 'duration':
-      return duration(parseDuration(text) ?? parseWordyDuration(text) ?? malformed('duration'));
+      return duration(parseNanos(text) ?? parseWordyDuration(text) ?? malformed('duration'));
     case 'date':
       return parseTimestamp(`${text}T00:00:00Z`) ?? malformed('date formatted string');
     case 'date-time':

@@ -1,5 +1,5 @@
+import { itemsOf, type Schema, valuesOf } from '../../api/crd-schema.ts';
 import { deepEqual, isObject, own } from '../../base/json.ts';
-import { itemsOf, type Schema, valuesOf } from './structure.ts';
 
 const keyOf = (item: unknown, keys: readonly string[]): unknown[] =>
   keys.map((key) => (isObject(item) ? own(item, key) : undefined));

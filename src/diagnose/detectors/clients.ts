@@ -3,7 +3,7 @@ import {
   bursts,
   distinct,
   type Finding,
-  groupBy,
+  groupsBy,
   type Observation,
   plural,
   spanning,
@@ -56,12 +56,12 @@ function lossIn(run: Observation[], errors: Observation[]): Finding {
 }
 
 export function leaderFindings(observations: readonly Observation[]): Finding[] {
-  const speakers = groupBy(
+  const speakers = groupsBy(
     observations.filter(({ type }) => type === 'lost' || type === 'lock-error'),
     speakerOf,
   );
   return speakers
-    .flatMap((said) => groupBy(withLeases(said), ({ subject }) => subject))
+    .flatMap((said) => groupsBy(withLeases(said), ({ subject }) => subject))
     .flatMap((said) => {
       const errors = said.filter(({ type }) => type === 'lock-error');
       const losses = said.filter(({ type }) => type === 'lost');
@@ -85,7 +85,7 @@ export function refusalFindings(observations: readonly Observation[]): Finding[]
 
 export function webhookFindings(observations: readonly Observation[]): Finding[] {
   const last = spanning(observations).end;
-  return groupBy(
+  return groupsBy(
     observations.filter(({ type }) => type === 'webhook'),
     ({ subject }) => subject,
   ).map((run) => {

@@ -1,4 +1,4 @@
-import { type Finding, groupBy } from '../finding.ts';
+import { type Finding, groupsBy } from '../finding.ts';
 import type { Rewrites } from '../logs/rewrites.ts';
 import { type SourcedObject, subjectOf } from '../sourced-object.ts';
 
@@ -75,6 +75,6 @@ export function hotLoopFindings(rewrites: readonly Rewrites[], objects: readonly
   });
   return [
     ...logged,
-    ...groupBy(objects, ({ object }) => subjectOf(object)).flatMap((versions) => inVersions(versions, newest)),
+    ...groupsBy(objects, ({ object }) => subjectOf(object)).flatMap((versions) => inVersions(versions, newest)),
   ];
 }

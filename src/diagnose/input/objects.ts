@@ -1,4 +1,5 @@
 // Objects as `kubectl get -o yaml` or `-o json` printed them, and as people then saved or pasted them.
+import { isList, itemsOfList } from '../../api/list.ts';
 import type { Unstructured } from '../../api/object.ts';
 import { kindShape } from '../../api/schema.ts';
 import { isObject } from '../../base/json.ts';
@@ -94,13 +95,11 @@ export function parseDump(raw: string): Dump {
     lineOf: lineIndex(text),
     secrets: () => [...secretsIn(values), ...unparsed.flatMap(secretsInText)],
   };
-  function take(value: unknown, inherited: object = {}): void {
-    if (Array.isArray(value)) for (const item of value) take(item, inherited);
-    if (!isObject(value)) return;
-    const object: Record<string, unknown> = { ...inherited, ...value };
-    const { apiVersion, kind, metadata, items } = object;
-    if (typeof kind === 'string' && kind.endsWith('List') && items !== undefined)
-      take(items, kind === 'List' ? {} : { apiVersion, kind: kind.slice(0, -4) });
+  function take(object: unknown): void {
+    if (Array.isArray(object)) for (const item of object) take(item);
+    if (!isObject(object)) return;
+    const { apiVersion, kind, metadata } = object;
+    if (isList(object)) take(itemsOfList(object));
     else if (
       typeof apiVersion === 'string' &&
       typeof kind === 'string' &&

@@ -1,5 +1,5 @@
 // What logs of any length say, in bounded memory. Where there is too much, lines that tell of one episode become one.
-import { countOf, groupBy, type Observation, startOf } from '../finding.ts';
+import { countOf, groupsBy, type Observation, startOf } from '../finding.ts';
 
 /** Of each type, twice this many are held at most. */
 export const MAX_EPISODES = 10_000;
@@ -72,7 +72,7 @@ export class Observations {
     const entries = this.#byType.get(type) ?? [];
     this.#byType.set(type, entries);
     if (entries.push({ source, order: this.#added++, observation }) < 2 * MAX_EPISODES) return;
-    const topics = groupBy(entries, topicOf).map((topic) => episodesOf(topic, GAP_MS[type] ?? 0));
+    const topics = groupsBy(entries, topicOf).map((topic) => episodesOf(topic, GAP_MS[type] ?? 0));
     const episodes = topics.flat();
     if (episodes.length > MAX_EPISODES) this.overflows.add(type);
     this.#byType.set(type, episodes.length > MAX_EPISODES ? weightiest(topics) : episodes);

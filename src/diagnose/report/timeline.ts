@@ -1,5 +1,6 @@
 // Request latency, leases and restarts against one axis of time, as SVG.
-import { distinct, type Finding, groupBy, startOf } from '../finding.ts';
+import { groupBy } from '../../base/group-by.ts';
+import { distinct, type Finding, startOf } from '../finding.ts';
 import { type Diagnosis, idOf } from '../index.ts';
 import { countWhile } from '../sorted.ts';
 import { html, type Markup } from './markup.ts';
@@ -41,7 +42,7 @@ export function timeline(diagnosis: Diagnosis, title: string, from: number, to: 
   const bar = (start: number, end: number, at: number, style: string): Markup =>
     html`<rect class="${style}" x="${x(start) - 2}" y="${at + 3}" width="${x(end) - x(start) + 5}" height="${ROW - 7}" rx="2"/>`;
   const hangs = requests.filter(({ type }) => type === 'hang').sort((a, b) => a.time - b.time);
-  const hangsByLane = new Map(groupBy(hangs, ({ subject }) => subject).map((group) => [group[0]?.subject, group]));
+  const hangsByLane = groupBy(hangs, ({ subject }) => subject);
   const mark = (finding: Finding, lane: string, at: number): Markup => {
     const all = (finding.kind === 'storage-stall' && hangsByLane.get(lane)) || [];
     const own = all.slice(

@@ -1,8 +1,9 @@
 // The OpenAPI keywords and extensions that a CRD may use, and how they may be combined.
+
+import { itemsOf, type Schema, valuesOf } from '../../api/crd-schema.ts';
 import { sentEmpty } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { own } from '../../base/json.ts';
-import { itemsOf, type Schema, valuesOf } from '../custom/schema.ts';
 import { alternativesOf } from './structural.ts';
 
 const TYPES = ['array', 'boolean', 'integer', 'number', 'object', 'string'];

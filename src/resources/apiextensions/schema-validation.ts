@@ -1,3 +1,4 @@
+import { anywhere, childrenOf, hasRules, itemsOf, type Schema } from '../../api/crd-schema.ts';
 import { goJson } from '../../api/go-format.ts';
 import { goValue } from '../../api/go-value.ts';
 import { structShape } from '../../api/schema.ts';
@@ -9,7 +10,6 @@ import { normalize } from '../../codec/normalize.ts';
 import { prune, withSortedKeys } from '../../codec/prune.ts';
 import type { TaskContext } from '../../registry/tasks/task.ts';
 import { validateEmbedded } from '../custom/embedded.ts';
-import { anywhere, childrenOf, hasRules, itemsOf, type Schema } from '../custom/schema.ts';
 import { valueShape } from '../custom/shape.ts';
 import { rules, values } from '../custom/tasks.ts';
 import { UNSUPPORTED, validateKeywords } from './keywords.ts';

@@ -1,10 +1,10 @@
 // What makes a schema structural: every field has one type, stated outside of anyOf and the like.
 
+import { itemsOf, type Schema, valuesOf } from '../../api/crd-schema.ts';
 import { sentEmpty } from '../../api/sent-empty.ts';
 import { Check } from '../../api/validation/check.ts';
 import { deepEqual, own } from '../../base/json.ts';
 import { compilePattern } from '../custom/patterns.ts';
-import { itemsOf, type Schema, valuesOf } from '../custom/schema.ts';
 
 type Level = 'at the root' | 'for specified array items' | 'for specified object fields';
 

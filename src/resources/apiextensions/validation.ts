@@ -1,3 +1,4 @@
+import { anywhere, childrenOf, type Schema } from '../../api/crd-schema.ts';
 import type {
   CustomResourceConversion,
   CustomResourceDefinition,
@@ -13,7 +14,6 @@ import { validateCommonMetadata, validateCommonMetadataUpdate } from '../../api/
 import { own } from '../../base/json.ts';
 import type { TaskContext } from '../../registry/tasks/task.ts';
 import { kindProblem } from '../custom/embedded.ts';
-import { anywhere, childrenOf, type Schema } from '../custom/schema.ts';
 import { formatTest } from '../custom/string-formats.ts';
 import { validateWebhookClientConfig } from '../webhook-config.ts';
 import { APPROVAL, approvalOf, isTrue, MORE_ON_APPROVAL } from './conditions.ts';

@@ -1,5 +1,6 @@
 // What each version of a CRD may have of its own: a schema, subresources, columns and selectable fields.
 
+import { memberOf, type Schema } from '../../api/crd-schema.ts';
 import type {
   CustomResourceColumnDefinition,
   CustomResourceDefinitionVersion,
@@ -9,7 +10,6 @@ import type {
 import type { Check } from '../../api/validation/check.ts';
 import { deepEqual } from '../../base/json.ts';
 import type { TaskContext } from '../../registry/tasks/task.ts';
-import { memberOf, type Schema } from '../custom/schema.ts';
 import { validateSchema } from './schema-validation.ts';
 
 const PARTS = ['schema', 'subresources', 'additionalPrinterColumns', 'selectableFields'] as const;

@@ -1,7 +1,7 @@
+import { itemsOf, memberOf, type Schema } from '../../api/crd-schema.ts';
 import { clone, isObject, setOwn, stringify } from '../../base/json.ts';
 import { perObject } from '../../base/lazy.ts';
 import { MAX_STORED_BYTES } from '../../registry/size-limit.ts';
-import { itemsOf, memberOf, type Schema } from './schema.ts';
 
 const defaultsOf = perObject((schema: Schema) =>
   Object.entries(schema.properties ?? {}).filter(([, member]) => member.default !== undefined),

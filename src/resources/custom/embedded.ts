@@ -1,3 +1,4 @@
+import { anywhere, type Schema } from '../../api/crd-schema.ts';
 import type { KubeObject } from '../../api/object.ts';
 import { Check } from '../../api/validation/check.ts';
 import { dns1035Label, pathSegment } from '../../api/validation/formats.ts';
@@ -6,7 +7,6 @@ import { isObject } from '../../base/json.ts';
 import { perObject } from '../../base/lazy.ts';
 import { DecodeError } from '../../codec/decode-error.ts';
 import { walk } from './list-types.ts';
-import { anywhere, type Schema } from './schema.ts';
 
 export const kindProblem = (kind: string): string | undefined => {
   const problems = dns1035Label(kind.toLowerCase());

@@ -1,7 +1,7 @@
+import { itemsOf, type Schema, valuesOf } from '../../api/crd-schema.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { isObject, own, stringify } from '../../base/json.ts';
 import { hasKeys } from '../../cel/schema/unchanged.ts';
-import { itemsOf, type Schema, valuesOf } from './schema.ts';
 
 function identityOf(schema: Schema, item: unknown): unknown {
   const keys = schema['x-kubernetes-list-map-keys'];

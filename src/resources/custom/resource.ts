@@ -20,9 +20,9 @@ import { convertCustom } from './conversion.ts';
 import { applyDefaults, dropNulls } from './defaulting.ts';
 import { coerceEmbedded } from './embedded.ts';
 import { customScale } from './scale.ts';
-import { valueAt } from './schema.ts';
 import { mergeShape, resourceShape, UNPRUNED } from './shape.ts';
 import { type Validators, validatorsFor } from './validation.ts';
+import { valueAt } from './value-at.ts';
 
 /** What the resources of one CRD need from whoever installs them. */
 export interface Installation {

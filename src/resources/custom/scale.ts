@@ -8,7 +8,7 @@ import { isObject, type JsonObject, own, setOwn } from '../../base/json.ts';
 import { goType, goValue } from '../../merge/go-value.ts';
 import type { Column, ViewSubresource } from '../../registry/resource.ts';
 import { scaleSubresource } from '../scale.ts';
-import { valueAt } from './schema.ts';
+import { valueAt } from './value-at.ts';
 
 const COLUMN_TYPES: Record<string, Partial<Column<Scale>>> = {
   Name: { format: 'name' },

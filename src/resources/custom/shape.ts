@@ -1,8 +1,9 @@
 // A schema as pruning sees it, and as apply does. Upstream derives the two apart, and apply's allows more.
+
+import { itemsOf, type Schema, valuesOf } from '../../api/crd-schema.ts';
 import { structShape } from '../../api/schema.ts';
 import type { Field, Shape, StructShape } from '../../api/shape.ts';
 import { lazy } from '../../base/lazy.ts';
-import { itemsOf, type Schema, valuesOf } from './schema.ts';
 
 const ANYTHING: Shape = { type: 'json' };
 /** Pruning empties any object that it finds in such a place. */

@@ -1,5 +1,5 @@
+import type { Schema } from '../../api/crd-schema.ts';
 import { validationTask } from '../../registry/tasks/task.ts';
-import type { Schema } from './schema.ts';
 import { validateValue } from './value-validation.ts';
 
 interface Subject {

@@ -1,3 +1,4 @@
+import { hasRules, type Schema } from '../../api/crd-schema.ts';
 import type { CustomResourceSubresourceScale } from '../../api/generated/apiextensions-v1.ts';
 import type { Unstructured } from '../../api/object.ts';
 import { Check } from '../../api/validation/check.ts';
@@ -8,7 +9,6 @@ import type { TaskContext } from '../../registry/tasks/task.ts';
 import { validateEmbedded } from './embedded.ts';
 import { validateListTypes } from './list-types.ts';
 import { validateScaleFields } from './scale.ts';
-import { hasRules, type Schema } from './schema.ts';
 import { rules, values } from './tasks.ts';
 
 /** After one of these, a rule could meet a value of the wrong type or of unbounded cost. */

@@ -1,3 +1,4 @@
+import { itemsOf, type Schema, valuesOf } from '../../api/crd-schema.ts';
 import { goFloat, goJson, quote } from '../../api/go-format.ts';
 import { Check } from '../../api/validation/check.ts';
 import { exert } from '../../base/effort.ts';
@@ -6,7 +7,6 @@ import { isUnchanged } from '../../cel/schema/unchanged.ts';
 import { withSortedKeys } from '../../codec/prune.ts';
 import { correlator } from './list-types.ts';
 import { matchesPattern } from './patterns.ts';
-import { itemsOf, type Schema, valuesOf } from './schema.ts';
 import { formatTest } from './string-formats.ts';
 
 /** Where a value is. Upstream's messages repeat the path, counted from the top of whatever it validated. */

@@ -1,9 +1,10 @@
 // The schemas of kinds, as far as a type check reads them.
+
+import { isEmbedded, itemsOf, valuesOf } from '../../../api/crd-schema.ts';
 import type { CustomResourceDefinition, JSONSchemaProps } from '../../../api/generated/apiextensions-v1.ts';
 import { structShape } from '../../../api/schema.ts';
 import type { ScalarShape, Shape } from '../../../api/shape.ts';
 import { unionOf } from '../../../api/unions.ts';
-import { isEmbedded, itemsOf, valuesOf } from '../../../cel/schema/structure.ts';
 
 const TEXT = { type: 'string' };
 const OBJECT = { type: 'object' };

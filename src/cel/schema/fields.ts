@@ -1,24 +1,6 @@
-import type { JSONSchemaProps, ValidationRule } from '../../api/generated/apiextensions-v1.ts';
-import { isObject } from '../../base/json.ts';
+import type { Schema } from '../../api/crd-schema.ts';
 import { perObject } from '../../base/lazy.ts';
 import { RESERVED } from '../syntax/parser.ts';
-
-export type Schema = JSONSchemaProps;
-
-export const itemsOf = ({ items }: Schema): Schema | undefined => (isObject(items) ? items : undefined);
-
-export const valuesOf = ({ additionalProperties: values }: Schema): Schema | undefined =>
-  isObject(values) ? values : undefined;
-
-export const rulesOf = (schema: Schema): ValidationRule[] => schema['x-kubernetes-validations'] ?? [];
-
-export const isEmbedded = (schema: Schema): boolean => Boolean(schema['x-kubernetes-embedded-resource']);
-
-/** Whether there is a rule here or anywhere below. */
-export const hasRules: (schema: Schema) => boolean = perObject((schema: Schema) => {
-  const below = [itemsOf(schema), valuesOf(schema), ...Object.values(schema.properties ?? {})];
-  return rulesOf(schema).length > 0 || below.some((child) => isObject(child) && hasRules(child));
-});
 
 const TEXT: Schema = { type: 'string' };
 
