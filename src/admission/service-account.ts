@@ -3,12 +3,11 @@ import { quote } from '../api/go-format.ts';
 import { generateName } from '../api/object.ts';
 import { pathSegment } from '../api/validation/formats.ts';
 import { type AdmissionRequest, type AdmissionStep, refuse } from '../registry/admission.ts';
+import { isMirrorPod } from '../rules/node-access.ts';
 import { isWriteTo } from './targets.ts';
 
 const VOLUME_PREFIX = 'kube-api-access-';
 const MOUNT_PATH = '/var/run/secrets/kubernetes.io/serviceaccount';
-
-const isMirror = ({ metadata }: Pod): boolean => metadata.annotations?.['kubernetes.io/config.mirror'] !== undefined;
 
 const tokenVolume = (name: string): Volume => ({
   name,
@@ -125,7 +124,7 @@ export const serviceAccount: AdmissionStep<Pod> = {
   async mutate(request) {
     const pod = request.object;
     if (!pod || request.operation !== 'CREATE') return;
-    if (isMirror(pod)) return checkMirror(request, pod);
+    if (isMirrorPod(pod)) return checkMirror(request, pod);
     const { spec } = pod;
     spec.serviceAccountName ||= 'default';
     spec.serviceAccount = spec.serviceAccountName;
@@ -137,7 +136,7 @@ export const serviceAccount: AdmissionStep<Pod> = {
   async validate(request) {
     const pod = request.object;
     if (!pod) return;
-    if (isMirror(pod) && !request.subresource) return checkMirror(request, pod);
+    if (isMirrorPod(pod) && !request.subresource) return checkMirror(request, pod);
     const name = pod.spec.serviceAccountName;
     if (!name) {
       throw refuse(request, `no service account specified for pod ${request.context.namespace}/${pod.metadata.name}`);

@@ -81,3 +81,5 @@ export type NodeApis = (name: string) => Promise<NodeApi>;
 
 /** The annotation of a Node of ours that serves the kubelet's API at its address. */
 export const JOINED = 'coracle/joined';
+
+export const KUBELET_PORT = 10_250;

@@ -1,5 +1,5 @@
 import type { Node, NodeStatus } from '../api/generated/core-v1.ts';
-import { JOINED } from '../api/node-api.ts';
+import { JOINED, KUBELET_PORT } from '../api/node-api.ts';
 import { formatTime } from '../api/time.ts';
 import { deepEqual } from '../base/json.ts';
 import type { Cache } from '../client/cache.ts';
@@ -9,7 +9,6 @@ import { POD_CIDR_COUNT, podCidrFor } from '../rules/pod-cidr.ts';
 import type { Machine } from '../runtime/runtime.ts';
 
 const KUBELET_VERSION = 'v1.34.3';
-const KUBELET_PORT = 10_250;
 
 const HEALTHY = [
   ['MemoryPressure', 'False', 'KubeletHasSufficientMemory', 'kubelet has sufficient memory available'],

@@ -3,6 +3,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Container, Pod, Volume } from '../api/generated/core-v1.ts';
 import type { ControllerContext } from '../client/controller.ts';
+import { containersOf } from '../rules/containers.ts';
 import type { LiveRuntime, Machine, Mount, Setting } from '../runtime/runtime.ts';
 import { subPathOf } from './container-checks.ts';
 import { environmentOf } from './inputs/environment.ts';
@@ -31,11 +32,9 @@ async function problemsOf(
   check: (volume: Volume) => Promise<unknown>,
 ): Promise<string[]> {
   const problems: string[] = [];
-  const mounted = [
-    ...(spec.initContainers ?? []),
-    ...(spec.containers ?? []),
-    ...(spec.ephemeralContainers ?? []),
-  ].flatMap(({ volumeMounts = [], volumeDevices = [] }) => [...volumeMounts, ...volumeDevices].map(({ name }) => name));
+  const mounted = containersOf({ spec }).flatMap(({ volumeMounts = [], volumeDevices = [] }) =>
+    [...volumeMounts, ...volumeDevices].map(({ name }) => name),
+  );
   const names = new Set(mounted);
   for (const [index, volume] of (spec.volumes ?? []).entries()) {
     if ((index + 1) % VOLUMES_PER_TURN === 0) await activity.turn();

@@ -3,7 +3,7 @@ import type { Container, Pod } from '../api/generated/core-v1.ts';
 export const DOMAIN = 'cluster.local';
 
 /** Init containers, then the main ones, then ephemeral ones. */
-export const containersOf = ({ spec }: Pod): Container[] => [
+export const containersOf = ({ spec }: Pick<Pod, 'spec'>): Container[] => [
   ...(spec.initContainers ?? []),
   ...(spec.containers ?? []),
   ...(spec.ephemeralContainers ?? []),

@@ -4,6 +4,8 @@ import { keyOf, type User } from '../api/object.ts';
 
 export const NODE_LEASE_NAMESPACE = 'kube-node-lease';
 export const MIRROR_ANNOTATION = 'kubernetes.io/config.mirror';
+
+export const isMirrorPod = ({ metadata }: Pod): boolean => metadata.annotations?.[MIRROR_ANNOTATION] !== undefined;
 const NODE_PREFIX = 'system:node:';
 
 /** The name of the node that a user is, or undefined for any other user. */

@@ -4,7 +4,6 @@ import https from 'node:https';
 import { Readable } from 'node:stream';
 
 export interface OutboundRequest extends https.RequestOptions {
-  headers?: http.OutgoingHttpHeaders;
   body?: Buffer | Readable;
   /** Whether to send it again if the server closed an idle connection just as we took it up. */
   mayRepeat?(): boolean;
@@ -20,7 +19,7 @@ export function sendRequest(outbound: OutboundRequest): Promise<http.IncomingMes
       isAnswered = true;
       resolve(response);
     });
-    if (options.headers?.upgrade) {
+    if (options.headers && 'upgrade' in options.headers) {
       request.on('upgrade', (response, socket, head) => {
         socket.on('error', () => {}).unshift(head);
         resolve(response);

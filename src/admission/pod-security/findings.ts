@@ -21,12 +21,6 @@ export type SecurityCheck = (pod: Subject) => Finding | undefined;
 
 export type Settings = SecurityContext & PodSecurityContext;
 
-export const containersOf = ({ spec }: PodTemplateSpec): Subject['containers'] => [
-  ...(spec.initContainers ?? []),
-  ...(spec.containers ?? []),
-  ...(spec.ephemeralContainers ?? []),
-];
-
 export const finding = (reason: string, detail: string | false | 0): Finding | undefined =>
   detail ? { reason, detail } : undefined;
 

@@ -6,7 +6,8 @@ import { deepEqual, type JsonObject, own } from '../../base/json.ts';
 import { perObject } from '../../base/lazy.ts';
 import { type AdmissionRequest, type AdmissionStep, refuse } from '../../registry/admission.ts';
 import type { RequestContext } from '../../registry/resource.ts';
-import { containersOf, plural } from './findings.ts';
+import { containersOf } from '../../rules/containers.ts';
+import { plural } from './findings.ts';
 import { findingsOf, nameOf, PREFIX, policyOf, type Standard } from './policy.ts';
 
 const TEMPLATE = ['spec', 'template'];

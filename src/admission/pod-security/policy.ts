@@ -1,8 +1,9 @@
 import type { PodTemplateSpec } from '../../api/generated/core-v1.ts';
 import type { KubeObject } from '../../api/object.ts';
 import type { Check } from '../../api/validation/check.ts';
+import { containersOf } from '../../rules/containers.ts';
 import { BASELINE } from './baseline.ts';
-import { containersOf, type Finding } from './findings.ts';
+import type { Finding } from './findings.ts';
 import { RESTRICTED } from './restricted.ts';
 
 /** From the most lenient. */

@@ -5,7 +5,7 @@ import { json, text } from 'node:stream/consumers';
 import { urlToHttpOptions } from 'node:url';
 import type { Pod } from '../../api/generated/core-v1.ts';
 import { networkProblem } from '../../api/network-problem.ts';
-import { JOINED, type NodeApi, type PageRequest } from '../../api/node-api.ts';
+import { JOINED, KUBELET_PORT, type NodeApi, type PageRequest } from '../../api/node-api.ts';
 import { badRequest, StatusError } from '../../api/status.ts';
 import { formatTime } from '../../api/time.ts';
 import type { Client } from '../../client/client.ts';
@@ -109,6 +109,6 @@ export async function remoteNode(client: Client, name: string, credentials: KeyP
       'ServiceUnavailable',
       `node "${name}" runs inside another server, which alone can reach it`,
     );
-  const origin = `https://${host.includes(':') ? `[${host}]` : host}:${status.daemonEndpoints.kubeletEndpoint.Port || 10_250}`;
+  const origin = `https://${host.includes(':') ? `[${host}]` : host}:${status.daemonEndpoints.kubeletEndpoint.Port || KUBELET_PORT}`;
   return kubeletAt(origin, credentials, isLive);
 }

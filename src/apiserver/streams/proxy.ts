@@ -1,7 +1,9 @@
 // The `proxy` subresources of pods, Services and nodes.
+
 import type http from 'node:http';
 import type { Node, Pod, Service } from '../../api/generated/core-v1.ts';
 import { networkProblem } from '../../api/network-problem.ts';
+import { KUBELET_PORT } from '../../api/node-api.ts';
 import type { Address } from '../../api/service-map.ts';
 import { badRequest, notFound, StatusError } from '../../api/status.ts';
 import { admitConnectUnchanged } from '../../registry/admit.ts';
@@ -15,8 +17,6 @@ import type { ApiServer } from '../server.ts';
 import type { Call } from '../verbs.ts';
 import { passBack } from './proxy-answer.ts';
 import type { Route } from './proxy-links.ts';
-
-const KUBELET_PORT = 10_250;
 
 const unavailable = (message: string): StatusError => new StatusError(503, 'ServiceUnavailable', message);
 const NOT_LIVE = 'error trying to reach service: its pods are simulated or out of reach, so nothing answers';

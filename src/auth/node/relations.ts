@@ -5,7 +5,7 @@ import { keyOf } from '../../api/object.ts';
 import { own } from '../../base/json.ts';
 import { perObject } from '../../base/lazy.ts';
 import type { Action } from '../../registry/authorizer.ts';
-import { MIRROR_ANNOTATION, podReferences, volumeSecrets } from '../../rules/node-access.ts';
+import { isMirrorPod, podReferences, volumeSecrets } from '../../rules/node-access.ts';
 import type { Store } from '../../storage/store.ts';
 import { StoreCache } from '../../storage/store-cache.ts';
 
@@ -13,10 +13,7 @@ import { StoreCache } from '../../storage/store-cache.ts';
 export type Relations = (node: string, action: Action) => boolean;
 
 /** A node makes mirror pods itself, so they must give it nothing. */
-const referencesOf = perObject(
-  (pod: Pod): Record<string, string[]> =>
-    own(pod.metadata.annotations, MIRROR_ANNOTATION) === undefined ? podReferences(pod) : {},
-);
+const referencesOf = perObject((pod: Pod): Record<string, string[]> => (isMirrorPod(pod) ? {} : podReferences(pod)));
 
 /** A write costs only the filing of its object. The links are followed when a node asks. */
 export async function openRelations(store: Store): Promise<Relations> {

@@ -1,4 +1,5 @@
 // The annotations that mean something on a pod. Those for seccomp and AppArmor are older forms of fields.
+
 import type {
   AppArmorProfile,
   PodSpec,
@@ -9,11 +10,11 @@ import type {
 import { quote } from '../../api/go-format.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { deepEqual, isObject, own } from '../../base/json.ts';
+import { MIRROR_ANNOTATION } from '../../rules/node-access.ts';
 import { validateDescendingPath } from '../volumes/paths.ts';
 import { allContainers, eachContainer } from './containers.ts';
 import { validateToleration } from './tolerations.ts';
 
-export const MIRROR = 'kubernetes.io/config.mirror';
 export const POD_SECCOMP = 'seccomp.security.alpha.kubernetes.io/pod';
 export const CONTAINER_SECCOMP = 'container.seccomp.security.alpha.kubernetes.io/';
 export const APP_ARMOR = 'container.apparmor.security.beta.kubernetes.io/';
@@ -48,9 +49,9 @@ function parseTolerations(text: string): Toleration[] | string {
 
 export function validatePodAnnotations(annotations: Annotations | undefined, spec: PodSpec, at: Check): void {
   if (!annotations) return;
-  const { [MIRROR]: mirror, [TOLERATIONS]: tolerations, [DELETION_COST]: cost } = annotations;
+  const { [MIRROR_ANNOTATION]: mirror, [TOLERATIONS]: tolerations, [DELETION_COST]: cost } = annotations;
   if (mirror !== undefined && !spec.nodeName) {
-    at.item(MIRROR).invalid(mirror, 'must set spec.nodeName if mirror pod annotation is set');
+    at.item(MIRROR_ANNOTATION).invalid(mirror, 'must set spec.nodeName if mirror pod annotation is set');
   }
   if (tolerations) {
     const parsed = parseTolerations(tolerations);
@@ -139,7 +140,7 @@ export function copyAppArmorAnnotations({ metadata: { annotations }, spec }: Pod
 export function validateAnnotationChanges(annotations: Annotations = {}, old: Annotations = {}, at: Check): void {
   const refuse = (key: string, verb: string): void => {
     if (key.startsWith(APP_ARMOR)) at.item(key).forbidden(`may not ${verb} AppArmor annotations`);
-    if (key === MIRROR) at.item(key).forbidden(`may not ${verb} mirror pod annotation`);
+    if (key === MIRROR_ANNOTATION) at.item(key).forbidden(`may not ${verb} mirror pod annotation`);
   };
   for (const key in old) if (own(annotations, key) !== old[key]) refuse(key, 'remove or update');
   for (const key in annotations) if (own(old, key) === undefined) refuse(key, 'add');

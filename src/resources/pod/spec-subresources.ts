@@ -1,4 +1,5 @@
 // The two subresources that change a part of the spec which an ordinary update may not.
+
 import type { Container, Pod } from '../../api/generated/core-v1.ts';
 import { goDiff } from '../../api/go-diff.ts';
 import { quote } from '../../api/go-format.ts';
@@ -6,18 +7,16 @@ import type { Check } from '../../api/validation/check.ts';
 import { validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { clone, own } from '../../base/json.ts';
 import type { StoredSubresource } from '../../registry/resource.ts';
+import { isMirrorPod } from '../../rules/node-access.ts';
 import { qosClass } from '../../rules/qos.ts';
 import { raiseGeneration, sameMeaning } from '../generation.ts';
 import type { ResourceList } from '../resource-lists.ts';
 import { keepMetadata } from '../status-only.ts';
-import { MIRROR } from './annotations.ts';
 import { dropDisabledSpecFields } from './disabled-fields.ts';
 import { sameSpec, validateAnnotationUpdate } from './update.ts';
 import { validatePod } from './validate.ts';
 
 const ONLY_CPU_AND_MEMORY = 'only cpu and memory resources are mutable';
-
-const isMirror = ({ metadata }: Pod): boolean => own(metadata.annotations, MIRROR) !== undefined;
 
 /** Keeps of the draft only the given parts of its spec. */
 function keepOnly(draft: Pod, old: Pod, changes: Partial<Pod['spec']>): void {
@@ -39,7 +38,7 @@ export const ephemeralContainers: StoredSubresource<Pod> = {
     validateMetadataUpdate(pod.metadata, old.metadata, root);
     validatePod(pod, root);
     validateAnnotationUpdate(pod, old, root);
-    if (isMirror(old)) {
+    if (isMirrorPod(old)) {
       root.causes.length = faults;
       return root.item('').forbidden('static pods do not support ephemeral containers');
     }
@@ -101,7 +100,7 @@ function validateResize(pod: Pod, old: Pod, root: Check): void {
     refuseOutright('pods with pod-level resources cannot be resized');
     return;
   }
-  if (isMirror(old)) {
+  if (isMirrorPod(old)) {
     refuseOutright('static pods cannot be resized');
     return;
   }

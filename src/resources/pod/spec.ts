@@ -3,9 +3,9 @@ import type { ObjectMeta } from '../../api/object.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsLabel, dnsSubdomain, qualifiedName } from '../../api/validation/formats.ts';
 import { validateLabels } from '../../api/validation/metadata.ts';
+import { MIRROR_ANNOTATION } from '../../rules/node-access.ts';
 import { validatePreemptionPolicy } from '../scheduling/priority-class.ts';
 import { validateAffinity, validateSpread } from './affinity.ts';
-import { MIRROR } from './annotations.ts';
 import { validateContainers } from './containers.ts';
 import { validateDnsConfig, validateHostAlias } from './dns.ts';
 import { validateHostNetwork, validateHostProcess, validateHostUsers, validateOs } from './host.ts';
@@ -29,7 +29,7 @@ function validateGates({ readinessGates, schedulingGates }: PodSpec, at: Check):
 /** `pod` is absent for the spec of a template. */
 export function validatePodSpec(spec: PodSpec, at: Check, pod?: ObjectMeta): void {
   const volumes = validateVolumes(spec.volumes, at.field('volumes'), pod?.name);
-  if (spec.resourceClaims && pod?.annotations?.[MIRROR] !== undefined) {
+  if (spec.resourceClaims && pod?.annotations?.[MIRROR_ANNOTATION] !== undefined) {
     at.root.item('').forbidden('static pods do not support resource claims');
   } else if (spec.resourceClaims) validateResourceClaims(spec.resourceClaims, at.field('resourceClaims'));
   validateContainers(spec, at, volumes);
