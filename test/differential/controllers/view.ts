@@ -42,6 +42,20 @@ function podStatus({ phase, conditions = [] }) {
   return { phase, conditions: shown.map(({ type, status, reason, message }) => ({ type, status, reason, message })) };
 }
 
+/**
+ * Under Recreate, upstream may make the new set before it has noted that the old pods are gone. It then counts their
+ * going as the new set's progress, which lasts for as long as that set has no pod.
+ */
+function recreateStatus(status) {
+  const asCreated = (condition) => {
+    const [, set] = (!status.updatedReplicas && /^ReplicaSet (".*") is progressing\.$/.exec(condition.message)) || [];
+    return set
+      ? { ...condition, reason: 'NewReplicaSetCreated', message: `Created new replica set ${set}` }
+      : condition;
+  };
+  return { ...status, conditions: status.conditions?.map(asCreated) };
+}
+
 function essenceOf({
   apiVersion: _,
   kind,
@@ -49,6 +63,8 @@ function essenceOf({
   ...rest
 }) {
   if (kind === 'Pod') return { metadata, spec: rest.spec, status: podStatus(rest.status) };
+  if (kind === 'Deployment' && rest.spec.strategy.type === 'Recreate')
+    return { metadata, ...rest, status: recreateStatus(rest.status) };
   // How many writes a rollout or a change of endpoints takes depends on when each pod reports.
   if (kind === 'EndpointSlice') return { ...rest, metadata: { ...metadata, generation: undefined } };
   if (kind !== 'ReplicaSet' || !metadata.labels?.['pod-template-hash']) return { metadata, ...rest };
