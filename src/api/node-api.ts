@@ -23,7 +23,7 @@ export interface ContainerUsage {
 }
 
 /** What to run in a container, or with no command, to attach to it. With `tty` there is no `stderr`. */
-export interface Wants {
+export interface StreamOptions {
   command?: readonly string[];
   stdin?: boolean;
   stdout?: boolean;
@@ -68,7 +68,7 @@ export interface NodeApi {
   /** Whether its pods have addresses at which something answers. */
   readonly isLive: boolean;
   logs(pod: Pod, container: string, options: LogOptions, signal: AbortSignal): Promise<AsyncIterable<Buffer>>;
-  command(pod: Pod, container: string, wants: Wants, signal: AbortSignal): Promise<CommandSession>;
+  command(pod: Pod, container: string, streamOptions: StreamOptions, signal: AbortSignal): Promise<CommandSession>;
   forward(pod: Pod, signal: AbortSignal): Promise<Forwarder>;
   /** For each pod, that of its running containers. */
   usage(pods: readonly Pod[]): Promise<ContainerUsage[][]>;

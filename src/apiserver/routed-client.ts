@@ -13,7 +13,7 @@ export function isAggregated({ server, caller, apiVersion, kind }: Target): bool
   const remote = caller.user.name === LOOPBACK_USER ? undefined : server.aggregator.remote(apiVersion);
   if (!remote) return false;
   const own = server.registry.catalog.byKind(apiVersion, kind);
-  return !own || !!own.custom || (!!own.computed && !!remote.offer);
+  return !own || !!own.custom || (!!own.computed && !!remote.discovered);
 }
 
 /** Sends each call to `local`, or to the aggregated API that serves the kind at that moment. */

@@ -13,7 +13,7 @@ import type { WriteQuery } from '../registry/options.ts';
 import type { ApiRequest, FieldValidation, Registry } from '../registry/request.ts';
 import type { Resource } from '../registry/resource.ts';
 import type { Auditor, Trail } from './audit/trail.ts';
-import type { Offer, ServedGroup } from './discovery/groups.ts';
+import type { BackendDiscovery, ServedGroup } from './discovery/groups.ts';
 import type { Stage } from './faults/stage.ts';
 import type { FlowControl } from './flow/flow-control.ts';
 import type { Monitor } from './observe/monitor.ts';
@@ -27,10 +27,10 @@ export interface Aggregation {
   start(clientCa: string): Promise<void>;
   /** What discovery lists. It is a new array whenever that changes, so it can key a cache. */
   readonly groups: ServedGroup[];
-  /** Undefined unless a backend serves the group version. There is no offer while it does not answer. */
-  remote(apiVersion: string): { apiService: APIService; offer?: Offer } | undefined;
+  /** Undefined unless a backend serves the group version. Nothing is discovered while it does not answer. */
+  remote(apiVersion: string): { apiService: APIService; discovered?: BackendDiscovery } | undefined;
   /** What a backend serves. It waits for the verdict on one that is said to be available and has not yet been asked. */
-  offer(apiVersion: string): Promise<Offer | undefined>;
+  discovered(apiVersion: string): Promise<BackendDiscovery | undefined>;
   /** As a Client's, for aggregated resources alone. */
   discover(onUnavailable?: (apiVersion: string) => void): ServedResource[];
   /** Calls back when the answer of `discover` may have changed, until `signal` aborts. */

@@ -5,7 +5,7 @@ import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
 import type { Client } from '../client/client.ts';
 import { repairAddresses } from '../resources/service/ip-records.ts';
-import { LEAK_AFTER_MS } from '../resources/service/port-book.ts';
+import { LEAK_AFTER_MS } from '../resources/service/port-allocator.ts';
 
 const isRecent = ({ metadata }: IPAddress, now: number): boolean =>
   now - Date.parse(metadata.creationTimestamp ?? '') < LEAK_AFTER_MS;

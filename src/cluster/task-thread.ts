@@ -1,6 +1,6 @@
 // The program of a thread that performs one heavy task.
 import { parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
-import { judging } from '../admission/policy/judge.ts';
+import { policyEvaluation } from '../admission/policy/evaluate.ts';
 import { matchConditions } from '../admission/webhooks/conditions.ts';
 import type { Ask, Task } from '../registry/tasks/task.ts';
 import type { Assignment } from '../registry/tasks/thread.ts';
@@ -9,7 +9,16 @@ import { policySources } from '../resources/admissionregistration/policy-spec.ts
 import { ruleSources, structure } from '../resources/apiextensions/schema-tasks.ts';
 import { rules, values } from '../resources/custom/tasks.ts';
 
-const TASKS = [judging, matchConditions, conditionSources, policySources, ruleSources, structure, rules, values];
+const TASKS = [
+  policyEvaluation,
+  matchConditions,
+  conditionSources,
+  policySources,
+  ruleSources,
+  structure,
+  rules,
+  values,
+];
 const { name, input, questions, answered } = workerData as Assignment;
 
 function ask(...question: unknown[]): unknown {

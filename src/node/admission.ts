@@ -4,7 +4,7 @@ import { quote } from '../api/go-format.ts';
 import { perObject } from '../base/lazy.ts';
 import { hostPortsOf, isTolerated, portsClash, selectsNode } from '../rules/node-fit.ts';
 import { amountsOf, podRequests } from '../rules/pod-requests.ts';
-import type { Machine } from '../runtime/runtime.ts';
+import type { MachineInfo } from '../runtime/runtime.ts';
 
 export interface Refusal {
   reason: string;
@@ -75,7 +75,10 @@ function misfit(spec: PodSpec, node: Node, others: readonly PodSpec[]): Refusal 
   return undefined;
 }
 
-export function unsupported({ securityContext }: PodSpec, { supplementalGroupsPolicy }: Machine): Refusal | undefined {
+export function unsupported(
+  { securityContext }: PodSpec,
+  { supplementalGroupsPolicy }: MachineInfo,
+): Refusal | undefined {
   if (securityContext?.supplementalGroupsPolicy !== 'Strict' || supplementalGroupsPolicy !== false) return undefined;
   const message = 'SupplementalGroupsPolicy=Strict is not supported in this node';
   return { reason: 'SupplementalGroupsPolicyNotSupported', message };

@@ -60,9 +60,9 @@ export function nodeApi({ name, runtime, pods, observe }: ApiParts): NodeApi {
     isLive: runtime.live !== undefined,
     usage,
     logs: async (pod, container, wanted, until) => readLog(runtime, await observe(pod), container, wanted, until),
-    command: async (pod, container, wants, signal) =>
+    command: async (pod, container, streamOptions, signal) =>
       live(pod)
-        .command(pod.metadata.uid ?? '', container, wants, signal)
+        .command(pod.metadata.uid ?? '', container, streamOptions, signal)
         .catch(failed),
     forward: async (pod, signal) =>
       live(pod)

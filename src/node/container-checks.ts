@@ -1,7 +1,7 @@
 // What a kubelet finds wrong with a pod or a container from its spec alone, and so for any runtime.
 import type { Container, Pod, VolumeMount } from '../api/generated/core-v1.ts';
 import { describePod, kernelHostnameOf } from '../rules/containers.ts';
-import { type Allowance, expand, substitute, type Variables } from './inputs/expansion.ts';
+import { type ExpansionBudget, expand, substitute, type Variables } from './inputs/expansion.ts';
 
 const MAX_HOSTNAME = 64;
 
@@ -26,14 +26,14 @@ export function checkUser(pod: Pod, container: Container): void {
 export function subPathOf(
   { subPath, subPathExpr }: VolumeMount,
   variables: Variables,
-  allowance: Allowance,
+  budget: ExpansionBudget,
 ): string | undefined {
   if (!subPathExpr) return subPath;
   const names = new Set<string>();
   substitute(subPathExpr, (name) => void names.add(name));
   const missing = [...names].filter((name) => !variables.get(name)).sort();
   if (missing.length > 0) throw new Error(`missing value for ${missing.join(', ')}`);
-  const path = expand(subPathExpr, variables, allowance);
+  const path = expand(subPathExpr, variables, budget);
   if (path.startsWith('/')) throw new Error(`error SubPath \`${path}\` must not be an absolute path`);
   if (path.split('/').includes('..')) throw new Error(`unable to provision SubPath \`${path}\`: must not contain '..'`);
   return path;

@@ -32,8 +32,8 @@ function stateOf(run: Run | undefined): ContainerState {
 }
 
 function waitingOf(member: Member, pod: Pod, ending: boolean): ContainerStateWaiting | undefined {
-  const { run, setback, container } = member;
-  if (setback && !ending) return { reason: setback.reason, message: setback.message };
+  const { run, startFailure, container } = member;
+  if (startFailure && !ending) return { reason: startFailure.reason, message: startFailure.message };
   if (!run) return { reason: pod.spec.initContainers ? 'PodInitializing' : 'ContainerCreating' };
   const delay = !ending && restarts(member, pod) ? restartDelay(member) : 0;
   if (delay === 0) return undefined;

@@ -13,7 +13,7 @@ const STABLE_MS = 600_000;
 const PULL_ERROR_MS = 1000;
 
 /** A container that could not be started, as when its image cannot be pulled. */
-export interface Setback {
+export interface StartFailure {
   reason: string;
   message: string;
   count: number;
@@ -26,7 +26,7 @@ export interface PodState {
   pod: Pod;
   sandbox?: Sandbox;
   /** By container name. */
-  setbacks?: ReadonlyMap<string, Setback>;
+  startFailures?: ReadonlyMap<string, StartFailure>;
   /** Why the pod has not been given the resources that it last asked for. */
   pendingResize?: Refusal;
   /** The ids of the runs that must end for their container to have its new resources. */
@@ -40,7 +40,7 @@ export interface Member {
   role: 'init' | 'sidecar' | 'main' | 'ephemeral';
   container: Container;
   run?: Run;
-  setback?: Setback;
+  startFailure?: StartFailure;
   isResized?: boolean;
 }
 
@@ -58,16 +58,16 @@ export interface LifeCyclePlan {
   wakeAt: number;
 }
 
-export function membersOf({ pod: { spec }, sandbox, setbacks, resizedRuns }: PodState): Member[] {
+export function membersOf({ pod: { spec }, sandbox, startFailures, resizedRuns }: PodState): Member[] {
   const member = (role: Member['role'], container: Container): Member => {
-    const setback = setbacks?.get(container.name);
+    const startFailure = startFailures?.get(container.name);
     const run = sandbox?.runs.get(container.name);
     return {
       role,
       container,
       run,
       isResized: run && resizedRuns?.includes(run.id),
-      setback: setback?.image === container.image ? setback : undefined,
+      startFailure: startFailure?.image === container.image ? startFailure : undefined,
     };
   };
   return [
@@ -163,7 +163,7 @@ export function plan(state: PodState, now: number): LifeCyclePlan {
   const [gate] = pendingInitializers(members);
   const reached = gate ? members.slice(0, members.indexOf(gate) + 1) : members;
   for (const member of reached) {
-    const { run, setback, container } = member;
+    const { run, startFailure, container } = member;
     if (isRunning(member) && isOutdated(member)) {
       const why = member.isResized ? 'resize requires restart' : 'definition changed, will be restarted';
       const message = `Container ${container.name} ${why}`;
@@ -175,15 +175,15 @@ export function plan(state: PodState, now: number): LifeCyclePlan {
       result.actions.push({ type: 'stop', member, message, graceSeconds });
     }
     if (run && !restarts(member, pod)) continue;
-    const due = setback ? setback.at + backOffDelay(BACK_OFF, setback.count) : restartAt(member);
+    const due = startFailure ? startFailure.at + backOffDelay(BACK_OFF, startFailure.count) : restartAt(member);
     if (due <= now) {
       const counts = run ? { restartCount: run.restartCount + 1, streak: streakOf(member) + 1 } : undefined;
       result.actions.push({ type: 'start', member, restartCount: 0, streak: 0, ...counts });
     } else {
       result.wakeAt = Math.min(result.wakeAt, due);
-      const shownUntil = setback?.reason === 'ErrImagePull' ? setback.at + PULL_ERROR_MS : undefined;
+      const shownUntil = startFailure?.reason === 'ErrImagePull' ? startFailure.at + PULL_ERROR_MS : undefined;
       if (shownUntil !== undefined && shownUntil > now) result.wakeAt = Math.min(result.wakeAt, shownUntil);
-      else if (!setback || shownUntil !== undefined) result.backingOff.push(member);
+      else if (!startFailure || shownUntil !== undefined) result.backingOff.push(member);
     }
   }
   return result;

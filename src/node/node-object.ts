@@ -6,7 +6,7 @@ import type { Cache } from '../client/cache.ts';
 import { byPodCidr } from '../client/indexes.ts';
 import { findCondition, stamped, withCondition } from '../rules/conditions.ts';
 import { POD_CIDR_COUNT, podCidrFor } from '../rules/pod-cidr.ts';
-import type { Machine } from '../runtime/runtime.ts';
+import type { MachineInfo } from '../runtime/runtime.ts';
 
 const KUBELET_VERSION = 'v1.34.3';
 
@@ -24,7 +24,7 @@ export function freePodCidr(nodes: Cache<Node>, index: number): string {
 }
 
 /** The status of a healthy node. It keeps what others added, such as extended resources and their own conditions. */
-export function nodeStatus(name: string, machine: Machine, old: Partial<NodeStatus>, now: number): NodeStatus {
+export function nodeStatus(name: string, machine: MachineInfo, old: Partial<NodeStatus>, now: number): NodeStatus {
   let conditions = old.conditions;
   for (const [type, status, reason, message] of HEALTHY) {
     const before = findCondition(conditions, type);
@@ -48,7 +48,7 @@ export function nodeStatus(name: string, machine: Machine, old: Partial<NodeStat
   };
 }
 
-export function newNode(name: string, podCidr: string, machine: Machine, now: number): Node {
+export function newNode(name: string, podCidr: string, machine: MachineInfo, now: number): Node {
   const { architecture, operatingSystem } = machine.info;
   return {
     metadata: {

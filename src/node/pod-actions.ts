@@ -9,8 +9,8 @@ import { type Image, RuntimeError } from '../runtime/runtime.ts';
 import { checkHostname, checkUser } from './container-checks.ts';
 import { loginsFor } from './inputs/pull-secrets.ts';
 import type { Action, Member, PodState } from './life-cycle.ts';
+import { type ManagedPod, subjectOf } from './managed-pod.ts';
 import { runHook } from './probes/hooks.ts';
-import { subjectOf, type Tenant } from './tenant.ts';
 
 /** A container always has this long between being asked to stop and being killed. */
 export const MIN_GRACE_SECONDS = 2;
@@ -18,13 +18,13 @@ const EVICTION_GRACE_SECONDS = 1;
 const POST_START_SECONDS = 86_400;
 
 async function hook(
-  tenant: Tenant,
+  managed: ManagedPod,
   { pod, sandbox }: PodState,
   member: Member,
   name: 'PostStart' | 'PreStop',
   seconds: number,
 ): Promise<boolean> {
-  const { runtime, context } = tenant.node;
+  const { runtime, context } = managed.node;
   const { container } = member;
   const handler = container.lifecycle?.[name === 'PreStop' ? 'preStop' : 'postStart'];
   if (!handler || !runtime.live) return true;
@@ -34,21 +34,21 @@ async function hook(
   return succeeded;
 }
 
-async function pull(tenant: Tenant, pod: Pod, member: Member): Promise<Image> {
-  const { runtime, context } = tenant.node;
+async function pull(managed: ManagedPod, pod: Pod, member: Member): Promise<Image> {
+  const { runtime, context } = managed.node;
   const { events, clock } = context;
   const subject = subjectOf(pod, member);
   const { image: name = '' } = member.container;
-  const { logins, missing } = await loginsFor(pod, name, tenant.references.lookUp);
+  const { logins, missing } = await loginsFor(pod, name, managed.references.lookUp);
   if (missing.length > 0) {
     const message = `Unable to retrieve some image pull secrets (${missing.join(', ')}); attempting to pull the image may not succeed.`;
     events.warning(subjectOf(pod), 'FailedToRetrieveImagePullSecret', message);
   }
   events.normal(subject, 'Pulling', `Pulling image ${quote(name)}`);
   const began = clock.now();
-  tenant.work = new AbortController();
+  managed.work = new AbortController();
   try {
-    const image = await runtime.pullImage(member.container, pod, logins, tenant.work.signal);
+    const image = await runtime.pullImage(member.container, pod, logins, managed.work.signal);
     const took = formatDuration(clock.now() - began);
     events.normal(
       subject,
@@ -60,12 +60,12 @@ async function pull(tenant: Tenant, pod: Pod, member: Member): Promise<Image> {
     events.warning(subject, 'Failed', `Failed to pull image ${quote(name)}: ${messageOf(error)}`);
     throw error instanceof RuntimeError ? error : new RuntimeError('ErrImagePull', messageOf(error));
   } finally {
-    tenant.work = undefined;
+    managed.work = undefined;
   }
 }
 
-async function obtainImage(tenant: Tenant, pod: Pod, member: Member): Promise<Image> {
-  const { runtime, context } = tenant.node;
+async function obtainImage(managed: ManagedPod, pod: Pod, member: Member): Promise<Image> {
+  const { runtime, context } = managed.node;
   const subject = subjectOf(pod, member);
   const { image: name = '', imagePullPolicy } = member.container;
   const refuse = (event: string, reason: string, message: string): never => {
@@ -78,10 +78,10 @@ async function obtainImage(tenant: Tenant, pod: Pod, member: Member): Promise<Im
       'InvalidImageName',
       `Failed to apply default image tag ${quote(name)}: couldn't parse image name ${quote(name)}: invalid reference format`,
     );
-  if (imagePullPolicy === 'Always') return pull(tenant, pod, member);
+  if (imagePullPolicy === 'Always') return pull(managed, pod, member);
   const present = await runtime.findImage(member.container, pod);
   if (present) context.events.normal(subject, 'Pulled', `Container image ${quote(name)} already present on machine`);
-  if (present || imagePullPolicy !== 'Never') return present ?? pull(tenant, pod, member);
+  if (present || imagePullPolicy !== 'Never') return present ?? pull(managed, pod, member);
   return refuse(
     'ErrImageNeverPull',
     'ErrImageNeverPull',
@@ -90,56 +90,56 @@ async function obtainImage(tenant: Tenant, pod: Pod, member: Member): Promise<Im
 }
 
 async function stop(
-  tenant: Tenant,
+  managed: ManagedPod,
   state: PodState,
   { member, message, graceSeconds }: Omit<Action & { type: 'stop' }, 'type'>,
 ): Promise<void> {
-  const { runtime, context } = tenant.node;
+  const { runtime, context } = managed.node;
   const { metadata, spec } = state.pod;
   context.events.normal(subjectOf(state.pod, member), 'Killing', message);
   const given = metadata.deletionGracePeriodSeconds ?? graceSeconds ?? spec.terminationGracePeriodSeconds ?? 30;
   const grace = state.eviction ? EVICTION_GRACE_SECONDS : Number(given);
   const began = Date.now();
-  if (grace > 0) await hook(tenant, state, member, 'PreStop', grace);
+  if (grace > 0) await hook(managed, state, member, 'PreStop', grace);
   const left = Math.max(MIN_GRACE_SECONDS, grace - Math.floor((Date.now() - began) / 1000));
   await runtime.stopContainer(metadata.uid ?? '', member.container.name, left);
 }
 
 async function start(
-  tenant: Tenant,
+  managed: ManagedPod,
   state: PodState,
   { member, restartCount, streak }: Action & { type: 'start' },
 ): Promise<void> {
-  const { runtime, context } = tenant.node;
+  const { runtime, context } = managed.node;
   const { events, clock } = context;
   const { pod, sandbox } = state;
   const { container } = member;
   const subject = subjectOf(pod, member);
   let reason = 'ImageInspectError';
   try {
-    const image = await obtainImage(tenant, pod, member);
+    const image = await obtainImage(managed, pod, member);
     reason = 'CreateContainerConfigError';
-    const setting = await tenant.provisions.settingOf(pod, sandbox?.address, container, restartCount);
+    const runOptions = await managed.setup.runOptionsOf(pod, sandbox?.address, container, restartCount);
     checkUser(pod, container);
     reason = 'RunContainerError';
-    const problem = await runtime.startContainer(pod, { container, image, restartCount, streak }, setting);
-    tenant.setbacks.delete(container.name);
+    const problem = await runtime.startContainer(pod, { container, image, restartCount, streak }, runOptions);
+    managed.startFailures.delete(container.name);
     events.normal(subject, 'Created', `Created container: ${container.name}`);
     if (problem) return events.warning(subject, 'Failed', `Error: ${problem}`);
     events.normal(subject, 'Started', `Started container ${container.name}`);
   } catch (error) {
     const message = messageOf(error);
     if (error instanceof RuntimeError) reason = error.reason;
-    const count = (member.setback?.count ?? 0) + 1;
-    tenant.setbacks.set(container.name, { reason, message, count, at: clock.now(), image: container.image });
+    const count = (member.startFailure?.count ?? 0) + 1;
+    managed.startFailures.set(container.name, { reason, message, count, at: clock.now(), image: container.image });
     return events.warning(subject, 'Failed', `Error: ${reason.includes('Image') ? reason : message}`);
   }
-  if (!(await hook(tenant, state, member, 'PostStart', POST_START_SECONDS)))
-    await stop(tenant, state, { member, message: 'FailedPostStartHook' });
+  if (!(await hook(managed, state, member, 'PostStart', POST_START_SECONDS)))
+    await stop(managed, state, { member, message: 'FailedPostStartHook' });
 }
 
-async function createSandbox(tenant: Tenant, { pod, sandbox }: PodState): Promise<void> {
-  const { runtime, context, network } = tenant.node;
+async function createSandbox(managed: ManagedPod, { pod, sandbox }: PodState): Promise<void> {
+  const { runtime, context, network } = managed.node;
   const subject = subjectOf(pod);
   if (sandbox)
     context.events.normal(subject, 'SandboxChanged', 'Pod sandbox changed, it will be killed and re-created.');
@@ -152,27 +152,27 @@ async function createSandbox(tenant: Tenant, { pod, sandbox }: PodState): Promis
   }
 }
 
-export async function perform(tenant: Tenant, state: PodState, action: Action): Promise<void> {
-  const { runtime } = tenant.node;
+export async function perform(managed: ManagedPod, state: PodState, action: Action): Promise<void> {
+  const { runtime } = managed.node;
   const { pod } = state;
   switch (action.type) {
     case 'createSandbox':
-      return createSandbox(tenant, state);
+      return createSandbox(managed, state);
     case 'stopSandbox':
       return runtime.stopSandbox(pod.metadata.uid ?? '');
     case 'start':
-      return start(tenant, state, action);
+      return start(managed, state, action);
     case 'stop':
-      return stop(tenant, state, action);
+      return stop(managed, state, action);
   }
 }
 
 /** A pull that failed shows as that for a moment, and then as waiting for the next. */
-export function announceBackOff(tenant: Tenant, pod: Pod, member: Member): void {
-  const { events } = tenant.node.context;
+export function announceBackOff(managed: ManagedPod, pod: Pod, member: Member): void {
+  const { events } = managed.node.context;
   const subject = subjectOf(pod, member);
-  const { container, setback } = member;
-  if (!setback) {
+  const { container, startFailure } = member;
+  if (!startFailure) {
     events.warning(
       subject,
       'BackOff',
@@ -181,10 +181,10 @@ export function announceBackOff(tenant: Tenant, pod: Pod, member: Member): void 
     return;
   }
   const notice = `Back-off pulling image ${quote(container.image ?? '')}`;
-  tenant.setbacks.set(container.name, {
-    ...setback,
+  managed.startFailures.set(container.name, {
+    ...startFailure,
     reason: 'ImagePullBackOff',
-    message: `${notice}: ErrImagePull: ${setback.message}`,
+    message: `${notice}: ErrImagePull: ${startFailure.message}`,
   });
   events.normal(subject, 'BackOff', notice);
   events.warning(subject, 'Failed', 'Error: ImagePullBackOff');

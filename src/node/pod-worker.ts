@@ -8,9 +8,9 @@ import { containersOf } from '../rules/containers.ts';
 import { isPodTerminal } from '../rules/pod-status.ts';
 import type { PodIdentity } from '../runtime/runtime.ts';
 import { isEnding, membersOf, plan } from './life-cycle.ts';
+import { ManagedPod, type NodeParts, subjectOf } from './managed-pod.ts';
 import { announceBackOff, MIN_GRACE_SECONDS, perform } from './pod-actions.ts';
 import { StatusReporter } from './status-reporter.ts';
-import { type NodeParts, subjectOf, Tenant } from './tenant.ts';
 
 const ACTIONS_PER_TURN = 8;
 /** A kubelet takes up to this long to answer an edit, and clients that read a pod and write it back count on that. */
@@ -22,7 +22,7 @@ const isEdited = ({ metadata: { generation, deletionTimestamp }, status }: Pod):
 
 /** Makes the runtime agree with one pod's spec, and the pod's status with the runtime. */
 export class PodWorker {
-  readonly tenant: Tenant;
+  readonly managed: ManagedPod;
   readonly status: StatusReporter;
   readonly #pods: Collection<Pod>;
 
@@ -30,14 +30,14 @@ export class PodWorker {
     const { namespace, name, uid } = pod.metadata;
     const identity = { namespace, name, uid };
     this.#pods = pods;
-    this.tenant = new Tenant(node, pod, () => wake(identity));
-    this.status = new StatusReporter(pods, this.tenant, identity);
+    this.managed = new ManagedPod(node, pod, () => wake(identity));
+    this.status = new StatusReporter(pods, this.managed, identity);
   }
 
   /** A deletion cannot wait for the pod's turn if that is taken up by a long pull, or a longer grace period. */
   interrupt(pod: Pod, graceSeconds: number): void {
-    const { runtime } = this.tenant.node;
-    this.tenant.work?.abort();
+    const { runtime } = this.managed.node;
+    this.managed.work?.abort();
     if (!this.status.isSyncing || !runtime.live) return;
     const seconds = Math.max(MIN_GRACE_SECONDS, graceSeconds);
     for (const { name } of containersOf(pod))
@@ -46,7 +46,7 @@ export class PodWorker {
 
   /** The work queue sees to it that only one runs at a time. */
   async sync(pod: Pod): Promise<Outcome> {
-    const { context, runtime } = this.tenant.node;
+    const { context, runtime } = this.managed.node;
     this.status.beginSync();
     const converging = this.#converge(pod);
     // Work that takes a while, such as a pull, is reported as under way. Work that is done at once costs one write.
@@ -64,35 +64,35 @@ export class PodWorker {
 
   async #finish(pod: Pod): Promise<void> {
     const { deletionTimestamp, deletionGracePeriodSeconds } = pod.metadata;
-    await this.tenant.releaseVolumes(pod);
+    await this.managed.releaseVolumes(pod);
     if (deletionTimestamp && deletionGracePeriodSeconds !== 0) await this.#pods.delete(pod, { gracePeriodSeconds: 0 });
   }
 
   /** Acts until there is nothing to do for now, and resolves to the time when there will be. */
   async #converge(pod: Pod): Promise<number> {
-    const { tenant } = this;
-    const { activity, events, clock, signal } = tenant.node.context;
-    let state = await tenant.observe(pod);
+    const { managed } = this;
+    const { activity, events, clock, signal } = managed.node.context;
+    let state = await managed.observe(pod);
     const isOver = isEnding(state, membersOf(state), clock.now());
     const { problems = [], wakeAt: renewAt = Infinity } = isOver
       ? {}
-      : await tenant.provisions.sync(state.pod, state.sandbox?.address);
+      : await managed.setup.sync(state.pod, state.sandbox?.address);
     for (const problem of problems) events.warning(subjectOf(pod), 'FailedMount', problem);
-    tenant.mountFailures = problems.length > 0 ? tenant.mountFailures + 1 : 0;
-    const syncAt = problems.length > 0 ? clock.now() + backOffDelay(MOUNT_RETRY, tenant.mountFailures) : renewAt;
-    for (; ; state = await tenant.observe(state.pod)) {
+    managed.mountFailures = problems.length > 0 ? managed.mountFailures + 1 : 0;
+    const syncAt = problems.length > 0 ? clock.now() + backOffDelay(MOUNT_RETRY, managed.mountFailures) : renewAt;
+    for (; ; state = await managed.observe(state.pod)) {
       signal.throwIfAborted();
       const { actions, backingOff, wakeAt } = plan(state, clock.now());
       if (actions.length === 0 || (problems.length > 0 && !state.sandbox)) {
-        for (const member of backingOff) announceBackOff(tenant, pod, member);
+        for (const member of backingOff) announceBackOff(managed, pod, member);
         return Math.min(wakeAt, syncAt);
       }
       // Containers start in the order of the spec, but their grace periods run side by side.
       for (const [index, action] of actions.filter(({ type }) => type !== 'stop').entries()) {
         if ((index + 1) % ACTIONS_PER_TURN === 0) await activity.turn();
-        await perform(tenant, state, action);
+        await perform(managed, state, action);
       }
-      await Promise.all(actions.filter(({ type }) => type === 'stop').map((action) => perform(tenant, state, action)));
+      await Promise.all(actions.filter(({ type }) => type === 'stop').map((action) => perform(managed, state, action)));
       // A newer pod has its own turn coming.
       if (this.#pods.cache.get(keyOf(pod.metadata))?.metadata.deletionTimestamp !== pod.metadata.deletionTimestamp)
         return Infinity;

@@ -10,11 +10,11 @@ import { ranElsewhere } from '../runtime/recovery.ts';
 import type { PodIdentity } from '../runtime/runtime.ts';
 import { refusalOf, unsupported } from './admission.ts';
 import type { PodState } from './life-cycle.ts';
+import { type ManagedPod, type NodeParts, subjectOf } from './managed-pod.ts';
 import { removePodFolder } from './pod-folders.ts';
 import { lostStatus, rejectedStatus } from './pod-status.ts';
 import { PodWorker } from './pod-worker.ts';
 import { describeResize, resizedContainers, resizeRefusal } from './resize.ts';
-import { type NodeParts, subjectOf, type Tenant } from './tenant.ts';
 
 /** With the uid, because a pod's containers can outlast it while another pod takes its name. */
 export const podKey = (pod: PodIdentity): string => `${keyOf(pod)} ${pod.uid}`;
@@ -53,7 +53,7 @@ export class PodWorkers {
 
   async observe(pod: Pod): Promise<PodState> {
     const worker = this.#workers.get(pod.metadata.uid);
-    return worker?.tenant.observe(pod) ?? { pod, sandbox: await this.#node.runtime.findSandbox(pod) };
+    return worker?.managed.observe(pod) ?? { pod, sandbox: await this.#node.runtime.findSandbox(pod) };
   }
 
   async reconcile(key: string): Promise<Outcome> {
@@ -63,11 +63,11 @@ export class PodWorkers {
     if (pod?.metadata.uid !== uid) return this.#remove(uid);
     const worker = this.#workers.get(uid) ?? (await this.#admit(pod));
     if (!worker) return;
-    const { tenant } = worker;
-    if (resizedContainers(pod.spec, tenant.allocated).length > 0) await this.#resize(tenant, pod);
+    const { managed } = worker;
+    if (resizedContainers(pod.spec, managed.allocated).length > 0) await this.#resize(managed, pod);
     else {
-      tenant.allocated = pod.spec;
-      tenant.pendingResize = undefined;
+      managed.allocated = pod.spec;
+      managed.pendingResize = undefined;
     }
     return worker.sync(pod);
   }
@@ -77,17 +77,17 @@ export class PodWorkers {
     return this.#pods.cache.by(byNode, spec.nodeName).flatMap((other) => {
       if (other.metadata.uid === metadata.uid || isPodTerminal(other)) return [];
       const worker = this.#workers.get(other.metadata.uid);
-      return worker?.tenant.allocated ?? (other.status.startTime ? allocatedSpec(other) : []);
+      return worker?.managed.allocated ?? (other.status.startTime ? allocatedSpec(other) : []);
     });
   }
 
-  async #resize(tenant: Tenant, pod: Pod): Promise<void> {
+  async #resize(managed: ManagedPod, pod: Pod): Promise<void> {
     const node = this.#nodeObject();
     if (!node || isPodTerminal(pod)) return;
-    tenant.pendingResize = resizeRefusal(pod.spec, node, this.#others(pod));
-    if (tenant.pendingResize?.reason === 'Deferred') this.#deferred.add(podKey(pod.metadata));
-    if (tenant.pendingResize) return;
-    await tenant.allocate(pod);
+    managed.pendingResize = resizeRefusal(pod.spec, node, this.#others(pod));
+    if (managed.pendingResize?.reason === 'Deferred') this.#deferred.add(podKey(pod.metadata));
+    if (managed.pendingResize) return;
+    await managed.allocate(pod);
     this.#node.context.events.normal(subjectOf(pod), 'ResizeCompleted', describeResize(pod.spec));
   }
 
@@ -114,7 +114,7 @@ export class PodWorkers {
 
   async #remove(uid: string): Promise<void> {
     const { runtime } = this.#node;
-    this.#workers.get(uid)?.tenant.dismiss();
+    this.#workers.get(uid)?.managed.dispose();
     this.#workers.delete(uid);
     await runtime.removeSandbox(uid);
     if (runtime.live) await removePodFolder(runtime.live.directory, uid);

@@ -106,14 +106,14 @@ async function serve(
   if (route === 'portForward')
     return portForwardServer({ request, take }, query.getAll('port'))(await api.forward(pod, signal));
   const command = route === 'exec' ? query.getAll('command') : undefined;
-  const wants = {
+  const streamOptions = {
     command,
     stdin: flag('input'),
     stdout: flag('output'),
     stderr: flag('error') && !flag('tty'),
     tty: flag('tty'),
   };
-  return commandServer({ request, take }, wants)(await api.command(pod, container, wants, signal));
+  return commandServer({ request, take }, streamOptions)(await api.command(pod, container, streamOptions, signal));
 }
 
 /** Resolves to the port. It serves until the signal aborts. */

@@ -5,20 +5,20 @@ import type { Collection } from '../client/collection.ts';
 import { isPodTerminal } from '../rules/pod-status.ts';
 import type { PodIdentity } from '../runtime/runtime.ts';
 import { isBeingReplaced, membersOf } from './life-cycle.ts';
+import { type ManagedPod, subjectOf } from './managed-pod.ts';
 import { EVICTED, podStatus } from './pod-status.ts';
-import { subjectOf, type Tenant } from './tenant.ts';
 
 /** Writes one pod's status. The reports of a sync that is under way go one after another, and before its last. */
 export class StatusReporter {
   readonly #pods: Collection<Pod>;
-  readonly #tenant: Tenant;
+  readonly #managed: ManagedPod;
   readonly #identity: PodIdentity;
   #isSyncing = false;
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(pods: Collection<Pod>, tenant: Tenant, identity: PodIdentity) {
+  constructor(pods: Collection<Pod>, managed: ManagedPod, identity: PodIdentity) {
     this.#pods = pods;
-    this.#tenant = tenant;
+    this.#managed = managed;
     this.#identity = identity;
   }
 
@@ -46,12 +46,12 @@ export class StatusReporter {
   async report(): Promise<Pod | undefined> {
     const pod = this.#pods.cache.get(keyOf(this.#identity));
     if (!pod || pod.metadata.uid !== this.#identity.uid) return undefined;
-    const state = await this.#tenant.observe(pod);
+    const state = await this.#managed.observe(pod);
     // Once the runtime has forgotten a finished pod, its status is the only record of how it ended.
     if (isPodTerminal(pod) && !state.sandbox) return pod;
     // A kubelet stops a container and starts its successor between two reports, so the pod stays ready.
     if (this.#isSyncing && membersOf(state).some(isBeingReplaced)) return pod;
-    const { context, runtime } = this.#tenant.node;
+    const { context, runtime } = this.#managed.node;
     const status = podStatus(state, runtime.machine.address, context.clock.now());
     if (deepEqual(status, pod.status)) return pod;
     const reported = await this.#pods.update({ ...pod, status }, 'status');

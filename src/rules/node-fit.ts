@@ -19,7 +19,7 @@ export const isTolerated = (taint: Taint, { tolerations }: PodSpec): boolean =>
   tolerations?.some((toleration) => tolerates(toleration, taint)) ?? false;
 
 /** The first taint that keeps the pod from being placed on the node. */
-export const repellingTaint = (spec: PodSpec, node: Node): Taint | undefined =>
+export const untoleratedTaint = (spec: PodSpec, node: Node): Taint | undefined =>
   node.spec.taints?.find((taint) => taint.effect !== 'PreferNoSchedule' && !isTolerated(taint, spec));
 
 /** An empty term matches no node. */

@@ -1,7 +1,7 @@
 import type { LabelSelector } from '../api/generated/meta-v1.ts';
 
 /** A selector as Go prints it, which is how some of upstream's messages give it. */
-export function spellSelector(selector: LabelSelector | undefined): string {
+export function goSelector(selector: LabelSelector | undefined): string {
   if (!selector) return 'nil';
   const { matchLabels = {}, matchExpressions = [] } = selector;
   const labels = Object.keys(matchLabels)

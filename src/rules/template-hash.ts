@@ -68,7 +68,7 @@ function dump(shape: Shape, value: unknown): string {
 }
 
 /** A 32-bit hash in the alphabet of generated names. */
-export const spellHash = (hash: number): string =>
+export const encodeHash = (hash: number): string =>
   [...String(hash >>> 0)].map((digit) => NAME_ALPHABET[digit.charCodeAt(0) % NAME_ALPHABET.length]).join('');
 
 /** The value of the `pod-template-hash` label, by FNV-1a. */
@@ -80,5 +80,5 @@ export function templateHash(template: PodTemplateSpec, collisionCount?: number)
   for (const byte of Buffer.concat([Buffer.from(`(${goType(shape)})${dump(shape, template)}`), salt])) {
     hash = Math.imul(hash ^ byte, 0x01000193);
   }
-  return spellHash(hash);
+  return encodeHash(hash);
 }

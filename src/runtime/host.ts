@@ -1,7 +1,7 @@
 // This machine, as a node describes it.
 import fs from 'node:fs';
 import os from 'node:os';
-import type { Machine } from './runtime.ts';
+import type { MachineInfo } from './runtime.ts';
 
 const ARCHITECTURES: Record<string, string> = { x64: 'amd64', ia32: '386', ppc64: 'ppc64le' };
 
@@ -16,7 +16,7 @@ export function readIfPresent(file: string): string {
 export const statIfPresent = (file: string): Promise<fs.Stats | undefined> =>
   fs.promises.stat(file).catch(() => undefined);
 
-export function hostMachine(address: string, containerRuntimeVersion: string, directory: string): Machine {
+export function hostMachine(address: string, containerRuntimeVersion: string, directory: string): MachineInfo {
   const { blocks, bsize } = fs.statfsSync(directory);
   const machineID = readIfPresent('/etc/machine-id').trim();
   return {

@@ -1,7 +1,7 @@
 import type { ContainerState, ContainerStatus, Pod } from '../api/generated/core-v1.ts';
 import { containersOf } from '../rules/containers.ts';
 import { isPodTerminal } from '../rules/pod-status.ts';
-import type { Machine, Run, Sandbox } from './runtime.ts';
+import type { MachineInfo, Run, Sandbox } from './runtime.ts';
 
 function runIn(
   { running, terminated }: ContainerState,
@@ -32,14 +32,14 @@ const statusesOf = ({ status }: Pod): ContainerStatus[] =>
   );
 
 /** Such as `containerd`. It begins the id of each container. */
-export const runtimeNameOf = ({ info }: Machine): string => info.containerRuntimeVersion.split(':')[0] ?? '';
+export const runtimeNameOf = ({ info }: MachineInfo): string => info.containerRuntimeVersion.split(':')[0] ?? '';
 
 /** Whether the pod's status tells of containers that another runtime ran. */
-export const ranElsewhere = (pod: Pod, machine: Machine): boolean =>
+export const ranElsewhere = (pod: Pod, machine: MachineInfo): boolean =>
   statusesOf(pod).some(({ containerID }) => containerID && !containerID.startsWith(`${runtimeNameOf(machine)}://`));
 
 /** What a pod's status says of its containers, for a runtime that keeps no other record across a restart. */
-export function recoverSandbox(pod: Pod, machine: Machine): Sandbox | undefined {
+export function recoverSandbox(pod: Pod, machine: MachineInfo): Sandbox | undefined {
   const { status } = pod;
   if (!status.podIP || isPodTerminal(pod) || ranElsewhere(pod, machine)) return undefined;
   const containers = containersOf(pod);

@@ -1,5 +1,5 @@
 import type { Container, NodeSystemInfo, Pod } from '../api/generated/core-v1.ts';
-import type { CommandSession, ContainerUsage, Forwarder, Wants } from '../api/node-api.ts';
+import type { CommandSession, ContainerUsage, Forwarder, StreamOptions } from '../api/node-api.ts';
 
 /** A way to run containers. It decides nothing: restarts, back-off and probes belong to the node agent. */
 export interface ContainerRuntime {
@@ -30,7 +30,7 @@ export interface PodIdentity {
 }
 
 export interface NodeRuntime {
-  readonly machine: Machine;
+  readonly machine: MachineInfo;
   /** Absent if nothing really runs. */
   readonly live?: LiveRuntime;
 
@@ -42,14 +42,14 @@ export interface NodeRuntime {
   listSandboxes(): Promise<PodIdentity[]>;
   /** A snapshot, which later changes leave alone. */
   findSandbox(pod: Pod): Promise<Sandbox | undefined>;
-  createSandbox(pod: Pod, dns?: Resolver): Promise<void>;
+  createSandbox(pod: Pod, dns?: DnsConfig): Promise<void>;
   /** Gives up its address, but keeps the record of its containers. */
   stopSandbox(uid: string): Promise<void>;
   /** Kills and forgets everything of the pod. It is no error if there is nothing. */
   removeSandbox(uid: string): Promise<void>;
 
   /** Throws if the container cannot be made. If it is made but cannot start, that is a run, and this resolves to why. */
-  startContainer(pod: Pod, launch: Launch, setting: Setting): Promise<string | undefined>;
+  startContainer(pod: Pod, launch: Launch, runOptions: RunOptions): Promise<string | undefined>;
   /** Asks the container to stop, kills it after the grace period, and resolves once it has ended. */
   stopContainer(uid: string, name: string, graceSeconds: number): Promise<void>;
 
@@ -60,9 +60,9 @@ export interface NodeRuntime {
 
 /** Reaches into running containers. */
 export interface StreamingRuntime {
-  command(uid: string, name: string, wants: Wants, signal: AbortSignal): Promise<CommandSession>;
+  command(uid: string, name: string, streamOptions: StreamOptions, signal: AbortSignal): Promise<CommandSession>;
   /** For probes and hooks. There is no result if the time runs out. */
-  execute(uid: string, name: string, command: readonly string[], seconds: number): Promise<Executed | undefined>;
+  execute(uid: string, name: string, command: readonly string[], seconds: number): Promise<ExecResult | undefined>;
   forward(uid: string, signal: AbortSignal): Promise<Forwarder>;
 }
 
@@ -77,7 +77,7 @@ export interface LiveRuntime extends StreamingRuntime {
   close(discard: boolean): Promise<void>;
 }
 
-export interface Executed {
+export interface ExecResult {
   code: number;
   output: string;
 }
@@ -87,7 +87,7 @@ export interface RegistryLogin {
   password?: string;
 }
 
-export interface Resolver {
+export interface DnsConfig {
   servers: string[];
   searches: string[];
   options: string[];
@@ -105,7 +105,7 @@ export interface Mount {
 }
 
 /** What a container runs with, once its references are resolved. */
-export interface Setting {
+export interface RunOptions {
   command: string[];
   args: string[];
   env: Map<string, string>;
@@ -135,7 +135,7 @@ export interface LogLine {
   bytes: Buffer;
 }
 
-export interface Machine {
+export interface MachineInfo {
   address: string;
   /** Where the kubelet's API is served. */
   port?: number;

@@ -8,14 +8,14 @@ import { disruption } from '../rules/pod-status.ts';
 import { claimedBy } from '../rules/volume-match.ts';
 import { annotated, annotationOf, SELECTED_NODE } from '../rules/volumes.ts';
 import type { Eviction } from './preemption.ts';
-import type { Pairing } from './volume-binding.ts';
+import type { ClaimBinding } from './volume-binding.ts';
 
 export const NAME = 'default-scheduler';
 
 export interface Effects {
   bind(pod: Pod, nodeName: string): Promise<void>;
   /** Asks the binder, or a provisioner, for each claim's volume. */
-  requestVolumes(pairings: readonly Pairing[], nodeName: string): Promise<void>;
+  requestVolumes(pairings: readonly ClaimBinding[], nodeName: string): Promise<void>;
   refuse(pod: Pod, message: string, nominatedNodeName: string | undefined): Promise<void>;
   evict(pod: Pod, eviction: Eviction): Promise<void>;
 }

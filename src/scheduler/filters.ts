@@ -1,46 +1,46 @@
-import { isTolerated, portsClash, repellingTaint, selectsNode } from '../rules/node-fit.ts';
-import type { Demand } from './demand.ts';
-import { type Filter, forNow, never } from './plugin.ts';
+import { isTolerated, portsClash, selectsNode, untoleratedTaint } from '../rules/node-fit.ts';
+import { type Filter, unresolvable, unschedulable } from './plugin.ts';
 import { podAffinity } from './pod-affinity.ts';
+import type { PodInfo } from './pod-info.ts';
 import { topologySpread } from './topology-spread.ts';
 import { volumeBinding } from './volume-binding.ts';
-import { attachLimits, singleWriter, volumeZones } from './volume-limits.ts';
+import { attachLimits, readWriteOncePod, volumeZones } from './volume-limits.ts';
 
 /** The only nodes that the pod may have, if it names them as a DaemonSet's does. */
-export function nodesNamedBy({ spec }: Demand): Set<string | undefined> | undefined {
+export function nodesNamedBy({ spec }: PodInfo): Set<string | undefined> | undefined {
   const terms = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
   const named = terms?.map(({ matchFields }) => matchFields?.find(({ operator }) => operator === 'In')?.values);
   return named?.every(Boolean) ? new Set(named.flat()) : undefined;
 }
 
 /** A pod that names its nodes is not weighed against the rest at all. */
-const namedNodes: Filter = (demand) => {
-  const names = nodesNamedBy(demand);
+const namedNodes: Filter = (podInfo) => {
+  const names = nodesNamedBy(podInfo);
   if (!names) return undefined;
   return ({ node }) =>
-    names.has(node.metadata.name) ? undefined : never("node(s) didn't satisfy plugin(s) [NodeAffinity]");
+    names.has(node.metadata.name) ? undefined : unresolvable("node(s) didn't satisfy plugin(s) [NodeAffinity]");
 };
 
 const cordon: Filter = ({ spec }) => {
   if (isTolerated({ key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' }, spec)) return undefined;
-  return ({ node }) => (node.spec.unschedulable ? never('node(s) were unschedulable') : undefined);
+  return ({ node }) => (node.spec.unschedulable ? unresolvable('node(s) were unschedulable') : undefined);
 };
 
 const taints: Filter =
   ({ spec }) =>
   ({ node }) =>
-    repellingTaint(spec, node) && never('node(s) had untolerated taint(s)');
+    untoleratedTaint(spec, node) && unresolvable('node(s) had untolerated taint(s)');
 
 const nodeAffinity: Filter = ({ spec }) => {
   if (!spec.nodeSelector && !spec.affinity?.nodeAffinity) return undefined;
   return ({ node }) =>
-    selectsNode(spec, node) ? undefined : never("node(s) didn't match Pod's node affinity/selector");
+    selectsNode(spec, node) ? undefined : unresolvable("node(s) didn't match Pod's node affinity/selector");
 };
 
 const hostPorts: Filter = ({ hostPorts: wanted }) => {
   if (wanted.length === 0) return undefined;
-  const clashes = (other: Demand): boolean => other.hostPorts.some((a) => wanted.some((b) => portsClash(a, b)));
-  const refusal = forNow("node(s) didn't have free ports for the requested pod ports");
+  const clashes = (other: PodInfo): boolean => other.hostPorts.some((a) => wanted.some((b) => portsClash(a, b)));
+  const refusal = unschedulable("node(s) didn't have free ports for the requested pod ports");
   return ({ pods }) => ([...pods.values()].some(clashes) ? refusal : undefined);
 };
 
@@ -69,7 +69,7 @@ export const FILTERS: readonly Filter[] = [
   nodeAffinity,
   hostPorts,
   resources,
-  singleWriter,
+  readWriteOncePod,
   attachLimits,
   volumeBinding,
   volumeZones,

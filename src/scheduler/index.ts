@@ -9,13 +9,13 @@ import { byClaimRef } from '../rules/volume-match.ts';
 import { claimKeysOf } from '../rules/volumes.ts';
 import { ClusterState } from './cluster-state.ts';
 import { effectsOf, NAME } from './effects.ts';
-import type { World } from './plugin.ts';
+import type { ClusterView } from './plugin.ts';
 import { awaitsPlacement, Scheduler } from './scheduler.ts';
 
 const offerOf = (node?: Node): unknown =>
   node && [node.metadata.labels, node.spec, node.status.allocatable, node.status.images];
 
-const worldOf = ({ collection }: ControllerContext): World => ({
+const worldOf = ({ collection }: ControllerContext): ClusterView => ({
   state: new ClusterState(),
   namespaces: collection('v1', 'Namespace').cache,
   services: collection('v1', 'Service').cache,
@@ -34,8 +34,8 @@ const worldOf = ({ collection }: ControllerContext): World => ({
 function setUp(context: ControllerContext): Reconciler {
   const pods = context.collection('v1', 'Pod');
   const nodes = context.collection('v1', 'Node');
-  const world = worldOf(context);
-  const scheduler = new Scheduler(world, effectsOf(context), context.clock);
+  const view = worldOf(context);
+  const scheduler = new Scheduler(view, effectsOf(context), context.clock);
 
   function retryUsers(claimKeys: string[]): void {
     const users = claimKeys.flatMap((key) => pods.cache.by(claimKeysOf, key));
@@ -48,15 +48,15 @@ function setUp(context: ControllerContext): Reconciler {
         scheduler.enqueue = enqueue;
         nodes.cache.subscribe(({ object, old, current }) => {
           if (deepEqual(offerOf(old), offerOf(current))) return;
-          world.state.setNode(keyOf(object.metadata), current);
+          view.state.setNode(keyOf(object.metadata), current);
           scheduler.retryWaiting();
         });
-        world.claims.subscribe(({ object }) => retryUsers(keysOf([object])));
-        world.volumes.subscribe(({ object }) => {
+        view.claims.subscribe(({ object }) => retryUsers(keysOf([object])));
+        view.volumes.subscribe(({ object }) => {
           if (object.spec.claimRef) retryUsers(byClaimRef(object));
           else scheduler.retryWaiting();
         });
-        for (const cache of [world.classes, world.csiDrivers, world.csiNodes, world.capacities])
+        for (const cache of [view.classes, view.csiDrivers, view.csiNodes, view.capacities])
           cache.subscribe(() => scheduler.retryWaiting());
       },
       on(pods, ({ object, old, current }) => {
@@ -77,6 +77,6 @@ function setUp(context: ControllerContext): Reconciler {
 }
 
 export async function startScheduler(environment: Environment): Promise<void> {
-  const eventSource = { component: NAME, host: 'coracle' };
+  const eventSource = { component: NAME, nodeInfo: 'coracle' };
   await runController(environment, KUBE_SCHEDULER, { name: NAME, eventSource, setUp });
 }

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { Cache } from '../client/cache.ts';
 import { ClusterState } from './cluster-state.ts';
-import { demandOf } from './demand.ts';
 import { plan } from './plan.ts';
+import { podInfoOf } from './pod-info.ts';
 
 const container = (cpu, fields) => ({ resources: { requests: { cpu } }, ...fields });
-const demand = (uid, spec) =>
-  demandOf({ metadata: { uid }, spec: { containers: [container('1')], ...spec }, status: {} });
+const podInfo = (uid, spec) =>
+  podInfoOf({ metadata: { uid }, spec: { containers: [container('1')], ...spec }, status: {} });
 const port = (fields) => ({ containers: [container('1', { ports: [{ hostPort: 80, protocol: 'TCP', ...fields }] })] });
 const SIDECAR = container('2', { restartPolicy: 'Always' });
 const prefersBusy = {
@@ -49,20 +49,20 @@ test.each([
   ['a port on another address', { ...ONLY_BUSY, ...port({ hostIP: '10.0.0.2' }) }, {}, 'busy'],
   ['a port of another protocol', { ...ONLY_BUSY, ...port({ protocol: 'UDP' }) }, {}, 'busy'],
 ])('%s', (_, spec, idle, expected) => {
-  const world = clusterOf({ busy: {}, idle });
-  world.state.place(demand('resident', port({ hostIP: '10.0.0.1' })), 'busy');
-  const { host, unschedulable } = plan(demand('new', spec), world);
-  expect(host?.name ?? unschedulable).toContain(expected);
+  const view = clusterOf({ busy: {}, idle });
+  view.state.place(podInfo('resident', port({ hostIP: '10.0.0.1' })), 'busy');
+  const { nodeInfo, unschedulable } = plan(podInfo('new', spec), view);
+  expect(nodeInfo?.name ?? unschedulable).toContain(expected);
 });
 
 test('a search of a large cluster stops early, and can start anywhere', () => {
-  const world = clusterOf(Object.fromEntries(Array.from({ length: 300 }, (_, index) => [`n${index}`, {}])));
-  expect(plan(demand('new'), world, 250)).toMatchObject({ host: { name: 'n250' }, examined: 100 });
+  const view = clusterOf(Object.fromEntries(Array.from({ length: 300 }, (_, index) => [`n${index}`, {}])));
+  expect(plan(podInfo('new'), view, 250)).toMatchObject({ nodeInfo: { name: 'n250' }, examined: 100 });
 });
 
 test('a pod that names its node is placed without a look at the others', () => {
   const nodeSelectorTerms = [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: ['c'] }] }];
   const affinity = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } };
-  const placement = plan(demand('daemon', { affinity }), clusterOf({ a: {}, b: {}, c: {} }));
-  expect(placement).toMatchObject({ host: { name: 'c' }, examined: 0 });
+  const placement = plan(podInfo('daemon', { affinity }), clusterOf({ a: {}, b: {}, c: {} }));
+  expect(placement).toMatchObject({ nodeInfo: { name: 'c' }, examined: 0 });
 });

@@ -2,14 +2,14 @@
 import type { Kinds } from '../api/generated/kinds.ts';
 import type { KubeObject } from '../api/object.ts';
 import type { Cache } from '../client/cache.ts';
-import type { ClusterState, Host } from './cluster-state.ts';
-import type { Demand } from './demand.ts';
+import type { ClusterState, NodeInfo } from './cluster-state.ts';
+import type { PodInfo } from './pod-info.ts';
 
 type CacheOf<Version extends keyof Kinds, Kind extends keyof Kinds[Version]> = Cache<
   Extract<Kinds[Version][Kind], KubeObject>
 >;
 
-export interface World {
+export interface ClusterView {
   state: ClusterState;
   namespaces: CacheOf<'v1', 'Namespace'>;
   services: CacheOf<'v1', 'Service'>;
@@ -31,15 +31,15 @@ export interface Refusal {
   curable: boolean;
 }
 
-export type Test = (host: Host) => Refusal | undefined;
+export type Test = (nodeInfo: NodeInfo) => Refusal | undefined;
 
 /** Prepares for one pod. Returns a test of a node, or why no node will do, or nothing if it has no bearing on the pod. */
-export type Filter = (demand: Demand, world: World) => Test | string | undefined;
+export type Filter = (podInfo: PodInfo, view: ClusterView) => Test | string | undefined;
 
 /** From 0 to 1 for each of the nodes that fit, or nothing if it has no preference among them. */
-export type Scorer = (demand: Demand, hosts: readonly Host[], world: World) => number[] | undefined;
+export type Scorer = (podInfo: PodInfo, nodeInfos: readonly NodeInfo[], view: ClusterView) => number[] | undefined;
 
-export const never = (...reasons: string[]): Refusal => ({ reasons, curable: false });
-export const forNow = (reason: string): Refusal => ({ reasons: [reason], curable: true });
+export const unresolvable = (...reasons: string[]): Refusal => ({ reasons, curable: false });
+export const unschedulable = (reason: string): Refusal => ({ reasons: [reason], curable: true });
 
-export const labelOf = ({ node }: Host, key: string): string | undefined => node.metadata.labels?.[key];
+export const labelOf = ({ node }: NodeInfo, key: string): string | undefined => node.metadata.labels?.[key];

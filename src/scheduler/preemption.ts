@@ -2,25 +2,25 @@
 import { matchesSelector } from '../api/label-selector.ts';
 import { own } from '../base/json.ts';
 import { byNamespace } from '../client/indexes.ts';
-import type { Host } from './cluster-state.ts';
-import type { Demand } from './demand.ts';
-import type { Refusal, World } from './plugin.ts';
+import type { NodeInfo } from './cluster-state.ts';
+import type { ClusterView, Refusal } from './plugin.ts';
+import type { PodInfo } from './pod-info.ts';
 
 export interface Eviction {
   nodeName: string;
   /** The most important first. */
-  victims: Demand[];
+  victims: PodInfo[];
   /** How many of them a disruption budget would have kept. */
   violations: number;
 }
 
-const startOf = ({ pod }: Demand): number => Date.parse(pod.status.startTime ?? '') || Number.MAX_SAFE_INTEGER;
-const byImportance = (a: Demand, b: Demand): number => b.priority - a.priority || startOf(a) - startOf(b);
+const startOf = ({ pod }: PodInfo): number => Date.parse(pod.status.startTime ?? '') || Number.MAX_SAFE_INTEGER;
+const byImportance = (a: PodInfo, b: PodInfo): number => b.priority - a.priority || startOf(a) - startOf(b);
 
-function beyondBudgets(pods: readonly Demand[], world: World): Demand[] {
+function beyondBudgets(pods: readonly PodInfo[], view: ClusterView): PodInfo[] {
   const allowed = new Map<unknown, number>();
   return pods.filter(({ pod: { metadata } }) => {
-    const left = world.budgets
+    const left = view.budgets
       .by(byNamespace, metadata.namespace)
       .filter(
         ({ spec, status }) =>
@@ -37,25 +37,25 @@ function beyondBudgets(pods: readonly Demand[], world: World): Demand[] {
  * Takes every lesser pod off the node and puts back as many as can stay, those that budgets protect first. Returns
  * the reasons if that would not help. The state is as before when it returns.
  */
-export function clearRoom(
-  demand: Demand,
-  host: Host,
-  world: World,
-  test: (host: Host) => Refusal | undefined,
+export function selectVictims(
+  podInfo: PodInfo,
+  nodeInfo: NodeInfo,
+  view: ClusterView,
+  test: (nodeInfo: NodeInfo) => Refusal | undefined,
 ): Eviction | string[] {
-  const { state } = world;
-  const lesser = [...host.pods.values()].filter(({ priority }) => priority < demand.priority).sort(byImportance);
+  const { state } = view;
+  const lesser = [...nodeInfo.pods.values()].filter(({ priority }) => priority < podInfo.priority).sort(byImportance);
   if (lesser.length === 0) return ['No preemption victims found for incoming pod'];
   for (const { pod } of lesser) state.remove(pod);
-  const refusal = test(host);
-  const guarded = refusal ? [] : beyondBudgets(lesser, world);
+  const refusal = test(nodeInfo);
+  const guarded = refusal ? [] : beyondBudgets(lesser, view);
   const victims = [...new Set([...guarded, ...lesser])].filter((other) => {
-    state.place(other, host.name);
-    return !refusal && test(host) && state.remove(other.pod);
+    state.place(other, nodeInfo.name);
+    return !refusal && test(nodeInfo) && state.remove(other.pod);
   });
-  for (const victim of victims) state.place(victim, host.name);
+  for (const victim of victims) state.place(victim, nodeInfo.name);
   const violations = victims.filter((victim) => guarded.includes(victim)).length;
-  return refusal?.reasons ?? { nodeName: host.name, victims: victims.sort(byImportance), violations };
+  return refusal?.reasons ?? { nodeName: nodeInfo.name, victims: victims.sort(byImportance), violations };
 }
 
 /** Compared item by item; the lower does less harm. */
@@ -67,7 +67,7 @@ const harmOf = ({ victims, violations }: Eviction): number[] => [
   victims[0] ? -startOf(victims[0]) : 0,
 ];
 
-export const leastHarmful = (evictions: Eviction[]): Eviction | undefined =>
+export const pickCandidate = (evictions: Eviction[]): Eviction | undefined =>
   evictions.sort((a, b) => {
     const other = harmOf(b);
     return (

@@ -7,12 +7,12 @@ import { pendingResize } from '../rules/pod-resize.ts';
 import { isPodActive, isPodTerminal } from '../rules/pod-status.ts';
 import { byClaimRef } from '../rules/volume-match.ts';
 import { annotationOf, podClaims, SELECTED_NODE } from '../rules/volumes.ts';
-import { type Demand, demandOf } from './demand.ts';
 import { type Effects, NAME } from './effects.ts';
 import { type Placement, plan, type Rejection } from './plan.ts';
-import type { World } from './plugin.ts';
+import type { ClusterView } from './plugin.ts';
+import { type PodInfo, podInfoOf } from './pod-info.ts';
+import { UnschedulablePods } from './unschedulable-pods.ts';
 import { claimsOf, isBound, pairClaims, whyUnreachable } from './volume-binding.ts';
-import { WaitingRoom } from './waiting-room.ts';
 
 export const awaitsPlacement = (pod: Pod): boolean =>
   !pod.spec.nodeName && pod.spec.schedulerName === NAME && !pod.spec.schedulingGates?.length && isPodActive(pod);
@@ -28,18 +28,18 @@ const bearingOf = (pod: Pod): unknown => [
 /** Each decision is made in one synchronous step, which also takes the room. Only the writes overlap. */
 export class Scheduler {
   enqueue: Enqueue = () => {};
-  readonly #world: World;
+  readonly #view: ClusterView;
   readonly #effects: Effects;
   readonly #clock: Clock;
-  readonly #waiting = new WaitingRoom();
+  readonly #waiting = new UnschedulablePods();
   /** By key: the pods that have a node, and wait for their volumes before they are bound to it. */
   readonly #provisioning = new Map<string, string>();
   /** By key: the pods for which others were evicted. Lesser pods must leave them that room. */
-  readonly #nominees = new Map<string, { demand: Demand; nodeName: string }>();
+  readonly #nominees = new Map<string, { podInfo: PodInfo; nodeName: string }>();
   #cursor = 0;
 
-  constructor(world: World, effects: Effects, clock: Clock) {
-    this.#world = world;
+  constructor(view: ClusterView, effects: Effects, clock: Clock) {
+    this.#view = view;
     this.#effects = effects;
     this.#clock = clock;
   }
@@ -50,7 +50,7 @@ export class Scheduler {
 
   /** Keeps the totals true. */
   observe(pod: Pod, isGone: boolean): void {
-    const { state } = this.#world;
+    const { state } = this.#view;
     const key = keyOf(pod.metadata);
     const { nodeName } = pod.spec;
     if (isGone || !awaitsPlacement(pod)) {
@@ -70,30 +70,30 @@ export class Scheduler {
       deepEqual(bearingOf(known.pod), bearingOf(pod));
     if (isSame) known.pod = pod;
     else {
-      state.place(demandOf(pod), nodeName);
+      state.place(podInfoOf(pod), nodeName);
       this.retryWaiting(known ? 'room' : 'arrival');
     }
   }
 
   async schedule(pod: Pod, latest: () => Pod | undefined): Promise<void> {
     const key = keyOf(pod.metadata);
-    const { state } = this.#world;
+    const { state } = this.#view;
     try {
       if (this.#provisioning.has(key)) return await this.#resume(key, pod);
       if (state.placed(pod)) return;
-      const demand = demandOf(pod);
-      const placement = this.#plan(key, demand);
-      if ('unschedulable' in placement) return await this.#reject(key, demand, placement);
+      const podInfo = podInfoOf(pod);
+      const placement = this.#plan(key, podInfo);
+      if ('unschedulable' in placement) return await this.#reject(key, podInfo, placement);
 
-      const { host, examined } = placement;
-      const pairings = pairClaims(claimsOf(pod, this.#world), host, this.#world);
-      this.#cursor = (this.#cursor + examined) % state.hosts.length;
+      const { nodeInfo, examined } = placement;
+      const pairings = pairClaims(claimsOf(pod, this.#view), nodeInfo, this.#view);
+      this.#cursor = (this.#cursor + examined) % state.nodeInfos.length;
       this.#nominees.delete(key);
-      state.place({ ...demand, spec: { ...demand.spec, nodeName: host.name } }, host.name);
+      state.place({ ...podInfo, spec: { ...podInfo.spec, nodeName: nodeInfo.name } }, nodeInfo.name);
       this.retryWaiting('arrival');
-      if (typeof pairings === 'string' || pairings.length === 0) return await this.#effects.bind(pod, host.name);
-      this.#provisioning.set(key, host.name);
-      await this.#effects.requestVolumes(pairings, host.name);
+      if (typeof pairings === 'string' || pairings.length === 0) return await this.#effects.bind(pod, nodeInfo.name);
+      this.#provisioning.set(key, nodeInfo.name);
+      await this.#effects.requestVolumes(pairings, nodeInfo.name);
       this.enqueue(key);
     } catch (error) {
       // Someone else may have bound it, to this node or another.
@@ -106,46 +106,46 @@ export class Scheduler {
 
   #giveUp(key: string, pod: Pod): void {
     this.#provisioning.delete(key);
-    if (this.#world.state.remove(pod)) this.retryWaiting();
+    if (this.#view.state.remove(pod)) this.retryWaiting();
   }
 
-  #plan(key: string, demand: Demand): Placement {
-    const { state } = this.#world;
+  #plan(key: string, podInfo: PodInfo): Placement {
+    const { state } = this.#view;
     const ahead = [...this.#nominees].filter(
-      ([other, nominee]) => other !== key && nominee.demand.priority >= demand.priority,
+      ([other, nominee]) => other !== key && nominee.podInfo.priority >= podInfo.priority,
     );
-    for (const [, nominee] of ahead) state.place(nominee.demand, nominee.nodeName);
+    for (const [, nominee] of ahead) state.place(nominee.podInfo, nominee.nodeName);
     try {
-      return plan(demand, this.#world, this.#cursor);
+      return plan(podInfo, this.#view, this.#cursor);
     } finally {
-      for (const [, nominee] of ahead) state.remove(nominee.demand.pod);
+      for (const [, nominee] of ahead) state.remove(nominee.podInfo.pod);
     }
   }
 
-  async #reject(key: string, demand: Demand, { unschedulable, eviction, isWaiting }: Rejection): Promise<void> {
-    const nodeName = isWaiting ? demand.pod.status.nominatedNodeName : eviction?.nodeName;
-    if (nodeName) this.#nominees.set(key, { demand, nodeName });
+  async #reject(key: string, podInfo: PodInfo, { unschedulable, eviction, isWaiting }: Rejection): Promise<void> {
+    const nodeName = isWaiting ? podInfo.pod.status.nominatedNodeName : eviction?.nodeName;
+    if (nodeName) this.#nominees.set(key, { podInfo, nodeName });
     else if (this.#nominees.delete(key)) this.retryWaiting();
-    this.#waiting.admit(key, demand, this.#clock.now());
-    await this.#effects.refuse(demand.pod, unschedulable, nodeName);
-    if (eviction) await this.#effects.evict(demand.pod, eviction);
+    this.#waiting.admit(key, podInfo, this.#clock.now());
+    await this.#effects.refuse(podInfo.pod, unschedulable, nodeName);
+    if (eviction) await this.#effects.evict(podInfo.pod, eviction);
   }
 
   /** Binds a pod whose volumes have come. If one of them no longer will, the pod starts again. */
   async #resume(key: string, pod: Pod): Promise<void> {
-    const world = this.#world;
-    const host = world.state.host(this.#provisioning.get(key));
-    const claims = claimsOf(pod, world);
-    const pending = claims.filter((claim) => !isBound(claim) || !world.volumes.get(claim.spec.volumeName ?? ''));
+    const view = this.#view;
+    const nodeInfo = view.state.nodeInfo(this.#provisioning.get(key));
+    const claims = claimsOf(pod, view);
+    const pending = claims.filter((claim) => !isBound(claim) || !view.volumes.get(claim.spec.volumeName ?? ''));
     const isComing = pending.every(
       (claim) =>
-        annotationOf(claim, SELECTED_NODE) === host?.name || world.volumes.has(byClaimRef, keyOf(claim.metadata)),
+        annotationOf(claim, SELECTED_NODE) === nodeInfo?.name || view.volumes.has(byClaimRef, keyOf(claim.metadata)),
     );
-    const isHopeful = host && isComing && claims.length === podClaims(pod).length;
+    const isHopeful = nodeInfo && isComing && claims.length === podClaims(pod).length;
     if (isHopeful && pending.length > 0) return;
-    if (isHopeful && !whyUnreachable(claims, host, world)) {
+    if (isHopeful && !whyUnreachable(claims, nodeInfo, view)) {
       this.#provisioning.delete(key);
-      return this.#effects.bind(pod, host.name);
+      return this.#effects.bind(pod, nodeInfo.name);
     }
     this.#giveUp(key, pod);
     this.enqueue(key);

@@ -3,7 +3,7 @@ import type { RequestOptions } from 'node:https';
 import { type Duplex, type Readable, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { finished } from 'node:stream/promises';
-import type { CommandSession, Terminal, TerminalSize, Wants } from '../api/node-api.ts';
+import type { CommandSession, StreamOptions, Terminal, TerminalSize } from '../api/node-api.ts';
 import type { Status } from '../api/object.ts';
 import { internalError } from '../api/status.ts';
 import { messageOf } from '../base/log.ts';
@@ -40,19 +40,25 @@ interface Connection {
   close(): void;
 }
 
-const namesFor = (wants: Wants): (typeof NAMES)[number][] =>
-  NAMES.filter((name) => name === 'error' || wants[name === 'resize' ? 'tty' : name]);
+const namesFor = (streamOptions: StreamOptions): (typeof NAMES)[number][] =>
+  NAMES.filter((name) => name === 'error' || streamOptions[name === 'resize' ? 'tty' : name]);
 
-async function overWebSocket(upgrade: Upgrade, protocol: string, wants: Wants): Promise<Connection | undefined> {
+async function overWebSocket(
+  upgrade: Upgrade,
+  protocol: string,
+  streamOptions: StreamOptions,
+): Promise<Connection | undefined> {
   const socket = await acceptWebSocket(upgrade, protocol);
   if (!socket) return undefined;
   const channel = channelsOf(socket, protocol);
-  const streams: Streams = Object.fromEntries(namesFor(wants).map((name) => [name, channel(NAMES.indexOf(name))]));
+  const streams: Streams = Object.fromEntries(
+    namesFor(streamOptions).map((name) => [name, channel(NAMES.indexOf(name))]),
+  );
   // An empty message tells the client that the connection is ready.
   socket.send(
     protocol.includes('base64')
-      ? String(wants.stdout ? 1 : wants.stderr ? 2 : 3)
-      : Buffer.of(wants.stdout ? 1 : wants.stderr ? 2 : 3),
+      ? String(streamOptions.stdout ? 1 : streamOptions.stderr ? 2 : 3)
+      : Buffer.of(streamOptions.stdout ? 1 : streamOptions.stderr ? 2 : 3),
   );
   const closed = new Promise((resolve) => socket.on('close', resolve));
   const close = (): void => {
@@ -62,8 +68,8 @@ async function overWebSocket(upgrade: Upgrade, protocol: string, wants: Wants): 
   return { streams, closed, close };
 }
 
-function overSpdy(upgrade: Upgrade, protocol: string, wants: Wants): Promise<Connection | undefined> {
-  const expected = namesFor({ ...wants, tty: wants.tty && /^v[34]/.test(protocol) });
+function overSpdy(upgrade: Upgrade, protocol: string, streamOptions: StreamOptions): Promise<Connection | undefined> {
+  const expected = namesFor({ ...streamOptions, tty: streamOptions.tty && /^v[34]/.test(protocol) });
   const streams: Streams = {};
   return new Promise((resolve) => {
     const session = new SpdySession(acceptSpdy(upgrade, protocol), (stream, { streamtype }) => {
@@ -104,10 +110,13 @@ function exitStatus(code: number): Status {
 }
 
 /** Checks the protocol, and returns what upgrades the connection and runs a session on it. */
-export function commandServer(upgrade: Upgrade, wants: Wants): (session: CommandSession) => Promise<void> {
+export function commandServer(
+  upgrade: Upgrade,
+  streamOptions: StreamOptions,
+): (session: CommandSession) => Promise<void> {
   const protocol = chooseProtocol(upgrade, isWebSocket(upgrade) ? WEBSOCKET_PROTOCOLS : SPDY_PROTOCOLS);
   return async (session) => {
-    const connection = await (isWebSocket(upgrade) ? overWebSocket : overSpdy)(upgrade, protocol, wants);
+    const connection = await (isWebSocket(upgrade) ? overWebSocket : overSpdy)(upgrade, protocol, streamOptions);
     if (!connection) return;
     const { stdin, stdout, stderr, error, resize } = connection.streams;
     const running = session({ stdin, stdout, stderr, sizes: resize && sizesIn(resize) });
@@ -136,11 +145,15 @@ export async function copy(source: Readable | null | undefined, destination: Wri
 }
 
 /** Begins a command at a kubelet's or a runtime's URL. SPDY, since it alone can end standard input there. */
-export async function remoteCommand(url: string, wants: Wants, options: RequestOptions): Promise<CommandSession> {
+export async function remoteCommand(
+  url: string,
+  streamOptions: StreamOptions,
+  options: RequestOptions,
+): Promise<CommandSession> {
   const session = new SpdySession(await requestSpdy(url, V4, options));
   return async ({ stdin, stdout, stderr, sizes }: Terminal) => {
     const streams: Streams = {};
-    for (const name of namesFor(wants)) streams[name] = await session.open({ streamType: name });
+    for (const name of namesFor(streamOptions)) streams[name] = await session.open({ streamType: name });
     if (streams.stdin) stdin?.pipe(streams.stdin);
     void (async () => {
       for await (const { width, height } of sizes ?? [])

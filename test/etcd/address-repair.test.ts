@@ -4,7 +4,7 @@ import { SteppedClock } from '../../src/base/stepped-clock.ts';
 import { repairAtStart, repairLater } from '../../src/cluster/address-repair.ts';
 import { assembleCluster } from '../../src/cluster/assemble.ts';
 import { recordAddress, recordsOf } from '../../src/resources/service/ip-records.ts';
-import { LEAK_AFTER_MS } from '../../src/resources/service/port-book.ts';
+import { LEAK_AFTER_MS } from '../../src/resources/service/port-allocator.ts';
 
 test('a server that starts on a shared store frees no address whose Service may be on its way', async () => {
   const clock = new SteppedClock(Math.floor(Date.now() / 1000) * 1000);

@@ -12,13 +12,17 @@ import type { Resource } from '../../registry/resource.ts';
 import { perform } from '../../registry/tasks/task.ts';
 import { matchedResource, namespaceOf } from '../matching.ts';
 import { inputsOf } from '../review.ts';
-import { judging, type Objection } from './judge.ts';
+import { type PolicyFailure, policyEvaluation } from './evaluate.ts';
 import { paramsOf } from './params.ts';
 
 const CODES: Record<string, number> = { Forbidden: 403, RequestEntityTooLarge: 413, Invalid: 422 };
 const FAILURE_ANNOTATION = 'validation.policy.admission.k8s.io/validation_failure';
 
-function denial(request: AdmissionRequest, source: string, { message, reason = 'Invalid' }: Objection): StatusError {
+function denial(
+  request: AdmissionRequest,
+  source: string,
+  { message, reason = 'Invalid' }: PolicyFailure,
+): StatusError {
   const why = `${source} denied request: ${message}`;
   const error = refuse(request, why);
   Object.assign(error.status, {
@@ -69,7 +73,12 @@ async function* denials(
     const namespace = visiblePart(await namespaceOf(request));
     for (const params of found) {
       const given = { ...facts, json: { ...facts.json, params } };
-      const { objections, notes = [] } = await perform(judging, [spec, given, namespace], context.signal, authorize);
+      const { objections, notes = [] } = await perform(
+        policyEvaluation,
+        [spec, given, namespace],
+        context.signal,
+        authorize,
+      );
       for (const [key, value] of notes) noted.set(key, (noted.get(key) ?? new Set<string>()).add(value));
       for (const objection of objections) {
         const { message, unconditional, index: expressionIndex = 0 } = objection;

@@ -7,7 +7,7 @@ import type { Action } from '../../registry/authorizer.ts';
 import type { Resource } from '../../registry/resource.ts';
 import { API_SERVICES, availabilityOf, LOCAL } from '../../rules/api-service.ts';
 import { StoreCache } from '../../storage/store-cache.ts';
-import { AGGREGATOR_GROUP, groupsOf, type Offer, type ServedGroup } from '../discovery/groups.ts';
+import { AGGREGATOR_GROUP, type BackendDiscovery, groupsOf, type ServedGroup } from '../discovery/groups.ts';
 import { withApiServices } from '../discovery/registered.ts';
 import type { Target } from '../local-call.ts';
 import type { Dialer } from '../outbound/dialer.ts';
@@ -15,7 +15,7 @@ import type { Reply } from '../reply.ts';
 import type { Aggregation, ApiServer } from '../server.ts';
 import { manageLocalApiServices } from './automanaged.ts';
 import { FrontProxy } from './front-proxy.ts';
-import type { Finding } from './monitor.ts';
+import type { CheckResult } from './monitor.ts';
 import { aggregatedResources } from './resources.ts';
 
 const GROUP_VERSION_PATH = /^(?:\/openapi\/v3)?\/apis\/([^/]+)\/([^/]+)/;
@@ -32,7 +32,7 @@ export class Aggregator implements Aggregation {
   readonly #frontProxy: FrontProxy;
   readonly #apiServices = new StoreCache<APIService>(API_SERVICES);
   readonly #remote = new Map<string, APIService>();
-  readonly #findings = new Map<string, Finding>();
+  readonly #results = new Map<string, CheckResult>();
   readonly #listeners = new Set<() => void>();
   #listed: { all: readonly Resource[]; groups: ServedGroup[] } | undefined;
 
@@ -41,10 +41,10 @@ export class Aggregator implements Aggregation {
   );
   readonly #monitor = lazy(async () => {
     const { Monitor } = await import('./monitor.ts');
-    return new Monitor(this.#server, await this.#backends(), (name, finding) => {
-      if (deepEqual(finding, this.#findings.get(name))) return;
-      if (finding) this.#findings.set(name, finding);
-      else this.#findings.delete(name);
+    return new Monitor(this.#server, await this.#backends(), (name, result) => {
+      if (deepEqual(result, this.#results.get(name))) return;
+      if (result) this.#results.set(name, result);
+      else this.#results.delete(name);
       this.#listed = undefined;
       this.#announce();
     });
@@ -72,37 +72,37 @@ export class Aggregator implements Aggregation {
     if (this.#listed?.all !== all)
       this.#listed = {
         all,
-        groups: withApiServices(groupsOf(all), this.#apiServices.list().filter(mayBeAggregated), this.#findings),
+        groups: withApiServices(groupsOf(all), this.#apiServices.list().filter(mayBeAggregated), this.#results),
       };
     return this.#listed.groups;
   }
 
-  remote(apiVersion: string): { apiService: APIService; offer?: Offer } | undefined {
+  remote(apiVersion: string): { apiService: APIService; discovered?: BackendDiscovery } | undefined {
     if (!this.#remote.size) return undefined;
     const name = nameOf(apiVersion);
     const apiService = this.#remote.get(name);
-    return apiService && { apiService, offer: this.#findings.get(name)?.offer };
+    return apiService && { apiService, discovered: this.#results.get(name)?.discovered };
   }
 
-  async offer(apiVersion: string): Promise<Offer | undefined> {
+  async discovered(apiVersion: string): Promise<BackendDiscovery | undefined> {
     const name = nameOf(apiVersion);
     // As after a restart, when the condition is that of the last run.
     const isUnasked = (apiService = this.#remote.get(name)): boolean =>
-      !!apiService && availabilityOf(apiService)?.status === 'True' && !this.#findings.has(name);
+      !!apiService && availabilityOf(apiService)?.status === 'True' && !this.#results.has(name);
     while (isUnasked()) {
       const heard = new AbortController();
       await new Promise<void>((resolve) => this.onChange(resolve, heard.signal));
       heard.abort();
     }
-    return this.#findings.get(name)?.offer;
+    return this.#results.get(name)?.discovered;
   }
 
   discover(onUnavailable?: (apiVersion: string) => void): ServedResource[] {
     if (!this.#remote.size) return [];
     for (const [name, { spec }] of this.#remote) {
-      const { offer, isSimulated } = this.#findings.get(name) ?? {};
+      const { discovered, isSimulated } = this.#results.get(name) ?? {};
       // In a real cluster it would be up, and here it can never hold an object, so nothing should wait for it.
-      if (spec.group && !offer && !isSimulated) onUnavailable?.(`${spec.group}/${spec.version}`);
+      if (spec.group && !discovered && !isSimulated) onUnavailable?.(`${spec.group}/${spec.version}`);
     }
     return aggregatedResources(this.groups);
   }

@@ -86,9 +86,9 @@ export function aggregatedClient(backends: Backends, target: Target): ResourceCl
     agent: caller.agent,
     discovery: {
       async find() {
-        const offer = await server.aggregator.offer(apiVersion);
-        if (!offer) throw unavailable(DOWN);
-        const served = resourcesOf(apiVersion, offer).find((each) => each.kind === kind);
+        const discovered = await server.aggregator.discovered(apiVersion);
+        if (!discovered) throw unavailable(DOWN);
+        const served = resourcesOf(apiVersion, discovered).find((each) => each.kind === kind);
         if (!served) throw noSuchKind(target);
         return served;
       },

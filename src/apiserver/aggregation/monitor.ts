@@ -5,22 +5,22 @@ import type { Cancel, Clock } from '../../base/clock.ts';
 import { deepEqual } from '../../base/json.ts';
 import { scopedClock } from '../../base/scoped-clock.ts';
 import { type Availability, availabilityOf, LOCAL, withAvailability } from '../../rules/api-service.ts';
-import type { Offer } from '../discovery/groups.ts';
+import type { BackendDiscovery } from '../discovery/groups.ts';
 import type { ApiServer } from '../server.ts';
 import { checkAvailability, SERVICE_NAME_LABEL } from './availability.ts';
+import { fetchDiscovery } from './backend-discovery.ts';
 import { type Backends, serviceOf } from './backends.ts';
-import { fetchOffer } from './offer.ts';
 
 const RECHECK = { firstMs: 50, longestMs: 30_000 };
 
 /** What the latest check found out about a backend. */
-export interface Finding {
-  offer?: Offer;
+export interface CheckResult {
+  discovered?: BackendDiscovery;
   /** Its Service is in order, but no pod really runs behind it. */
   isSimulated?: boolean;
 }
 
-type Publish = (name: string, finding: Finding | undefined) => void;
+type Publish = (name: string, result: CheckResult | undefined) => void;
 
 interface Tracked {
   apiService: APIService;
@@ -92,13 +92,13 @@ export class Monitor {
     const { availability, backend } = await checkAvailability(this.#server.loopback, this.#backends, apiService);
     const passed = backend && availability.status === 'True';
     // Discovery is brought up to date first, for clients that wait for the condition.
-    const offer = passed ? await fetchOffer(this.#backends, backend, apiService) : undefined;
+    const discovered = passed ? await fetchDiscovery(this.#backends, backend, apiService) : undefined;
     const isSimulated = !backend && availability.reason === 'FailedDiscoveryCheck';
-    if (current()) this.#publish(name, { offer, isSimulated });
+    if (current()) this.#publish(name, { discovered, isSimulated });
     tracked.verdict = availability;
     const recorded = current() && (await this.#record(apiService, availability));
     tracked.checking = false;
-    tracked.failures = offer && recorded ? 0 : tracked.failures + 1;
+    tracked.failures = discovered && recorded ? 0 : tracked.failures + 1;
     if (!current()) return;
     if (tracked.outdated) return this.#check(tracked);
     const wait = backOffDelay(RECHECK, tracked.failures) || RECHECK.longestMs;

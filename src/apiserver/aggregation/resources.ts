@@ -1,8 +1,8 @@
 // What aggregated APIs add to a Client's discovery.
 import type { ServedResource } from '../../client/client.ts';
-import type { Offer, ServedGroup } from '../discovery/groups.ts';
+import type { BackendDiscovery, ServedGroup } from '../discovery/groups.ts';
 
-export const resourcesOf = (apiVersion: string, { resources }: Offer): ServedResource[] =>
+export const resourcesOf = (apiVersion: string, { resources }: BackendDiscovery): ServedResource[] =>
   resources.flatMap(({ resource: plural, responseKind, scope, verbs }) =>
     plural && responseKind?.kind
       ? {
@@ -20,7 +20,7 @@ export const resourcesOf = (apiVersion: string, { resources }: Offer): ServedRes
 export const aggregatedResources = (groups: readonly ServedGroup[]): ServedResource[] =>
   groups.flatMap(({ versions }) => {
     const all = versions.flatMap(({ apiVersion, remote }) =>
-      remote?.offer ? resourcesOf(apiVersion, remote.offer) : [],
+      remote?.discovered ? resourcesOf(apiVersion, remote.discovered) : [],
     );
     return all.filter((each) => all.find(({ plural }) => plural === each.plural) === each);
   });

@@ -104,8 +104,8 @@ export function aggregatedGroup({ name, versions }: ServedGroup): Input<APIGroup
     metadata: { name },
     versions: versions.filter(isServed).map(({ version, resources, remote }) => ({
       version,
-      resources: remote?.offer?.resources ?? resources.map(describe),
-      freshness: remote && !remote.offer ? 'Stale' : 'Current',
+      resources: remote?.discovered?.resources ?? resources.map(describe),
+      freshness: remote && !remote.discovered ? 'Stale' : 'Current',
     })),
   };
 }

@@ -10,7 +10,7 @@ import type { Resource } from '../../registry/resource.ts';
 type Priorities = Pick<APIServiceSpec, 'groupPriorityMinimum' | 'versionPriority'>;
 
 /** What an aggregated API says that it serves. */
-export interface Offer {
+export interface BackendDiscovery {
   resources: Input<APIResourceDiscovery>[];
   openApiUrl?: string;
 }
@@ -20,8 +20,8 @@ export interface ServedVersion extends Priorities {
   apiVersion: string;
   /** Those that this server serves itself, by plural. */
   resources: Resource[];
-  /** For an aggregated API. There is no offer while its backend does not answer. */
-  remote?: { offer?: Offer };
+  /** For an aggregated API. Nothing is discovered while its backend does not answer. */
+  remote?: { discovered?: BackendDiscovery };
 }
 
 export interface ServedGroup {

@@ -1,12 +1,12 @@
 import type { APIService } from '../../api/generated/apiregistration-v1.ts';
 import { apiVersionOf } from '../../api/object.ts';
-import { byPriority, inOrder, type Offer, type ServedGroup, type ServedVersion } from './groups.ts';
+import { type BackendDiscovery, byPriority, inOrder, type ServedGroup, type ServedVersion } from './groups.ts';
 
-/** Adds the versions that only APIServices name, and orders all by their priorities. `findings` is by APIService. */
+/** Adds the versions that only APIServices name, and orders all by their priorities. `results` is by APIService. */
 export function withApiServices(
   local: readonly ServedGroup[],
   apiServices: Iterable<APIService>,
-  findings: ReadonlyMap<string, { offer?: Offer }>,
+  results: ReadonlyMap<string, { discovered?: BackendDiscovery }>,
 ): ServedGroup[] {
   const groups = new Map(
     local.map(({ name, versions }) => [name, new Map(versions.map((each) => [each.version, each]))]),
@@ -14,7 +14,7 @@ export function withApiServices(
   for (const { metadata, spec } of apiServices) {
     const { group = '', version = '', service, groupPriorityMinimum, versionPriority } = spec;
     const versions = groups.get(group) ?? new Map<string, ServedVersion>();
-    const remote = service && group ? { offer: findings.get(metadata.name ?? '')?.offer } : undefined;
+    const remote = service && group ? { discovered: results.get(metadata.name ?? '')?.discovered } : undefined;
     const resources = remote ? [] : (versions.get(version)?.resources ?? []);
     const apiVersion = apiVersionOf(group, version);
     versions.set(version, { version, apiVersion, resources, remote, groupPriorityMinimum, versionPriority });

@@ -58,7 +58,7 @@ function choose<T extends string>(reply: Reply, types: T[]): T | undefined {
   const offers = parseAccept(reply.exchange.headers.accept ?? '').map(({ type }) =>
     type.endsWith('/*') ? JSON_TYPE : type.replace('@', '.'),
   );
-  const chosen = offers.find((offer): offer is T => types.includes(offer as T));
+  const chosen = offers.find((discovered): discovered is T => types.includes(discovered as T));
   if (!chosen) reply.text(406, `only the following media types are accepted: ${types.join(', ')}\n`);
   return chosen;
 }
@@ -86,7 +86,7 @@ export async function serveOpenApi(
       if (slice.isSpent) await slice.renew();
     }
     for (const { apiVersion, remote } of groups.flatMap(({ versions }) => versions))
-      if (remote?.offer?.openApiUrl) urls.set(`apis/${apiVersion}`, remote.offer.openApiUrl);
+      if (remote?.discovered?.openApiUrl) urls.set(`apis/${apiVersion}`, remote.discovered.openApiUrl);
     const paths = sortedByKey([...urls].map(([path, serverRelativeURL]) => [path, { serverRelativeURL }]));
     reply.bytes(200, JSON_TYPE, Buffer.from(stringify({ paths })));
     return true;

@@ -60,12 +60,14 @@ function kubeletAt(origin: string, credentials: KeyPair, isLive: boolean): NodeA
         ? badRequest(message)
         : new StatusError(response.statusCode ?? 500, '', message);
     },
-    async command(pod, container, wants, signal) {
+    async command(pod, container, streamOptions, signal) {
       const flag = (value?: boolean): number | undefined => (value ? 1 : undefined);
-      const { command, stdin, stdout, stderr, tty } = wants;
+      const { command, stdin, stdout, stderr, tty } = streamOptions;
       const query = queryOf({ command, input: flag(stdin), output: flag(stdout), error: flag(stderr), tty: flag(tty) });
       const url = `${origin}/${command ? 'exec' : 'attach'}/${placeOf(pod)}/${container}?${query}`;
-      return (await import('../../streams/command.ts')).remoteCommand(url, wants, options(signal)).catch(unreachable);
+      return (await import('../../streams/command.ts'))
+        .remoteCommand(url, streamOptions, options(signal))
+        .catch(unreachable);
     },
     forward: async (pod, signal) =>
       (await import('../../streams/port-forward.ts'))

@@ -1,6 +1,6 @@
 // `exec`, `attach` and `portforward`. The API server ends the client's protocol, whatever the node speaks.
 import type { Pod } from '../../api/generated/core-v1.ts';
-import type { NodeApi, Wants } from '../../api/node-api.ts';
+import type { NodeApi, StreamOptions } from '../../api/node-api.ts';
 import { badRequest } from '../../api/status.ts';
 import { admitConnect, admitConnectUnchanged } from '../../registry/admit.ts';
 import { commandServer } from '../../streams/command.ts';
@@ -43,12 +43,13 @@ export async function serveCommand(call: Call): Promise<void> {
   const command = isExec ? (rest.command ?? []) : undefined;
   const pod = await podOf(request);
   const name = containerIn(pod, container);
-  const wants: Wants = { command, stdin, stdout, stderr: stderr && !tty, tty };
+  const streamOptions: StreamOptions = { command, stdin, stdout, stderr: stderr && !tty, tty };
   return connect(call, pod, async (upgrade, node, signal) => {
-    if (!stdin && !stdout && !wants.stderr) throw badRequest('you must specify at least 1 of stdin, stdout, stderr');
+    if (!stdin && !stdout && !streamOptions.stderr)
+      throw badRequest('you must specify at least 1 of stdin, stdout, stderr');
     if (command?.length === 0) throw badRequest('you must specify a command');
-    const serve = commandServer(upgrade, wants);
-    const session = await node.command(pod, name, wants, signal);
+    const serve = commandServer(upgrade, streamOptions);
+    const session = await node.command(pod, name, streamOptions, signal);
     return () => serve(session);
   });
 }

@@ -5,7 +5,7 @@ import { keyOf } from '../../api/object.ts';
 import { deepEqual } from '../../base/json.ts';
 import { type Controller, on } from '../../client/controller.ts';
 import { byNamespace } from '../../client/indexes.ts';
-import type { History } from './restraint.ts';
+import type { History } from './behavior.ts';
 import { Round } from './round.ts';
 
 /** Metrics cannot be watched, so each autoscaler reads them this often. */

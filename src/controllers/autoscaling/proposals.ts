@@ -5,9 +5,9 @@ import type { Pod } from '../../api/generated/core-v1.ts';
 import { formatQuantity, milliValue } from '../../api/quantity.ts';
 import { messageOf } from '../../base/log.ts';
 import { isPodReady } from '../../rules/pod-status.ts';
-import { spellSelector } from '../../rules/selector-text.ts';
+import { goSelector } from '../../rules/selector-text.ts';
 import { explained, type Metrics } from './metrics.ts';
-import { averageGauge, averageOf, isTolerable, replicasFor, takeCensus, utilizationGauge } from './replica-count.ts';
+import { averageGauge, averageOf, groupPods, isTolerable, replicasFor, utilizationGauge } from './replica-count.ts';
 
 export interface Subject {
   metrics: Metrics;
@@ -38,16 +38,16 @@ async function fromResource(
 ): Promise<Outcome> {
   const { metrics, scale, pods, now } = subject;
   const reading = metrics.resource(name, scale.status.selector ?? '', container);
-  const census = takeCensus(pods, await explained(`unable to get metrics for resource ${name}`, reading), name, now);
+  const podGroups = groupPods(pods, await explained(`unable to get metrics for resource ${name}`, reading), name, now);
   const current = scale.spec.replicas ?? 0;
-  const averageValue = quantity(averageOf(census.values), name);
+  const averageValue = quantity(averageOf(podGroups.values), name);
   if (target.averageValue) {
-    const replicas = replicasFor(census, averageGauge(milliValue(target.averageValue)), current);
+    const replicas = replicasFor(podGroups, averageGauge(milliValue(target.averageValue)), current);
     return { replicas, current: { averageValue } };
   }
   const gauge = utilizationGauge(pods, target.averageUtilization ?? 0, name, container);
-  const averageUtilization = gauge.percent(census.values);
-  return { replicas: replicasFor(census, gauge, current), current: { averageValue, averageUtilization } };
+  const averageUtilization = gauge.percent(podGroups.values);
+  return { replicas: replicasFor(podGroups, gauge, current), current: { averageValue, averageUtilization } };
 }
 
 /** For a metric that is one number, whatever the number of pods. */
@@ -77,9 +77,9 @@ async function proposalOf(subject: Subject, spec: MetricSpec): Promise<Proposal>
       `unable to get metric ${metric.name}`,
       metrics.ofPods(metric, scale.status.selector ?? ''),
     );
-    const census = takeCensus(pods, await reading, '', now);
-    const replicas = replicasFor(census, averageGauge(milliValue(target.averageValue)), scale.spec.replicas ?? 0);
-    const current = { averageValue: quantity(averageOf(census.values)) };
+    const podGroups = groupPods(pods, await reading, '', now);
+    const replicas = replicasFor(podGroups, averageGauge(milliValue(target.averageValue)), scale.spec.replicas ?? 0);
+    const current = { averageValue: quantity(averageOf(podGroups.values)) };
     return { replicas, source: `pods metric ${metric.name}`, status: { type, pods: { metric, current } } };
   }
   if (type === 'Object' && spec.object) {
@@ -91,16 +91,16 @@ async function proposalOf(subject: Subject, spec: MetricSpec): Promise<Proposal>
     const perPod = target.type !== 'Value';
     const { replicas, current } = fromTotal(subject, value, target, perPod);
     const source = perPod
-      ? `external metric ${metric.name}(${spellSelector(metric.selector)})`
+      ? `external metric ${metric.name}(${goSelector(metric.selector)})`
       : `${kind} metric ${metric.name}`;
     return { replicas, source, status: { type, object: { metric, current, describedObject } } };
   }
   if (type === 'External' && spec.external) {
     const { metric, target } = spec.external;
-    const context = `unable to get external metric ${namespace}/${metric.name}/${spellSelector(metric.selector)}`;
+    const context = `unable to get external metric ${namespace}/${metric.name}/${goSelector(metric.selector)}`;
     const value = await explained(context, metrics.external(metric));
     const { replicas, current } = fromTotal(subject, value, target, !!target.averageValue);
-    const source = `external metric ${metric.name}(${spellSelector(metric.selector)})`;
+    const source = `external metric ${metric.name}(${goSelector(metric.selector)})`;
     return { replicas, source, status: { type, external: { metric, current } } };
   }
   const { name = '', target = { type: '' } } = spec.resource ?? spec.containerResource ?? {};

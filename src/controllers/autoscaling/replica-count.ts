@@ -21,7 +21,7 @@ function isWarmingUp({ status }: Pod, reading: Reading, now: number): boolean {
   return ready.status === 'False' && changed < started + FIRST_READINESS_MS;
 }
 
-export interface Census {
+export interface PodGroups {
   /** The usable readings, by pod name. */
   values: Map<string, number>;
   ready: number;
@@ -29,22 +29,22 @@ export interface Census {
   unmeasured: string[];
 }
 
-export function takeCensus(pods: readonly Pod[], readings: Readings, resource: string, now: number): Census {
+export function groupPods(pods: readonly Pod[], readings: Readings, resource: string, now: number): PodGroups {
   if (pods.length === 0) throw new Error('no pods returned by selector while calculating replica count');
   const values = new Map([...readings].map(([name, { value }]) => [name, value]));
-  const census: Census = { values, ready: 0, unready: [], unmeasured: [] };
+  const podGroups: PodGroups = { values, ready: 0, unready: [], unmeasured: [] };
   for (const pod of pods) {
     const { name = '', deletionTimestamp } = pod.metadata;
     const reading = readings.get(name);
     if (deletionTimestamp || pod.status.phase === 'Failed') values.delete(name);
     else if (pod.status.phase === 'Pending' || (reading && resource === 'cpu' && isWarmingUp(pod, reading, now))) {
-      census.unready.push(name);
+      podGroups.unready.push(name);
       values.delete(name);
-    } else if (reading) census.ready++;
-    else census.unmeasured.push(name);
+    } else if (reading) podGroups.ready++;
+    else podGroups.unmeasured.push(name);
   }
   if (values.size === 0) throw new Error('did not receive metrics for targeted pods (pods might be unready)');
-  return census;
+  return podGroups;
 }
 
 /** How readings are held against a target. */
@@ -100,7 +100,7 @@ export function utilizationGauge(
 }
 
 /** Pods without a usable reading are given the one that argues most against a change. */
-export function replicasFor({ values, ready, unready, unmeasured }: Census, gauge: Gauge, current: number): number {
+export function replicasFor({ values, ready, unready, unmeasured }: PodGroups, gauge: Gauge, current: number): number {
   const seen = gauge.ratio(values);
   const doubtful = seen > 1 ? [...unmeasured, ...unready] : unmeasured;
   if (doubtful.length === 0) return isTolerable(seen) ? current : Math.ceil(seen * ready);

@@ -9,9 +9,9 @@ import { formatTime } from '../../api/time.ts';
 import { messageOf } from '../../base/log.ts';
 import type { ControllerContext } from '../../client/controller.ts';
 import { stamped, withCondition } from '../../rules/conditions.ts';
+import { applyBehavior, type History, remember, type Verdict } from './behavior.ts';
 import { Metrics } from './metrics.ts';
 import { failureContext, type Proposal, propose } from './proposals.ts';
-import { type History, remember, restrain, type Verdict } from './restraint.ts';
 import { readTarget, type Target } from './target.ts';
 
 export interface RoundParts {
@@ -70,7 +70,7 @@ export class Round {
     if (!proposal) return;
     const found = `the HPA was able to successfully calculate a replica count from ${proposal.source}`;
     this.#conclude('ScalingActive', true, 'ValidMetricFound', found);
-    const { replicas, verdicts } = restrain({ spec, history, current, now: this.#now }, proposal.replicas);
+    const { replicas, verdicts } = applyBehavior({ spec, history, current, now: this.#now }, proposal.replicas);
     remember(history.recommendations, this.#now, proposal.replicas);
     for (const verdict of verdicts) this.#conclude(...verdict);
     if (replicas === current) this.status.desiredReplicas = current;

@@ -9,7 +9,7 @@ const FAILURE = { type: 'ReplicaFailure', status: 'True', reason: 'FailedCreate'
  * The conditions after an attempt to make pods. Upstream gives only a ReplicaSet this one; the other kinds have it
  * while the cluster is full, since there may then be no room for an Event.
  */
-export function withFullness<C extends Condition>(
+export function withClusterFullCondition<C extends Condition>(
   conditions: C[] | undefined,
   attempt: PromiseSettledResult<unknown>,
   now: number,

@@ -4,15 +4,15 @@ import { quote } from '../../api/go-format.ts';
 import { nanosOf } from '../../api/quantity.ts';
 import { own } from '../../base/json.ts';
 import { containersOf } from '../../rules/containers.ts';
-import type { Machine } from '../../runtime/runtime.ts';
+import type { MachineInfo } from '../../runtime/runtime.ts';
 
-export interface Whereabouts {
+export interface DownwardSource {
   pod: Pod;
-  machine: Machine;
+  machine: MachineInfo;
   podIP?: string;
 }
 
-export function fieldValue({ pod: { metadata, spec }, machine, podIP }: Whereabouts, path: string): string {
+export function fieldValue({ pod: { metadata, spec }, machine, podIP }: DownwardSource, path: string): string {
   const [, map, key] = /^metadata\.(labels|annotations)(?:\['(.*)'\])?$/.exec(path) ?? [];
   const values = map === 'labels' ? metadata.labels : metadata.annotations;
   if (key !== undefined) return own(values, key) ?? '';
@@ -35,7 +35,7 @@ export function fieldValue({ pod: { metadata, spec }, machine, podIP }: Whereabo
 
 /** A limit that is not set is all that the node has. */
 export function resourceValue(
-  { pod, machine }: Whereabouts,
+  { pod, machine }: DownwardSource,
   { containerName, resource, divisor }: ResourceFieldSelector,
   asker?: string,
 ): string {

@@ -1,6 +1,6 @@
 import type { Container, EnvVarSource, Pod, Service } from '../../api/generated/core-v1.ts';
-import { fieldValue, resourceValue, type Whereabouts } from './downward.ts';
-import { type Allowance, expand, type Variables } from './expansion.ts';
+import { type DownwardSource, fieldValue, resourceValue } from './downward.ts';
+import { type ExpansionBudget, expand, type Variables } from './expansion.ts';
 import type { Lookup } from './references.ts';
 
 /** The variables, in Docker's old form, that tell a pod of the API server and the Services beside it. */
@@ -40,7 +40,7 @@ async function required(
 async function resolve(
   source: EnvVarSource,
   container: Container,
-  where: Whereabouts,
+  where: DownwardSource,
   lookUp: Lookup,
 ): Promise<string | undefined> {
   if (source.fieldRef) return fieldValue(where, source.fieldRef.fieldPath);
@@ -53,23 +53,23 @@ async function resolve(
   throw new Error(`couldn't find key ${ref.key} in ${kind} ${where.pod.metadata.namespace}/${ref.name}`);
 }
 
-/** Throws, in the kubelet's words, for a reference that leads nowhere; and if the allowance runs out. */
+/** Throws, in the kubelet's words, for a reference that leads nowhere; and if the budget runs out. */
 export async function environmentOf(
   container: Container,
-  where: Whereabouts,
+  where: DownwardSource,
   lookUp: Lookup,
-  allowance: Allowance,
+  budget: ExpansionBudget,
   fromServices?: Variables,
 ): Promise<Variables> {
   const variables = new Map(fromServices);
   for (const { prefix = '', configMapRef, secretRef } of container.envFrom ?? []) {
     const values = await required(lookUp, secretRef ? 'Secret' : 'ConfigMap', secretRef ?? configMapRef);
     for (const [key, value] of values ?? [])
-      variables.set(allowance.take(`${prefix}${key}`), allowance.takeWhole(value.toString()));
+      variables.set(budget.take(`${prefix}${key}`), budget.takeWhole(value.toString()));
   }
   for (const { name, value = '', valueFrom } of container.env ?? []) {
-    const text = valueFrom ? await resolve(valueFrom, container, where, lookUp) : expand(value, variables, allowance);
-    if (text !== undefined) variables.set(allowance.take(name), valueFrom ? allowance.takeWhole(text) : text);
+    const text = valueFrom ? await resolve(valueFrom, container, where, lookUp) : expand(value, variables, budget);
+    if (text !== undefined) variables.set(budget.take(name), valueFrom ? budget.takeWhole(text) : text);
   }
   return variables;
 }

@@ -7,7 +7,7 @@ const MAX_BYTES = 6 * 2 ** 20;
 const BYTES_PER_STRING = 9;
 
 /** What is left for one container's environment and arguments. Values that refer to each other can double at each step. */
-export class Allowance {
+export class ExpansionBudget {
   #left = MAX_BYTES;
 
   /** Counts a part of a string, and returns it. */
@@ -34,9 +34,9 @@ export function substitute(text: string, resolve: (name: string) => string | und
 }
 
 /** Replaces `$(NAME)` where there is such a variable. Throws before it builds more than is allowed. */
-export function expand(text: string, variables: Variables, allowance: Allowance): string {
-  return substitute(allowance.takeWhole(text), (name) => {
+export function expand(text: string, variables: Variables, budget: ExpansionBudget): string {
+  return substitute(budget.takeWhole(text), (name) => {
     const value = variables.get(name);
-    return value && allowance.take(value);
+    return value && budget.take(value);
   });
 }

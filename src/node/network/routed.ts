@@ -6,7 +6,7 @@ import { cidrContains, parseCidr, parseIp } from '../../api/ip.ts';
 import type { Address } from '../../api/service-map.ts';
 import { DOMAIN } from '../../rules/containers.ts';
 import { readIfPresent } from '../../runtime/host.ts';
-import type { Resolver } from '../../runtime/runtime.ts';
+import type { DnsConfig } from '../../runtime/runtime.ts';
 import { serveNames } from './dns.ts';
 import { NAMESERVER, replaceRules, rulesFor, TABLE, type Topology } from './nftables.ts';
 import { openRelay } from './relay.ts';
@@ -30,7 +30,7 @@ function run(program: string, args: string[], input = ''): Promise<string> {
   });
 }
 
-export function resolverOf({ metadata, spec }: Pod): Resolver {
+export function resolverOf({ metadata, spec }: Pod): DnsConfig {
   const { dnsPolicy, dnsConfig, hostNetwork } = spec;
   const lines =
     dnsPolicy === 'None'

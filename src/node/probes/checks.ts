@@ -8,7 +8,7 @@ import { decodePlain, encodePlain, type Messages } from '../../codec/protobuf/pl
 import type { LiveRuntime } from '../../runtime/runtime.ts';
 import { GRPC, GrpcChannel, GrpcError } from '../../streams/grpc.ts';
 import { sendRequest } from '../../streams/http-request.ts';
-import { Allowance, expand } from '../inputs/expansion.ts';
+import { ExpansionBudget, expand } from '../inputs/expansion.ts';
 
 const HEALTH: Messages = { Request: [['service', 1, 'string', '']], Response: [['status', 1, 'int', '']] };
 const HEALTH_STATES = ['UNKNOWN', 'SERVING', 'NOT_SERVING', 'SERVICE_UNKNOWN'];
@@ -109,8 +109,8 @@ export async function check(
   }
   if (grpc) return checkHealth(address, grpc.port, grpc.service ?? undefined, timeoutSeconds);
   const literals = new Map(container.env?.map(({ name, value = '' }) => [name, value]));
-  const allowance = new Allowance();
-  const command = (exec?.command ?? []).map((word) => expand(word, literals, allowance));
+  const budget = new ExpansionBudget();
+  const command = (exec?.command ?? []).map((word) => expand(word, literals, budget));
   const result = await live.execute(uid, container.name, command, timeoutSeconds);
   if (!result) return `command timed out: "${command.join(' ')}" timed out after ${timeoutSeconds}s`;
   return result.code === 0 ? undefined : result.output;

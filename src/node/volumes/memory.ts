@@ -3,7 +3,7 @@ import type { PodSpec, Volume } from '../../api/generated/core-v1.ts';
 import { quote } from '../../api/go-format.ts';
 import { wholeValue } from '../../api/quantity.ts';
 import { podRequests } from '../../rules/pod-requests.ts';
-import type { Machine } from '../../runtime/runtime.ts';
+import type { MachineInfo } from '../../runtime/runtime.ts';
 
 /** Throws for a medium that is neither disk nor memory. */
 export function isInMemory({ emptyDir, secret, projected, downwardAPI }: Volume): boolean {
@@ -26,7 +26,7 @@ function memoryLimitOf(spec: PodSpec): number {
   return podRequests({ ...spec, resources: undefined, initContainers, containers }).get('memory') ?? 0;
 }
 
-export function tmpfsBytes({ emptyDir }: Volume, spec: PodSpec, { capacity }: Machine): number {
+export function tmpfsBytes({ emptyDir }: Volume, spec: PodSpec, { capacity }: MachineInfo): number {
   const limits = [wholeValue(capacity.memory), memoryLimitOf(spec), wholeValue(emptyDir?.sizeLimit ?? undefined)];
   return Math.min(...limits.filter((bytes) => bytes > 0));
 }

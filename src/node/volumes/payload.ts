@@ -6,14 +6,14 @@ import type {
   Volume,
   VolumeProjection,
 } from '../../api/generated/core-v1.ts';
-import { fieldValue, resourceValue, type Whereabouts } from '../inputs/downward.ts';
+import { type DownwardSource, fieldValue, resourceValue } from '../inputs/downward.ts';
 import type { Lookup } from '../inputs/references.ts';
 
 /** By path within the volume. */
 export type Payload = Map<string, { bytes: Buffer; mode: number; owner?: number }>;
 
 export interface Sources {
-  where: Whereabouts;
+  where: DownwardSource;
   lookUp: Lookup;
   token(projection: ServiceAccountTokenProjection): Promise<string>;
   /** If given, tokens are kept from all but this user and the pod's `fsGroup`. */
@@ -46,7 +46,7 @@ async function filesOfObject(
   });
 }
 
-function* downwardFiles(items: DownwardAPIVolumeFile[], where: Whereabouts): Generator<File> {
+function* downwardFiles(items: DownwardAPIVolumeFile[], where: DownwardSource): Generator<File> {
   for (const { path, mode, fieldRef, resourceFieldRef } of items) {
     const text = resourceFieldRef
       ? resourceValue(where, resourceFieldRef)

@@ -13,8 +13,8 @@ import type { ControllerContext } from '../../client/controller.ts';
 import { LOCAL_VOLUMES } from '../../rules/volumes.ts';
 import type { LiveRuntime, Mount } from '../../runtime/runtime.ts';
 import { subPathOf } from '../container-checks.ts';
-import type { Whereabouts } from '../inputs/downward.ts';
-import type { Allowance } from '../inputs/expansion.ts';
+import type { DownwardSource } from '../inputs/downward.ts';
+import type { ExpansionBudget } from '../inputs/expansion.ts';
 import type { Lookup } from '../inputs/references.ts';
 import { volumeFolder } from '../pod-folders.ts';
 import { makeShared, makeSharedTmpfs, prepareHostPath, removeTree, resolveSubPath, writePayload } from './files.ts';
@@ -79,7 +79,7 @@ export class PodVolumes {
   }
 
   /** Makes the volume, or brings its files up to date. */
-  async sync(volume: Volume, where: Whereabouts, lookUp: Lookup): Promise<void> {
+  async sync(volume: Volume, where: DownwardSource, lookUp: Lookup): Promise<void> {
     const { pod } = where;
     const { fsGroup } = pod.spec.securityContext ?? {};
     const group = fsGroup === undefined ? undefined : Number(fsGroup);
@@ -151,14 +151,14 @@ export class PodVolumes {
   async mountsOf(
     { name: container, volumeMounts = [] }: Container,
     variables: Map<string, string>,
-    allowance: Allowance,
+    budget: ExpansionBudget,
   ): Promise<Mount[]> {
     const mounts: Mount[] = [];
     for (const mount of volumeMounts) {
       const { name, mountPath, readOnly, recursiveReadOnly, mountPropagation } = mount;
       const volume = this.#ready.get(name);
       if (!volume) throw new Error(`cannot find volume "${name}" to mount into container "${container}"`);
-      const within = subPathOf(mount, variables, allowance);
+      const within = subPathOf(mount, variables, budget);
       const hostPath = within ? await resolveSubPath(volume.folder, within).catch(() => undefined) : volume.folder;
       if (!hostPath) throw new Error(`failed to prepare subPath for volumeMount "${name}" of container "${container}"`);
       mounts.push({

@@ -9,7 +9,7 @@ import { AddressClaim } from './cluster-ips.ts';
 import { chooseFamilies, familyOf } from './families.ts';
 import { addressesOf, recordAddress, recordsOf, releaseAddresses } from './ip-records.ts';
 import { heldPorts, NODE_PORTS, PortClaim, type PortHolders } from './node-ports.ts';
-import type { PortBook } from './port-book.ts';
+import type { PortAllocator } from './port-allocator.ts';
 
 function without<T>(items: T[], kept: T[]): T[] {
   const excluded = new Set(kept);
@@ -19,7 +19,7 @@ function without<T>(items: T[], kept: T[]): T[] {
 /** The hooks that give one cluster's Services their addresses and node ports, and take them back. */
 export function allocation(
   serviceCidrs: readonly string[],
-  book: PortBook,
+  allocator: PortAllocator,
   nodePorts = NODE_PORTS,
 ): Pick<Resource<Service>, 'start' | 'reserve' | 'afterSave' | 'afterDelete'> {
   const families = serviceCidrs.map((range) => familyOf(range.split('/')[0] ?? ''));
@@ -33,12 +33,12 @@ export function allocation(
     const free = (holders: PortHolders): void => {
       for (const port of freed) if ((holders.get(port) ?? metadata.uid) === metadata.uid) holders.delete(port);
     };
-    if (freed.length > 0) await book.update(client, free);
+    if (freed.length > 0) await allocator.update(client, free);
     await releaseAddresses(client, addresses);
   };
 
   return {
-    start: () => book.start(),
+    start: () => allocator.start(),
     async reserve(draft, old, { client, dryRun }) {
       if (old) keepAllocated(draft.spec, old.spec);
       followClusterIp(draft.spec, old?.spec);
@@ -53,7 +53,7 @@ export function allocation(
         await addresses.fill(old);
         const asked = clone({ ports: draft.spec.ports, healthCheckNodePort: draft.spec.healthCheckNodePort });
         let claim: PortClaim | undefined;
-        await book.update(client, (holders) => {
+        await allocator.update(client, (holders) => {
           if (claim) Object.assign(draft.spec, clone(asked));
           claim = new PortClaim(nodePorts, holders, draft, dryRun);
           claim.fill(old?.spec);

@@ -12,7 +12,7 @@ import { dropUnneeded } from './carry-over.ts';
 import { serviceColumns } from './columns.ts';
 import { familyOf } from './families.ts';
 import type { PortRange } from './node-ports.ts';
-import { privateBook, sharedBook } from './port-book.ts';
+import { localPortAllocator, sharedPortAllocator } from './port-allocator.ts';
 import { hasClusterIp, isBalanced, isExposed, isHeadless } from './traits.ts';
 import { TOPOLOGY_HINTS, TOPOLOGY_MODE, validateService, validateSpecChange } from './validation.ts';
 
@@ -98,7 +98,11 @@ export const services = (serviceCidrs: readonly string[], store: Store, nodePort
     createOnUpdate: true,
     returnsDeletedObject: true,
     defaults,
-    ...allocation(serviceCidrs, store.isShared ? sharedBook(store, Date.now, nodePorts) : privateBook(), nodePorts),
+    ...allocation(
+      serviceCidrs,
+      store.isShared ? sharedPortAllocator(store, Date.now, nodePorts) : localPortAllocator(),
+      nodePorts,
+    ),
     prepareCreate(draft) {
       draft.status = { loadBalancer: {} };
     },

@@ -3,9 +3,9 @@ import type { Container, EphemeralContainer, Pod, SeccompProfile } from '../../a
 import { milliValue, wholeValue } from '../../api/quantity.ts';
 import { containersOf, describePod, kernelHostnameOf } from '../../rules/containers.ts';
 import { qosClass } from '../../rules/qos.ts';
-import { type Launch, type Mount, type Resolver, RuntimeError, type Setting } from '../runtime.ts';
-import type { Abilities } from './abilities.ts';
+import { type DnsConfig, type Launch, type Mount, type RunOptions, RuntimeError } from '../runtime.ts';
 import type { CriImage } from './client.ts';
+import type { RuntimeFeatures } from './features.ts';
 
 export const OWNER = 'coracle/owner';
 export const POD_UID = 'io.kubernetes.pod.uid';
@@ -66,7 +66,7 @@ export interface SandboxParts {
   logDirectory: string;
   attempt: number;
   cgroupParent: string;
-  dnsConfig?: Resolver;
+  dnsConfig?: DnsConfig;
 }
 
 export function sandboxConfig(
@@ -137,9 +137,9 @@ function userOf(pod: Pod, container: Container, image: CriImage): object {
     : {};
 }
 
-function mountOf(mount: Mount, abilities: Abilities): object {
+function mountOf(mount: Mount, runtimeFeatures: RuntimeFeatures): object {
   const { name, hostPath, containerPath, readOnly, recursiveReadOnly = 'Disabled', propagation = 'None' } = mount;
-  if (recursiveReadOnly === 'Enabled' && !abilities.recursiveReadOnly) {
+  if (recursiveReadOnly === 'Enabled' && !runtimeFeatures.recursiveReadOnly) {
     const why = `volume "${name}" requested recursive read-only mode, but it is not supported by the runtime`;
     throw new RuntimeError('CreateContainerConfigError', `failed to resolve recursive read-only mode: ${why}`);
   }
@@ -147,7 +147,7 @@ function mountOf(mount: Mount, abilities: Abilities): object {
     hostPath,
     containerPath,
     readonly: readOnly,
-    recursiveReadOnly: recursiveReadOnly !== 'Disabled' && abilities.recursiveReadOnly,
+    recursiveReadOnly: recursiveReadOnly !== 'Disabled' && runtimeFeatures.recursiveReadOnly,
     propagation: PROPAGATIONS.indexOf(propagation),
   };
 }
@@ -155,7 +155,7 @@ function mountOf(mount: Mount, abilities: Abilities): object {
 export interface ContainerParts {
   owner: string;
   image: CriImage;
-  abilities: Abilities;
+  runtimeFeatures: RuntimeFeatures;
   /** The id of the container whose processes an ephemeral one is to see. */
   targetOf(name: string | undefined): string | undefined;
 }
@@ -163,8 +163,8 @@ export interface ContainerParts {
 export function containerConfig(
   pod: Pod,
   launch: Launch,
-  setting: Setting,
-  { owner, image, abilities, targetOf }: ContainerParts,
+  runOptions: RunOptions,
+  { owner, image, runtimeFeatures, targetOf }: ContainerParts,
 ): object {
   const { container, restartCount, streak } = launch;
   const { name, workingDir, stdin, stdinOnce, tty } = container;
@@ -173,11 +173,11 @@ export function containerConfig(
   return {
     metadata: { name, attempt: restartCount },
     image: { image: image.id },
-    command: setting.command,
-    args: setting.args,
+    command: runOptions.command,
+    args: runOptions.args,
     workingDir,
-    envs: [...setting.env].map(([key, value]) => ({ key, value })),
-    mounts: setting.mounts.map((mount) => mountOf(mount, abilities)),
+    envs: [...runOptions.env].map(([key, value]) => ({ key, value })),
+    mounts: runOptions.mounts.map((mount) => mountOf(mount, runtimeFeatures)),
     labels: { ...labelsOf(pod, owner), 'io.kubernetes.container.name': name },
     annotations: { [STREAK]: String(streak), [REQUESTED_IMAGE]: container.image },
     logPath: `${name}/${restartCount}.log`,

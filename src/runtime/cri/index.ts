@@ -3,8 +3,8 @@ import path from 'node:path';
 import { messageOf } from '../../base/log.ts';
 import { hostMachine, routableAddress } from '../host.ts';
 import type { ContainerRuntime } from '../runtime.ts';
-import { abilitiesOf } from './abilities.ts';
 import { criClient } from './client.ts';
+import { runtimeFeaturesOf } from './features.ts';
 import { CriNode } from './node.ts';
 
 export interface CriOptions {
@@ -28,7 +28,7 @@ export const criRuntime = ({
       await cri.call('UpdateRuntimeConfig', { runtimeConfig: { networkConfig: { podCidr: setup.podCidr } } });
       fs.mkdirSync(directory, { recursive: true, mode: 0o700 });
       const machine = hostMachine(address, `${runtimeName}://${runtimeVersion.replace(/^v/, '')}`, directory);
-      const node = new CriNode(cri, await abilitiesOf(cri), machine, fs.realpathSync(directory));
+      const node = new CriNode(cri, await runtimeFeaturesOf(cri), machine, fs.realpathSync(directory));
       await node.watch(setup);
       return node;
     } catch (cause) {

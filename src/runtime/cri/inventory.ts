@@ -3,7 +3,7 @@ import type { PodIdentity, Run, Sandbox } from '../runtime.ts';
 import { CREATED, type CriClient, type CriSandbox, type CriStatus, RUNNING, unlessGone } from './client.ts';
 import { OWNER, POD_UID, REQUESTED_IMAGE, STREAK } from './configs.ts';
 
-export interface Holding {
+export interface PodRecord {
   identity: PodIdentity;
   /** The latest is the last. */
   sandboxes: (CriSandbox & { address?: string })[];
@@ -33,7 +33,7 @@ function runOf(status: CriStatus, previous: Run | undefined, scheme: string): Ru
   };
 }
 
-export function sandboxOf({ sandboxes, containers }: Holding, scheme: string): Sandbox {
+export function sandboxOf({ sandboxes, containers }: PodRecord, scheme: string): Sandbox {
   const runs = new Map<string, Run>();
   for (const status of containers.filter(({ state = CREATED }) => state !== CREATED))
     runs.set(status.metadata.name, runOf(status, runs.get(status.metadata.name), scheme));
@@ -42,7 +42,7 @@ export function sandboxOf({ sandboxes, containers }: Holding, scheme: string): S
 }
 
 export class Inventory {
-  readonly pods = new Map<string, Holding>();
+  readonly pods = new Map<string, PodRecord>();
   readonly #cri: CriClient;
   readonly #owner: string;
   /** By uid, so that an older reading never overwrites a newer. */
@@ -67,7 +67,7 @@ export class Inventory {
   }
 
   /** Reads again the pods in which something has changed, and returns them. */
-  async survey(): Promise<PodIdentity[]> {
+  async relist(): Promise<PodIdentity[]> {
     const { sandboxes, containers } = await this.#list();
     const uids = new Set([...this.pods.keys(), ...sandboxes.map(({ metadata }) => metadata.uid)]);
     const changed: PodIdentity[] = [];

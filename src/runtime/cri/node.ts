@@ -9,43 +9,43 @@ import { CpuMeter } from '../host.ts';
 import { logPath, readLogFile, removeLog } from '../log-file.ts';
 import { runtimeNameOf } from '../recovery.ts';
 import {
+  type DnsConfig,
   type Launch,
   type LiveRuntime,
   type LogRange,
-  type Machine,
+  type MachineInfo,
   type NodeRuntime,
   type NodeSetup,
   type RegistryLogin,
-  type Resolver,
   type Run,
+  type RunOptions,
   RuntimeError,
-  type Setting,
 } from '../runtime.ts';
 import { unmountVolumes } from '../tmpfs.ts';
-import type { Abilities } from './abilities.ts';
 import { CREATED, type CriClient, type CriStatus, unlessGone } from './client.ts';
 import { containerConfig, OWNER, POD_UID, resourcesOf, sandboxConfig } from './configs.ts';
+import type { RuntimeFeatures } from './features.ts';
 import { findImage, pullImage } from './images.ts';
 import { Inventory, sandboxOf } from './inventory.ts';
 import { rotateLogs } from './log-rotation.ts';
 import { criStreaming } from './streaming.ts';
 
-const SURVEY_EVERY_MS = 250;
+const RELIST_EVERY_MS = 250;
 
 export class CriNode implements NodeRuntime {
   readonly live: LiveRuntime;
   readonly #cri: CriClient;
-  readonly #abilities: Abilities;
+  readonly #runtimeFeatures: RuntimeFeatures;
   readonly #inventory: Inventory;
   readonly #meter = new CpuMeter();
   readonly #resources = new WeakMap<CriStatus, object>();
-  readonly machine: Machine;
+  readonly machine: MachineInfo;
   readonly #directory: string;
 
-  constructor(cri: CriClient, abilities: Abilities, machine: Machine, directory: string) {
+  constructor(cri: CriClient, runtimeFeatures: RuntimeFeatures, machine: MachineInfo, directory: string) {
     this.#cri = cri;
-    this.#abilities = abilities;
-    this.machine = { ...machine, supplementalGroupsPolicy: abilities.supplementalGroupsPolicy };
+    this.#runtimeFeatures = runtimeFeatures;
+    this.machine = { ...machine, supplementalGroupsPolicy: runtimeFeatures.supplementalGroupsPolicy };
     this.#directory = directory;
     this.#inventory = new Inventory(cri, directory);
     this.live = {
@@ -59,19 +59,19 @@ export class CriNode implements NodeRuntime {
 
   /** Resolves once it has taken stock, and goes on until the agent stops. */
   async watch({ signal, onChange }: NodeSetup): Promise<void> {
-    await this.#inventory.survey();
+    await this.#inventory.relist();
     void (async () => {
-      for (; !signal.aborted; await sleep(SURVEY_EVERY_MS, undefined, { signal }).catch(() => {})) {
+      for (; !signal.aborted; await sleep(RELIST_EVERY_MS, undefined, { signal }).catch(() => {})) {
         if (this.#inventory.pods.size === 0) continue;
         // While the runtime is away, the pods' next actions report it.
-        for (const pod of await this.#inventory.survey().catch(() => [])) onChange(pod);
+        for (const pod of await this.#inventory.relist().catch(() => [])) onChange(pod);
         await rotateLogs(this.#cri, this.#inventory, this.#directory).catch(() => {});
       }
     })();
   }
 
-  #configOf(pod: Pod, attempt: number, dnsConfig?: Resolver): object {
-    const { cgroupParent } = this.#abilities;
+  #configOf(pod: Pod, attempt: number, dnsConfig?: DnsConfig): object {
+    const { cgroupParent } = this.#runtimeFeatures;
     const logDirectory = path.join(this.#directory, 'pods', pod.metadata.uid ?? '', 'logs');
     return sandboxConfig(pod, { owner: this.#directory, logDirectory, attempt, cgroupParent, dnsConfig });
   }
@@ -99,14 +99,14 @@ export class CriNode implements NodeRuntime {
         await this.#cri.call('UpdateContainerResources', { containerId: status?.id, linux });
       if (status) this.#resources.set(status, linux);
     }
-    const holding = this.#inventory.pods.get(uid);
-    if (!holding) return undefined;
-    const { recursiveReadOnly } = this.#abilities;
-    const sandbox = { ...sandboxOf(holding, runtimeNameOf(this.machine)), recursiveReadOnly };
+    const record = this.#inventory.pods.get(uid);
+    if (!record) return undefined;
+    const { recursiveReadOnly } = this.#runtimeFeatures;
+    const sandbox = { ...sandboxOf(record, runtimeNameOf(this.machine)), recursiveReadOnly };
     return pod.spec.hostNetwork ? { ...sandbox, address: this.machine.address } : sandbox;
   }
 
-  async createSandbox(pod: Pod, dns?: Resolver) {
+  async createSandbox(pod: Pod, dns?: DnsConfig) {
     const { uid = '' } = pod.metadata;
     await this.stopSandbox(uid);
     const last = this.#inventory.pods.get(uid)?.sandboxes.at(-1);
@@ -129,7 +129,7 @@ export class CriNode implements NodeRuntime {
     await this.#forEachSandbox(uid, 'RemovePodSandbox');
   }
 
-  async startContainer(pod: Pod, launch: Launch, setting: Setting) {
+  async startContainer(pod: Pod, launch: Launch, runOptions: RunOptions) {
     const { uid = '' } = pod.metadata;
     const { name } = launch.container;
     const { sandboxes = [], containers = [] } = this.#inventory.pods.get(uid) ?? {};
@@ -146,10 +146,10 @@ export class CriNode implements NodeRuntime {
       await removeLog(logPath(this.#directory, uid, name, attempt));
     }
     await fs.promises.mkdir(path.dirname(logPath(this.#directory, uid, name, 0)), { recursive: true });
-    const config = containerConfig(pod, launch, setting, {
+    const config = containerConfig(pod, launch, runOptions, {
       owner: this.#directory,
       image,
-      abilities: this.#abilities,
+      runtimeFeatures: this.#runtimeFeatures,
       targetOf: (target) => this.#inventory.running(uid, target)?.id,
     });
     const request = {
@@ -193,7 +193,7 @@ export class CriNode implements NodeRuntime {
   }
 
   async #close(discard: boolean) {
-    if (discard) await this.#inventory.survey().catch(() => {});
+    if (discard) await this.#inventory.relist().catch(() => {});
     await Promise.allSettled(discard ? [...this.#inventory.pods.keys()].map((uid) => this.removeSandbox(uid)) : []);
     this.#cri.close();
     if (discard) await unmountVolumes(this.#directory);

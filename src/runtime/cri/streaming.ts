@@ -13,11 +13,11 @@ export function criStreaming(cri: CriClient, inventory: Inventory): StreamingRun
   }
 
   return {
-    async command(uid, name, wants, signal) {
-      const { command: cmd, ...streams } = wants;
+    async command(uid, name, streamOptions, signal) {
+      const { command: cmd, ...streams } = streamOptions;
       const request = { containerId: idOf(uid, name), ...streams };
       const { url } = await (cmd ? cri.call('Exec', { ...request, cmd }) : cri.call('Attach', request));
-      return remoteCommand(url, wants, { signal });
+      return remoteCommand(url, streamOptions, { signal });
     },
 
     async execute(uid, name, cmd, timeout) {

@@ -7,7 +7,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import type { Container } from '../../api/generated/core-v1.ts';
-import type { CommandSession, Wants } from '../../api/node-api.ts';
+import type { CommandSession, StreamOptions } from '../../api/node-api.ts';
 import { copy } from '../../streams/command.ts';
 import { writeLog } from '../log-file.ts';
 import type { Mount } from '../runtime.ts';
@@ -39,7 +39,7 @@ export async function probeIsolation(): Promise<string[] | undefined> {
   return undefined;
 }
 
-export interface Recipe {
+export interface ContainerSpec {
   container: Container;
   argv: string[];
   env: Record<string, string>;
@@ -65,7 +65,7 @@ const entering = (pid: number | undefined, ...more: string[]): string[] => [
 ];
 
 /** Starts a shell that holds the container's namespaces, so that the command gets its environment untouched. */
-async function holdNamespaces({ folder, mounts, hostname, watchdog }: Recipe): Promise<Child> {
+async function holdNamespaces({ folder, mounts, hostname, watchdog }: ContainerSpec): Promise<Child> {
   const table = path.join(folder, 'fstab');
   await fs.writeFile(table, await buildRoot(path.join(folder, 'root'), mounts));
   const script = 'hostname "$2" 2>/dev/null; "$0" -an -T "$1" && echo && read -r _';
@@ -83,12 +83,12 @@ async function holdNamespaces({ folder, mounts, hostname, watchdog }: Recipe): P
 export class HostContainer {
   /** Resolves to the exit code, once the log is complete. */
   readonly ended: Promise<number>;
-  readonly #recipe: Recipe;
+  readonly #recipe: ContainerSpec;
   readonly #child: Child;
   readonly #guests = new Set<Child>();
   #main: number | undefined;
 
-  private constructor(recipe: Recipe, child: Child, holder: Child | undefined) {
+  private constructor(recipe: ContainerSpec, child: Child, holder: Child | undefined) {
     this.#recipe = recipe;
     this.#child = child;
     const { stdin, stdout, stderr } = child.process;
@@ -105,7 +105,7 @@ export class HostContainer {
   }
 
   /** Throws if it cannot start. */
-  static async start(recipe: Recipe): Promise<HostContainer> {
+  static async start(recipe: ContainerSpec): Promise<HostContainer> {
     const { argv, env, cwd, folder, isolation, container, watchdog } = recipe;
     await checkExecutable(argv[0] ?? '', env.PATH ?? '', cwd, isolation ? recipe.mounts : []);
     await fs.rm(folder, { recursive: true, force: true });
@@ -164,7 +164,7 @@ export class HostContainer {
     clearTimeout(timer);
   }
 
-  exec({ command = [], tty }: Wants, signal: AbortSignal): CommandSession {
+  exec({ command = [], tty }: StreamOptions, signal: AbortSignal): CommandSession {
     const { env, cwd, isolation, mounts, watchdog } = this.#recipe;
     return async (terminal) => {
       await checkExecutable(command[0] ?? '', env.PATH ?? '', cwd, isolation ? mounts : []);

@@ -19,9 +19,9 @@ import {
   type NodeRuntime,
   type NodeSetup,
   type Run,
+  type RunOptions,
   RuntimeError,
   type Sandbox,
-  type Setting,
 } from '../runtime.ts';
 import { HostContainer } from './container.ts';
 import { processStreaming } from './streaming.ts';
@@ -41,7 +41,11 @@ interface Hosted {
   running: Map<string, HostContainer>;
 }
 
-function commandOf(images: ProcessOptions['images'], { image = '' }: Container, { command, args }: Setting): string[] {
+function commandOf(
+  images: ProcessOptions['images'],
+  { image = '' }: Container,
+  { command, args }: RunOptions,
+): string[] {
   const mapped = Object.entries(images ?? {}).find(([pattern]) => matchesImage(pattern, image))?.[1];
   if (mapped || command.length > 0) return [...(mapped ? [...mapped, ...command.slice(1)] : command), ...args];
   const advice = `give the container a command, or map the image ${image} to one with the images option`;
@@ -142,13 +146,13 @@ export class ProcessNode implements NodeRuntime {
     this.#pods.delete(uid);
   }
 
-  async startContainer(pod: Pod, { container, ...launch }: Launch, setting: Setting) {
+  async startContainer(pod: Pod, { container, ...launch }: Launch, runOptions: RunOptions) {
     const { uid = '' } = pod.metadata;
     const { name } = container;
     const { clock, images } = this.#options;
     const hosted = this.#pods.get(uid);
     if (!hosted?.sandbox.ready) throw new Error(`pod ${uid} has no running sandbox`);
-    const argv = commandOf(images, container, setting);
+    const argv = commandOf(images, container, runOptions);
     const last = hosted.sandbox.runs.get(name);
     const id = `process://${randomBytes(32).toString('hex')}`;
     const run = {
@@ -163,10 +167,15 @@ export class ProcessNode implements NodeRuntime {
     };
     const folder = path.join(this.#directory, 'pods', uid, 'runs', name);
     const hostname = pod.spec.hostNetwork ? os.hostname() : kernelHostnameOf(pod);
-    const env = { PATH: process.env.PATH ?? '', HOSTNAME: hostname, HOME: folder, ...Object.fromEntries(setting.env) };
+    const env = {
+      PATH: process.env.PATH ?? '',
+      HOSTNAME: hostname,
+      HOME: folder,
+      ...Object.fromEntries(runOptions.env),
+    };
     const log = logPath(this.#directory, uid, name, launch.restartCount);
     await removeLog(logPath(this.#directory, uid, name, launch.restartCount - 2));
-    const place = { cwd: container.workingDir ?? process.cwd(), hostname, mounts: setting.mounts, folder, log };
+    const place = { cwd: container.workingDir ?? process.cwd(), hostname, mounts: runOptions.mounts, folder, log };
     try {
       const started = await HostContainer.start({
         container,

@@ -11,10 +11,10 @@ const MAX_OUTPUT_BYTES = 10 << 10;
 export function processStreaming(
   pods: ReadonlyMap<string, { sandbox: Sandbox; running: ReadonlyMap<string, HostContainer> }>,
 ): StreamingRuntime {
-  const open: StreamingRuntime['command'] = async (uid, name, wants, signal) => {
+  const open: StreamingRuntime['command'] = async (uid, name, streamOptions, signal) => {
     const container = pods.get(uid)?.running.get(name);
     if (!container) throw new Error(`container not found ("${name}")`);
-    return wants.command ? container.exec(wants, signal) : container.attach(signal);
+    return streamOptions.command ? container.exec(streamOptions, signal) : container.attach(signal);
   };
 
   return {

@@ -3,13 +3,13 @@
 import { createHash } from 'node:crypto';
 import { fullImageName, parseImageName } from '../../rules/image-name.ts';
 import { addressAfter } from '../address-pool.ts';
-import type { Image, Machine } from '../runtime.ts';
+import type { Image, MachineInfo } from '../runtime.ts';
 
 export const digest = (text: string): string => createHash('sha256').update(text).digest('hex');
 
 const uuidOf = (text: string): string => digest(text).replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5');
 
-export function simulatedMachine(name: string, index: number): Machine {
+export function simulatedMachine(name: string, index: number): MachineInfo {
   return {
     address: addressAfter('172.18.0.2', index),
     capacity: {

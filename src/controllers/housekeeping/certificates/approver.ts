@@ -1,6 +1,6 @@
 import { formatTime } from '../../../api/time.ts';
 import { type Controller, on } from '../../../client/controller.ts';
-import { examine, KUBELET_CLIENT } from './signers.ts';
+import { checkSigningRequest, KUBELET_CLIENT } from './signers.ts';
 
 /** Approves a kubelet's request for a client certificate, if whoever made it has the right to one. */
 export const signingRequestApprover: Controller = {
@@ -13,7 +13,7 @@ export const signingRequestApprover: Controller = {
       async reconcile(name) {
         const csr = requests.cache.get(name);
         if (csr?.spec.signerName !== KUBELET_CLIENT || csr.status.conditions || csr.status.certificate) return;
-        const { request, problem } = await examine(csr);
+        const { request, problem } = await checkSigningRequest(csr);
         if (problem) return;
         const { username: user, uid, groups, extra } = csr.spec;
         for (const self of user === request.commonName ? ['self', ''] : ['']) {

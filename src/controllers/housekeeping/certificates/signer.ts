@@ -2,7 +2,7 @@ import { formatTime } from '../../../api/time.ts';
 import { type Controller, on } from '../../../client/controller.ts';
 import { signRequest } from '../../../pki/certificates.ts';
 import { findCondition, isConditionTrue } from '../../../rules/conditions.ts';
-import { examine, SIGNERS } from './signers.ts';
+import { checkSigningRequest, SIGNERS } from './signers.ts';
 
 const MAX_SECONDS = 365 * 86_400;
 const BACKDATE_MS = 300_000;
@@ -20,7 +20,7 @@ export const signingRequestSigner: Controller = {
         if (!authority || !csr || !SIGNERS.has(csr.spec.signerName)) return;
         const { certificate, conditions = [] } = csr.status;
         if (certificate || !isConditionTrue(conditions, 'Approved') || findCondition(conditions, 'Failed')) return;
-        const { request, problem: message } = await examine(csr);
+        const { request, problem: message } = await checkSigningRequest(csr);
         if (message) {
           const time = formatTime(clock.now());
           const failure = { type: 'Failed', status: 'True', reason: 'SignerValidationFailure', message };

@@ -39,7 +39,7 @@ export const SIGNERS = new Map<string, Rule>([
   ['kubernetes.io/legacy-unknown', () => undefined],
 ]);
 
-export async function examine({
+export async function checkSigningRequest({
   spec,
 }: CertificateSigningRequest): Promise<{ request: SigningRequest; problem?: string }> {
   const request = await parseSigningRequest(spec.request);

@@ -3,7 +3,7 @@ import type { PodDisruptionBudget, PodDisruptionBudgetStatus } from '../../../ap
 import { own } from '../../../base/json.ts';
 import { stamped, withCondition } from '../../../rules/conditions.ts';
 import { isPodReady } from '../../../rules/pod-status.ts';
-import { spellSelector } from '../../../rules/selector-text.ts';
+import { goSelector } from '../../../rules/selector-text.ts';
 import { shareOf } from '../../../rules/share.ts';
 
 /** How long an eviction, or the mark that announces one, may go without its deletion. */
@@ -15,7 +15,7 @@ export const isRelative = ({ spec }: PodDisruptionBudget): boolean =>
 
 export function unmanagedWarning({ spec }: PodDisruptionBudget): string {
   return [
-    `Pods selected by this PodDisruptionBudget (selector: ${spellSelector(spec.selector)}) were found to be unmanaged.`,
+    `Pods selected by this PodDisruptionBudget (selector: ${goSelector(spec.selector)}) were found to be unmanaged.`,
     'As a result, the status of the PDB cannot be calculated correctly, which may result in undefined behavior.',
     'To account for these pods please set ".spec.minAvailable" field of the PDB to an integer value.',
   ].join(' ');

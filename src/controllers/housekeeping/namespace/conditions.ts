@@ -5,7 +5,7 @@ import { stamped, withCondition } from '../../../rules/conditions.ts';
 import { kindId } from '../every-kind.ts';
 
 /** What was left of one kind after an attempt to delete it all. */
-export interface Leftovers {
+export interface RemainingContent {
   served: ServedResource;
   objects: KubeObject[];
   error?: string;
@@ -23,13 +23,13 @@ function discoveryTrouble(unavailable: readonly string[]): Phrase | undefined {
 /** The conditions of a namespace that is being deleted. `unavailable` has the APIs that could not be looked into. */
 export function deletionConditions(
   previous: NamespaceCondition[] | undefined,
-  leftovers: readonly Leftovers[],
+  remainingContent: readonly RemainingContent[],
   unavailable: readonly string[],
   now: number,
 ): NamespaceCondition[] {
-  const errors = leftovers.flatMap(({ error }) => error ?? []);
+  const errors = remainingContent.flatMap(({ error }) => error ?? []);
   // While it waits for pods, upstream counts nothing, and so reports that nothing remains.
-  const counted = leftovers.filter(({ served }) => kindId(served) !== '/Pod');
+  const counted = remainingContent.filter(({ served }) => kindId(served) !== '/Pod');
   const remaining = counted
     .filter(({ objects }) => objects.length > 0)
     .map(({ served, objects }) => {

@@ -7,7 +7,7 @@ import { type Controller, on, type Trigger } from '../../../client/controller.ts
 import { byNamespace } from '../../../client/indexes.ts';
 import { EveryKind, isWatchable, kindId } from '../every-kind.ts';
 import { FOREGROUND, isFinalizing, ORPHAN } from '../garbage-collector/plan.ts';
-import { deletionConditions, type Leftovers } from './conditions.ts';
+import { deletionConditions, type RemainingContent } from './conditions.ts';
 
 const FINALIZER = 'kubernetes';
 /** While objects go one by one, the counts in the conditions are brought up to date this often. */
@@ -17,7 +17,7 @@ const RECOUNT_MS = 1000;
 const isLeaving = (object: KubeObject): boolean =>
   !!object.metadata.deletionTimestamp && !isFinalizing(object, FOREGROUND) && !isFinalizing(object, ORPHAN);
 
-async function sweep(client: Client, served: ServedResource, namespace: string): Promise<Leftovers> {
+async function sweep(client: Client, served: ServedResource, namespace: string): Promise<RemainingContent> {
   const api = client.resource(served.apiVersion, served.kind);
   const options = { propagationPolicy: 'Background' };
   try {
@@ -40,10 +40,14 @@ async function sweep(client: Client, served: ServedResource, namespace: string):
 }
 
 /** Pods go first, so that none outlives the policies and secrets that confine it. */
-async function sweepAll(client: Client, all: readonly ServedResource[], namespace: string): Promise<Leftovers[]> {
+async function sweepAll(
+  client: Client,
+  all: readonly ServedResource[],
+  namespace: string,
+): Promise<RemainingContent[]> {
   const kinds = all.filter(({ namespaced, verbs }) => namespaced && verbs.includes('delete'));
   const isPods = (served: ServedResource): boolean => kindId(served) === '/Pod';
-  const sweepEach = async (some: ServedResource[]): Promise<Leftovers[]> => {
+  const sweepEach = async (some: ServedResource[]): Promise<RemainingContent[]> => {
     const results = await Promise.all(some.map((served) => sweep(client, served, namespace)));
     return results.filter(({ objects, error }) => error || objects.length > 0);
   };
@@ -71,18 +75,18 @@ export const namespaceController: Controller = {
         const namespace = namespaces.cache.get(name);
         if (!namespace?.metadata.deletionTimestamp || !namespace.spec.finalizers?.includes(FINALIZER)) return;
         const unavailable: string[] = [];
-        const leftovers = await sweepAll(client, await client.discover((each) => unavailable.push(each)), name);
-        const conditions = deletionConditions(namespace.status.conditions, leftovers, unavailable, clock.now());
+        const remainingContent = await sweepAll(client, await client.discover((each) => unavailable.push(each)), name);
+        const conditions = deletionConditions(namespace.status.conditions, remainingContent, unavailable, clock.now());
         if (!deepEqual(conditions, namespace.status.conditions)) {
           // This causes one more sweep, which finds whatever was admitted just before the deletion began.
           await namespaces.update({ ...namespace, status: { ...namespace.status, conditions } }, 'status');
-        } else if (leftovers.length === 0 && unavailable.length === 0) {
+        } else if (remainingContent.length === 0 && unavailable.length === 0) {
           const finalizers = namespace.spec.finalizers.filter((finalizer) => finalizer !== FINALIZER);
           await namespaces.update({ ...namespace, spec: { finalizers } }, 'finalize');
         }
-        const failure = leftovers.find(({ error }) => error);
+        const failure = remainingContent.find(({ error }) => error);
         if (failure) throw new Error(failure.error);
-        return leftovers.every(({ served }) => isWatchable(served)) ? undefined : { requeueAfter: RECOUNT_MS };
+        return remainingContent.every(({ served }) => isWatchable(served)) ? undefined : { requeueAfter: RECOUNT_MS };
       },
     };
   },

@@ -6,14 +6,14 @@ import { deepEqual } from '../../../base/json.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
 import { type Controller, type ControllerContext, on, type Reconciler } from '../../../client/controller.ts';
 import { templateHash } from '../../../rules/template-hash.ts';
-import { withFullness } from '../cluster-full.ts';
+import { withClusterFullCondition } from '../cluster-full.ts';
 import { bySelector, Dependents } from '../dependents.ts';
 import { History, REVISION_HASH } from '../history.ts';
 import { BURST, podControl } from '../pod-control.ts';
-import { Rosters } from '../rosters.ts';
+import { PodTrackers } from '../pod-trackers.ts';
 import { daemonPod, generationOf, targetOf } from './daemon-pod.ts';
 import { type DaemonSetState, plan, planStatus } from './plan.ts';
-import { Roster } from './roster.ts';
+import { DaemonPodTracker } from './pod-tracker.ts';
 
 const RETRY = { firstMs: 1000, longestMs: 900_000 };
 
@@ -25,8 +25,8 @@ function setUp(context: ControllerContext): Reconciler {
   const pods = collection('v1', 'Pod');
   const nodes = collection('v1', 'Node');
   const dependents = new Dependents(sets, pods, { selects: bySelector });
-  const rosters = new Rosters(sets, pods, {
-    make: (set) => new Roster(set, nodes.cache.list(), dependents.of(set)),
+  const trackers = new PodTrackers(sets, pods, {
+    make: (set) => new DaemonPodTracker(set, nodes.cache.list(), dependents.of(set)),
     termsOf: (set) => [set.metadata.generation, generationOf(set)],
   });
   const control = podControl(context, pods);
@@ -73,13 +73,13 @@ function setUp(context: ControllerContext): Reconciler {
 
   return {
     triggers: [
-      ...rosters.triggers,
+      ...trackers.triggers,
       on(sets),
       on(pods, (change) => dependents.concerned(change)),
       on(nodes, ({ object, old, current }) => {
         if (deepEqual(termsOf(old), termsOf(current))) return [];
         const all = sets.cache.list();
-        for (const set of all) rosters.find(set)?.putNode(object.metadata.name ?? '', current);
+        for (const set of all) trackers.find(set)?.putNode(object.metadata.name ?? '', current);
         return all.map(({ metadata }) => keyOf(metadata));
       }),
       history.trigger,
@@ -87,23 +87,23 @@ function setUp(context: ControllerContext): Reconciler {
     async reconcile(key) {
       const set = sets.cache.get(key);
       if (!set || set.metadata.deletionTimestamp) return;
-      const roster = rosters.of(set);
+      const tracker = trackers.of(set);
       const { all, latest, collisionCount } = await history.record(set);
       const hashOf = ({ metadata }: { metadata: Pod['metadata'] }): string => metadata.labels?.[REVISION_HASH] ?? '';
-      await dependents.claimAfter(set, [...roster.strays.values()]);
-      const state = { set, hash: hashOf(latest), roster };
+      await dependents.claimAfter(set, [...tracker.strays.values()]);
+      const state = { set, hash: hashOf(latest), tracker };
       const [acted] = await Promise.allSettled([act(state)]);
 
       const planned = planStatus(state, clock.now());
       const status = {
         ...planned.status,
         collisionCount,
-        conditions: withFullness(set.status.conditions, acted, clock.now()),
+        conditions: withClusterFullCondition(set.status.conditions, acted, clock.now()),
       };
       if (!deepEqual(status, set.status)) await sets.update({ ...set, status }, 'status');
       if (acted.status === 'rejected') throw acted.reason;
       const old = all.slice(0, -1);
-      const unused = old.filter((revision) => !roster.hasRevision(hashOf(revision)));
+      const unused = old.filter((revision) => !tracker.hasRevision(hashOf(revision)));
       // Old revisions that pods still have use up the limit too.
       await history.prune(unused, (set.spec.revisionHistoryLimit ?? 0) - (old.length - unused.length));
       const requeueAfter = Math.min(planned.requeueAfter ?? Infinity, acted.value);

@@ -1,7 +1,7 @@
 // The pod that a DaemonSet makes, and the nodes that it belongs on.
 import type { DaemonSet } from '../../../api/generated/apps-v1.ts';
 import type { Node, Pod, PodSpec, Toleration } from '../../../api/generated/core-v1.ts';
-import { isTolerated, repellingTaint, selectsNode } from '../../../rules/node-fit.ts';
+import { isTolerated, selectsNode, untoleratedTaint } from '../../../rules/node-fit.ts';
 import { REVISION_HASH } from '../history.ts';
 import { podFrom } from '../pod-control.ts';
 
@@ -29,7 +29,7 @@ export type Fit = 'run' | 'stay' | 'leave';
 
 export function fitOf(spec: PodSpec, node: Node): Fit {
   if ((spec.nodeName && spec.nodeName !== node.metadata.name) || !selectsNode(spec, node)) return 'leave';
-  if (!repellingTaint(spec, node)) return 'run';
+  if (!untoleratedTaint(spec, node)) return 'run';
   return node.spec.taints?.some((taint) => taint.effect === 'NoExecute' && !isTolerated(taint, spec))
     ? 'leave'
     : 'stay';

@@ -1,13 +1,13 @@
 import type { DaemonSet, DaemonSetStatus } from '../../../api/generated/apps-v1.ts';
 import type { Pod } from '../../../api/generated/core-v1.ts';
 import { shareOf } from '../../../rules/share.ts';
-import type { Roster } from './roster.ts';
+import type { DaemonPodTracker } from './pod-tracker.ts';
 
 export interface DaemonSetState {
   set: DaemonSet;
   /** That of its present template. */
   hash: string;
-  roster: Roster;
+  tracker: DaemonPodTracker;
 }
 
 export interface Actions {
@@ -18,17 +18,18 @@ export interface Actions {
   ended: Pod[];
 }
 
-function maxSurgeOf({ set, roster }: DaemonSetState): number {
+function maxSurgeOf({ set, tracker }: DaemonSetState): number {
   const { type, rollingUpdate } = set.spec.updateStrategy;
-  return type === 'RollingUpdate' ? shareOf(roster.desired, rollingUpdate?.maxSurge, Math.ceil) : 0;
+  return type === 'RollingUpdate' ? shareOf(tracker.desired, rollingUpdate?.maxSurge, Math.ceil) : 0;
 }
 
 export function plan(state: DaemonSetState, now: number): Actions {
-  const { set, hash, roster } = state;
+  const { set, hash, tracker } = state;
   const maxSurge = maxSurgeOf(state);
-  const maxUnavailable = shareOf(roster.desired, set.spec.updateStrategy.rollingUpdate?.maxUnavailable, Math.ceil) || 1;
+  const maxUnavailable =
+    shareOf(tracker.desired, set.spec.updateStrategy.rollingUpdate?.maxUnavailable, Math.ceil) || 1;
   const surges = maxSurge > 0;
-  const survey = roster.survey({ set, hash, surges }, now);
+  const survey = tracker.survey({ set, hash, surges }, now);
   const pending = survey.pending();
   const actions: Actions = {
     create: pending.filter(({ create }) => create).map(({ name }) => name),
@@ -43,18 +44,18 @@ export function plan(state: DaemonSetState, now: number): Actions {
 }
 
 export function planStatus(state: DaemonSetState, now: number): { status: DaemonSetStatus; requeueAfter?: number } {
-  const { set, hash, roster } = state;
-  const { counts, nextAt } = roster.survey({ set, hash, surges: maxSurgeOf(state) > 0 }, now);
+  const { set, hash, tracker } = state;
+  const { counts, nextAt } = tracker.survey({ set, hash, surges: maxSurgeOf(state) > 0 }, now);
   return {
     status: {
       currentNumberScheduled: counts.scheduled,
       numberMisscheduled: counts.misscheduled,
-      desiredNumberScheduled: roster.desired,
+      desiredNumberScheduled: tracker.desired,
       numberReady: counts.ready,
       observedGeneration: set.metadata.generation,
       updatedNumberScheduled: counts.updated || undefined,
       numberAvailable: counts.available || undefined,
-      numberUnavailable: roster.desired - counts.available || undefined,
+      numberUnavailable: tracker.desired - counts.available || undefined,
     },
     requeueAfter: nextAt < Infinity ? nextAt - now : undefined,
   };

@@ -15,7 +15,7 @@ import { byOwner } from '../../../client/indexes.ts';
 import { isConditionTrue } from '../../../rules/conditions.ts';
 import { controllerOf } from '../../../rules/ownership.ts';
 import { isPodReady } from '../../../rules/pod-status.ts';
-import { withFullness } from '../cluster-full.ts';
+import { withClusterFullCondition } from '../cluster-full.ts';
 import { bySelector, Dependents } from '../dependents.ts';
 import { inBatches, podControl } from '../pod-control.ts';
 import { extendStreak, NO_FAILURES, type Streak } from './failures.ts';
@@ -99,7 +99,10 @@ function setUp(context: ControllerContext): Reconciler {
     };
     // What has ended is counted even if no pod can be made.
     const [acted] = await Promise.allSettled([act()]);
-    job = { ...job, status: { ...job.status, conditions: withFullness(job.status.conditions, acted, now) } };
+    job = {
+      ...job,
+      status: { ...job.status, conditions: withClusterFullCondition(job.status.conditions, acted, now) },
+    };
     const { active, terminating } = tallyPods(job, dependents.of(job));
     const record = recording(job, owned, { ...tally, active: isBackingOff ? [] : active, terminating }, verdict, now);
     const recorded = await store(stored, record.status);

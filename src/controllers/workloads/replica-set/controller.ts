@@ -11,10 +11,10 @@ import { controllerOf } from '../../../rules/ownership.ts';
 import { isPodActive, isPodReady, readySince } from '../../../rules/pod-status.ts';
 import { bySelector, Dependents, type Tie } from '../dependents.ts';
 import { podControl, podFrom } from '../pod-control.ts';
+import { PodTrackers } from '../pod-trackers.ts';
 import { ReplacementPace } from '../replacement-pace.ts';
-import { Rosters } from '../rosters.ts';
 import { type Failure, plan, planStatus } from './plan.ts';
-import { type Replicator, Roster, type Siblings, termsOf } from './roster.ts';
+import { ReplicaPodTracker, type Replicator, type Siblings, termsOf } from './pod-tracker.ts';
 
 const FACTS: ((pod: Pod) => unknown)[] = [
   isPodActive,
@@ -39,8 +39,8 @@ function replicate<T extends Replicator>(
   const pace = new ReplacementPace(context, sets, dependents);
   const control = podControl(context, pods);
 
-  const rosters = new Rosters<T, Roster>(sets, pods, {
-    make: (set) => new Roster(set, dependents.of(set), (pod) => tie.selects(set, pod)),
+  const trackers = new PodTrackers<T, ReplicaPodTracker>(sets, pods, {
+    make: (set) => new ReplicaPodTracker(set, dependents.of(set), (pod) => tie.selects(set, pod)),
     termsOf,
   });
 
@@ -57,18 +57,18 @@ function replicate<T extends Replicator>(
 
   function noteCrowding(pod: Pod | undefined): void {
     if (!pod?.spec.nodeName) return;
-    for (const set of setsBeside(dependents.ownerOf(pod))) rosters.find(set)?.recount(pod.spec.nodeName);
+    for (const set of setsBeside(dependents.ownerOf(pod))) trackers.find(set)?.recount(pod.spec.nodeName);
   }
 
-  async function report(set: T, roster: Roster, failure?: Failure): Promise<{ requeueAfter?: number }> {
-    const { status, requeueAfter } = planStatus(set, roster, failure, clock.now());
+  async function report(set: T, tracker: ReplicaPodTracker, failure?: Failure): Promise<{ requeueAfter?: number }> {
+    const { status, requeueAfter } = planStatus(set, tracker, failure, clock.now());
     if (!deepEqual(status, set.status)) await sets.update({ ...set, status }, 'status');
     return { requeueAfter };
   }
 
   return {
     triggers: [
-      ...rosters.triggers,
+      ...trackers.triggers,
       on(pods, ({ old, current }) => {
         noteCrowding(old);
         noteCrowding(current);
@@ -81,12 +81,12 @@ function replicate<T extends Replicator>(
     async reconcile(key) {
       const set = sets.cache.get(key);
       if (!set?.spec.template) return;
-      const roster = rosters.of(set);
-      await dependents.claimAfter(set, [...roster.strays.values()], isPodActive);
-      const actions = plan({ set, roster, siblings: siblingsOf(set) }, clock.now());
-      if (actions.create + actions.delete.length === 0) return report(set, roster);
+      const tracker = trackers.of(set);
+      await dependents.claimAfter(set, [...tracker.strays.values()], isPodActive);
+      const actions = plan({ set, tracker, siblings: siblingsOf(set) }, clock.now());
+      if (actions.create + actions.delete.length === 0) return report(set, tracker);
       const delay = actions.create > 0 ? pace.delayFor(set) : 0;
-      if (delay > 0) return { requeueAfter: Math.min(delay, (await report(set, roster)).requeueAfter ?? delay) };
+      if (delay > 0) return { requeueAfter: Math.min(delay, (await report(set, tracker)).requeueAfter ?? delay) };
       if (actions.create > 0) pace.noteRound(set);
 
       const owner = sets.reference(set);
@@ -95,11 +95,11 @@ function replicate<T extends Replicator>(
         await control.delete(owner, actions.delete);
       } catch (error) {
         const reason = actions.create > 0 ? 'FailedCreate' : 'FailedDelete';
-        if (isNamespaceTerminating(error)) return report(set, roster);
-        if (!isRace(error)) await report(set, roster, { reason, message: messageOf(error) });
+        if (isNamespaceTerminating(error)) return report(set, tracker);
+        if (!isRace(error)) await report(set, tracker, { reason, message: messageOf(error) });
         throw error;
       }
-      return report(set, roster);
+      return report(set, tracker);
     },
   };
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { formatTime } from '../../../api/time.ts';
 import { plan } from './plan.ts';
-import { Roster } from './roster.ts';
+import { ReplicaPodTracker } from './pod-tracker.ts';
 
 const NOW = 1e9;
 function pod(uid, { node = uid, phase = 'Running', readyFor = 1e6, cost = '0', restarts = 0, age = 1e7 } = {}) {
@@ -18,7 +18,7 @@ function pod(uid, { node = uid, phase = 'Running', readyFor = 1e6, cost = '0', r
 function planFor(replicas, pods, metadata = {}) {
   const set = { metadata, spec: { replicas } };
   const siblings = { uids: [], countOn: (node) => (node === 'crowded' ? 2 : 1) };
-  return plan({ set, roster: new Roster(set, pods, () => true), siblings }, NOW);
+  return plan({ set, tracker: new ReplicaPodTracker(set, pods, () => true), siblings }, NOW);
 }
 
 test('each mark against a pod outweighs those after it', () => {

@@ -3,11 +3,11 @@ import type { Pod } from '../../../api/generated/core-v1.ts';
 import { formatTime } from '../../../api/time.ts';
 import { findCondition, withoutCondition } from '../../../rules/conditions.ts';
 import { BURST } from '../pod-control.ts';
-import type { Replicator, Roster, Siblings } from './roster.ts';
+import type { ReplicaPodTracker, Replicator, Siblings } from './pod-tracker.ts';
 
 export interface ReplicaSetState {
   set: Replicator;
-  roster: Roster;
+  tracker: ReplicaPodTracker;
   siblings: Siblings;
 }
 
@@ -16,20 +16,20 @@ export interface Failure {
   message: string;
 }
 
-export function plan({ set, roster, siblings }: ReplicaSetState, now: number): { create: number; delete: Pod[] } {
-  const missing = set.metadata.deletionTimestamp ? 0 : (set.spec.replicas ?? 1) - roster.size;
+export function plan({ set, tracker, siblings }: ReplicaSetState, now: number): { create: number; delete: Pod[] } {
+  const missing = set.metadata.deletionTimestamp ? 0 : (set.spec.replicas ?? 1) - tracker.size;
   if (missing >= 0) return { create: Math.min(missing, BURST), delete: [] };
-  return { create: 0, delete: roster.leastMissed(Math.min(-missing, BURST), siblings, now) };
+  return { create: 0, delete: tracker.leastMissed(Math.min(-missing, BURST), siblings, now) };
 }
 
 /** `requeueAfter` is the time until the next pod becomes available. */
 export function planStatus(
   { metadata, status }: Replicator,
-  roster: Roster,
+  tracker: ReplicaPodTracker,
   failure: Failure | undefined,
   now: number,
 ): { status: ReplicaSetStatus; requeueAfter?: number } {
-  const { ready, available, nextAt } = roster.readiness.at(now);
+  const { ready, available, nextAt } = tracker.readiness.at(now);
   const type = 'ReplicaFailure';
   const conditions = withoutCondition(status.conditions, type);
   if (failure) {
@@ -38,8 +38,8 @@ export function planStatus(
   }
   return {
     status: {
-      replicas: roster.size,
-      fullyLabeledReplicas: roster.fullyLabeled || undefined,
+      replicas: tracker.size,
+      fullyLabeledReplicas: tracker.fullyLabeled || undefined,
       readyReplicas: ready || undefined,
       availableReplicas: available || undefined,
       observedGeneration: metadata.generation,

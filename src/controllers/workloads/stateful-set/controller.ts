@@ -10,12 +10,12 @@ import { byNamespace } from '../../../client/indexes.ts';
 import { isRace } from '../../../client/work-queue.ts';
 import { isPodTerminal } from '../../../rules/pod-status.ts';
 import { claimKeysOf } from '../../../rules/volumes.ts';
-import { withFullness } from '../cluster-full.ts';
+import { withClusterFullCondition } from '../cluster-full.ts';
 import { bySelector, Dependents } from '../dependents.ts';
 import { History } from '../history.ts';
 import { inBatches } from '../pod-control.ts';
+import { PodTrackers } from '../pod-trackers.ts';
 import { ReplacementPace } from '../replacement-pace.ts';
-import { Rosters } from '../rosters.ts';
 import {
   claimOwners,
   claimsOf,
@@ -27,7 +27,7 @@ import {
   volumesOf,
 } from './members.ts';
 import { plan, planStatus, type StatefulSetState } from './plan.ts';
-import { Roster } from './roster.ts';
+import { StatefulPodTracker } from './pod-tracker.ts';
 
 const selects = (set: StatefulSet, pod: Pod): boolean => bySelector(set, pod) && ordinalOf(set, pod) !== undefined;
 
@@ -38,8 +38,8 @@ function setUp(context: ControllerContext): Reconciler {
   const claims = collection('v1', 'PersistentVolumeClaim');
   const dependents = new Dependents(sets, pods, { selects });
   const pace = new ReplacementPace(context, sets, dependents);
-  const rosters = new Rosters(sets, pods, {
-    make: (set) => new Roster(set, dependents.of(set)),
+  const trackers = new PodTrackers(sets, pods, {
+    make: (set) => new StatefulPodTracker(set, dependents.of(set)),
     termsOf: ({ metadata }) => metadata.generation,
   });
   const history = new History(sets, collection('apps/v1', 'ControllerRevision'), {
@@ -110,17 +110,17 @@ function setUp(context: ControllerContext): Reconciler {
 
   /** Resolves to the time until a rejected pod may be replaced, if that is not yet. */
   async function act(state: StatefulSetState): Promise<number> {
-    const { set, roster } = state;
+    const { set, tracker } = state;
     if (set.metadata.deletionTimestamp) return Infinity;
     // Before any pod goes, so that its claims go with it.
     const slice = new TimeSlice();
-    for (const [name, pod] of [...roster.unchecked]) {
+    for (const [name, pod] of [...tracker.unchecked]) {
       if (slice.isSpent) await slice.renew();
       // A change to a claim leads only to the pods that mount it, so any other is looked at every time.
-      if (roster.unchecked.get(name) === pod && mountsItsClaims(set, pod) && selects(set, pod))
-        roster.unchecked.delete(name);
+      if (tracker.unchecked.get(name) === pod && mountsItsClaims(set, pod) && selects(set, pod))
+        tracker.unchecked.delete(name);
       await maintain(set, pod).catch((error) => {
-        roster.recheck(name);
+        tracker.recheck(name);
         throw error;
       });
     }
@@ -137,10 +137,10 @@ function setUp(context: ControllerContext): Reconciler {
 
   return {
     triggers: [
-      ...rosters.triggers,
+      ...trackers.triggers,
       on(claims, ({ object }) => {
         for (const pod of pods.cache.by(claimKeysOf, keyOf(object.metadata)))
-          rosters.holding(pod)?.recheck(pod.metadata.name ?? '');
+          trackers.holding(pod)?.recheck(pod.metadata.name ?? '');
         return [];
       }),
       ...pace.triggers,
@@ -156,23 +156,23 @@ function setUp(context: ControllerContext): Reconciler {
     async reconcile(key) {
       const set = sets.cache.get(key);
       if (!set) return;
-      const roster = rosters.of(set);
+      const tracker = trackers.of(set);
       const { all, latest: update, collisionCount = 0 } = await history.record(set);
       const current = all.find(({ metadata }) => metadata.name === set.status.currentRevision) ?? update;
-      await dependents.claimAfter(set, [...roster.unchecked.values()]);
-      const state = { set, roster, current, update };
+      await dependents.claimAfter(set, [...tracker.unchecked.values()]);
+      const state = { set, tracker, current, update };
       const [acted] = await Promise.allSettled([act(state)]);
 
       const planned = planStatus(state, clock.now());
       const status = {
         ...planned.status,
         collisionCount,
-        conditions: withFullness(set.status.conditions, acted, clock.now()),
+        conditions: withClusterFullCondition(set.status.conditions, acted, clock.now()),
       };
       if (!deepEqual(status, set.status)) await sets.update({ ...set, status }, 'status');
       const live = new Set([status.currentRevision, status.updateRevision]);
       await history.prune(
-        all.filter(({ metadata }) => !live.has(metadata.name) && roster.countOf(metadata.name).all === 0),
+        all.filter(({ metadata }) => !live.has(metadata.name) && tracker.countOf(metadata.name).all === 0),
         set.spec.revisionHistoryLimit ?? 0,
       );
       if (acted.status === 'rejected') throw acted.reason;

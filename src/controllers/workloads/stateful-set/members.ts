@@ -5,7 +5,7 @@ import type { OwnerReference } from '../../../api/generated/meta-v1.ts';
 import { isObject, stringify } from '../../../base/json.ts';
 import { perObject } from '../../../base/lazy.ts';
 import { controllerOf, controllerReference } from '../../../rules/ownership.ts';
-import { spellHash } from '../../../rules/template-hash.ts';
+import { encodeHash } from '../../../rules/template-hash.ts';
 import { patchFor, REVISION_HASH, templateOf } from '../history.ts';
 import { podFrom } from '../pod-control.ts';
 
@@ -101,5 +101,5 @@ export function revisionHash({ spec }: StatefulSet, collisionCount = 0): string 
   );
   let hash = 0x811c9dc5;
   for (const byte of Buffer.from(`${text}${collisionCount}`)) hash = Math.imul(hash, 0x01000193) ^ byte;
-  return spellHash(hash);
+  return encodeHash(hash);
 }

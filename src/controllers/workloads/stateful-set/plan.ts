@@ -3,11 +3,11 @@ import type { Pod } from '../../../api/generated/core-v1.ts';
 import { isPodTerminal } from '../../../rules/pod-status.ts';
 import { BURST } from '../pod-control.ts';
 import { firstOrdinal, mountsItsClaims, podFor } from './members.ts';
-import { isGoing, type Roster, revisionOf } from './roster.ts';
+import { isTerminating, revisionOf, type StatefulPodTracker } from './pod-tracker.ts';
 
 export interface StatefulSetState {
   set: StatefulSet;
-  roster: Roster;
+  tracker: StatefulPodTracker;
   /** The revision that the set is leaving, and the one that it is moving to. */
   current: ControllerRevision;
   update: ControllerRevision;
@@ -23,22 +23,22 @@ export interface Actions {
 /** Upstream takes parallel pods in batches of 1, 2, 4 and so on, and stops after one that has a failure. */
 const endOfBatch = (place: number): number => 2 ** Math.ceil(Math.log2(place + 2)) - 2;
 
-export function plan({ set, roster, current, update }: StatefulSetState, now: number): Actions {
+export function plan({ set, tracker, current, update }: StatefulSetState, now: number): Actions {
   const { podManagementPolicy, updateStrategy } = set.spec;
   const actions: Actions = { create: [], delete: [], remount: [] };
   const inOrder = podManagementPolicy !== 'Parallel';
-  const isSound = (pod: Pod): boolean => roster.isSound(pod, now);
+  const isSound = (pod: Pod): boolean => tracker.isSound(pod, now);
   const isRolling = updateStrategy.type === 'RollingUpdate';
   const partition = updateStrategy.rollingUpdate?.partition;
   const heldBack = isRolling ? (partition ?? set.status.currentReplicas ?? 0) : 0;
 
   let lastPlace = Infinity;
-  for (const place of roster.unsettledPlaces(now)) {
+  for (const place of tracker.unsettledPlaces(now)) {
     if (place > lastPlace || actions.create.length === BURST) break;
-    const pod = roster.at(place);
+    const pod = tracker.at(place);
     if (!pod) actions.create.push(podFor(set, firstOrdinal(set) + place, place < heldBack ? current : update));
-    else if (isPodTerminal(pod) && !isGoing(pod)) actions.delete.push(pod);
-    else if ((inOrder ? isSound(pod) : !isGoing(pod)) && !mountsItsClaims(set, pod)) {
+    else if (isPodTerminal(pod) && !isTerminating(pod)) actions.delete.push(pod);
+    else if ((inOrder ? isSound(pod) : !isTerminating(pod)) && !mountsItsClaims(set, pod)) {
       actions.remount.push(pod);
       lastPlace = Math.min(lastPlace, endOfBatch(place));
     }
@@ -46,33 +46,34 @@ export function plan({ set, roster, current, update }: StatefulSetState, now: nu
   }
   if (actions.remount.length > 0) return actions;
 
-  for (const pod of roster.condemned()) {
+  for (const pod of tracker.condemned()) {
     // In order, a pod that is down may go only if none below it is down too.
     const mayGo = (): boolean =>
-      !inOrder || isSound(pod) || [...roster.condemned()].findLast((each) => !isSound(each)) === pod;
-    if (!isGoing(pod) && mayGo()) actions.delete.push(pod);
+      !inOrder || isSound(pod) || [...tracker.condemned()].findLast((each) => !isSound(each)) === pod;
+    if (!isTerminating(pod) && mayGo()) actions.delete.push(pod);
     if (inOrder) return actions;
   }
 
-  const place = isRolling ? roster.nextToRoll(update.metadata.name ?? '', now) : -1;
-  const pod = place >= (partition ?? 0) ? roster.at(place) : undefined;
-  if (pod && revisionOf(pod) !== update.metadata.name && !isGoing(pod) && !isPodTerminal(pod)) actions.delete.push(pod);
+  const place = isRolling ? tracker.nextToRoll(update.metadata.name ?? '', now) : -1;
+  const pod = place >= (partition ?? 0) ? tracker.at(place) : undefined;
+  if (pod && revisionOf(pod) !== update.metadata.name && !isTerminating(pod) && !isPodTerminal(pod))
+    actions.delete.push(pod);
   return actions;
 }
 
 export function planStatus(
-  { set, roster, current, update }: StatefulSetState,
+  { set, tracker, current, update }: StatefulSetState,
   now: number,
 ): { status: StatefulSetStatus; requeueAfter?: number } {
   const { replicas = 1, updateStrategy } = set.spec;
-  const { ready, available, nextAt } = roster.readiness.at(now);
-  const countOf = ({ metadata }: ControllerRevision): number => roster.countOf(metadata.name).staying;
+  const { ready, available, nextAt } = tracker.readiness.at(now);
+  const countOf = ({ metadata }: ControllerRevision): number => tracker.countOf(metadata.name).staying;
   const isDone = updateStrategy.type === 'RollingUpdate' && Math.min(countOf(update), ready) >= replicas;
   const settled = isDone ? update : current;
   return {
     status: {
       observedGeneration: set.metadata.generation,
-      replicas: roster.size,
+      replicas: tracker.size,
       readyReplicas: ready || undefined,
       currentReplicas: countOf(settled) || undefined,
       updatedReplicas: countOf(update) || undefined,

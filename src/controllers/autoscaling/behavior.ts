@@ -5,25 +5,25 @@ const DOWN_WINDOW_SECONDS = 300;
 /** The longest that a window or a policy's period can be. */
 const REMEMBERED_MS = 3_600_000;
 
-export interface Dated {
+export interface TimedReplicas {
   at: number;
   replicas: number;
 }
 
 export interface History {
-  recommendations: Dated[];
+  recommendations: TimedReplicas[];
   /** Each by how much, up or down. */
-  changes: Dated[];
+  changes: TimedReplicas[];
 }
 
 export type Verdict = [type: string, holds: boolean, reason: string, message: string];
 
-export function remember(entries: Dated[], at: number, replicas: number): void {
+export function remember(entries: TimedReplicas[], at: number, replicas: number): void {
   while (entries[0] && entries[0].at < at - REMEMBERED_MS) entries.shift();
   entries.push({ at, replicas });
 }
 
-const since = (entries: readonly Dated[], time: number): number[] =>
+const since = (entries: readonly TimedReplicas[], time: number): number[] =>
   entries.filter(({ at }) => at > time).map(({ replicas }) => replicas);
 
 interface Question {
@@ -67,7 +67,7 @@ function limited(question: Question, wanted: number): [replicas: number, reason:
   return [wanted, 'DesiredWithinRange', 'the desired count is within the acceptable range'];
 }
 
-export function restrain(question: Question, wanted: number): { replicas: number; verdicts: Verdict[] } {
+export function applyBehavior(question: Question, wanted: number): { replicas: number; verdicts: Verdict[] } {
   const steady = stabilized(question, wanted);
   const [replicas, ...limit] = limited(question, steady);
   const applying = (than: string, most: string): string =>

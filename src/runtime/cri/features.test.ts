@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { GrpcError } from '../../streams/grpc.ts';
-import { abilitiesOf } from './abilities.ts';
+import { runtimeFeaturesOf } from './features.ts';
 
 const answering = (answers) => ({
   call: async (method) => answers[method] ?? Promise.reject(new GrpcError(12, 'unknown method')),
@@ -17,13 +17,13 @@ test.each([
   ['/coracle.slice', { Status: {}, RuntimeConfig: { linux: {} } }],
   ['/coracle', { Status: {}, RuntimeConfig: { linux: { cgroupDriver: 1 } } }],
 ])('pods go under %s, and nothing is assumed of a runtime that is silent', async (cgroupParent, answers) => {
-  const abilities = await abilitiesOf(answering(answers));
-  expect(abilities).toEqual({ cgroupParent, recursiveReadOnly: false, supplementalGroupsPolicy: false });
+  const runtimeFeatures = await runtimeFeaturesOf(answering(answers));
+  expect(runtimeFeatures).toEqual({ cgroupParent, recursiveReadOnly: false, supplementalGroupsPolicy: false });
 });
 
 test('features are those of the default handler', async () => {
   const runtimeHandlers = [{ name: 'other' }, { features: { recursiveReadOnlyMounts: true } }];
   const Status = { runtimeHandlers, features: { supplementalGroupsPolicy: true } };
-  const abilities = await abilitiesOf(answering({ Status }));
-  expect(abilities).toMatchObject({ recursiveReadOnly: true, supplementalGroupsPolicy: true });
+  const runtimeFeatures = await runtimeFeaturesOf(answering({ Status }));
+  expect(runtimeFeatures).toMatchObject({ recursiveReadOnly: true, supplementalGroupsPolicy: true });
 });

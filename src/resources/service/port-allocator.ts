@@ -4,7 +4,7 @@ import type { Client } from '../../client/client.ts';
 import { revisionOf, type Store } from '../../storage/store.ts';
 import { heldPorts, NODE_PORTS, type PortHolders, type PortRange } from './node-ports.ts';
 
-export interface PortBook {
+export interface PortAllocator {
   /** The cluster has started, or its Services have been replaced. */
   start(): Promise<void>;
   /** `change` may be called more than once, each time with the holders as they then are. */
@@ -21,7 +21,7 @@ const loadHolders = async (client: Client): Promise<PortHolders> =>
   holdersAmong((await client.resource('v1', 'Service').list()).items);
 
 /** For a server that has its store to itself: the Services are the record. */
-export function privateBook(): PortBook {
+export function localPortAllocator(): PortAllocator {
   let loading: Promise<PortHolders> | undefined;
   return {
     async start() {
@@ -55,7 +55,7 @@ function bitmapOf(holders: PortHolders, { first, last }: PortRange): string {
  * Upstream's record: one bit for each port, which does not say whose it is. It and a Service are separate writes, so a
  * crash can leave a bit that no Service has. Each use of the record puts it right.
  */
-export function sharedBook(store: Store, now: () => number = Date.now, chosen?: PortRange): PortBook {
+export function sharedPortAllocator(store: Store, now: () => number = Date.now, chosen?: PortRange): PortAllocator {
   const ports = chosen ?? NODE_PORTS;
   const range = `${ports.first}-${ports.last}`;
   /** Since when each such bit has been seen. */

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import type { Container, Pod } from '../api/generated/core-v1.ts';
 import type { NodeRuntime, Run } from '../runtime/runtime.ts';
-import { messagePath } from './provisions.ts';
+import { messagePath } from './pod-setup.ts';
 
 const MAX_FILE_BYTES = 4096;
 const MAX_LOG_BYTES = 2048;
@@ -19,7 +19,12 @@ async function tailOf(file: string): Promise<string> {
 }
 
 /** What a run that has ended left in its message file, or else, if it failed and its policy allows, at the end of its log. */
-export async function lastWords(runtime: NodeRuntime, pod: Pod, container: Container, run: Run): Promise<string> {
+export async function terminationMessage(
+  runtime: NodeRuntime,
+  pod: Pod,
+  container: Container,
+  run: Run,
+): Promise<string> {
   let words = runtime.live
     ? await tailOf(messagePath(runtime.live.directory, pod, container.name, run.restartCount)).catch(() => '')
     : '';

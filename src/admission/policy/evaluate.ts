@@ -12,7 +12,7 @@ import {
 } from '../../cel/admission.ts';
 import type { Task } from '../../registry/tasks/task.ts';
 
-export interface Objection {
+export interface PolicyFailure {
   message: string;
   reason?: string;
   /** It denies the request, whatever the binding's actions are. */
@@ -22,7 +22,7 @@ export interface Objection {
 }
 
 interface Verdict {
-  objections: Objection[];
+  objections: PolicyFailure[];
   /** For the audit log. */
   notes?: [key: string, value: string][];
 }
@@ -51,7 +51,7 @@ const compiled = perObject((spec: ValidatingAdmissionPolicySpec) => {
 /** What a policy has against a request, given one set of parameters. */
 function judge(spec: ValidatingAdmissionPolicySpec, inputs: Inputs, namespaceObject: unknown): Verdict {
   const { scope, conditions, validations, annotations } = compiled(spec);
-  const failed = (message: string | undefined, unconditional = false): Objection[] =>
+  const failed = (message: string | undefined, unconditional = false): PolicyFailure[] =>
     message === undefined || spec.failurePolicy === 'Ignore' ? [] : [{ message, unconditional }];
   const applies = !conditions.length || conditionsHold(scope, conditions, inputs);
   if (applies !== true) return { objections: applies ? failed(applies) : [] };
@@ -60,7 +60,7 @@ function judge(spec: ValidatingAdmissionPolicySpec, inputs: Inputs, namespaceObj
   const evaluation = new Evaluation(scope, all);
   const outcomes = validations.map(({ test }) => evaluation.evaluate(test));
   if (evaluation.exhausted) return { objections: failed(OUT_OF_BUDGET) };
-  const objections = validations.flatMap<Objection>(({ wording, fallback, reason }, index) => {
+  const objections = validations.flatMap<PolicyFailure>(({ wording, fallback, reason }, index) => {
     const { value, error } = outcomes[index] ?? {};
     if (value === true || error !== undefined) return failed(error).map((objection) => ({ ...objection, index }));
     return { message: (wording && usableMessage(evaluation.evaluate(wording))) ?? fallback, reason, index };
@@ -79,7 +79,11 @@ function judge(spec: ValidatingAdmissionPolicySpec, inputs: Inputs, namespaceObj
   return auditing.exhausted ? { objections: failed(OUT_OF_BUDGET) } : { objections, notes };
 }
 
-export const judging: Task<[ValidatingAdmissionPolicySpec, Facts, namespaceObject: unknown], Verdict, Authorize> = {
+export const policyEvaluation: Task<
+  [ValidatingAdmissionPolicySpec, Facts, namespaceObject: unknown],
+  Verdict,
+  Authorize
+> = {
   name: 'policy',
   load:
     async () =>

@@ -26,7 +26,7 @@ export interface Steps {
 export const COUNTS = ['scheduled', 'misscheduled', 'ready', 'updated', 'available', 'rolling'] as const;
 export type Counts = Record<(typeof COUNTS)[number], number>;
 
-export interface Assessment extends Steps {
+export interface NodePlan extends Steps {
   counts: Counts;
   /** When one of its pods becomes available. */
   nextAt: number;
@@ -64,7 +64,7 @@ function stepsFor({ set, hash, surges }: Rollout, fit: Fit | undefined, pods: re
 }
 
 /** There is no `fit` for pods that are meant for a node which does not exist. */
-export function assess(rollout: Rollout, fit: Fit | undefined, all: readonly Pod[], now: number): Assessment {
+export function planNode(rollout: Rollout, fit: Fit | undefined, all: readonly Pod[], now: number): NodePlan {
   const { set, hash } = rollout;
   const pods = all
     .filter((pod) => !(isPodTerminal(pod) && pod.metadata.deletionTimestamp))

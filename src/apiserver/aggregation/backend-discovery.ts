@@ -5,7 +5,7 @@ import type { Input } from '../../api/object.ts';
 import { structShape } from '../../api/schema.ts';
 import { parseJson } from '../../codec/json.ts';
 import { normalize } from '../../codec/normalize.ts';
-import type { Offer } from '../discovery/groups.ts';
+import type { BackendDiscovery } from '../discovery/groups.ts';
 import type { Backend, Backends } from './backends.ts';
 
 const AGGREGATED = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList';
@@ -32,11 +32,11 @@ function nested(entries: readonly APIResource[]): Input<APIResourceDiscovery>[] 
 }
 
 /** Asks a backend what it serves. Undefined if it does not say, or says something that cannot be read. */
-export async function fetchOffer(
+export async function fetchDiscovery(
   backends: Backends,
   backend: Backend,
   { spec }: APIService,
-): Promise<Offer | undefined> {
+): Promise<BackendDiscovery | undefined> {
   const path = `apis/${spec.group}/${spec.version}`;
   const read = <T>(url: string, decode: (value: unknown) => T, accept?: string): Promise<T | undefined> =>
     backends
@@ -44,13 +44,13 @@ export async function fetchOffer(
       .then(({ status, text }) => (status === 200 ? decode(parseJson(text).value) : undefined))
       .catch(() => undefined);
 
-  const fromAggregated = (value: unknown): Offer['resources'] | undefined => {
+  const fromAggregated = (value: unknown): BackendDiscovery['resources'] | undefined => {
     const { items } = normalize<APIGroupDiscoveryList>(structShape('apidiscovery.v2.APIGroupDiscoveryList'), value);
     const group = items?.find(({ metadata }) => metadata.name === spec.group);
     const served = group?.versions?.find(({ version }) => version === spec.version);
     return served && (served.resources ?? []);
   };
-  const fromPlain = (value: unknown): Offer['resources'] =>
+  const fromPlain = (value: unknown): BackendDiscovery['resources'] =>
     nested(normalize<APIResourceList>(structShape('meta.v1.APIResourceList'), value).resources ?? []);
   const fromIndex = (value: unknown): string | undefined => {
     const url = (value as { paths: Record<string, { serverRelativeURL?: string }> }).paths[path]?.serverRelativeURL;

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { dice } from '../../../../test/harness/dice.ts';
 import { formatTime } from '../../../api/time.ts';
 import { plan, planStatus } from './plan.ts';
-import { Roster } from './roster.ts';
+import { DaemonPodTracker } from './pod-tracker.ts';
 
 function randomSet(pick) {
   const rollingUpdate = pick({ maxUnavailable: 1 }, { maxUnavailable: '50%' }, { maxSurge: 1 }, { maxSurge: '50%' });
@@ -36,11 +36,11 @@ function update(objects, name, object) {
   return object;
 }
 
-test('a roster that is told of each change gives the plans of one that reads every node and pod', () => {
+test('a tracker that is told of each change gives the plans of one that reads every node and pod', () => {
   for (let seed = 1; seed <= 30; seed++) {
     const pick = dice(seed);
     const set = randomSet(pick);
-    const kept = new Roster(set, [], []);
+    const kept = new DaemonPodTracker(set, [], []);
     const nodes = new Map();
     const pods = new Map();
     for (let now = 0; now < 100_000; now += 1000) {
@@ -50,11 +50,11 @@ test('a roster that is told of each change gives the plans of one that reads eve
       if (pick(0, 0, 1)) kept.putNode(node, update(nodes, node, exists ? randomNode(pick, node) : undefined));
       else kept.put(name, update(pods, name, exists ? randomPod(pick, name, node, now) : undefined));
       const hash = now < 80_000 ? 'new' : 'old';
-      const outcome = (roster) => {
-        const actions = plan({ set, hash, roster }, now);
-        return [{ ...actions, delete: new Set(actions.delete) }, planStatus({ set, hash, roster }, now)];
+      const outcome = (tracker) => {
+        const actions = plan({ set, hash, tracker }, now);
+        return [{ ...actions, delete: new Set(actions.delete) }, planStatus({ set, hash, tracker }, now)];
       };
-      expect(outcome(kept)).toEqual(outcome(new Roster(set, [...nodes.values()], [...pods.values()])));
+      expect(outcome(kept)).toEqual(outcome(new DaemonPodTracker(set, [...nodes.values()], [...pods.values()])));
     }
   }
 });

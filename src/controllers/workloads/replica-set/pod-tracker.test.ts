@@ -4,7 +4,7 @@ import { formatTime } from '../../../api/time.ts';
 import { isPodActive } from '../../../rules/pod-status.ts';
 import { compareRanks, rank } from '../deletion-order.ts';
 import { planStatus } from './plan.ts';
-import { Roster } from './roster.ts';
+import { ReplicaPodTracker } from './pod-tracker.ts';
 
 function randomPod(pick, name, now) {
   const lastTransitionTime = formatTime(now - pick(0, 0, 5000, -2000));
@@ -18,12 +18,12 @@ function randomPod(pick, name, now) {
   };
 }
 
-test('a roster that is told of each change counts and orders pods as one reading of them all does', () => {
+test('a tracker that is told of each change counts and orders pods as one reading of them all does', () => {
   for (let seed = 1; seed <= 30; seed++) {
     const pick = dice(seed);
     const spec = { minReadySeconds: pick(0, 3), template: { metadata: { labels: { a: 'a' } } } };
     const set = { metadata: {}, spec, status: {} };
-    const kept = new Roster(set, [], () => true);
+    const kept = new ReplicaPodTracker(set, [], () => true);
     const pods = new Map();
     const others = { x: 0, y: 0, z: 0 };
     const active = () => [...pods.values()].filter((pod) => pod && isPodActive(pod));
@@ -37,7 +37,7 @@ test('a roster that is told of each change counts and orders pods as one reading
 
       const ranked = active().map((pod) => rank(pod, countOn(pod.spec.nodeName), now));
       expect(kept.leastMissed(99, { uids: [], countOn }, now)).toEqual(ranked.sort(compareRanks).map(({ pod }) => pod));
-      const fresh = new Roster(set, active(), () => true);
+      const fresh = new ReplicaPodTracker(set, active(), () => true);
       expect(planStatus(set, kept, undefined, now)).toEqual(planStatus(set, fresh, undefined, now));
     }
   }

@@ -16,7 +16,7 @@ export interface Term extends PodAffinityTerm {
 }
 
 /** A pod, with what it takes from a node. */
-export interface Demand {
+export interface PodInfo {
   pod: Pod;
   spec: PodSpec;
   priority: number;
@@ -40,7 +40,7 @@ function termsOf({ metadata, spec: { affinity } }: Pod): Term[] {
   ]);
 }
 
-export function demandOf(pod: Pod): Demand {
+export function podInfoOf(pod: Pod): PodInfo {
   const { spec } = pod;
   const sized = pendingResize(pod)?.reason === 'Infeasible' ? allocatedSpec(pod) : spec;
   return {

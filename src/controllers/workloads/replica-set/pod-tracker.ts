@@ -3,8 +3,8 @@ import type { Pod, ReplicationController } from '../../../api/generated/core-v1.
 import { hasLabels } from '../../../api/label-selector.ts';
 import { deepEqual } from '../../../base/json.ts';
 import { isPodActive, isPodReady } from '../../../rules/pod-status.ts';
+import type { PodTracker } from '../pod-trackers.ts';
 import { Readiness } from '../readiness.ts';
-import type { PodRoster } from '../rosters.ts';
 import { DeletionQueue } from './deletion-queue.ts';
 
 /** The two kinds differ only in the form of their selectors. */
@@ -25,7 +25,7 @@ export const termsOf = ({ spec }: Replicator): unknown => [
 ];
 
 /** The active pods of a ReplicaSet. */
-export class Roster implements PodRoster {
+export class ReplicaPodTracker implements PodTracker {
   /** By name: those that its selector no longer matches. They count for nothing. */
   readonly strays = new Map<string, Pod>();
   readonly readiness: Readiness;

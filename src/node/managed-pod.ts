@@ -5,14 +5,14 @@ import { isPodTerminal } from '../rules/pod-status.ts';
 import type { NodeRuntime, Run } from '../runtime/runtime.ts';
 import type { Refusal } from './admission.ts';
 import { References } from './inputs/references.ts';
-import { type Member, membersOf, type PodState, type Setback } from './life-cycle.ts';
+import { type Member, membersOf, type PodState, type StartFailure } from './life-cycle.ts';
 import type { PodNetwork } from './network/pod-network.ts';
 import { removeVolumes } from './pod-folders.ts';
+import { livePodSetup, type PodSetup, simulatedPodSetup } from './pod-setup.ts';
 import { EVICTED } from './pod-status.ts';
 import { Prober } from './probes/prober.ts';
-import { nominalProvisions, type Provisions, realProvisions } from './provisions.ts';
 import { needsRestart, resizedContainers, withAllocation } from './resize.ts';
-import { lastWords } from './termination.ts';
+import { terminationMessage } from './termination-message.ts';
 import { limitedVolumes, untilOverLimit } from './volumes/size-limits.ts';
 
 const LISTS = {
@@ -38,12 +38,12 @@ export function subjectOf(
 }
 
 /** What the agent knows of one pod, beyond what the API and the runtime keep. */
-export class Tenant {
+export class ManagedPod {
   readonly node: NodeParts;
   readonly references: References;
-  readonly provisions: Provisions;
+  readonly setup: PodSetup;
   /** By container name. */
-  readonly setbacks = new Map<string, Setback>();
+  readonly startFailures = new Map<string, StartFailure>();
   /** How often in a row its volumes could not be made. */
   mountFailures = 0;
   /** What is under way that the pod's deletion should cut short. */
@@ -58,7 +58,7 @@ export class Tenant {
   #measuring: AbortController | undefined;
   #isReleased = false;
   #probers: Map<string, { id: string; prober: Prober }> | undefined;
-  #lastWords: Map<string, string> | undefined;
+  #terminationMessage: Map<string, string> | undefined;
 
   constructor(node: NodeParts, pod: Pod, wake: () => void) {
     const { context, runtime, network } = node;
@@ -66,14 +66,14 @@ export class Tenant {
     this.#wake = wake;
     this.allocated = allocatedSpec(pod);
     this.references = new References(context, pod.metadata.namespace, () => {
-      for (const [name, setback] of this.setbacks) this.setbacks.set(name, { ...setback, at: 0 });
+      for (const [name, startFailure] of this.startFailures) this.startFailures.set(name, { ...startFailure, at: 0 });
       wake();
     });
     const { lookUp } = this.references;
-    this.provisions =
+    this.setup =
       runtime.live && network
-        ? realProvisions(context, runtime.machine, lookUp, runtime.live, network)
-        : nominalProvisions(context, runtime.machine, lookUp);
+        ? livePodSetup(context, runtime.machine, lookUp, runtime.live, network)
+        : simulatedPodSetup(context, runtime.machine, lookUp);
     if (runtime.live && !isPodTerminal(pod) && limitedVolumes(pod).length > 0)
       void this.#enforceLimits(runtime.live.directory, pod);
   }
@@ -106,33 +106,38 @@ export class Tenant {
     const pod = withAllocation(written, this.allocated);
     const { runtime } = this.node;
     const sandbox = await runtime.findSandbox(pod);
-    const { setbacks, pendingResize, resizedRuns } = this;
+    const { startFailures, pendingResize, resizedRuns } = this;
     const state = {
       pod,
       sandbox,
-      setbacks,
+      startFailures,
       pendingResize,
       resizedRuns,
       eviction: isPodTerminal(pod) ? undefined : this.#eviction,
     };
     if (!sandbox) return state;
     const runs = new Map<string, Run>();
-    const said = new Map<string, string>();
+    const messages = new Map<string, string>();
     for (const member of membersOf(state)) {
       const { container, run } = member;
       if (!run) continue;
-      const previous = run.previous && (await this.#withLastWords(pod, container, run.previous, said));
+      const previous = run.previous && (await this.#withTerminationMessage(pod, container, run.previous, messages));
       const findings = this.#findings(pod, member, run, sandbox.address);
-      runs.set(container.name, { ...(await this.#withLastWords(pod, container, run, said)), ...findings, previous });
+      runs.set(container.name, {
+        ...(await this.#withTerminationMessage(pod, container, run, messages)),
+        ...findings,
+        previous,
+      });
     }
-    this.#lastWords = said.size > 0 ? said : undefined;
+    this.#terminationMessage = messages.size > 0 ? messages : undefined;
     return { ...state, sandbox: { ...sandbox, runs } };
   }
 
-  async #withLastWords(pod: Pod, container: Container, run: Run, said: Map<string, string>): Promise<Run> {
+  async #withTerminationMessage(pod: Pod, container: Container, run: Run, messages: Map<string, string>): Promise<Run> {
     if (!run.exit) return run;
-    const message = this.#lastWords?.get(run.id) ?? (await lastWords(this.node.runtime, pod, container, run));
-    said.set(run.id, message);
+    const message =
+      this.#terminationMessage?.get(run.id) ?? (await terminationMessage(this.node.runtime, pod, container, run));
+    messages.set(run.id, message);
     return { ...run, exit: { ...run.exit, message } };
   }
 
@@ -174,7 +179,7 @@ export class Tenant {
     this.allocated = pod.spec;
   }
 
-  dismiss(): void {
+  dispose(): void {
     this.#measuring?.abort();
     this.references.release();
     for (const { prober } of this.#probers?.values() ?? []) prober.stop();

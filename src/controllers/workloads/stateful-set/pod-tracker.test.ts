@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { dice } from '../../../../test/harness/dice.ts';
 import { plan, planStatus } from './plan.ts';
-import { Roster } from './roster.ts';
+import { StatefulPodTracker } from './pod-tracker.ts';
 
 const template = { metadata: {}, spec: {} };
 const [current, update] = ['old', 'new'].map((name) => ({ metadata: { name }, data: { spec: { template } } }));
@@ -32,11 +32,11 @@ function randomPod(pick, name, now) {
   };
 }
 
-test('a roster that is told of each change gives the plans of one that reads every pod', () => {
+test('a tracker that is told of each change gives the plans of one that reads every pod', () => {
   for (let seed = 1; seed <= 60; seed++) {
     const pick = dice(seed);
     const set = randomSet(pick);
-    const kept = new Roster(set, []);
+    const kept = new StatefulPodTracker(set, []);
     const pods = new Map();
     for (let now = 0; now < 100_000; now += 1000) {
       const name = `web-${pick(0, 1, 2, 3, 4, 5, 6, 7, 8, 9)}`;
@@ -45,7 +45,9 @@ test('a roster that is told of each change gives the plans of one that reads eve
       const all = [...pods.values()].filter(Boolean);
       const outcome = (state) => [plan(state, now), planStatus(state, now)];
       const state = { set, current, update };
-      expect(outcome({ ...state, roster: kept })).toEqual(outcome({ ...state, roster: new Roster(set, all) }));
+      expect(outcome({ ...state, tracker: kept })).toEqual(
+        outcome({ ...state, tracker: new StatefulPodTracker(set, all) }),
+      );
     }
   }
 });

@@ -4,7 +4,7 @@ import type { CriClient } from './client.ts';
 
 const UNIMPLEMENTED = 12;
 
-export interface Abilities {
+export interface RuntimeFeatures {
   /** The cgroup under which pods go. With the systemd driver it must be a slice. */
   cgroupParent: string;
   recursiveReadOnly: boolean;
@@ -22,7 +22,7 @@ function configuresSystemd(text = '{}'): boolean {
   return Boolean(systemdCgroup || containerd?.runtimes?.[containerd.defaultRuntimeName ?? '']?.options?.SystemdCgroup);
 }
 
-export async function abilitiesOf(cri: Pick<CriClient, 'call'>): Promise<Abilities> {
+export async function runtimeFeaturesOf(cri: Pick<CriClient, 'call'>): Promise<RuntimeFeatures> {
   const { info, runtimeHandlers, features } = await cri.call('Status', { verbose: true });
   const config = await cri.call('RuntimeConfig', {}).catch((error) => {
     if (!(error instanceof GrpcError && error.code === UNIMPLEMENTED)) throw error;

@@ -2,13 +2,13 @@ import type { StatefulSet } from '../../../api/generated/apps-v1.ts';
 import type { Pod } from '../../../api/generated/core-v1.ts';
 import { availableAt, isPodReady } from '../../../rules/pod-status.ts';
 import { REVISION_HASH } from '../history.ts';
+import type { PodTracker } from '../pod-trackers.ts';
 import { Readiness } from '../readiness.ts';
-import type { PodRoster } from '../rosters.ts';
 import { firstOrdinal, isWanted, mountsItsClaims, ordinalOf } from './members.ts';
 
 export const revisionOf = ({ metadata }: Pod): string | undefined => metadata.labels?.[REVISION_HASH];
 
-export const isGoing = (pod: Pod): boolean => pod.metadata.deletionTimestamp !== undefined;
+export const isTerminating = (pod: Pod): boolean => pod.metadata.deletionTimestamp !== undefined;
 
 const isUp = (pod: Pod): boolean => pod.status.phase === 'Running' && isPodReady(pod);
 
@@ -18,7 +18,7 @@ const nameOf = ({ metadata }: Pod): string => metadata.name ?? '';
  * The pods of one generation of a StatefulSet. A set acts on one pod at a time, so this is told of each change and
  * remembers which places are in order: otherwise each step of a rollout would read every pod.
  */
-export class Roster implements PodRoster {
+export class StatefulPodTracker implements PodTracker {
   readonly set: StatefulSet;
   readonly readiness: Readiness;
   /** By name: those that have changed since their labels and claims were last found right. */
@@ -71,7 +71,7 @@ export class Roster implements PodRoster {
   }
 
   isSound(pod: Pod | undefined, now: number): boolean {
-    return !!pod && isUp(pod) && availableAt(pod, this.set.spec.minReadySeconds) <= now && !isGoing(pod);
+    return !!pod && isUp(pod) && availableAt(pod, this.set.spec.minReadySeconds) <= now && !isTerminating(pod);
   }
 
   /** From the lowest, the places that lack a sound pod with its claims. */
@@ -119,7 +119,7 @@ export class Roster implements PodRoster {
 
   #count(pod: Pod, sign: 1 | -1): void {
     const { all, staying } = this.countOf(revisionOf(pod));
-    this.#revisions.set(revisionOf(pod), { all: all + sign, staying: staying + (isGoing(pod) ? 0 : sign) });
+    this.#revisions.set(revisionOf(pod), { all: all + sign, staying: staying + (isTerminating(pod) ? 0 : sign) });
     if (isUp(pod)) this.readiness.count(pod, sign);
   }
 

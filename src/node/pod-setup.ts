@@ -4,10 +4,10 @@ import path from 'node:path';
 import type { Container, Pod, Volume } from '../api/generated/core-v1.ts';
 import type { ControllerContext } from '../client/controller.ts';
 import { containersOf } from '../rules/containers.ts';
-import type { LiveRuntime, Machine, Mount, Setting } from '../runtime/runtime.ts';
+import type { LiveRuntime, MachineInfo, Mount, RunOptions } from '../runtime/runtime.ts';
 import { subPathOf } from './container-checks.ts';
 import { environmentOf } from './inputs/environment.ts';
-import { Allowance, expand } from './inputs/expansion.ts';
+import { ExpansionBudget, expand } from './inputs/expansion.ts';
 import type { Lookup } from './inputs/references.ts';
 import { hostsFileOf } from './network/hosts-file.ts';
 import type { PodNetwork } from './network/pod-network.ts';
@@ -15,11 +15,11 @@ import { untilWritable } from './volumes/files.ts';
 import { payloadOf } from './volumes/payload.ts';
 import { mountFailure, PodVolumes, volumeBehind } from './volumes/pod-volumes.ts';
 
-export interface Provisions {
+export interface PodSetup {
   /** Makes the volumes or brings them up to date. Resolves to what went wrong, and to when it is needed again. */
   sync(pod: Pod, podIP: string | undefined): Promise<{ problems: string[]; wakeAt: number }>;
   /** Throws for a reference that leads nowhere. */
-  settingOf(pod: Pod, podIP: string | undefined, container: Container, restartCount: number): Promise<Setting>;
+  runOptionsOf(pod: Pod, podIP: string | undefined, container: Container, restartCount: number): Promise<RunOptions>;
 }
 
 const VOLUMES_PER_TURN = 8;
@@ -44,7 +44,7 @@ async function problemsOf(
 }
 
 /** For a pod that runs nothing: what it refers to must exist, and nothing is made. */
-export function nominalProvisions(context: ControllerContext, machine: Machine, lookUp: Lookup): Provisions {
+export function simulatedPodSetup(context: ControllerContext, machine: MachineInfo, lookUp: Lookup): PodSetup {
   async function check(pod: Pod, volume: Volume): Promise<unknown> {
     // Every pod has this one, and a cluster may run without the controller that publishes what it needs.
     if (volume.name.startsWith('kube-api-access-')) return undefined;
@@ -56,10 +56,10 @@ export function nominalProvisions(context: ControllerContext, machine: Machine, 
       problems: podIP ? [] : await problemsOf(context, pod, (volume) => check(pod, volume)),
       wakeAt: Infinity,
     }),
-    async settingOf(pod, podIP, container) {
-      const allowance = new Allowance();
-      const env = await environmentOf(container, { pod, machine, podIP }, lookUp, allowance);
-      for (const mount of container.volumeMounts ?? []) subPathOf(mount, env, allowance);
+    async runOptionsOf(pod, podIP, container) {
+      const budget = new ExpansionBudget();
+      const env = await environmentOf(container, { pod, machine, podIP }, lookUp, budget);
+      for (const mount of container.volumeMounts ?? []) subPathOf(mount, env, budget);
       return { command: [], args: [], mounts: [], env };
     },
   };
@@ -68,13 +68,13 @@ export function nominalProvisions(context: ControllerContext, machine: Machine, 
 export const messagePath = (directory: string, { metadata }: Pod, container: string, restartCount: number): string =>
   path.join(directory, 'pods', metadata.uid ?? '', 'messages', `${container}.${restartCount}`);
 
-export function realProvisions(
+export function livePodSetup(
   context: ControllerContext,
-  machine: Machine,
+  machine: MachineInfo,
   lookUp: Lookup,
   live: LiveRuntime,
   network: PodNetwork,
-): Provisions {
+): PodSetup {
   const { directory } = live;
   const volumes = new PodVolumes(context, live);
 
@@ -105,11 +105,11 @@ export function realProvisions(
       );
       return { problems, wakeAt: problems.length > 0 ? Infinity : volumes.renewAt };
     },
-    async settingOf(pod, podIP, container, restartCount) {
-      const allowance = new Allowance();
-      const env = await environmentOf(container, { pod, machine, podIP }, lookUp, allowance, network.variables(pod));
+    async runOptionsOf(pod, podIP, container, restartCount) {
+      const budget = new ExpansionBudget();
+      const env = await environmentOf(container, { pod, machine, podIP }, lookUp, budget, network.variables(pod));
       await untilWritable(directory);
-      const mounts = await volumes.mountsOf(container, env, allowance);
+      const mounts = await volumes.mountsOf(container, env, budget);
       const managed: Mount[] = [
         { hostPath: await writeHosts(pod, podIP ?? machine.address), containerPath: '/etc/hosts' },
         {
@@ -117,7 +117,7 @@ export function realProvisions(
           containerPath: container.terminationMessagePath ?? '/dev/termination-log',
         },
       ];
-      const expanded = (words: string[] = []): string[] => words.map((word) => expand(word, env, allowance));
+      const expanded = (words: string[] = []): string[] => words.map((word) => expand(word, env, budget));
       const unshadowed = managed.filter(
         ({ containerPath }) => !mounts.some((mount) => mount.containerPath === containerPath),
       );

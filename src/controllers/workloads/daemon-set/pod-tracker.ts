@@ -4,21 +4,21 @@ import { Deadlines } from '../../../base/deadlines.ts';
 import { Heap } from '../../../base/heap.ts';
 import { bySelector } from '../dependents.ts';
 import { REVISION_HASH } from '../history.ts';
-import type { PodRoster } from '../rosters.ts';
+import type { PodTracker } from '../pod-trackers.ts';
 import { daemonSpec, type Fit, fitOf, targetOf } from './daemon-pod.ts';
-import { type Assessment, assess, COUNTS, type Counts, type Rollout } from './site.ts';
+import { COUNTS, type Counts, type NodePlan, planNode, type Rollout } from './node-plan.ts';
 
 /** A node, or the name of a missing one, with the pods that are meant for it. */
-interface Site {
+interface NodeEntry {
   name: string;
   fit?: Fit;
   /** Nodes take their turns in the order in which they came. */
   order: number;
   pods: Set<Pod>;
-  assessment?: Assessment;
+  nodePlan?: NodePlan;
 }
 
-export interface NodeAssessment extends Assessment {
+export interface NamedNodePlan extends NodePlan {
   name: string;
 }
 
@@ -27,27 +27,27 @@ export interface Survey {
   /** When another pod becomes available. */
   nextAt: number;
   /** The nodes on which something is to be done at once. */
-  pending(): NodeAssessment[];
+  pending(): NamedNodePlan[];
   /** The first nodes that have an outdated pod. */
-  outdated(count: number): NodeAssessment[];
+  outdated(count: number): NamedNodePlan[];
 }
 
-const described = (sites: Site[]): NodeAssessment[] =>
-  sites.flatMap(({ name, assessment }) => (assessment ? { ...assessment, name } : []));
+const described = (entries: NodeEntry[]): NamedNodePlan[] =>
+  entries.flatMap(({ name, nodePlan }) => (nodePlan ? { ...nodePlan, name } : []));
 
-/** The nodes and pods of one generation of a DaemonSet. A node is assessed again only when something on it changes. */
-export class Roster implements PodRoster {
+/** The nodes and pods of one generation of a DaemonSet. A node is planned again only when something on it changes. */
+export class DaemonPodTracker implements PodTracker {
   /** By name: those that its selector no longer matches. */
   readonly strays = new Map<string, Pod>();
   readonly #set: DaemonSet;
   readonly #spec: PodSpec;
   readonly #pods = new Map<string, Pod>();
   readonly #revisions = new Map<string, number>();
-  readonly #sites = new Map<string, Site>();
-  readonly #changed = new Set<Site>();
-  readonly #warming = new Deadlines<Site>();
-  readonly #pending = new Set<Site>();
-  readonly #outdated = new Heap<Site>((a, b) => a.order < b.order);
+  readonly #entries = new Map<string, NodeEntry>();
+  readonly #changed = new Set<NodeEntry>();
+  readonly #warming = new Deadlines<NodeEntry>();
+  readonly #pending = new Set<NodeEntry>();
+  readonly #outdated = new Heap<NodeEntry>((a, b) => a.order < b.order);
   readonly #counts: Counts = { scheduled: 0, misscheduled: 0, ready: 0, updated: 0, available: 0, rolling: 0 };
   #rollout: Rollout | undefined;
   #desired = 0;
@@ -81,21 +81,21 @@ export class Roster implements PodRoster {
   }
 
   putNode(name: string, node?: Node): void {
-    const site = this.#reopen(name);
-    if (site.fit === 'run') this.#desired--;
-    if (!site.fit) site.order = ++this.#nodesSeen;
-    site.fit = node && fitOf(this.#spec, node);
-    if (site.fit === 'run') this.#desired++;
+    const entry = this.#reopen(name);
+    if (entry.fit === 'run') this.#desired--;
+    if (!entry.fit) entry.order = ++this.#nodesSeen;
+    entry.fit = node && fitOf(this.#spec, node);
+    if (entry.fit === 'run') this.#desired++;
   }
 
   /** It holds until the next change. */
   survey(rollout: Rollout, now: number): Survey {
     const isSame = this.#rollout?.hash === rollout.hash && this.#rollout.surges === rollout.surges;
     this.#rollout = rollout;
-    for (const { name } of isSame ? this.#warming.takeDue(now) : this.#sites.values()) this.#reopen(name);
-    for (const site of this.#changed) {
-      if (site.fit || site.pods.size > 0) this.#record(site, assess(rollout, site.fit, [...site.pods], now));
-      else this.#sites.delete(site.name);
+    for (const { name } of isSame ? this.#warming.takeDue(now) : this.#entries.values()) this.#reopen(name);
+    for (const entry of this.#changed) {
+      if (entry.fit || entry.pods.size > 0) this.#record(entry, planNode(rollout, entry.fit, [...entry.pods], now));
+      else this.#entries.delete(entry.name);
     }
     this.#changed.clear();
     return {
@@ -114,24 +114,24 @@ export class Roster implements PodRoster {
     else pods.delete(pod);
   }
 
-  #record(site: Site, assessment: Assessment): void {
-    site.assessment = assessment;
-    for (const count of COUNTS) this.#counts[count] += assessment.counts[count];
-    if (assessment.create || assessment.delete.length + assessment.ended.length > 0) this.#pending.add(site);
-    if (assessment.outdated) this.#outdated.add(site);
-    if (assessment.nextAt < Infinity) this.#warming.set(site, assessment.nextAt);
+  #record(entry: NodeEntry, nodePlan: NodePlan): void {
+    entry.nodePlan = nodePlan;
+    for (const count of COUNTS) this.#counts[count] += nodePlan.counts[count];
+    if (nodePlan.create || nodePlan.delete.length + nodePlan.ended.length > 0) this.#pending.add(entry);
+    if (nodePlan.outdated) this.#outdated.add(entry);
+    if (nodePlan.nextAt < Infinity) this.#warming.set(entry, nodePlan.nextAt);
   }
 
-  /** Withdraws what was recorded of a site, which the next survey will assess. */
-  #reopen(name: string): Site {
-    const site = this.#sites.get(name) ?? { name, order: 0, pods: new Set() };
-    this.#sites.set(name, site);
-    this.#changed.add(site);
-    for (const count of COUNTS) this.#counts[count] -= site.assessment?.counts[count] ?? 0;
-    site.assessment = undefined;
-    this.#pending.delete(site);
-    this.#outdated.delete(site);
-    this.#warming.delete(site);
-    return site;
+  /** Withdraws what was recorded of a node, which the next survey will plan again. */
+  #reopen(name: string): NodeEntry {
+    const entry = this.#entries.get(name) ?? { name, order: 0, pods: new Set() };
+    this.#entries.set(name, entry);
+    this.#changed.add(entry);
+    for (const count of COUNTS) this.#counts[count] -= entry.nodePlan?.counts[count] ?? 0;
+    entry.nodePlan = undefined;
+    this.#pending.delete(entry);
+    this.#outdated.delete(entry);
+    this.#warming.delete(entry);
+    return entry;
   }
 }
