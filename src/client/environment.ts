@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { KubeObject } from '../api/object.ts';
-import { Activity } from '../base/activity.ts';
+import { type Activity, createActivity } from '../base/activity.ts';
 import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
 import { scopedClock } from '../base/scoped-clock.ts';
@@ -42,5 +42,5 @@ export function createEnvironment(parts: EnvironmentParts): Environment {
   setMaxListeners(0, signal);
   const clock = scopedClock(parts.clock, signal);
   const informers = sharedInformers(parts.clientFor(KUBE_CONTROLLER_MANAGER), clock, log, signal, parts.fieldSelectors);
-  return { ...parts, clock, informers, activity: new Activity(), eventLedger: new EventLedger() };
+  return { ...parts, clock, informers, activity: createActivity(), eventLedger: new EventLedger() };
 }

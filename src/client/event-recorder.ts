@@ -34,7 +34,8 @@ function seriesForm({ component, host }: EventSource, { firstSeen, count }: Tall
 }
 
 export function eventRecorder(environment: Environment, client: Client, source: EventSource): EventRecorder {
-  const { clock, log, signal, activity, eventLedger } = environment;
+  const { clock, log, signal, eventLedger } = environment;
+  const activity = environment.activity.background;
   const events = client.resource('v1', 'Event');
 
   async function write(event: Input<Event>, repeated: Input<Event>, previous?: Promise<void>): Promise<void> {

@@ -190,11 +190,15 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
 export async function startNode(environment: Environment, options: NodeOptions): Promise<NodeAgent> {
   const { name } = options;
   const eventSource = { component: 'kubelet', host: name };
-  const { agent } = await runController(environment, kubeletOf(name), {
-    name,
-    eventSource,
-    setUp: (context: ControllerContext) => setUp(context, options),
-  });
+  const { agent } = await runController(
+    { ...environment, activity: environment.activity.background },
+    kubeletOf(name),
+    {
+      name,
+      eventSource,
+      setUp: (context: ControllerContext) => setUp(context, options),
+    },
+  );
   const nodes = environment.informers.of('v1', 'Node');
   await nodes.until(() => !nodes.get(name)?.spec.taints?.some(isNotReady));
   return agent;

@@ -5,7 +5,7 @@ import type { ControllerContext } from '../../client/controller.ts';
 import { isNamespaceTerminating } from '../../client/work-queue.ts';
 import { controllerReference } from '../../rules/ownership.ts';
 
-const MAX_BATCH = 64;
+const MAX_BATCH = 128;
 /** The most pods that one pass makes or deletes, so that a change of mind is noticed. */
 export const BURST = 500;
 
