@@ -31,6 +31,8 @@ module.exports = {
       from: { path: folders(clientsOnly) },
       to: { path: folders(['storage', 'registry']) },
     },
+    // Imports of types count too.
+    { name: 'no-circles', severity: 'error', from: {}, to: { circular: true } },
     {
       name: 'every-folder-has-a-tier',
       severity: 'error',

@@ -39,6 +39,18 @@ export class Backlog {
     return { type: event.type, object: event.object };
   }
 
+  /** Empties it if it holds just these events. */
+  takeIfSame(events: readonly WatchEvent<KubeObject>[]): boolean {
+    const isSame = ({ type, object }: WatchEvent<KubeObject>, index: number): boolean => {
+      const own = this.#events[this.#head + index];
+      return own?.object === object && own.type === type;
+    };
+    if (events.length !== this.size || !events.every(isSame)) return false;
+    this.#events = [];
+    this.#head = this.#changes = this.#bytes = 0;
+    return true;
+  }
+
   #count({ size }: Pending, sign: number): void {
     this.#bytes += sign * size;
     if (size) this.#changes += sign;

@@ -1,3 +1,4 @@
+import type { KubeObject } from '../api/object.ts';
 import { kindShape } from '../api/schema.ts';
 import type { StructShape } from '../api/shape.ts';
 import { stringify } from '../base/json.ts';
@@ -5,7 +6,6 @@ import { perObject } from '../base/lazy.ts';
 import { unwrapMessage } from '../codec/protobuf/decode.ts';
 import { encodeMessage, encodeWatchEvent, wrapMessage } from '../codec/protobuf/encode.ts';
 import { formatYaml } from '../codec/yaml.ts';
-import { recentJson } from '../storage/recent-json.ts';
 import type { Representation } from './negotiation.ts';
 
 /** Anything that can be an answer. */
@@ -21,7 +21,27 @@ export function shapeOf({ apiVersion = 'v1', kind = '' }: Typed): StructShape {
 }
 
 // A revision is encoded at most once in each format. Gets, lists and every watcher reuse the bytes.
-export const jsonOf = perObject((object: Typed) => Buffer.from(`${recentJson(object)}\n`));
+const jsonBodies = new WeakMap<Typed, Buffer>();
+
+function keepJson(object: Typed, json: string): Buffer {
+  const body = Buffer.from(`${json}\n`);
+  jsonBodies.set(object, body);
+  return body;
+}
+
+export const jsonOf = (object: Typed): Buffer => jsonBodies.get(object) ?? keepJson(object, stringify(object));
+
+const UNNUMBERED = '"resourceVersion":"0"';
+
+/** Takes an object's JSON from what was made to measure and journal it, which lacks only its revision. */
+export function reuseJson({ object, json }: { object: KubeObject; json: string }): void {
+  const at = json.indexOf(UNNUMBERED);
+  // Some other field may read the same.
+  if (jsonBodies.has(object) || json.includes(UNNUMBERED, at + 1)) return;
+  const zero = at + UNNUMBERED.length - 2;
+  keepJson(object, `${json.slice(0, zero)}${object.metadata.resourceVersion}${json.slice(zero + 1)}`);
+}
+
 const protobufOf = perObject((object: Typed) =>
   wrapMessage(object.apiVersion ?? 'v1', object.kind ?? '', encodeMessage(shapeOf(object), object)),
 );
@@ -47,7 +67,8 @@ export function encodeObject(object: Typed, { format, pretty }: Representation):
   return pretty ? Buffer.from(indent(stringify(object))) : jsonOf(object);
 }
 
-function frame(type: string, object: Typed, protobuf: boolean): Buffer {
+/** One event of a watch stream: a line of JSON, or a protobuf message after its length. */
+export function encodeEvent(type: string, object: Typed, protobuf: boolean): Buffer {
   if (!protobuf)
     return Buffer.concat([
       Buffer.from(`{"type":"${type}","object":`),
@@ -58,22 +79,4 @@ function frame(type: string, object: Typed, protobuf: boolean): Buffer {
   const length = Buffer.allocUnsafe(4);
   length.writeUInt32BE(event.length);
   return Buffer.concat([length, event]);
-}
-
-/** Watchers encode the same few events in the same turn of the event loop, so a short memory is enough. */
-let recentFrames: Map<Typed, { type: string; protobuf: boolean; bytes: Buffer }> | undefined;
-
-/** One event of a watch stream: a line of JSON, or a protobuf message after its length. */
-export function encodeEvent(type: string, object: Typed, protobuf: boolean): Buffer {
-  if (!recentFrames) {
-    recentFrames = new Map();
-    setImmediate(() => {
-      recentFrames = undefined;
-    });
-  }
-  const recent = recentFrames.get(object);
-  if (recent?.type === type && recent.protobuf === protobuf) return recent.bytes;
-  const bytes = frame(type, object, protobuf);
-  recentFrames.set(object, { type, protobuf, bytes });
-  return bytes;
 }

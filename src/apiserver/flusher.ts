@@ -1,21 +1,27 @@
+import { EventEncoder } from './event-encoder.ts';
+
 /** Watchers get at most this share of the time before their events are gathered into fewer, larger writes. */
 const SHARE = 1 / 6;
+/** What a write to a stream costs after it has been queued, which a round's own time does not show. */
+const SENDING_MS = 0.04;
 const MAX_WAIT_MS = 25;
+
+type Flush = (encoder: EventEncoder) => void;
 
 /**
  * Runs each watcher's flush once, in the next turn of the event loop. A write to a stream costs much the same whatever
  * it holds, so after a costly round the next one waits a little.
  */
 export class Flusher {
-  #due = new Set<() => void>();
+  #due = new Set<Flush>();
   #restUntil = 0;
-  readonly #longestWaitMs: number;
+  readonly #maxWaitMs: number;
 
   constructor(mayWait: boolean) {
-    this.#longestWaitMs = mayWait ? MAX_WAIT_MS : 0;
+    this.#maxWaitMs = mayWait ? MAX_WAIT_MS : 0;
   }
 
-  add(flush: () => void): void {
+  add(flush: Flush): void {
     if (this.#due.size === 0) {
       const wait = this.#restUntil - performance.now();
       if (wait >= 1) setTimeout(this.#run, wait);
@@ -27,9 +33,10 @@ export class Flusher {
   readonly #run = (): void => {
     const round = this.#due;
     const began = performance.now();
+    const encoder = new EventEncoder();
     this.#due = new Set();
-    for (const flush of round) flush();
+    for (const flush of round) flush(encoder);
     const now = performance.now();
-    this.#restUntil = now + Math.min(this.#longestWaitMs, (now - began) / SHARE);
+    this.#restUntil = now + Math.min(this.#maxWaitMs, (now - began + round.size * SENDING_MS) / SHARE);
   };
 }

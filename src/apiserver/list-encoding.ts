@@ -4,12 +4,16 @@ import { structShape } from '../api/schema.ts';
 import { concatInSlices, encodeInSlices, mapInSlices } from '../base/in-slices.ts';
 import { stringify } from '../base/json.ts';
 import { borrowBuffer } from '../base/spare-buffer.ts';
+import { TimeSlice } from '../base/time-slice.ts';
 import { encodeMessage, wrapList } from '../codec/protobuf/encode.ts';
 import { formatYaml } from '../codec/yaml.ts';
 import { encodeObject, indent, jsonOf, messageOf, shapeOf, type Typed } from './encoding.ts';
 import type { Representation } from './negotiation.ts';
 
 const COMMA = 0x2c;
+const OPENING_BRACE = 0x7b;
+/** Reading the clock costs as much as copying a small item. */
+const BYTES_PER_CLOCK_CHECK = 64 * 1024;
 const YAML_BATCH_CHARACTERS = 32 * 1024;
 
 /** How a text format writes a document with a list among its top fields. */
@@ -86,23 +90,41 @@ export async function encodeText<T>(
   return concatInSlices(await encodeInSlices(textsOf(document, field, items, show, layout)));
 }
 
-/** Copies each item's cached bytes, without the `{"kind":…,"apiVersion":…,` that they begin with. */
-async function joinJson({ items, ...head }: List<KubeObject>): Promise<Buffer> {
-  const [first] = items;
-  const skipped = JSON.stringify({ kind: first?.kind, apiVersion: first?.apiVersion }).length;
-  const opening = Buffer.from(`${stringify(head).slice(0, -1)},"items":[`);
-  const encoded = await mapInSlices(items, jsonOf);
-  const body = borrowBuffer(encoded.reduce((size, item) => size + item.length - skipped + 1, opening.length + 3));
-  let at = opening.copy(body);
-  await mapInSlices(encoded, (item) => {
-    // The comma before the first kept field becomes the opening brace, and the final newline the separator.
-    const start = at;
-    at += item.copy(body, at, skipped - 1);
-    body[start] = 0x7b;
+/** Each item's cached bytes, less their first `skipped`, between `opening` and `closing`. */
+async function joinJson(opening: string, items: KubeObject[], closing: string, skipped = 0): Promise<Buffer> {
+  const slice = new TimeSlice();
+  const encoded: Buffer[] = [];
+  let at = Buffer.byteLength(opening);
+  let checked = at;
+  for (const item of items) {
+    const bytes = jsonOf(item);
+    encoded.push(bytes);
+    at += bytes.length - skipped;
+    if (at - checked < BYTES_PER_CLOCK_CHECK) continue;
+    checked = at;
+    if (slice.isSpent) await slice.renew();
+  }
+  const end = items.length ? at - 1 : at;
+  const body = borrowBuffer(end + Buffer.byteLength(closing));
+  // From the last, so that what is skipped of each item is overwritten by the one before it. Its newline becomes a comma.
+  for (let bytes = encoded.pop(); bytes; bytes = encoded.pop()) {
+    body.set(bytes, at - bytes.length);
     body[at - 1] = COMMA;
-  });
-  if (first) at--;
-  return body.subarray(0, at + body.write(']}\n', at));
+    at -= bytes.length - skipped;
+    body[at] = OPENING_BRACE;
+    if (checked - at < BYTES_PER_CLOCK_CHECK) continue;
+    checked = at;
+    if (slice.isSpent) await slice.renew();
+  }
+  body.write(opening);
+  body.write(closing, end);
+  return body;
+}
+
+/** The items of a built-in kind's list go without the `"kind":…,"apiVersion":…,` that they begin with. */
+function encodeBuiltInList({ items, ...head }: List<KubeObject>): Promise<Buffer> {
+  const skipped = JSON.stringify({ kind: items[0]?.kind, apiVersion: items[0]?.apiVersion }).length - 1;
+  return joinJson(`${stringify(head).slice(0, -1)},"items":[`, items, ']}\n', skipped);
 }
 
 /** The items of a custom resource's list keep their type, and its metadata always has a `continue`. */
@@ -113,17 +135,7 @@ async function encodeCustomList(
   const metadata = { continue: '', ...given };
   if (representation.format !== 'json' || representation.pretty)
     return encodeText({ apiVersion, items, kind, metadata }, 'items', items, representation);
-  const opening = Buffer.from(`{"apiVersion":"${apiVersion}","items":[`);
-  const closing = Buffer.from(`],${stringify({ kind, metadata }).slice(1)}\n`);
-  const encoded = await mapInSlices(items, jsonOf);
-  const body = borrowBuffer(encoded.reduce((size, { length }) => size + length, opening.length + closing.length));
-  let at = opening.copy(body);
-  await mapInSlices(encoded, (item) => {
-    at += item.copy(body, at);
-    body[at - 1] = COMMA;
-  });
-  if (items.length) at--;
-  return body.subarray(0, at + closing.copy(body, at));
+  return joinJson(`{"apiVersion":"${apiVersion}","items":[`, items, `],${stringify({ kind, metadata }).slice(1)}\n`);
 }
 
 const listMetaOf = ({ metadata }: List<KubeObject>): Buffer => encodeMessage(structShape('meta.v1.ListMeta'), metadata);
@@ -137,7 +149,7 @@ export async function encodeList(
   const { apiVersion = '', kind = '', items } = list;
   if (representation.format === 'protobuf')
     return wrapList(apiVersion, kind, listMetaOf(list), await mapInSlices(items, messageOf));
-  if (representation.format === 'json' && !representation.pretty) return joinJson(list);
+  if (representation.format === 'json' && !representation.pretty) return encodeBuiltInList(list);
   return encodeText(list, 'items', items, representation, (item) => ({
     ...item,
     kind: undefined,

@@ -5,7 +5,7 @@ import type { Clock } from '../base/clock.ts';
 import { mapInSlices } from '../base/in-slices.ts';
 import { bodyTypeOf, subresourceOf } from '../registry/endpoint.ts';
 import type { ApiRequest } from '../registry/request.ts';
-import type { Typed } from './encoding.ts';
+import { reuseJson, type Typed } from './encoding.ts';
 import { encodeList, encodeMetadataList, encodeText } from './list-encoding.ts';
 import { MEDIA_TYPES, notAcceptable, type Representation, TEXT_TYPES } from './negotiation.ts';
 import type { Reply } from './reply.ts';
@@ -58,6 +58,8 @@ export class Presenter {
   };
 
   object(code: number, answer: KubeObject | Status): void {
+    const { written } = this.#request;
+    if (written?.object === answer && this.representation.format === 'json') reuseJson(written);
     if (answer.kind === 'Status') this.#reply.status(code, answer as Status);
     else
       this.#reply.object(

@@ -2,9 +2,7 @@ import type { DeleteOptions } from '../api/generated/meta-v1.ts';
 import { quote } from '../api/go-format.ts';
 import { type Int64, parseInt64 } from '../api/int64.ts';
 import { badRequest } from '../api/status.ts';
-import type { ListQuery } from '../registry/list.ts';
-import type { WriteQuery } from '../registry/options.ts';
-import type { WatchQuery } from '../registry/watch.ts';
+import type { ListQuery, WatchQuery, WriteQuery } from '../registry/options.ts';
 
 /** A URL's parameters, read as upstream reads them. */
 export class Query {

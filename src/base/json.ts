@@ -91,18 +91,6 @@ export function stringify(value: unknown): string {
   }
 }
 
-const texts = new WeakMap<object, string>();
-
-/** The JSON of an object that no longer changes, made once however many need it. */
-export function jsonText(value: object): string {
-  const text = texts.get(value) ?? stringify(value);
-  texts.set(value, text);
-  return text;
-}
-
-/** A minor collection cannot free what a WeakMap holds, so this saves it from copying a text that is done with. */
-export const forgetJsonText = (value: object): boolean => texts.delete(value);
-
 function stringifyExactly(value: unknown): string {
   if (typeof value === 'bigint') return String(value);
   if (Array.isArray(value)) return `[${value.map(stringifyExactly).join(',')}]`;

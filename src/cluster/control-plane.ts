@@ -13,8 +13,8 @@ import { type Endpoint, openEndpoint } from './endpoint.ts';
 import { newCredentials } from './identity.ts';
 import type { ServiceNetwork } from './kubernetes-service.ts';
 import { advertisedAddress, HOST } from './serving-names.ts';
-import { authSettingsOf, type Settings } from './settings.ts';
-import type { Defer, Storage } from './storage.ts';
+import { authSettingsOf, type Settings, type Storage } from './settings.ts';
+import type { Defer } from './storage.ts';
 
 const SERVICE_CIDR = '10.96.0.0/16';
 /** Host processes can reach a Service only at a loopback address. */

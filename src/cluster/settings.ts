@@ -4,11 +4,22 @@ import type { Log } from '../base/log.ts';
 import type { SteppedClock } from '../base/stepped-clock.ts';
 import type { KeyPair } from '../pki/certificates.ts';
 import type { PortRange } from '../resources/service/node-ports.ts';
+import type { LocalStore } from '../storage/local-store.ts';
+import type { Store } from '../storage/store.ts';
 import type { Identity } from './identity.ts';
 import type { Manifest } from './manifest-objects.ts';
 import type { ClusterOptions } from './options.ts';
 import type { Origin } from './origin.ts';
-import type { Storage } from './storage.ts';
+
+/** A store that is open, with what it remembers of its cluster. */
+export interface Storage {
+  store: Store;
+  /** The same, unless it is etcd. */
+  local?: LocalStore;
+  /** What an earlier run, or another server, has decided. */
+  identity?: Omit<Identity, 'port' | 'nodes'> & Partial<Identity>;
+  saveIdentity?(identity: Identity): Promise<void>;
+}
 
 /** The options, with what only the command line and the project's own tests may set. */
 export interface Settings extends Omit<ClusterOptions, 'manifests' | 'kustomizations'> {

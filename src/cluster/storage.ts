@@ -7,22 +7,12 @@ import { restampLeases } from '../resources/coordination/renewal.ts';
 import { applyDefaults } from '../resources/index.ts';
 import { openDataDirectory } from '../storage/disk/data-directory.ts';
 import { LocalStore } from '../storage/local-store.ts';
-import type { Store } from '../storage/store.ts';
-import { type Identity, newCredentials, parseIdentity } from './identity.ts';
+import { newCredentials, parseIdentity } from './identity.ts';
 import { overwrite } from './restore.ts';
-import type { Settings } from './settings.ts';
+import type { Settings, Storage } from './settings.ts';
 import { conformRow } from './stored-objects.ts';
 
 export type Defer = (cleanUp: () => unknown) => void;
-
-export interface Storage {
-  store: Store;
-  /** The same, unless it is etcd. */
-  local?: LocalStore;
-  /** What an earlier run, or another server, has decided. */
-  identity?: Omit<Identity, 'port' | 'nodes'> & Partial<Identity>;
-  saveIdentity?(identity: Identity): Promise<void>;
-}
 
 async function openEtcd(settings: Settings, log: Log, defer: Defer): Promise<Storage> {
   const { etcdServers: servers = [], etcdCafile, etcdCertfile, etcdKeyfile, freeze } = settings;

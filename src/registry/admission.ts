@@ -1,8 +1,9 @@
 import type { DeleteOptions } from '../api/generated/meta-v1.ts';
 import type { KubeObject } from '../api/object.ts';
 import { forbidden, type StatusError } from '../api/status.ts';
+import type { Store } from '../storage/store.ts';
+import type { Catalog } from './catalog.ts';
 import type { WriteQuery } from './options.ts';
-import type { Registry } from './request.ts';
 import type { RequestContext, Resource } from './resource.ts';
 
 /** What a write is about. */
@@ -23,7 +24,7 @@ export interface AdmissionRequest<T extends KubeObject = KubeObject> extends Adm
   readonly context: RequestContext;
   /** The request's CreateOptions, UpdateOptions or DeleteOptions, among other things. */
   readonly options: WriteQuery | DeleteOptions;
-  readonly registry: Registry;
+  readonly registry: { readonly store: Store; readonly catalog: Catalog };
   /** Set by a step after whose changes every `mutate` should run a second time. There is never a third. */
   mutateAgain?: boolean;
 }

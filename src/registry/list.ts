@@ -5,17 +5,11 @@ import { TimeSlice } from '../base/time-slice.ts';
 import { Compacted, type Range, type Snapshot } from '../storage/store.ts';
 import { formatCursor, parseCursor } from './continue-token.ts';
 import { draftOf } from './endpoint.ts';
+import type { ListQuery } from './options.ts';
 import type { ApiRequest } from './request.ts';
 import { parseRevision, untilRevision } from './revisions.ts';
-import { type Selection, type Selectors, selectionOf } from './selection.ts';
+import { type Selection, selectionOf } from './selection.ts';
 import { serveAll } from './stored.ts';
-
-export interface ListQuery extends Selectors {
-  resourceVersion?: string;
-  resourceVersionMatch?: string;
-  limit?: number;
-  continue?: string;
-}
 
 export async function computedObjects(request: ApiRequest): Promise<KubeObject[]> {
   const objects = (await request.resource.computed?.list?.(request)) ?? [];
@@ -67,6 +61,28 @@ async function rangeOf(request: ApiRequest, query: ListQuery): Promise<Range> {
   return { revision: exact && wanted ? wanted : undefined, cached: Boolean(query.resourceVersion) };
 }
 
+/** How many objects a page with a selector reads at first, and how many times as many whenever those were too few. */
+const FIRST_READ = 64;
+const READ_GROWTH = 8;
+
+/** Up to `limit` objects that match. It reads little further than the last of them, and `more` counts all after that. */
+async function matching(request: ApiRequest, selection: Selection, first: Range, limit: number): Promise<Snapshot> {
+  const slice = new TimeSlice();
+  const items: KubeObject[] = [];
+  let range = first;
+  for (let size = Math.max(limit, FIRST_READ); ; size *= READ_GROWTH) {
+    const { revision, objects, more = 0 } = await snapshotOf(request, selection, { ...range, limit: size });
+    let read = 0;
+    for (; read < objects.length && items.length < limit; read++) {
+      const object = objects[read] as KubeObject;
+      if (selection.matches(object)) items.push(object);
+      if (read % FIRST_READ === 0 && slice.isSpent) await slice.renew();
+    }
+    if (items.length === limit || !more) return { revision, objects: items, more: objects.length - read + more };
+    range = { revision, after: keyOf((objects.at(-1) as KubeObject).metadata), cached: true };
+  }
+}
+
 export async function list(request: ApiRequest, query: ListQuery): Promise<List<KubeObject>> {
   const { resource } = request;
   const selection = selectionOf(request, query);
@@ -81,26 +97,21 @@ export async function list(request: ApiRequest, query: ListQuery): Promise<List<
   // Upstream answers "any version" from its cache, which does not page.
   const paged = (query.limit ?? 0) > 0 && (query.resourceVersion !== '0' || query.continue);
   const limit = paged ? (query.limit ?? 0) : Infinity;
-  const range = { ...(await rangeOf(request, query)), limit: selection.filtered ? undefined : limit };
+  const range = await rangeOf(request, query);
+  const reading = selection.filtered
+    ? matching(request, selection, range, limit)
+    : snapshotOf(request, selection, { ...range, limit });
   const {
     revision,
-    objects,
-    more = 0,
-  } = await snapshotOf(request, selection, range).catch((error) => {
+    objects: items,
+    more,
+  } = await reading.catch((error) => {
     throw error instanceof Compacted ? snapshotGone(query.continue) : error;
   });
-  const items: KubeObject[] = [];
-  const slice = new TimeSlice();
-  let read = 0;
-  for (; read < objects.length && items.length < limit; read++) {
-    const object = objects[read] as KubeObject;
-    if (!selection.filtered || selection.matches(object)) items.push(object);
-    if (selection.filtered && slice.isSpent) await slice.renew();
-  }
 
   const metadata: ListMeta = { resourceVersion: String(revision) };
   const last = items.at(-1);
-  if (last && read < objects.length + more && !selection.name) {
+  if (last && more && !selection.name) {
     metadata.continue = formatCursor({ revision, after: keyOf(last.metadata).slice(prefixOf(request).length) });
     if (!selection.filtered) metadata.remainingItemCount = more;
   }

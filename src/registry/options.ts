@@ -1,10 +1,26 @@
-// The checks on a request's options, which upstream reports as invalid objects of their own.
+// A request's options, and the checks on them, which upstream reports as invalid objects of their own.
 import type { DeleteOptions } from '../api/generated/meta-v1.ts';
 import { invalid } from '../api/status.ts';
 import { Check } from '../api/validation/check.ts';
 import { validateFieldManager } from '../api/validation/metadata.ts';
-import type { ListQuery } from './list.ts';
-import type { WatchQuery } from './watch.ts';
+
+export interface Selectors {
+  labelSelector?: string;
+  fieldSelector?: string;
+}
+
+export interface ListQuery extends Selectors {
+  resourceVersion?: string;
+  resourceVersionMatch?: string;
+  limit?: number;
+  continue?: string;
+}
+
+export interface WatchQuery extends Selectors {
+  resourceVersion?: string;
+  sendInitialEvents?: boolean;
+  allowWatchBookmarks?: boolean;
+}
 
 export interface WriteQuery {
   dryRun?: string[];

@@ -1,3 +1,4 @@
+import type { KubeObject } from '../api/object.ts';
 import type { Author, Store } from '../storage/store.ts';
 import type { AdmissionStep } from './admission.ts';
 import type { Catalog } from './catalog.ts';
@@ -23,6 +24,8 @@ export interface ApiRequest extends RequestContext {
   readonly fieldValidation: FieldValidation;
   /** The options as they were sent. */
   readonly query: WriteQuery;
+  /** What the request last stored, and its JSON at revision 0, from which the answer can be made. */
+  written?: { object: KubeObject; json: string };
   /** Throws Forbidden unless the user may also do this to the object. */
   authorize(verb: string): void;
 }

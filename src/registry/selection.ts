@@ -6,13 +6,9 @@ import type { KubeObject } from '../api/object.ts';
 import { badRequest } from '../api/status.ts';
 import { own } from '../base/json.ts';
 import type { Bucket } from '../storage/store.ts';
+import type { Selectors } from './options.ts';
 import type { ApiRequest } from './request.ts';
 import type { FieldReader, Resource } from './resource.ts';
-
-export interface Selectors {
-  labelSelector?: string;
-  fieldSelector?: string;
-}
 
 /** The objects that a list or watch is about. */
 export interface Selection {
@@ -52,9 +48,10 @@ export function selectionOf(
   const equalities = fields.filter(({ equal }) => equal);
   const byName = equalities.find(({ read }) => read === readName);
   return {
-    matches: (object) =>
-      fields.every(({ read, value, equal }) => (read(object) === value) === equal) &&
-      labels.every((requirement) => meetsRequirement(requirement, object.metadata.labels)),
+    matches(object) {
+      for (const { read, value, equal } of fields) if ((read(object) === value) !== equal) return false;
+      return !labels.length || labels.every((requirement) => meetsRequirement(requirement, object.metadata.labels));
+    },
     filtered,
     name: byName?.value,
     bucket: byName ?? equalities.find(({ read }) => !resource.convert || read === readNamespace),

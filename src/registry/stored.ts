@@ -115,6 +115,20 @@ export const isStoredOtherwise = (resource: Resource, stored: KubeObject, served
   storedOtherwise.has(stored) ||
   (resource.custom !== undefined && stored.apiVersion === served.apiVersion && stored !== served);
 
+async function put(request: ApiRequest, next: KubeObject, previous?: KubeObject): Promise<KubeObject | undefined> {
+  const { resource, registry } = request;
+  const { object, json } = withinSizeLimit(atRevision(next, 0));
+  const stored = await registry.store.put(resource.collection, keyOf(object.metadata), object, {
+    expected: revisionOf(previous),
+    ttlSeconds: resource.ttlSeconds,
+    volatile: previous && resource.isVolatile?.(next, previous),
+    author: request.author,
+    json,
+  });
+  if (stored) request.written = { object: stored, json };
+  return stored;
+}
+
 /**
  * Stores a normalized draft, which it uses up, in place of `previous`. Resolves to what the store then holds, which is
  * `previous` itself if nothing changed, or to undefined if another write came first. A dry run only pretends.
@@ -140,16 +154,10 @@ export async function save(
 
   const key = keyOf(object.metadata);
   if (request.dryRun) return previous || !(await registry.store.get(resource.collection, key)) ? object : undefined;
-  const options = {
-    expected: revisionOf(previous),
-    ttlSeconds: resource.ttlSeconds,
-    author: request.author,
-    volatile: previous && resource.isVolatile?.(object, previous),
-  };
   const stored =
     object === previous && otherwise === storedOtherwise.has(previous)
       ? previous
-      : await registry.store.put(resource.collection, key, withinSizeLimit(atRevision(object, 0)), options);
+      : await put(request, object, previous);
   const served = previous && resource.custom && lastServed.get(previous);
   if (stored && served) lastServed.set(stored, served);
   if (stored && otherwise) storedOtherwise.add(stored);

@@ -5,16 +5,11 @@ import { perObject } from '../base/lazy.ts';
 import { atRevision, type Change, Compacted } from '../storage/store.ts';
 import { draftOf } from './endpoint.ts';
 import { snapshotOf } from './list.ts';
+import type { WatchQuery } from './options.ts';
 import type { ApiRequest } from './request.ts';
 import { parseRevision, untilRevision } from './revisions.ts';
-import { type Selectors, selectionOf } from './selection.ts';
+import { selectionOf } from './selection.ts';
 import { serve } from './stored.ts';
-
-export interface WatchQuery extends Selectors {
-  resourceVersion?: string;
-  sendInitialEvents?: boolean;
-  allowWatchBookmarks?: boolean;
-}
 
 export interface WatchSink {
   /** `size` is that of a change's object, and 0 for one that the watch begins with. */

@@ -52,16 +52,21 @@ export class Collection {
   read({ prefix = '', after = '', revision, limit = Infinity }: Range): Omit<Snapshot, 'revision'> {
     // Admission asks for limits and quotas on every write, and there are seldom any.
     if (this.objects.size === 0 && revision === undefined) return { objects: [] };
-    let keys = this.#keys.between(after > prefix ? after : prefix, `${prefix}\uffff`);
-    if (keys[0] === after) keys = keys.slice(1);
     const undone = new Map<string, KubeObject | undefined>();
     for (const { key, previous } of revision === undefined ? [] : this.history.since(revision).reverse()) {
       if (key > after && key.startsWith(prefix)) undone.set(key, previous);
     }
-    const deleted = [...undone.keys()].filter((key) => !this.objects.has(key));
-    if (deleted.length) keys = keys.concat(deleted).sort();
-    if (undone.size) keys = keys.filter((key) => !undone.has(key) || undone.get(key));
-    const objects = keys.slice(0, limit).map((key) => (undone.get(key) ?? this.objects.get(key)) as KubeObject);
-    return keys.length > limit ? { objects, more: keys.length - limit } : { objects };
+    const first = after && after >= prefix ? `${after}\0` : prefix;
+    let { keys, count } = this.#keys.between(first, `${prefix}\uffff`, limit + undone.size);
+    if (undone.size) {
+      keys = keys.filter((key) => !undone.has(key));
+      for (const [key, previous] of undone) {
+        count += Number(previous !== undefined) - Number(this.objects.has(key));
+        if (previous) keys.push(key);
+      }
+      keys = keys.sort().slice(0, limit);
+    }
+    const objects = keys.map((key) => (undone.get(key) ?? this.objects.get(key)) as KubeObject);
+    return count > limit ? { objects, more: count - limit } : { objects };
   }
 }

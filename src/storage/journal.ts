@@ -9,6 +9,8 @@ export interface Write {
   expiresAt?: number;
   /** The length of the object's JSON, if that is known. */
   size?: number;
+  /** The object's JSON, if that has been made. */
+  json?: string;
   /** It replaces no object. */
   isNew?: boolean;
   /** It is not journalled. */

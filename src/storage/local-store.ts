@@ -1,13 +1,12 @@
 import type { KubeObject } from '../api/object.ts';
 import type { Cancel, Clock } from '../base/clock.ts';
-import { deepFreeze, jsonText, stringify } from '../base/json.ts';
+import { deepFreeze, stringify } from '../base/json.ts';
 import { type Log, messageOf, silentLog } from '../base/log.ts';
 import { TimeSlice } from '../base/time-slice.ts';
 import { chargeFor, clusterFull, defaultCapacity, exceeds } from './capacity.ts';
 import { Collection } from './collection.ts';
 import { HISTORY, HistoryBudget } from './history.ts';
 import { type Journal, placeOf, type Write } from './journal.ts';
-import { notePublished } from './recent-json.ts';
 import {
   type Author,
   atRevision,
@@ -89,15 +88,8 @@ export class LocalStore implements Store {
 
   async put(collection: string, key: string, object: KubeObject, options: PutOptions): Promise<KubeObject | undefined> {
     const expiresAt = options.ttlSeconds ? this.#options.clock.now() + options.ttlSeconds * 1000 : undefined;
-    const write = {
-      collection,
-      key,
-      object,
-      expiresAt,
-      size: jsonText(object).length,
-      isNew: !options.expected,
-      author: options.author,
-    };
+    const { expected, author, json = stringify(object) } = options;
+    const write = { collection, key, object, expiresAt, json, size: json.length, isNew: !expected, author };
     return (await this.#write(write, options))?.object;
   }
 
@@ -221,7 +213,6 @@ export class LocalStore implements Store {
     const revision = ++this.#revision;
     const { history, watchers } = this.#collection(write.collection);
     const object = write.object && atRevision(write.object, revision);
-    if (object && write.object?.metadata.resourceVersion === '0') notePublished(object, write.object);
     const change = this.#hold(write, object);
     history.add(change, this.#options.clock.now());
     if (history.hasSurplus) this.#ageHistoryLater();

@@ -13,7 +13,7 @@ test('keys are in order however many changes come between reads', () => {
           keys.toggle(key);
           if (!model.delete(key)) model.add(key);
         }
-        expect(keys.between('11', '8')).toEqual([...model].filter((key) => key >= '11' && key < '8').sort());
+        expect(keys.between('11', '8').keys).toEqual([...model].filter((key) => key >= '11' && key < '8').sort());
       }
     }),
     { seed: 1 },

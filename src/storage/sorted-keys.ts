@@ -12,8 +12,15 @@ export class SortedKeys {
     if (!this.#toggled.delete(key)) this.#toggled.add(key);
   }
 
-  /** From `first`, and before `end`. */
-  between(first: string, end: string): string[] {
+  /** Up to `limit` keys from `first` and before `end`, and how many there are in all. */
+  between(first: string, end: string, limit = Infinity): { keys: string[]; count: number } {
+    if (this.#toggled.size) this.#sort();
+    const start = this.#position(first);
+    const count = Math.max(0, this.#position(end) - start);
+    return { keys: this.#keys.slice(start, start + Math.min(count, limit)), count };
+  }
+
+  #sort(): void {
     if (this.#toggled.size > FEW) {
       this.#keys = this.#keys
         .filter((key) => !this.#toggled.delete(key))
@@ -26,8 +33,7 @@ export class SortedKeys {
         else this.#keys.splice(at, 0, key);
       }
     }
-    if (this.#toggled.size) this.#toggled.clear();
-    return this.#keys.slice(this.#position(first), this.#position(end));
+    this.#toggled.clear();
   }
 
   /** The index of the first key that is not before `key`. */

@@ -31,6 +31,8 @@ export interface PutOptions {
   /** The write may be published before it is durable, and so may be lost in a crash. */
   volatile?: boolean;
   author?: Author;
+  /** The object's JSON, if the caller has made it already. */
+  json?: string;
 }
 
 export type Observer = (collection: string, change: Change) => void;

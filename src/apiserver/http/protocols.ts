@@ -19,9 +19,18 @@ function whenClosed(stream: Writable, callback: () => void): void {
   else stream.once('close', callback);
 }
 
+/** Node takes new memory for all of a write, twice over. In pieces, the same memory is used again and stays in the cache. */
+const WRITE_BYTES = 256 * 1024;
+
 function finish(output: Writable, body: Buffer, sent?: () => void): void {
-  if (sent) output.write(body, (error) => error || sent());
-  output.end(sent ? undefined : body);
+  if (body.length <= WRITE_BYTES && !sent) output.end(body);
+  else
+    output.write(body.subarray(0, WRITE_BYTES), (error) => {
+      if (error || output.destroyed || output.writableEnded) return;
+      if (body.length > WRITE_BYTES) return finish(output, body.subarray(WRITE_BYTES), sent);
+      sent?.();
+      output.end();
+    });
 }
 
 /** Uses the stream API directly, which costs a third less than Node's compatibility layer. */

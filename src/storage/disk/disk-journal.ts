@@ -1,7 +1,7 @@
 import { StatusError } from '../../api/status.ts';
 import type { Log } from '../../base/log.ts';
 import { type Journal, type Published, placeOf, type Recovered, type Write } from '../journal.ts';
-import { FRAME_BYTES, rowOf } from './frames.ts';
+import { FRAME_BYTES, formatRow } from './frames.ts';
 import { JournalFile } from './journal-file.ts';
 import type { Replayed } from './recovery.ts';
 
@@ -166,7 +166,7 @@ export class DiskJournal implements Journal {
     const awaited = group.filter((pending) => pending.publish).length;
     const ceiling = this.#store.revision + this.#waiting + RESERVED_REVISIONS;
     try {
-      const rows = group.map(({ write, revision }) => rowOf(write, revision));
+      const rows = group.map(({ write, revision }) => formatRow(write, revision));
       await this.#file.append({ ceiling, revisions: this.#unrecorded, rows });
     } catch (error) {
       this.#waiting -= awaited;

@@ -1,6 +1,7 @@
 // The journal's file format, which docs/storage.md describes.
 import { crc32 } from 'node:zlib';
 import type { KubeObject } from '../../api/object.ts';
+import { stringify } from '../../base/json.ts';
 import { MAX_DEPTH } from '../../codec/decode-error.ts';
 import { parseExactly } from '../../codec/json-parser.ts';
 import type { Write } from '../journal.ts';
@@ -9,12 +10,12 @@ import { linesOf } from '../lines.ts';
 /** The revision is 0 where it was not known yet. A delete has no object, and 0 means no expiry. */
 type Row = [collection: string, key: string, revision: number, expiresAt: number, object?: KubeObject];
 
-export interface Frame {
+export interface Frame<R = Row> {
   /** No revision above this has been issued. */
   ceiling: number;
   /** What the rows of the previous frame that had no revision were given, in order. */
   revisions: number[];
-  rows: Row[];
+  rows: R[];
 }
 
 /** A frame takes no more rows once it has this many bytes, so that making one never holds the thread. */
@@ -26,19 +27,16 @@ const line = (content: string): string => `${hex(crc32(content), 8)} ${content}\
 /** The first line, of a fixed size so that it can be overwritten: how much of the file is known to be durable. */
 export const formatHeader = (durableBytes: number): string => line(hex(durableBytes, 14));
 
-/** `encode` gives the JSON of an object. */
-export function formatFrame({ ceiling, revisions, rows }: Frame, encode: (object: KubeObject) => string): Buffer {
-  const formatRow = ([collection, key, revision, expiresAt, object]: Row): string =>
-    `[${JSON.stringify(collection)},${JSON.stringify(key)},${revision},${expiresAt}${object ? `,${encode(object)}` : ''}]`;
-  const bytes = Buffer.from(
-    `00000000 {"ceiling":${ceiling},"revisions":[${revisions}],"rows":[${rows.map(formatRow).join(',')}]}\n`,
-  );
+/** The rows are as `formatRow` gives them. */
+export function formatFrame({ ceiling, revisions, rows }: Frame<string>): Buffer {
+  const bytes = Buffer.from(`00000000 {"ceiling":${ceiling},"revisions":[${revisions}],"rows":[${rows.join(',')}]}\n`);
   bytes.write(hex(crc32(bytes.subarray(9, -1)), 8));
   return bytes;
 }
 
-export function rowOf({ collection, key, object, expiresAt = 0 }: Write, revision: number): Row {
-  return object ? [collection, key, revision, expiresAt, object] : [collection, key, revision, expiresAt];
+export function formatRow({ collection, key, object, json, expiresAt = 0 }: Write, revision: number): string {
+  const content = object ? `,${json ?? stringify(object)}` : '';
+  return `[${JSON.stringify(collection)},${JSON.stringify(key)},${revision},${expiresAt}${content}]`;
 }
 
 /**

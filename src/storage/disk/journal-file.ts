@@ -1,9 +1,8 @@
 import fs, { type FileHandle } from 'node:fs/promises';
 import { writeAtomically } from '../../base/atomic-file.ts';
-import { jsonText, stringify } from '../../base/json.ts';
 import type { Write } from '../journal.ts';
 import { revisionOf } from '../store.ts';
-import { FRAME_BYTES, type Frame, formatFrame, formatHeader, rowOf } from './frames.ts';
+import { FRAME_BYTES, type Frame, formatFrame, formatHeader, formatRow } from './frames.ts';
 
 const SMALLEST_REWRITE = 8 * 1024 * 1024;
 
@@ -41,17 +40,17 @@ export class JournalFile {
     // Frames are made one at a time, between which the event loop runs.
     function* frames(): Generator<string | Buffer> {
       yield formatHeader(0);
-      let rows: Frame['rows'] = [];
+      let rows: string[] = [];
       let bytes = 0;
       for (const write of contents) {
-        rows.push(rowOf(write, revisionOf(write.object)));
+        rows.push(formatRow(write, revisionOf(write.object)));
         bytes += write.size ?? FRAME_BYTES;
         if (bytes < FRAME_BYTES) continue;
-        yield formatFrame({ ceiling, revisions: [], rows }, stringify);
+        yield formatFrame({ ceiling, revisions: [], rows });
         rows = [];
         bytes = 0;
       }
-      yield formatFrame({ ceiling, revisions: [], rows }, stringify);
+      yield formatFrame({ ceiling, revisions: [], rows });
     }
     await this.close();
     try {
@@ -74,9 +73,9 @@ export class JournalFile {
   }
 
   /** Resolves once the frame is durable. If it rejects, the frame is not in the file. */
-  async append(frame: Frame): Promise<void> {
+  async append(frame: Frame<string>): Promise<void> {
     const handle = await this.#open();
-    const bytes = formatFrame(frame, jsonText);
+    const bytes = formatFrame(frame);
     try {
       for (let done = 0; done < bytes.length; ) {
         done += (await handle.write(bytes, done, bytes.length - done, this.#size + done)).bytesWritten;
