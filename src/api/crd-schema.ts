@@ -5,6 +5,9 @@ import type { JSONSchemaProps, ValidationRule } from './generated/apiextensions-
 
 export type Schema = JSONSchemaProps;
 
+/** The `anyOf` that spells out `x-kubernetes-int-or-string`. */
+export const INT_OR_STRING = [{ type: 'integer' }, { type: 'string' }];
+
 export const itemsOf = ({ items }: Schema): Schema | undefined => (isObject(items) ? items : undefined);
 
 export const valuesOf = ({ additionalProperties: values }: Schema): Schema | undefined =>

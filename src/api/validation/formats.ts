@@ -21,7 +21,7 @@ export function limited(max: number, test: (value: string) => boolean, message: 
   };
 }
 
-const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
+export const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
 const isLabel = (value: string): boolean => /^[a-z0-9][-a-z0-9]*$/.test(value) && !value.endsWith('-');
 const isSubdomain = (value: string): boolean => /^[-.a-z0-9]+$/.test(value) && !/^[-.]|[-.]$|\.[-.]|-\./.test(value);
 const isQualifiedPart = (value: string): boolean => /^[A-Za-z0-9][-\w.]*$/.test(value) && !/[-_.]$/.test(value);

@@ -1,11 +1,8 @@
 import type { OutgoingHttpHeaders } from 'node:http';
-import type { ConfigMap } from '../../api/generated/core-v1.ts';
 import type { User } from '../../api/object.ts';
-import { deepEqual } from '../../base/json.ts';
 import { lazy } from '../../base/lazy.ts';
 import { createAuthority, issueClientCertificate, type KeyPair } from '../../pki/certificates.ts';
-import { readyMade } from '../../registry/ready-made.ts';
-import { revisionOf } from '../../storage/store.ts';
+import { keepConfigMap } from '../../registry/system-config-map.ts';
 import type { ApiServer } from '../server.ts';
 
 const CLIENT_NAME = 'front-proxy-client';
@@ -63,7 +60,6 @@ export class FrontProxy {
 
   /** Keeps up the ConfigMap from which aggregated APIs learn whom to trust. */
   async publish({ registry: { store }, clock, log, signal }: ApiServer, clientCa: string): Promise<void> {
-    const key = `${CONFIG_MAP.namespace}/${CONFIG_MAP.name}`;
     const ours = {
       'client-ca-file': clientCa,
       'requestheader-allowed-names': JSON.stringify([CLIENT_NAME]),
@@ -73,18 +69,8 @@ export class FrontProxy {
       'requestheader-uid-headers': JSON.stringify([HEADERS.uid]),
       'requestheader-username-headers': JSON.stringify([HEADERS.user]),
     };
-    const ensure = async (): Promise<void> => {
-      const existing = (await store.get('configmaps', key)) as ConfigMap | undefined;
-      const data = store.isShared ? merged(existing?.data, ours) : ours;
-      if (signal.aborted || deepEqual(existing?.data, data)) return;
-      const author = { manager: 'kube-apiserver', now: clock.now() };
-      const base = existing ?? readyMade({ kind: 'ConfigMap', apiVersion: 'v1' }, CONFIG_MAP, { data }, author);
-      const configMap: ConfigMap = { ...base, data };
-      await store.put('configmaps', key, configMap, { expected: revisionOf(existing) });
-    };
-    await ensure();
-    store.watch('configmaps', store.revision, (change) => {
-      if (change.key === key) ensure().catch((error) => log.error(error, 'Could not restore a ConfigMap', { key }));
-    });
+    await keepConfigMap({ store, clock, log, signal }, CONFIG_MAP, (data) =>
+      store.isShared ? merged(data, ours) : ours,
+    );
   }
 }

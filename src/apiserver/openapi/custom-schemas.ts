@@ -1,3 +1,4 @@
+import { INT_OR_STRING } from '../../api/crd-schema.ts';
 import type { JSONSchemaProps } from '../../api/generated/apiextensions-v1.ts';
 import type { Resource } from '../../registry/resource.ts';
 import { describe } from './descriptions.ts';
@@ -5,7 +6,6 @@ import type { Schema } from './model.ts';
 
 export const GVK = 'x-kubernetes-group-version-kind';
 export const SELECTABLE = 'x-kubernetes-selectable-fields';
-const INT_OR_STRING = [{ type: 'integer' }, { type: 'string' }];
 
 const mapMembers = (schema: Schema, convert: (member: Schema) => Schema): Schema => ({
   ...schema,

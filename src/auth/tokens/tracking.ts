@@ -1,31 +1,19 @@
 // The record of when Secret tokens were used, by which unused ones are cleaned up.
-import type { ConfigMap, Secret } from '../../api/generated/core-v1.ts';
+
+import type { Secret } from '../../api/generated/core-v1.ts';
 import { keyOf } from '../../api/object.ts';
 import type { Clock } from '../../base/clock.ts';
 import type { Log } from '../../base/log.ts';
 import type { Client } from '../../client/client.ts';
-import { readyMade } from '../../registry/ready-made.ts';
+import { keepConfigMap } from '../../registry/system-config-map.ts';
 import { DAY_MS, formatDay, LAST_USED, parseDay, TRACKING } from '../../rules/legacy-tokens.ts';
-import { revisionOf, type Store } from '../../storage/store.ts';
+import type { Store } from '../../storage/store.ts';
 
 /** Keeps up the ConfigMap that says since when uses have been recorded. */
-export async function publishTracking(store: Store, clock: Clock, log: Log, signal: AbortSignal): Promise<void> {
-  const key = keyOf(TRACKING);
-  async function ensure(): Promise<void> {
-    const existing = (await store.get('configmaps', key)) as ConfigMap | undefined;
-    if (signal.aborted || parseDay(existing?.data?.since) !== undefined) return;
-    const now = clock.now();
-    const data = { ...existing?.data, since: formatDay(now) };
-    const type = { kind: 'ConfigMap', apiVersion: 'v1' };
-    const base = existing ?? readyMade(type, TRACKING, { data }, { manager: 'kube-apiserver', now });
-    const configMap: ConfigMap = { ...base, data };
-    await store.put('configmaps', key, configMap, { expected: revisionOf(existing) });
-  }
-  await ensure();
-  store.watch('configmaps', store.revision, (change) => {
-    if (change.key === key) ensure().catch((error) => log.error(error, 'Could not restore a ConfigMap', { key }));
-  });
-}
+export const publishTracking = (store: Store, clock: Clock, log: Log, signal: AbortSignal): Promise<void> =>
+  keepConfigMap({ store, clock, log, signal }, TRACKING, (data) =>
+    parseDay(data?.since) === undefined ? { ...data, since: formatDay(clock.now()) } : data,
+  );
 
 /** Labels a token's Secret with today's date. A failure to do so does not count against the token. */
 export function useRecorder(client: () => Client, clock: Clock, log: Log): (secret: Secret) => Promise<void> {

@@ -2,13 +2,13 @@ import type {
   ValidatingAdmissionPolicyBinding as Binding,
   ParamRef,
 } from '../../api/generated/admissionregistration-v1.ts';
-import type { LabelSelector } from '../../api/generated/meta-v1.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsSubdomain, pathSegment } from '../../api/validation/formats.ts';
 import { validateCommonMetadata, validateLabelSelector } from '../../api/validation/metadata.ts';
 import { deepEqual } from '../../base/json.ts';
 import type { Catalog } from '../../registry/catalog.ts';
 import { defineResource, type RequestContext, type Resource } from '../../registry/resource.ts';
+import { goSelector } from '../../rules/selector-text.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
 import { raiseGeneration } from '../generation.ts';
 import { mayReadParams, showUser } from './param-access.ts';
@@ -54,20 +54,9 @@ async function validateAccess(catalog: Catalog, { spec }: Binding, at: Check, co
 }
 
 /** Upstream's column shows the Go value. */
-function dumpSelector({ matchLabels = {}, matchExpressions = [] }: LabelSelector = {}): string {
-  const labels = Object.keys(matchLabels)
-    .sort()
-    .map((key) => `${key}: ${matchLabels[key]},`);
-  const terms = matchExpressions.map(
-    ({ key, operator, values = [] }) =>
-      `LabelSelectorRequirement{Key:${key},Operator:${operator},Values:[${values.join(' ')}],},`,
-  );
-  return `&LabelSelector{MatchLabels:map[string]string{${labels.join('')}},MatchExpressions:[]LabelSelectorRequirement{${terms.join('')}},}`;
-}
-
 function describeParams({ spec: { paramRef } }: Binding): string {
   if (!paramRef) return '<unset>';
-  return paramRef.name ? `${paramRef.namespace || '*'}/${paramRef.name}` : dumpSelector(paramRef.selector);
+  return paramRef.name ? `${paramRef.namespace || '*'}/${paramRef.name}` : goSelector(paramRef.selector ?? {});
 }
 
 export function admissionPolicyBindings(catalog: Catalog): Resource<Binding> {

@@ -1,6 +1,6 @@
 // What makes a schema structural: every field has one type, stated outside of anyOf and the like.
 
-import { itemsOf, type Schema, valuesOf } from '../../api/crd-schema.ts';
+import { INT_OR_STRING, itemsOf, type Schema, valuesOf } from '../../api/crd-schema.ts';
 import { sentEmpty } from '../../api/sent-empty.ts';
 import { Check } from '../../api/validation/check.ts';
 import { deepEqual, own } from '../../base/json.ts';
@@ -8,7 +8,6 @@ import { compilePattern } from '../custom/patterns.ts';
 
 type Level = 'at the root' | 'for specified array items' | 'for specified object fields';
 
-const INT_OR_STRING = [{ type: 'integer' }, { type: 'string' }];
 const SET_WHEN_EMPTY = ['required', 'x-kubernetes-list-map-keys', 'x-kubernetes-validations'];
 const EMBEDDED = 'x-kubernetes-embedded-resource';
 const PRESERVE = 'x-kubernetes-preserve-unknown-fields';

@@ -9,10 +9,16 @@ import type {
 import { parseIp } from '../../api/ip.ts';
 import { sentEmpty } from '../../api/sent-empty.ts';
 import type { Check, Format } from '../../api/validation/check.ts';
-import { dns1035Label, dnsSubdomain, limited, pathSegment, patternMessage } from '../../api/validation/formats.ts';
+import {
+  dns1035Label,
+  dnsSubdomain,
+  LABEL,
+  limited,
+  pathSegment,
+  patternMessage,
+} from '../../api/validation/formats.ts';
 import { validatePort } from '../../api/validation/ports.ts';
 
-const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
 const wildcardHost = limited(
   253,
   (host) =>
