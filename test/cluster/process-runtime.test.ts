@@ -2,7 +2,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import https from 'node:https';
+import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { readAccess } from '../../src/client/http/access.ts';
 import { createAuthority, issueServingCertificate } from '../../src/pki/certificates.ts';
 import { allProcesses } from '../../src/runtime/process/tree.ts';
 import { COMMAND, launchCoracle } from '../../tools/launch.ts';
@@ -33,6 +35,27 @@ const commandLines = () =>
   });
 
 describe.runIf(hasNamespaces)('the process runtime', () => {
+  test("a pod's proxy passes on an upgrade, and the bytes that follow it", async () => {
+    const cluster = await runningCluster({ runtime: 'process' });
+    const server = `
+      http.createServer((_, response) => response.end()).on('upgrade', (_, socket) => {
+        socket.write('HTTP/1.1 101 Switching Protocols\\r\\nConnection: Upgrade\\r\\nUpgrade: echo\\r\\n\\r\\nfirst ');
+        socket.once('data', (bytes) => socket.end(bytes));
+      }).listen(8080, process.env.POD_IP);
+      process.on('SIGTERM', () => process.exit());`;
+    const env = [{ name: 'POD_IP', valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } }];
+    const readinessProbe = { httpGet: { port: 8080 }, periodSeconds: 1 };
+    await cluster.client.resource('v1', 'Pod').create(pod('echo', {}, nodeScript(server, { env, readinessProbe })));
+    await cluster.waitFor(podNamed('echo'), 'Ready', { timeout: '20s' });
+
+    const { server: origin, ca, cert, key } = readAccess(cluster.kubeconfig);
+    const headers = { connection: 'Upgrade', upgrade: 'echo' };
+    const request = https.get(`${origin}${PODS}/echo:8080/proxy/`, { ca, cert, key, headers });
+    const [response, socket, head] = await once(request, 'upgrade');
+    socket.write('second');
+    expect([response.headers.upgrade, `${head}${await text(socket)}`]).toEqual(['echo', 'first second']);
+  });
+
   test('a webhook and a Service reach a pod, and gRPC and TCP probes pass', async () => {
     const cluster = await runningCluster({ runtime: 'process' });
     const api = (kind, version = 'v1') => cluster.client.resource(version, kind);
