@@ -1,5 +1,6 @@
 import type { Pod, Toleration } from '../api/generated/core-v1.ts';
 import type { AdmissionStep } from '../registry/admission.ts';
+import { unshareSpec } from '../registry/draft.ts';
 import { isWriteTo } from './targets.ts';
 
 const TAINTS = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
@@ -17,6 +18,8 @@ export const defaultTolerationSeconds: AdmissionStep<Pod> = {
     const added = TAINTS.filter((taint) => !tolerations.some((toleration) => covers(toleration, taint))).map(
       (key): Toleration => ({ key, operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 300 }),
     );
-    if (added.length) object.spec.tolerations = [...tolerations, ...added];
+    if (!added.length) return;
+    unshareSpec(object);
+    object.spec.tolerations = [...tolerations, ...added];
   },
 };

@@ -4,13 +4,15 @@ import { milliValue } from '../api/quantity.ts';
 import { own } from '../base/json.ts';
 import { type AdmissionRequest, type AdmissionStep, refuse } from '../registry/admission.ts';
 import { podTotals } from '../rules/pod-totals.ts';
-import { inNamespace } from './in-namespace.ts';
+import { hasNone, inNamespace } from './in-namespace.ts';
 import { isWriteTo } from './targets.ts';
 
 type Asked = Pick<Container['resources'], 'requests' | 'limits'>;
 
 function rangesFor(request: AdmissionRequest): LimitRange[] | Promise<LimitRange[]> {
-  return request.oldObject?.metadata.deletionTimestamp ? [] : inNamespace(request, 'limitranges');
+  return request.oldObject?.metadata.deletionTimestamp || hasNone(request, 'limitranges')
+    ? []
+    : inNamespace(request, 'limitranges');
 }
 
 function fillDefaults({ metadata, spec }: Pod, range: LimitRange): void {

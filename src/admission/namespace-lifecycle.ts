@@ -1,5 +1,6 @@
 import { forbidden } from '../api/status.ts';
 import { type AdmissionStep, refuse } from '../registry/admission.ts';
+import { namespaceOf } from './in-namespace.ts';
 
 const PERMANENT = ['default', 'kube-system', 'kube-public'];
 
@@ -17,7 +18,7 @@ export const namespaceLifecycle: AdmissionStep = {
       if (PERMANENT.includes(name)) throw forbidden(resource, name, 'this namespace may not be deleted');
       return;
     }
-    const { status } = await context.client.resource('v1', 'Namespace').get({ name: context.namespace });
+    const { status } = await namespaceOf(request);
     if (operation !== 'CREATE' || status.phase !== 'Terminating') return;
     const why = `unable to create new content in namespace ${context.namespace} because it is being terminated`;
     const error = refuse(request, why);

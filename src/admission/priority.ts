@@ -43,6 +43,7 @@ export const priority: AdmissionStep = {
     const pod = request.object as Pod;
     const old = request.oldObject as Pod | undefined;
     if (!old) return resolvePriority(request, pod);
+    if (pod.spec === old.spec) return;
     pod.spec.priority ??= old.spec.priority;
     pod.spec.preemptionPolicy ??= old.spec.preemptionPolicy;
   },

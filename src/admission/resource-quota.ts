@@ -4,7 +4,7 @@ import { hasReason } from '../api/status.ts';
 import { type AdmissionRequest, type AdmissionStep, type AdmissionTarget, refuse } from '../registry/admission.ts';
 import { charge } from '../rules/quota/charge.ts';
 import { meterFor } from '../rules/quota/meters.ts';
-import { inNamespace } from './in-namespace.ts';
+import { hasNone, inNamespace } from './in-namespace.ts';
 
 /** The updates that can take more than the object had, by resource and subresource. */
 const GROWING = ['pods/', 'pods/resize', 'services/', 'persistentvolumeclaims/', 'persistentvolumeclaims/status'];
@@ -66,7 +66,7 @@ export function resourceQuota(): AdmissionStep {
     name: 'ResourceQuota',
     handles,
     async validate(request) {
-      if (leavesPodInPlace(request) || !(await quotasOf(request)).length) return;
+      if (hasNone(request, 'resourcequotas') || leavesPodInPlace(request) || !(await quotasOf(request)).length) return;
       const { namespace } = request.context;
       const run = (): Promise<void> => chargeAll(request);
       const turn = lastInLine.get(namespace)?.then(run, run) ?? run();

@@ -38,9 +38,9 @@ function mountToken(spec: PodSpec): void {
 }
 
 async function accountOf(request: AdmissionRequest<Pod>, name: string): Promise<ServiceAccount> {
-  const { client, namespace } = request.context;
+  const { namespace } = request.context;
   const malformed = pathSegment(name).join(' ');
-  const account = malformed ? undefined : await client.resource('v1', 'ServiceAccount').find({ namespace, name });
+  const account = malformed ? undefined : await request.registry.store.get('serviceaccounts', `${namespace}/${name}`);
   if (account) return account;
   const why = malformed
     ? `invalid resource name ${quote(name)}: [${malformed}]`

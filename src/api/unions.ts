@@ -21,4 +21,10 @@ const UNIONS: Record<string, Union> = {
   },
 };
 
-export const unionOf = (shape: StructShape): Union | undefined => UNIONS[shape.id.slice(shape.id.lastIndexOf('.') + 1)];
+const BY_ID = new Map(
+  Object.entries(UNIONS).flatMap(([name, union]) =>
+    ['v1', 'v1beta1'].map((version) => [`apiextensions.${version}.${name}`, union]),
+  ),
+);
+
+export const unionOf = (shape: StructShape): Union | undefined => BY_ID.get(shape.id);

@@ -14,6 +14,7 @@ import { Mismatch } from '../codec/scalars.ts';
 import { strictProblems } from '../codec/strict.ts';
 import { decodeText } from '../codec/text.ts';
 import { parseFirstYaml, readsAsJson } from '../codec/yaml.ts';
+import { storedSpecOf } from '../registry/draft.ts';
 import { type BodyType, withType } from '../registry/endpoint.ts';
 import type { ApiRequest } from '../registry/request.ts';
 
@@ -95,17 +96,23 @@ function checkType(found: TypeMeta, type: BodyType, value: unknown): void {
   throw cannotHandle(found, type, `converting (${from}) to (${to}): unknown conversion`);
 }
 
+/** With `reuse` the draft is made of the document's own parts, which nothing else may hold. */
 function toDraft(
   document: Document,
   found: TypeMeta,
   type: BodyType,
   { fieldValidation, warn }: Strictness,
+  reuse = false,
 ): KubeObject {
   let suspect = Boolean(document.duplicates);
   let draft: KubeObject;
   try {
-    draft = normalizeDraft(type.shape, withType(document.value as object | null, type), () => {
-      suspect = true;
+    draft = normalizeDraft(type.shape, withType(document.value as object | null, type), {
+      reuse,
+      keep: storedSpecOf(type, document.value),
+      onDropped() {
+        suspect = true;
+      },
     });
     type.custom?.coerce(draft);
   } catch (error) {
@@ -162,9 +169,10 @@ export function decodeBody(body: Buffer, format: Format, type: BodyType, strictn
         `the object provided is unrecognized (must be of type ${type.kind}): Object 'Kind' is missing in '${body}' (${summarize(body)})`,
       );
     checkType(found, type, parsed.value);
-    if (!envelope) return toDraft(parsed, found, type, strictness);
+    // YAML's aliases put one value in several places, and a custom resource is coerced before the document is checked.
+    if (!envelope) return toDraft(parsed, found, type, strictness, format === 'json' && !type.custom);
     const value = decodeMessage(type.shape, envelope.bare, { kind: type.kind, apiVersion: type.apiVersion });
-    return toDraft({ value }, found, type, strictness);
+    return toDraft({ value }, found, type, strictness, true);
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;
     if (found) throw cannotHandle(found, type, error.message);

@@ -20,15 +20,20 @@ export function deepEqual(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return false;
   if (Array.isArray(a)) {
-    return Array.isArray(b) && a.length === b.length && a.every((item, index) => deepEqual(item, b[index]));
+    if (!Array.isArray(b) || a.length !== b.length) return false;
+    for (let index = 0; index < a.length; index++) if (!deepEqual(a[index], b[index])) return false;
+    return true;
   }
   if (Array.isArray(b)) return false;
   const left = a as JsonObject;
   const right = b as JsonObject;
   let unmatched = 0;
   for (const key in left) {
-    if (left[key] === undefined) continue;
-    if (!Object.hasOwn(right, key) || !deepEqual(left[key], right[key])) return false;
+    const value = left[key];
+    if (value === undefined) continue;
+    // Nothing that an object inherits can be equal to a scalar.
+    if (typeof value === 'object' ? !Object.hasOwn(right, key) || !deepEqual(value, right[key]) : value !== right[key])
+      return false;
     unmatched--;
   }
   for (const key in right) if (right[key] !== undefined) unmatched++;
@@ -41,6 +46,26 @@ export function clone<T>(value: T): T {
   const copy: JsonObject = {};
   for (const key in value) if (value[key] !== undefined) setOwn(copy, key, clone(value[key]));
   return copy as T;
+}
+
+/** As `map`, but the list itself if no item changes. */
+export function mapShared<T>(list: T[], change: (item: T) => T): T[] {
+  let changed = list;
+  for (let index = 0; index < list.length; index++) {
+    const item = change(list[index] as T);
+    if (item === list[index]) continue;
+    if (changed === list) changed = [...list];
+    changed[index] = item;
+  }
+  return changed;
+}
+
+/** Keys are mostly in order already, and to see that is far cheaper than to sort them. */
+export function sortedKeys(object: object): string[] {
+  const keys = Object.keys(object);
+  for (let index = 1; index < keys.length; index++)
+    if ((keys[index - 1] as string) > (keys[index] as string)) return keys.sort();
+  return keys;
 }
 
 export function deepFreeze<T>(value: T): T {

@@ -24,7 +24,7 @@ export function conformRow(row: Write, unknown?: (problems: string[]) => void): 
   if (expected && !shape) throw new Error(`there is no ${kind} in ${apiVersion}`);
   // A custom resource is pruned as it is read.
   const draft = shape
-    ? normalize<typeof object>(shape, object, () => unknown?.(strictProblems({ value: object }, shape)))
+    ? normalize<typeof object>(shape, object, { onDropped: () => unknown?.(strictProblems({ value: object }, shape)) })
     : { ...object, metadata: normalize<typeof object.metadata>(structShape('meta.v1.ObjectMeta'), object.metadata) };
   if (keyOf(draft.metadata) !== key) throw new Error(`the object calls itself ${keyOf(draft.metadata)}`);
   const conforming = share(object, draft);

@@ -4,7 +4,7 @@ import type { Shape } from '../api/shape.ts';
 import { unionOf } from '../api/unions.ts';
 import { isObject, type JsonObject, own, setOwn } from '../base/json.ts';
 import { DecodeError } from './decode-error.ts';
-import { normalize, normalizeDraft } from './normalize.ts';
+import { type NormalizeOptions, normalize, normalizeDraft } from './normalize.ts';
 
 const isInteger = (value: unknown): value is number | bigint =>
   Number.isSafeInteger(value) || (typeof value === 'bigint' && BigInt.asIntN(64, value) === value);
@@ -73,11 +73,11 @@ function convert(shape: Shape, value: unknown, goType?: string): unknown {
 }
 
 /** As `normalizeDraft`, for a built-in kind's object that an apply or a strategic merge patch has made. */
-export function fromUnstructured<T>(shape: Shape, value: unknown, onDropped?: () => void): T {
+export function fromUnstructured<T>(shape: Shape, value: unknown, options?: NormalizeOptions): T {
   try {
-    return normalizeDraft(shape, value, onDropped);
+    return normalizeDraft(shape, value, options);
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;
-    return normalizeDraft(shape, convert(shape, value), onDropped);
+    return normalizeDraft(shape, convert(shape, value), options);
   }
 }

@@ -1,5 +1,5 @@
 import type { Shape, StructShape } from '../api/shape.ts';
-import { type JsonObject, setOwn } from '../base/json.ts';
+import { type JsonObject, mapShared, setOwn, sortedKeys } from '../base/json.ts';
 import { isPlainObject } from './json-parser.ts';
 import { plainJson } from './scalars.ts';
 
@@ -7,6 +7,8 @@ export interface Pruning {
   /** Reads a struct that has a Go type, as metadata does. */
   typed(shape: StructShape, value: unknown): unknown;
   dropped(): void;
+  /** What needs no change is not copied. */
+  reuse?: boolean;
 }
 
 /** The shape of an object's member, or nothing if it is unknown. Only `json` knows every key. */
@@ -22,20 +24,36 @@ const keepsAll = (shape: Shape): Shape | undefined =>
 export const itemShape = (shape: Shape): Shape =>
   shape.type === 'list' ? shape.items : shape.type === 'json' ? shape : (keepsAll(shape) ?? { type: 'string' });
 
+function hasKeysInOrder(object: object, keys: string[]): boolean {
+  let index = 0;
+  for (const key in object) if (key !== keys[index++]) return false;
+  return true;
+}
+
 /** A deep copy of a custom resource's value without the keys that its schema does not know. Types are not checked. */
 export function prune(shape: Shape, value: unknown, pruning: Pruning): unknown {
-  if (typeof value !== 'object' || value === null) return plainJson(value);
+  if (typeof value !== 'object' || value === null) return value;
   if (shape.type === 'struct' && !shape.unstructured) return pruning.typed(shape, value);
-  if (Array.isArray(value)) return value.map((item) => prune(itemShape(shape), item, pruning));
-  if (!isPlainObject(value)) return plainJson(value);
-  const copy: JsonObject = {};
-  for (const key of Object.keys(value).sort()) {
-    if (value[key] === undefined) continue;
-    const member = memberShape(shape, key);
-    if (member) setOwn(copy, key, prune(member, value[key], pruning));
-    else pruning.dropped();
+  if (Array.isArray(value)) {
+    const items = itemShape(shape);
+    const pruned = (item: unknown): unknown => prune(items, item, pruning);
+    return pruning.reuse ? mapShared(value, pruned) : value.map(pruned);
   }
-  return copy;
+  if (!isPlainObject(value)) return plainJson(value);
+  const keys = sortedKeys(value);
+  // There is none for as long as the value will do.
+  let copy: JsonObject | undefined = pruning.reuse && hasKeysInOrder(value, keys) ? undefined : {};
+  for (let index = 0; index < keys.length; index++) {
+    const key = keys[index] as string;
+    const given = value[key];
+    const member = memberShape(shape, key);
+    const result = member && (typeof given === 'object' ? prune(member, given, pruning) : given);
+    if (!copy && result === given && given !== undefined) continue;
+    copy ??= Object.fromEntries(keys.slice(0, index).map((earlier) => [earlier, value[earlier]]));
+    if (result !== undefined) setOwn(copy, key, result);
+    else if (given !== undefined) pruning.dropped();
+  }
+  return copy ?? value;
 }
 
 /** A copy of any JSON with its keys in the order that Go writes a map's. */

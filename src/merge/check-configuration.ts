@@ -9,7 +9,6 @@ type Problems = readonly string[];
 
 const NONE: Problems = [];
 
-const below = (step: string, problems: Problems): string[] => problems.map((problem) => step + problem);
 const expected = (what: string, value: unknown): Problems => [`: expected ${what}, got &{${goValue(value)}}`];
 
 function checkScalar(value: unknown, { type }: ScalarShape): Problems {
@@ -38,8 +37,9 @@ function checkScalar(value: unknown, { type }: ScalarShape): Problems {
 
 function checkItems(items: unknown[], list: ListShape, unique: boolean): Problems {
   const problems: string[] = [];
-  const seen = new Set<string>();
-  for (const [index, item] of items.entries()) {
+  const seen = unique && items.length > 1 && list.listType !== 'atomic' ? new Set<string>() : undefined;
+  for (let index = 0; index < items.length; index++) {
+    const item = items[index];
     let element: string;
     try {
       element = list.listType === 'atomic' ? `i:${index}` : itemElement(item, list);
@@ -47,8 +47,8 @@ function checkItems(items: unknown[], list: ListShape, unique: boolean): Problem
       if (error instanceof UnidentifiedItem) return [...problems, `: element ${index}: ${error.message}`];
       throw error;
     }
-    if (unique && seen.has(element)) problems.push(`: duplicate entries for key ${printElement(element)}`);
-    seen.add(element);
+    if (seen?.has(element)) problems.push(`: duplicate entries for key ${printElement(element)}`);
+    seen?.add(element);
     for (const problem of check(item, list.items, unique)) problems.push(printElement(element) + problem);
   }
   return problems;
@@ -59,10 +59,10 @@ function checkFields(fields: JsonObject, parent: StructShape | MapShape, unique:
   for (const name in fields) {
     const shape = parent.type === 'map' ? parent.values : (parent.byName.get(name)?.shape ?? parent.additional);
     if (!shape) return [...(problems ?? NONE), `.${name}: field not declared in schema`];
-    for (const problem of below(`.${name}`, check(fields[name], shape, unique))) {
-      problems ??= [];
-      problems.push(problem);
-    }
+    const inner = check(fields[name], shape, unique);
+    if (!inner.length) continue;
+    problems ??= [];
+    for (const problem of inner) problems.push(`.${name}${problem}`);
   }
   return problems ?? NONE;
 }

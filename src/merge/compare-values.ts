@@ -1,10 +1,10 @@
 import { sentEmpty } from '../api/sent-empty.ts';
 import type { ListShape, Shape } from '../api/shape.ts';
 import { deepEqual, type JsonObject, own } from '../base/json.ts';
-import { addedPaths } from './added-paths.ts';
 import { type Child, type FieldSet, LEAF, node, union } from './field-set.ts';
 import { groupItems } from './path-element.ts';
 import { fieldShape, fieldsOf, hasGranularFields, hasGranularItems, hasNoFields, itemsOf } from './structure.ts';
+import { addedPaths } from './value-paths.ts';
 
 export interface Comparison {
   /** Added or modified. */
@@ -84,6 +84,7 @@ export function compareValues(before: unknown, after: unknown, shape: Shape): Co
   let parts: Parts | undefined;
   if (hasGranularItems(shape)) {
     if (itemsOf(before).length + itemsOf(after).length === 0) return compareWhole(before, after);
+    if (after !== undefined && !itemsOf(before).length) return { changed: addedPaths(after, shape, false) };
     parts = compareItems(itemsOf(before), itemsOf(after), shape);
   } else {
     const wasGranular = hasGranularFields(shape, before);

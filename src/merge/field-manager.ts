@@ -13,7 +13,7 @@ import { changesFor, checkVersions, dispossess, followSchema, ownable, recordUpd
 import { UnidentifiedItem } from './path-element.ts';
 import { prune } from './prune.ts';
 import { fieldsOf } from './structure.ts';
-import { setOfValue } from './value-set.ts';
+import { setOfValue } from './value-paths.ts';
 import { entryFor, ownVersion, type Writer, writable } from './writer.ts';
 import { zeroValue } from './zero-value.ts';
 
@@ -152,6 +152,8 @@ async function applyTo(live: KubeObject, config: JsonObject, writer: Writer, for
 
 /** Returns `old` if the two differ only in the times of their managedFields, so that nothing is written. */
 export function ignoreTimestampOnlyChanges(next: KubeObject, old: KubeObject): KubeObject {
+  for (const key in next)
+    if (key !== 'metadata' && !deepEqual(next[key as keyof KubeObject], old[key as keyof KubeObject])) return next;
   const entries = next.metadata.managedFields ?? [];
   const oldEntries = old.metadata.managedFields ?? [];
   const sameClaims =

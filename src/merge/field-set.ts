@@ -41,22 +41,32 @@ export function node(member: boolean, children: Child[]): FieldSet | undefined {
   return orderedNode(member, children);
 }
 
+function childrenBefore(set: FieldSet, end: string): Child[] {
+  const children: Child[] = [];
+  for (const element in set) {
+    if (element === end) break;
+    if (element !== '.') children.push([element, set[element] as FieldSet]);
+  }
+  return children;
+}
+
 /** Rebuilds a node with each child changed or dropped. */
 export function mapChildren(
   set: FieldSet,
   member: boolean,
   change: (child: FieldSet, element: string) => FieldSet | undefined,
 ): FieldSet | undefined {
-  const children: Child[] = [];
-  let same = member === isMember(set);
+  // There are none for as long as the node will do.
+  let children: Child[] | undefined = member === isMember(set) ? undefined : [];
   for (const element in set) {
     if (element === '.') continue;
     const child = set[element] as FieldSet;
     const changed = change(child, element);
+    if (!children && changed === child) continue;
+    children ??= childrenBefore(set, element);
     if (changed) children.push([element, changed]);
-    same &&= changed === child;
   }
-  return same ? set : orderedNode(member, children);
+  return children ? orderedNode(member, children) : set;
 }
 
 export function union(a: FieldSet | undefined, b: FieldSet | undefined): FieldSet | undefined {

@@ -7,7 +7,7 @@ import { checkConfiguration } from './check-configuration.ts';
 import { compareValues } from './compare-values.ts';
 import { difference, type FieldSet } from './field-set.ts';
 import { fieldsOf } from './structure.ts';
-import { setOfValue } from './value-set.ts';
+import { setOfValue } from './value-paths.ts';
 
 const ANNOTATION = 'kubectl.kubernetes.io/last-applied-configuration';
 const MAX_ANNOTATION_BYTES = 256 * 1024;

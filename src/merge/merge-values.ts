@@ -1,5 +1,5 @@
 import type { ListShape, Shape } from '../api/shape.ts';
-import { own, setOwn } from '../base/json.ts';
+import { deepEqual, own, setOwn } from '../base/json.ts';
 import { itemElement } from './path-element.ts';
 import { fieldShape, fieldsOf, hasGranularFields, hasGranularItems, hasNoFields, itemsOf } from './structure.ts';
 
@@ -7,9 +7,15 @@ import { fieldShape, fieldsOf, hasGranularFields, hasGranularItems, hasNoFields,
  * The configuration decides the order of its own items. An item that only the live list has stays ahead of the
  * shared item that followed it, and ahead of new items. Live items with one key give way to the configured one.
  */
-function mergeItems(live: readonly unknown[], config: readonly unknown[], list: ListShape): unknown[] {
+function mergeItems(live: readonly unknown[], config: readonly unknown[], list: ListShape): readonly unknown[] {
   const liveElements = live.map((item) => itemElement(item, list));
-  const configured = new Map(config.map((item) => [itemElement(item, list), item]));
+  const elements = config.map((item) => itemElement(item, list));
+  // A configuration has no repeats, and mostly names the items that it named last time.
+  if (deepEqual(liveElements, elements)) {
+    const merged = config.map((item, index) => mergeValues(live[index], item, list.items));
+    return merged.every((item, index) => item === live[index]) ? live : merged;
+  }
+  const configured = new Map(elements.map((element, index) => [element, config[index]]));
   const counterparts = new Map<string, unknown>();
   for (const [index, element] of liveElements.entries())
     counterparts.set(element, counterparts.has(element) ? undefined : live[index]);
@@ -39,7 +45,7 @@ export function mergeValues(live: unknown, config: unknown, shape: Shape): unkno
   if (hasGranularItems(shape)) return itemsOf(live).length ? mergeItems(itemsOf(live), itemsOf(config), shape) : config;
   const liveFields = fieldsOf(live);
   const configFields = fieldsOf(config);
-  if (!hasGranularFields(shape, config) || hasNoFields(liveFields)) return config;
+  if (!hasGranularFields(shape, config) || hasNoFields(liveFields)) return deepEqual(live, config) ? live : config;
   let result = liveFields;
   for (const name in configFields) {
     const before = own(liveFields, name);

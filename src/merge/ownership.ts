@@ -105,11 +105,17 @@ export async function recordUpdate(
   if (writer.isCustom) await checkVersions(managers, before, writer);
   followSchema(managers, writer);
   const changes = await changesFor(managers, before, after, writer);
+  const { changed, removed } = changes.get(writer.apiVersion) ?? {};
+  const gained = ownable(changed);
+  const entry: ManagedFieldsEntry = entryFor(writer, 'Update');
+  const earlier = gained && setOf(managers.get(identityOf(entry)));
+  if (earlier) managers.delete(identityOf(entry));
   dispossess(managers, changes);
-  const gained = ownable(changes.get(writer.apiVersion)?.changed);
-  if (gained) {
-    const entry: ManagedFieldsEntry = entryFor(writer, 'Update');
-    assign(managers, entry, union(setOf(managers.get(identityOf(entry))), gained));
+  // The writer is not first parted from what it gains, so a set that has all of that already stays the same object.
+  const set = gained && union(earlier && difference(earlier, union(removed, difference(changed, gained))), gained);
+  if (set) {
+    assign(managers, entry, set);
+    fitted.set(set, ownVersion(writer).shape);
   }
   capUpdaters(managers);
 }

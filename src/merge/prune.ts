@@ -5,7 +5,8 @@ import { groupBy } from '../base/group-by.ts';
 import { difference, type FieldSet, intersection, union, unionAll } from './field-set.ts';
 import { type Managers, setOf } from './managers.ts';
 import { inVersion } from './ownership.ts';
-import { removePaths, setOfValue, withDeclaredFields } from './value-set.ts';
+import { setOfValue } from './value-paths.ts';
+import { removePaths, withDeclaredFields } from './value-set.ts';
 import type { Writer } from './writer.ts';
 
 const pathsIn = (object: KubeObject, shape: StructShape): FieldSet | undefined =>

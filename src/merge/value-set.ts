@@ -1,8 +1,8 @@
 // Between values and sets of their paths.
 import type { Shape } from '../api/shape.ts';
-import { isObject, type JsonObject, setOwn } from '../base/json.ts';
-import { type Child, type FieldSet, isLeaf, isMember, LEAF, mapChildren, node } from './field-set.ts';
-import { groupItems, itemElement } from './path-element.ts';
+import { type JsonObject, setOwn } from '../base/json.ts';
+import { type FieldSet, isLeaf, isMember, LEAF, mapChildren } from './field-set.ts';
+import { itemElement } from './path-element.ts';
 import {
   elementShape,
   fieldShape,
@@ -13,27 +13,6 @@ import {
   isDeclared,
   itemsOf,
 } from './structure.ts';
-
-/** The paths that applying a value claims. A declared field that has parts is claimed only through them. */
-export function setOfValue(value: unknown, shape: Shape, member = false): FieldSet | undefined {
-  const children: Child[] = [];
-  if (hasGranularItems(shape)) {
-    for (const [element, group] of groupItems(itemsOf(value), shape))
-      children.push([element, (group.length === 1 && setOfValue(group[0], shape.items, true)) || LEAF]);
-  } else if (hasGranularFields(shape, value)) {
-    const fields = fieldsOf(value);
-    for (const name in fields) {
-      const field = fields[name];
-      if (field === undefined) continue;
-      const isBare = typeof field !== 'object' || field === null || (isObject(field) && hasNoFields(field));
-      const child = isBare ? LEAF : setOfValue(field, fieldShape(shape, name), !isDeclared(shape, name));
-      if (child) children.push([`f:${name}`, child]);
-    }
-  } else {
-    return LEAF;
-  }
-  return node(member, children);
-}
 
 /** Adds every declared field that the set passes through. */
 export function withDeclaredFields(set: FieldSet | undefined, shape: Shape, declared = false): FieldSet | undefined {

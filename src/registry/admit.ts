@@ -1,8 +1,9 @@
-import type { KubeObject } from '../api/object.ts';
+import type { KubeObject, Unstructured } from '../api/object.ts';
 import { internalError } from '../api/status.ts';
 import { deepEqual } from '../base/json.ts';
 import { isValidManagedFields } from '../merge/field-manager.ts';
 import type { AdmissionRequest, AdmissionTarget } from './admission.ts';
+import { mayShareSpec, unshareSpec } from './draft.ts';
 import { dropRepeatedOwners } from './owner-references.ts';
 import type { ApiRequest } from './request.ts';
 
@@ -36,10 +37,14 @@ export async function mutate<T extends KubeObject | undefined>(
   old?: KubeObject,
 ): Promise<T> {
   const admission = admissionRequest(request, operation, draft, old);
+  const keepsSpec = (draft as Unstructured | undefined)?.spec === (old as Unstructured | undefined)?.spec;
+  if (draft && !(keepsSpec && mayShareSpec(request.subresource))) unshareSpec(draft);
   const managedFields = draft?.metadata.managedFields;
   for (let round = 1; round <= (admission.mutateAgain ? 2 : 1); round++) {
-    for (const step of request.registry.admission)
-      if (step.mutate && step.handles(admission)) await step.mutate(admission);
+    for (const step of request.registry.admission) {
+      const waiting = step.mutate && step.handles(admission) && step.mutate(admission);
+      if (waiting) await waiting;
+    }
   }
 
   const metadata = admission.object?.metadata;
@@ -62,8 +67,10 @@ export async function approve(
   old?: KubeObject,
 ): Promise<void> {
   const admission = admissionRequest(request, operation, object, old);
-  for (const step of request.registry.admission)
-    if (step.validate && step.handles(admission)) await step.validate(admission);
+  for (const step of request.registry.admission) {
+    const waiting = step.validate && step.handles(admission) && step.validate(admission);
+    if (waiting) await waiting;
+  }
 }
 
 /** A stream's options stand where an object would, although they have no metadata. */

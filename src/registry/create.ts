@@ -7,7 +7,8 @@ import { Check } from '../api/validation/check.ts';
 import { pathSegment } from '../api/validation/formats.ts';
 import { validateCommonMetadata } from '../api/validation/metadata.ts';
 import { approve, mutate } from './admit.ts';
-import { bodyTypeOf, draftOf, placeInNamespace, storedKind, subresourceOf, withDefaults } from './endpoint.ts';
+import { renormalized, withDefaults } from './draft.ts';
+import { bodyTypeOf, draftOf, placeInNamespace, storedKind, subresourceOf } from './endpoint.ts';
 import { dropRepeatedOwners } from './owner-references.ts';
 import { recordOwnership } from './ownership.ts';
 import { parentOf } from './parent.ts';
@@ -38,7 +39,7 @@ export function insert(request: ApiRequest, draft: KubeObject): Promise<KubeObje
   draft.metadata.creationTimestamp = formatTime(request.now);
   return reserving(request, draft, undefined, async () => {
     resource.prepareCreate?.(draft, request);
-    const object = draftOf(resource, draft);
+    const object = renormalized(resource, draft);
     const at = new Check();
     await resource.validate(object, at, request);
     if (!at.causes.length) validateCommonMetadata(object.metadata, at, pathSegment, resource.namespaced);

@@ -17,6 +17,7 @@ export interface BodyType {
   /** What is said of any body that cannot be decoded, in place of the reason. */
   decodeFailure?: string;
   defaults?(draft: KubeObject): void;
+  sharesSpec?: boolean;
 }
 
 type Endpoint = Pick<ApiRequest, 'resource' | 'subresource'>;
@@ -60,13 +61,6 @@ export function withType(value: Partial<KubeObject> | null, { apiVersion, kind }
 /** A normalized deep copy that names its type. */
 export const draftOf = (type: BodyType, value: object): KubeObject =>
   normalizeDraft(type.custom?.draftShape ?? type.shape, withType(value, type));
-
-/** Uses up `draft`, and returns a new one with the kind's defaults. */
-export function withDefaults(type: BodyType, draft: KubeObject): KubeObject {
-  if (!type.defaults) return draft;
-  type.defaults(draft);
-  return draftOf(type, draft);
-}
 
 /** What a kind's object is before anything has been written to it. */
 export const zeroObject = perObject((type: BodyType) => draftOf(type, {}));

@@ -14,16 +14,8 @@ import { goValue } from '../merge/go-value.ts';
 import { applyJsonPatch } from '../merge/json-patch.ts';
 import { applyMergePatch } from '../merge/merge-patch.ts';
 import { applyStrategicPatch } from '../merge/strategic-patch.ts';
-import {
-  type BodyType,
-  bodyTypeOf,
-  draftOf,
-  placeInNamespace,
-  requireName,
-  withDefaults,
-  withType,
-  zeroObject,
-} from './endpoint.ts';
+import { storedSpecOf, withDefaults } from './draft.ts';
+import { type BodyType, bodyTypeOf, draftOf, placeInNamespace, requireName, withType, zeroObject } from './endpoint.ts';
 import { recordOwnership, writerOf } from './ownership.ts';
 import { noteRawMetadata } from './raw-metadata.ts';
 import type { ApiRequest } from './request.ts';
@@ -50,10 +42,12 @@ function decodeResult(
   let problems = duplicates;
   let draft: KubeObject;
   try {
-    draft = (strategic ? fromUnstructured : normalizeDraft)(type.shape, patched, () => {
+    const onDropped = (): void => {
       const unknown = strictProblems({ value: patched }, type.shape, Boolean(strategic));
       problems = [...duplicates, ...(strategic ? unknown.sort() : unknown)];
-    });
+    };
+    const keep = storedSpecOf(type, patched);
+    draft = (strategic ? fromUnstructured : normalizeDraft)(type.shape, patched, { onDropped, keep });
     type.custom?.coerce(draft);
   } catch (error) {
     throw error instanceof DecodeError ? refusal(error.message) : error;
@@ -108,6 +102,7 @@ export function patch(request: ApiRequest, type: PatchType, document: Document):
       const draft = withDefaults(
         bodyType,
         decodeResult(request, bodyType, patched, duplicates, type === 'strategic' ? document : undefined),
+        live,
       );
       await recordOwnership(request, live, draft);
       return place(request, draft);
@@ -142,7 +137,7 @@ export function apply(request: ApiRequest, configuration: JsonObject, force: boo
       const isIdle = request.resource.custom && live && deepEqual(withoutManagers(merged), withoutManagers(live));
       if (isCustomScale && !isIdle) throw scaleNotConverted('failed to convert new object', configuration);
       const decoded = decodeApplied(type, merged, configuration);
-      const draft = isIdle ? decoded : withDefaults(type, decoded);
+      const draft = isIdle ? decoded : withDefaults(type, decoded, live);
       if (type.custom) noteRawMetadata(draft, merged);
       if (!live && draft.metadata.uid) {
         const why = `uid mismatch: the provided object specified uid ${draft.metadata.uid}, and no existing object was found`;
@@ -156,7 +151,9 @@ export function apply(request: ApiRequest, configuration: JsonObject, force: boo
 /** An applied object is converted field by field, not decoded from JSON, and the complaints differ. */
 function decodeApplied(type: BodyType, merged: KubeObject, { metadata }: Partial<KubeObject>): KubeObject {
   try {
-    return type.custom ? draftOf(type, merged) : fromUnstructured(type.shape, withType(merged, type));
+    return type.custom
+      ? draftOf(type, merged)
+      : fromUnstructured(type.shape, withType(merged, type), { keep: storedSpecOf(type, merged) });
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;
     const subject = `${metadata?.namespace ?? ''}/${metadata?.name ?? ''}; ${type.apiVersion.includes('/') ? '' : '/'}${type.apiVersion}, Kind=${type.kind}`;

@@ -212,6 +212,11 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
 
   /** Must be idempotent: it runs after decoding, after a patch, and again before storing. */
   defaults?(draft: T): void;
+  /**
+   * A draft may hold the stored object's own spec, which saves reading it at each step. In return, while `isStoredSpec`
+   * holds no hook may write to the spec, and `defaults` may never write to a status that has its defaults already.
+   */
+  sharesSpec?: boolean;
   /** Whether upstream would store this without a default that it adds on each read, so that writing it back is a change. */
   lacksDefaults?(draft: T): boolean;
   /** What becomes of an object that webhooks patched in this version, given what it was before. Each is in any version. */

@@ -10,6 +10,7 @@ import { normalize } from '../codec/normalize.ts';
 import { ignoreTimestampOnlyChanges } from '../merge/field-manager.ts';
 import { isReorderedByScale } from '../merge/scale-ownership.ts';
 import { atRevision, revisionOf } from '../storage/store.ts';
+import { noteStoredSpec, storedSpecOf } from './draft.ts';
 import { withRawMetadata } from './raw-metadata.ts';
 import type { ApiRequest } from './request.ts';
 import type { FieldPaths, Resource } from './resource.ts';
@@ -28,7 +29,10 @@ export async function toStored(resource: Resource, draft: KubeObject): Promise<K
   const { custom, shape, storageVersion } = resource;
   // Upstream applies defaults whenever it reads from storage, so they also reach what admission has added.
   if (!custom) resource.defaults?.(draft);
-  const object = normalize<KubeObject>(custom?.draftShape ?? shape, draft);
+  const object = normalize<KubeObject>(custom?.draftShape ?? shape, draft, {
+    reuse: true,
+    keep: storedSpecOf(resource, draft),
+  });
   if (object.apiVersion === storageVersion) return object;
   const converted = await convertOne(resource, custom ? withRawMetadata(object, draft) : object, storageVersion);
   return custom?.prune(converted) ?? converted;
@@ -125,7 +129,9 @@ async function put(request: ApiRequest, next: KubeObject, previous?: KubeObject)
     author: request.author,
     json,
   });
-  if (stored) request.written = { object: stored, json };
+  if (!stored) return undefined;
+  noteStoredSpec(resource, stored);
+  request.written = { object: stored, json };
   return stored;
 }
 

@@ -10,7 +10,8 @@ import { ignoreTimestampOnlyChanges } from '../merge/field-manager.ts';
 import { approve, mutate } from './admit.ts';
 import { insert } from './create.ts';
 import { remove } from './delete.ts';
-import { bodyTypeOf, draftOf, placeInNamespace, requireName, storedKind, subresourceOf } from './endpoint.ts';
+import { copyOf, noteStoredSpec, renormalized, shareSpec } from './draft.ts';
+import { bodyTypeOf, placeInNamespace, requireName, storedKind, subresourceOf } from './endpoint.ts';
 import { dropRepeatedOwners } from './owner-references.ts';
 import { recordOwnership } from './ownership.ts';
 import { hasRawMetadata, withRawMetadata } from './raw-metadata.ts';
@@ -80,7 +81,7 @@ async function prepareAndValidate(request: ApiRequest, draft: KubeObject, old: K
   if (deletionGracePeriodSeconds !== undefined) metadata.deletionGracePeriodSeconds ??= deletionGracePeriodSeconds;
   draft.metadata = metadata;
 
-  const object = draftOf(resource, draft);
+  const object = renormalized(resource, draft, request.subresource);
   const at = new Check();
   validateCommonMetadata(object.metadata, at, pathSegment, resource.namespaced);
   validateCommonMetadataUpdate(object.metadata, old.metadata, at);
@@ -163,6 +164,7 @@ export async function write(request: ApiRequest, edit: Edit): Promise<Written> {
       throw preconditionFailed(request, 'UID', edit.uid, stored?.metadata.uid);
     if (stored) {
       const old = await serveForUpdate(request, stored);
+      noteStoredSpec(resource, old);
       let draft: KubeObject;
       try {
         draft = view
@@ -197,7 +199,8 @@ export function update(request: ApiRequest, body: KubeObject): Promise<Written> 
     mayCreate: request.resource.createOnUpdate === true,
     uid: body.metadata.uid,
     async draftFrom(live) {
-      const draft = draftOf(type, body);
+      shareSpec(type, body, live);
+      const draft = copyOf(type, body);
       await recordOwnership(request, live, draft);
       return draft;
     },

@@ -33,7 +33,10 @@ export const canOvercommit = (name: string): boolean => isNativeResource(name) &
 export const isFractional = (quantity: string | undefined): boolean => milliValue(quantity) % 1000 !== 0;
 
 export function roundResources(list: ResourceList | undefined): void {
-  for (const name in list) setOwn(list, name, roundUpToMilli(list[name] ?? '0'));
+  for (const name in list) {
+    const rounded = roundUpToMilli(list[name] ?? '0');
+    if (rounded !== list[name]) setOwn(list, name, rounded);
+  }
 }
 
 export function validateResourceName(name: string, at: Check): void {

@@ -7,6 +7,7 @@ import { perObject } from '../../base/lazy.ts';
 import { type AdmissionRequest, type AdmissionStep, refuse } from '../../registry/admission.ts';
 import type { RequestContext } from '../../registry/resource.ts';
 import { containersOf } from '../../rules/containers.ts';
+import { namespaceOf } from '../in-namespace.ts';
 import { plural } from './findings.ts';
 import { findingsOf, nameOf, PREFIX, policyOf, type Standard } from './policy.ts';
 
@@ -37,7 +38,7 @@ const policyIn = perObject(policyOf);
 async function checkTemplate(request: AdmissionRequest, path: readonly string[]): Promise<void> {
   const { object, oldObject, context } = request;
   const isPod = path.length === 0;
-  const namespace = await context.client.resource('v1', 'Namespace').get({ name: context.namespace });
+  const namespace = await namespaceOf(request);
   const { enforce, audit, warn } = policyIn(namespace);
   if (!enforce.strictness && !audit.strictness && !warn.strictness) {
     if (isPod) context.annotate(`${PREFIX}enforce-policy`, 'privileged:latest');

@@ -18,18 +18,19 @@ function show(value: unknown): string {
  * `causes`, in the order of reporting, which is the order that clients see. The path is only spelled out on failure.
  */
 export class Check {
-  readonly causes: StatusCause[];
-  readonly #parent: Check | undefined;
+  // A write makes hundreds of these. Fields that are only declared, and are not #private, halve the cost of one.
+  declare readonly causes: StatusCause[];
+  declare private readonly parent: Check | undefined;
+  declare private readonly step: string | number;
+  declare private readonly subscript: boolean;
   /** The length of the messages so far, kept at the root. */
-  #written = 0;
-  readonly #step: string | number;
-  readonly #subscript: boolean;
+  declare private written?: number;
 
   constructor(parent?: Check, step: string | number = '', subscript = false) {
-    this.causes = parent?.causes ?? [];
-    this.#parent = parent;
-    this.#step = step;
-    this.#subscript = subscript;
+    this.causes = parent ? parent.causes : [];
+    this.parent = parent;
+    this.step = step;
+    this.subscript = subscript;
   }
 
   /** `name` may be several steps, joined by dots. */
@@ -44,27 +45,27 @@ export class Check {
 
   /** The same object's root, for the paths that upstream reports from there. */
   get root(): Check {
-    return this.#parent?.root ?? this;
+    return this.parent?.root ?? this;
   }
 
   get path(): string {
-    const before = this.#parent?.path ?? '';
-    if (this.#subscript) return `${before}[${this.#step}]`;
-    return before && this.#step ? `${before}.${this.#step}` : `${before}${this.#step}`;
+    const before = this.parent?.path ?? '';
+    if (this.subscript) return `${before}[${this.step}]`;
+    return before && this.step ? `${before}.${this.step}` : `${before}${this.step}`;
   }
 
   report(reason: string, summary: string, detail?: string): void {
-    const message = detail && !this.#isTerse ? `${summary}: ${detail}` : summary;
-    this.root.#written += message.length;
+    const message = detail && !this.isTerse ? `${summary}: ${detail}` : summary;
+    this.root.written = (this.root.written ?? 0) + message.length;
     this.causes.push({ reason, message, field: this.path || '<nil>' });
   }
 
-  get #isTerse(): boolean {
-    return this.root.#written > MAX_MESSAGE_CHARACTERS;
+  private get isTerse(): boolean {
+    return (this.root.written ?? 0) > MAX_MESSAGE_CHARACTERS;
   }
 
-  #about(summary: string, value: unknown): string {
-    return this.#isTerse ? summary : `${summary}: ${show(value)}`;
+  private about(summary: string, value: unknown): string {
+    return this.isTerse ? summary : `${summary}: ${show(value)}`;
   }
 
   required(detail?: string): void {
@@ -73,11 +74,11 @@ export class Check {
 
   /** Absent strings and numbers must be passed as `''` and 0, because `undefined` prints as `null`. */
   invalid(value: unknown, detail: string): void {
-    this.report('FieldValueInvalid', this.#about('Invalid value', value), detail);
+    this.report('FieldValueInvalid', this.about('Invalid value', value), detail);
   }
 
   typeInvalid(value: unknown, detail: string): void {
-    this.report('FieldValueTypeInvalid', this.#about('Invalid value', value), detail);
+    this.report('FieldValueTypeInvalid', this.about('Invalid value', value), detail);
   }
 
   forbidden(detail: string): void {
@@ -86,16 +87,16 @@ export class Check {
 
   notSupported(value: unknown, supported: readonly string[]): void {
     const detail =
-      supported.length && !this.#isTerse ? `supported values: ${supported.map(quote).join(', ')}` : undefined;
-    this.report('FieldValueNotSupported', this.#about('Unsupported value', value), detail);
+      supported.length && !this.isTerse ? `supported values: ${supported.map(quote).join(', ')}` : undefined;
+    this.report('FieldValueNotSupported', this.about('Unsupported value', value), detail);
   }
 
   duplicate(value: unknown, detail?: string): void {
-    this.report('FieldValueDuplicate', this.#about('Duplicate value', value), detail);
+    this.report('FieldValueDuplicate', this.about('Duplicate value', value), detail);
   }
 
   notFound(value: unknown, detail?: string): void {
-    this.report('FieldValueNotFound', this.#about('Not found', value), detail);
+    this.report('FieldValueNotFound', this.about('Not found', value), detail);
   }
 
   tooLong(maxBytes: number): void {
@@ -109,7 +110,8 @@ export class Check {
   // The methods below check a rule themselves.
 
   format(value: string | undefined, format: Format): void {
-    for (const problem of format(value ?? '')) this.invalid(value ?? '', problem);
+    const problems = format(value ?? '');
+    if (problems.length) for (const problem of problems) this.invalid(value ?? '', problem);
   }
 
   /** Required if empty, and otherwise held to `format`. Returns whether there is a value. */

@@ -99,7 +99,9 @@ export const labelValue: Format = limited(
 );
 
 export const pathSegmentPrefix: Format = (value) =>
-  ['/', '%'].filter((character) => value.includes(character)).map((character) => `may not contain '${character}'`);
+  !value.includes('/') && !value.includes('%')
+    ? FINE
+    : ['/', '%'].filter((character) => value.includes(character)).map((character) => `may not contain '${character}'`);
 
 /** The least that any name must be: usable in a URL. */
 export const pathSegment: Format = (value) =>

@@ -3,6 +3,7 @@ import { goValue } from '../../api/go-value.ts';
 import { formatSelector } from '../../api/label-selector.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { deepEqual } from '../../base/json.ts';
+import { isStoredSpec } from '../../registry/draft.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
 import {
@@ -67,7 +68,9 @@ export const deployments = defineResource<Deployment>({
   categories: ['all'],
   namespaced: true,
   blank: { spec: { replicas: 0 } },
+  sharesSpec: true,
   defaults({ spec }) {
+    if (isStoredSpec(spec)) return;
     const { strategy } = spec;
     spec.replicas ??= 1;
     strategy.type ||= 'RollingUpdate';

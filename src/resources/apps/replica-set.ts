@@ -3,6 +3,7 @@ import { formatSelector } from '../../api/label-selector.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
+import { isStoredSpec } from '../../registry/draft.ts';
 import { type Column, defineResource, type Resource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
 import { validateAtMost, validateCounts } from '../counts.ts';
@@ -54,6 +55,7 @@ export function replicatedChecks<T extends Pick<ReplicaSet, 'metadata' | 'spec'>
     validateUpdate(object, old, at) {
       const { metadata, spec } = object;
       validateMetadataUpdate(metadata, old.metadata, at);
+      if (spec === old.spec) return;
       validateOwnSpec(object, at.field('spec'));
       at.field('spec.selector').immutable(spec.selector, old.spec.selector, shownSelector(spec.selector));
     },
@@ -73,7 +75,9 @@ export const replicaSets = defineResource<ReplicaSet>({
   categories: ['all'],
   namespaced: true,
   blank: { spec: { replicas: 0 } },
+  sharesSpec: true,
   defaults({ spec }) {
+    if (isStoredSpec(spec)) return;
     spec.replicas ??= 1;
     defaultPodTemplate(spec.template);
   },

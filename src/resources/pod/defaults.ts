@@ -6,6 +6,7 @@ import type {
   PodSpec,
   Volume,
 } from '../../api/generated/core-v1.ts';
+import { isStoredSpec } from '../../registry/draft.ts';
 import { containerTotals } from '../../rules/pod-totals.ts';
 import { canOvercommit, isHugePages, roundResources } from '../resource-lists.ts';
 import { defaultClaimSpec } from '../volumes/claim-spec.ts';
@@ -66,9 +67,13 @@ function defaultVolume(volume: Volume): void {
   defaultSharedSources(volume);
 }
 
-/** The defaults that pods and templates share. */
-export function defaultPodTemplate({ metadata: { annotations }, spec }: Pick<Pod, 'metadata' | 'spec'>): void {
+function dropRetiredAnnotations({ annotations }: Pod['metadata']): void {
   if (annotations) for (const key of RETIRED_ANNOTATIONS) delete annotations[key];
+}
+
+/** The defaults that pods and templates share. */
+export function defaultPodTemplate({ metadata, spec }: Pick<Pod, 'metadata' | 'spec'>): void {
+  dropRetiredAnnotations(metadata);
   spec.dnsPolicy ||= 'ClusterFirst';
   spec.restartPolicy ||= 'Always';
   spec.securityContext ??= {};
@@ -99,8 +104,8 @@ function defaultPodResources(spec: PodSpec): void {
   if (implied.length) resources.requests = { ...Object.fromEntries(implied), ...resources.requests };
 }
 
-export function defaultPod(pod: Pod): void {
-  const { spec, status } = pod;
+function defaultSpec(pod: Pod): void {
+  const { spec } = pod;
   defaultPodTemplate(pod);
   for (const { resources, ports = [] } of [...(spec.containers ?? []), ...(spec.initContainers ?? [])]) {
     if (resources.limits) resources.requests = { ...resources.limits, ...resources.requests };
@@ -109,9 +114,15 @@ export function defaultPod(pod: Pod): void {
   defaultPodResources(spec);
   spec.enableServiceLinks ??= true;
   if ((spec.terminationGracePeriodSeconds ?? 0) < 0) spec.terminationGracePeriodSeconds = 1;
+}
+
+export function defaultPod(pod: Pod): void {
+  const { metadata, spec, status } = pod;
+  if (isStoredSpec(spec)) dropRetiredAnnotations(metadata);
+  else defaultSpec(pod);
   // Older node agents set only `podIP`, so it wins where the two disagree.
   if (status.podIP && status.podIP !== status.podIPs?.[0]?.ip) status.podIPs = [{ ip: status.podIP }];
-  else if (status.podIPs?.[0]) status.podIP = status.podIPs[0].ip;
+  else if (status.podIPs?.[0]?.ip) status.podIP ||= status.podIPs[0].ip;
   for (const list of [status.initContainerStatuses, status.containerStatuses, status.ephemeralContainerStatuses]) {
     for (const { allocatedResources, resources } of list ?? []) {
       for (const amounts of [allocatedResources, resources?.limits, resources?.requests]) roundResources(amounts);

@@ -33,6 +33,7 @@ export const pods = defineResource<Pod>({
   categories: ['all'],
   namespaced: true,
   defaults: defaultPod,
+  sharesSpec: true,
   prepareCreate(draft, context) {
     const { metadata, spec } = draft;
     metadata.generation = 1;
