@@ -14,7 +14,7 @@ import type { ApiRequest, FieldValidation, Registry } from '../registry/request.
 import type { Resource } from '../registry/resource.ts';
 import type { Auditor, Trail } from './audit/trail.ts';
 import type { BackendDiscovery, ServedGroup } from './discovery/groups.ts';
-import type { Stage } from './faults/stage.ts';
+import type { FaultInjector } from './faults/injector.ts';
 import type { FlowControl } from './flow/flow-control.ts';
 import type { Monitor } from './observe/monitor.ts';
 import type { ApiCall, Caller } from './pipeline/call.ts';
@@ -59,7 +59,7 @@ export interface ApiServer {
   readonly nodes: NodeApis;
   readonly flow: FlowControl;
   readonly monitor: Monitor;
-  readonly faults: Stage;
+  readonly faults: FaultInjector;
   /** Coracle's own paths, by method and topic, such as `GET faults` for /coracle/v1/faults. */
   readonly administration: Map<string, AdminHandler>;
   /** The front proxy's, if servers share it. */

@@ -44,13 +44,13 @@ async function join({ config, ...flags }: Partial<JoinOptions> & { config?: stri
   }
 }
 
-async function printInvitation({ kubeconfig, ttl = '24h' }: { kubeconfig?: string; ttl?: string }): Promise<void> {
+async function printJoinCommand({ kubeconfig, ttl = '24h' }: { kubeconfig?: string; ttl?: string }): Promise<void> {
   const lifetime = parseDuration(ttl) ?? 0;
   if (lifetime <= 0) throw new Error('--ttl must be a duration such as 1h');
   const [{ accessFrom, kubeconfigOf }, { remoteApi }, { invite }] = await Promise.all([
     import('./kube-access.ts'),
     import('../client/http/index.ts'),
-    import('../cluster/invitation.ts'),
+    import('../cluster/join-token.ts'),
   ]);
   const access = accessFrom(await kubeconfigOf({ kubeconfig }));
   const over = new AbortController();
@@ -81,5 +81,5 @@ export function defineNode(program: Command): void {
     .description('make a bootstrap token, and print the command that joins with it')
     .option('--kubeconfig <file>', KUBECONFIG_HELP)
     .option('--ttl <duration>', 'how long the token lasts (default: 24h)')
-    .action(printInvitation);
+    .action(printJoinCommand);
 }

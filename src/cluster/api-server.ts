@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { admissionSteps } from '../admission/index.ts';
 import { selectSteps } from '../admission/selection.ts';
 import { Aggregator } from '../apiserver/aggregation/aggregator.ts';
-import { Stage, type StageParts } from '../apiserver/faults/stage.ts';
+import { FaultInjector, type FaultInjectorParts } from '../apiserver/faults/injector.ts';
 import { FlowControl } from '../apiserver/flow/flow-control.ts';
 import { LOOPBACK_USER } from '../apiserver/local-call.ts';
 import { localClient } from '../apiserver/local-client.ts';
@@ -30,7 +30,7 @@ export type ServerParts = Pick<
   ApiServer,
   'clock' | 'log' | 'signal' | 'isReady' | 'latencyMs' | 'auditor' | 'nodes' | 'proxyAuthority'
 > & {
-  effectOf: StageParts['effectOf'];
+  effectOf: FaultInjectorParts['effectOf'];
   servesMetrics: boolean;
   componentStatuses: Components;
   settings: Settings;
@@ -85,7 +85,7 @@ export function createApiServer({
     administration: new Map(),
     flow: new FlowControl(registry, settings.seats),
     monitor: new Monitor(registry, parts.log),
-    faults: new Stage({ ...parts, effectOf }),
+    faults: new FaultInjector({ ...parts, effectOf }),
     tokens,
     authenticator: createAuthenticator(tokens, auth.anonymous),
     authorizer: authorization.authorizer,

@@ -1,7 +1,7 @@
 // The faults that reach beyond single requests.
 import type { FaultSpec } from '../api/fault.ts';
 import { badRequest } from '../api/status.ts';
-import type { Effect } from '../apiserver/faults/stage.ts';
+import type { Effect } from '../apiserver/faults/injector.ts';
 import type { Listener } from '../apiserver/http/listener.ts';
 import { containerIn } from '../apiserver/streams/pod-target.ts';
 import type { Client } from '../client/client.ts';

@@ -9,10 +9,10 @@ import { serveNode } from '../node/server.ts';
 import { createAuthority, issueServingCertificate } from '../pki/certificates.ts';
 import { routableAddress } from '../runtime/host.ts';
 import { lockDirectory } from '../storage/disk/lock.ts';
-import { credentialsFor, type Invitation } from './node-credentials.ts';
+import { credentialsFor, type JoinConfiguration } from './node-credentials.ts';
 import { openRuntime, type RuntimeChoice } from './runtimes.ts';
 
-export interface JoinOptions extends Invitation, Omit<RuntimeChoice, 'directory'> {
+export interface JoinOptions extends JoinConfiguration, Omit<RuntimeChoice, 'directory'> {
   name: string;
   dataDir: string;
   port: number;

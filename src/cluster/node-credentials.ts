@@ -11,7 +11,7 @@ import { createSigningRequest, pinOf } from '../pki/certificates.ts';
 
 const SIGNED_WITHIN_MS = 60_000;
 
-export interface Invitation {
+export interface JoinConfiguration {
   server: string;
   token?: string;
   caHash?: string;
@@ -19,7 +19,7 @@ export interface Invitation {
 
 type Credentials = Required<Pick<Access, 'ca' | 'cert' | 'key'>>;
 
-async function pinnedAuthority({ server, caHash }: Invitation, signal: AbortSignal): Promise<string> {
+async function pinnedAuthority({ server, caHash }: JoinConfiguration, signal: AbortSignal): Promise<string> {
   const info = await remoteApi({ server, insecure: true }, signal).read(
     '/api/v1/namespaces/kube-public/configmaps/cluster-info',
   );
@@ -58,11 +58,11 @@ async function requestCertificate(
 /** Those in `file` serve until half of their life is over, and are then used to ask for the next. */
 export async function credentialsFor(
   name: string,
-  invitation: Invitation,
+  joinConfiguration: JoinConfiguration,
   file: string,
   signal: AbortSignal,
 ): Promise<Access & Credentials> {
-  const { server, token, caHash } = invitation;
+  const { server, token, caHash } = joinConfiguration;
   const asking = new AbortController();
   signal.addEventListener('abort', () => asking.abort());
   try {
@@ -74,7 +74,7 @@ export async function credentialsFor(
       throw new Error('a new node needs --token and --ca-hash, which `coracle node invite` prints');
     const access = isUsable
       ? { server, ...saved }
-      : { server, token, ca: await pinnedAuthority(invitation, asking.signal) };
+      : { server, token, ca: await pinnedAuthority(joinConfiguration, asking.signal) };
     const credentials = { ca: access.ca, ...(await requestCertificate(access, name, asking.signal)) };
     await writeAtomically(file, JSON.stringify(credentials), { durable: true });
     return { server, ...credentials };

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { structShape } from '../api/schema.ts';
 import { deepFreeze } from '../base/json.ts';
-import { applyConfiguration, isValidManagedFields, trackUpdate } from './field-manager.ts';
+import { applyConfiguration, managedFieldsProblem, trackUpdate } from './field-manager.ts';
 
 function customShape(fieldShapes) {
   const fields = Object.entries({ metadata: structShape('meta.v1.ObjectMeta'), ...fieldShapes }).map(
@@ -80,8 +80,8 @@ test('an update that changes nothing keeps the very same entries', async () => {
 
 test('entries that cannot be decoded are explained', () => {
   const entry = { operation: 'Apply', apiVersion: 'v1', fieldsType: 'FieldsV1' };
-  expect(isValidManagedFields([entry])).toBeUndefined();
-  expect(isValidManagedFields([entry, { ...entry, fieldsType: '' }])).toBe(
+  expect(managedFieldsProblem([entry])).toBeUndefined();
+  expect(managedFieldsProblem([entry, { ...entry, fieldsType: '' }])).toBe(
     'missing fieldsType in managed fields entry 1',
   );
 });

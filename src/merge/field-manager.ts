@@ -9,7 +9,7 @@ import { refuseConflicts } from './conflicts.ts';
 import { appliedClientSide, refreshLastApplied } from './last-applied.ts';
 import { assign, identityOf, type Managers, managersOf, readEntries, sortedEntries } from './managers.ts';
 import { mergeValues } from './merge-values.ts';
-import { changesFor, checkVersions, dispossess, followSchema, ownable, recordUpdate } from './ownership.ts';
+import { changesFor, checkVersions, followSchema, ownable, recordUpdate, removeOwnership } from './ownership.ts';
 import { UnidentifiedItem } from './path-element.ts';
 import { prune } from './prune.ts';
 import { fieldsOf } from './structure.ts';
@@ -141,7 +141,7 @@ async function applyTo(live: KubeObject, config: JsonObject, writer: Writer, for
   const changes = await changesFor(managers, live, merged, writer);
   if (!force)
     refuseConflicts(managers, changes, isKubectl ? appliedClientSide(live, writer.apiVersion, shape) : undefined);
-  dispossess(managers, changes);
+  removeOwnership(managers, changes);
 
   // The time is that of the applier's last change to the object, not to its claims.
   if (deepEqual(live, merged)) entry.time = previous?.time;
@@ -163,7 +163,7 @@ export function ignoreTimestampOnlyChanges(next: KubeObject, old: KubeObject): K
 }
 
 /** Why the entries cannot be decoded, or nothing if they can. */
-export function isValidManagedFields(entries: ManagedFieldsEntry[] | undefined): string | undefined {
+export function managedFieldsProblem(entries: ManagedFieldsEntry[] | undefined): string | undefined {
   const result = readEntries(entries ?? []);
   return typeof result === 'string' ? result : undefined;
 }

@@ -88,7 +88,7 @@ export async function changesFor(
 }
 
 /** Takes whatever was changed or removed away from those who owned it. */
-export function dispossess(managers: Managers, changes: Changes): void {
+export function removeOwnership(managers: Managers, changes: Changes): void {
   for (const entry of managers.values()) {
     const { changed, removed } = changes.get(entry.apiVersion) ?? {};
     assign(managers, entry, difference(difference(setOf(entry), changed), removed));
@@ -110,7 +110,7 @@ export async function recordUpdate(
   const entry: ManagedFieldsEntry = entryFor(writer, 'Update');
   const earlier = gained && setOf(managers.get(identityOf(entry)));
   if (earlier) managers.delete(identityOf(entry));
-  dispossess(managers, changes);
+  removeOwnership(managers, changes);
   // The writer is not first parted from what it gains, so a set that has all of that already stays the same object.
   const set = gained && union(earlier && difference(earlier, union(removed, difference(changed, gained))), gained);
   if (set) {

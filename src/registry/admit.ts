@@ -1,7 +1,7 @@
 import type { KubeObject, Unstructured } from '../api/object.ts';
 import { internalError } from '../api/status.ts';
 import { deepEqual } from '../base/json.ts';
-import { isValidManagedFields } from '../merge/field-manager.ts';
+import { managedFieldsProblem } from '../merge/field-manager.ts';
 import type { AdmissionRequest, AdmissionTarget } from './admission.ts';
 import { mayShareSpec, unshareSpec } from './draft.ts';
 import { dropRepeatedOwners } from './owner-references.ts';
@@ -48,7 +48,7 @@ export async function mutate<T extends KubeObject | undefined>(
   }
 
   const metadata = admission.object?.metadata;
-  const problem = metadata?.managedFields !== managedFields && isValidManagedFields(metadata?.managedFields);
+  const problem = metadata?.managedFields !== managedFields && managedFieldsProblem(metadata?.managedFields);
   if (metadata && problem) {
     metadata.managedFields = managedFields;
     request.warn(

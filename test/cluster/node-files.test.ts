@@ -4,7 +4,7 @@ import tls from 'node:tls';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { silentLog } from '../../src/base/log.ts';
 import { readAccess } from '../../src/client/http/access.ts';
-import { invite } from '../../src/cluster/invitation.ts';
+import { invite } from '../../src/cluster/join-token.ts';
 import { joinCluster } from '../../src/cluster/joined-node.ts';
 import { hasNamespaces, podNamed, STAY, scriptPod, shell } from '../harness/lab.ts';
 import { scratchFolder } from '../harness/programs.ts';

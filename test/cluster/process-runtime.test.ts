@@ -193,18 +193,22 @@ describe.runIf(hasNamespaces)('the process runtime', () => {
 
 test('a node joins only the pinned cluster, and answers only those who may ask', async () => {
   const cluster = await runningCluster({ nodes: 0 });
-  const [, ...invitation] = (
+  const [, ...joinConfiguration] = (
     await succeed(process.execPath, [COMMAND, 'node', 'invite', '--kubeconfig', cluster.kubeconfigPath])
   )
     .trim()
     .split(' ');
   const flags = ['--name', 'far', '--runtime', 'simulated', '--port', '0', '--data-dir', scratchFolder()];
-  const refused = await run(process.execPath, [COMMAND, ...invitation.with(-1, `sha256:${'0'.repeat(64)}`), ...flags]);
+  const refused = await run(process.execPath, [
+    COMMAND,
+    ...joinConfiguration.with(-1, `sha256:${'0'.repeat(64)}`),
+    ...flags,
+  ]);
   expect(refused).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('its certificate authority is not sha256:000'),
   });
-  const agent = spawn(process.execPath, [COMMAND, ...invitation, ...flags]);
+  const agent = spawn(process.execPath, [COMMAND, ...joinConfiguration, ...flags]);
   onTestFinished(() => agent.kill('SIGKILL'));
   await once(agent.stdout, 'data');
   await cluster.client

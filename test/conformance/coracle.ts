@@ -14,8 +14,8 @@ export async function startCoracle(lab, second, logs) {
   await until('coracle up', () => fs.existsSync(kubeconfig));
 
   const invite = [COMMAND, 'node', 'invite', `--kubeconfig=${kubeconfig}`];
-  const [, ...invitation] = execFileSync(process.execPath, invite, { encoding: 'utf8' }).trim().split(' ');
-  const join = [...coracle, ...invitation, '--name=node-2', ...second.nodeFlags];
+  const [, ...joinConfiguration] = execFileSync(process.execPath, invite, { encoding: 'utf8' }).trim().split(' ');
+  const join = [...coracle, ...joinConfiguration, '--name=node-2', ...second.nodeFlags];
   background(`${logs}/node-2.log`, ['nsenter', ...INSIDE, ...join]);
   await untilSchedulable(kubeconfig, 'node-2');
   return kubeconfig;

@@ -17,12 +17,20 @@ test.runIf(LAB)(
     onTestFinished(stop);
     const cluster = await runningCluster({ ...CRI, bind: HERE });
     const kubectl = clientOf('kubectl', cluster);
-    const [, ...invitation] = (
+    const [, ...joinConfiguration] = (
       await succeed(process.execPath, [COMMAND, 'node', 'invite', '--kubeconfig', cluster.kubeconfigPath])
     )
       .trim()
       .split(' ');
-    const agent = spawn('nsenter', [...INSIDE, process.execPath, COMMAND, ...invitation, '--name', 'second', ...flags]);
+    const agent = spawn('nsenter', [
+      ...INSIDE,
+      process.execPath,
+      COMMAND,
+      ...joinConfiguration,
+      '--name',
+      'second',
+      ...flags,
+    ]);
     onTestFinished(async () => {
       agent.kill();
       await unmountVolumes(flags.at(-1));

@@ -8,13 +8,13 @@ const STAGES = ['RequestReceived', 'ResponseStarted', 'ResponseComplete', 'Panic
 export type Stage = (typeof STAGES)[number];
 
 /** What to record of one request. */
-export interface Treatment {
+export interface AuditConfig {
   level: (typeof LEVELS)[number];
   omitStages?: Stage[];
   omitManagedFields?: boolean;
 }
 
-interface Rule extends Treatment {
+interface Rule extends AuditConfig {
   users?: string[];
   userGroups?: string[];
   verbs?: string[];
@@ -23,7 +23,7 @@ interface Rule extends Treatment {
   resources?: { group?: string; resources?: string[]; resourceNames?: string[] }[];
 }
 
-export interface Policy extends Omit<Treatment, 'level'> {
+export interface Policy extends Omit<AuditConfig, 'level'> {
   rules: Rule[];
 }
 
@@ -92,7 +92,7 @@ function matches(rule: Rule, user: User, action: Action): boolean {
 }
 
 /** The first rule that matches decides. Undefined if nothing is to be recorded. */
-export function treatmentOf(policy: Policy, user: User, action: Action): Treatment | undefined {
+export function auditConfigOf(policy: Policy, user: User, action: Action): AuditConfig | undefined {
   const rule = policy.rules.find((each) => matches(each, user, action));
   if (!rule || rule.level === 'None') return undefined;
   const omitStages = [...(policy.omitStages ?? []), ...(rule.omitStages ?? [])];

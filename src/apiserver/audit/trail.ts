@@ -2,7 +2,7 @@ import { apiVersionOf, type KubeObject, type Status, type User } from '../../api
 import { formatMicroTime } from '../../api/time.ts';
 import { clone, isObject, stringify } from '../../base/json.ts';
 import type { Action } from '../../registry/authorizer.ts';
-import { type Policy, type Stage, type Treatment, treatmentOf } from './policy.ts';
+import { type AuditConfig, auditConfigOf, type Policy, type Stage } from './policy.ts';
 
 /** Where a request came from. */
 export interface Origin {
@@ -37,14 +37,14 @@ function withoutManagedFields(value: unknown): unknown {
 /** The audit events of one request. */
 export class Trail {
   readonly #write: (line: string) => void;
-  readonly #treatment: Treatment;
+  readonly #auditConfig: AuditConfig;
   readonly #event: Record<string, unknown>;
   readonly #objectRef: Record<string, string | undefined> | undefined;
   #annotations: Record<string, string> | undefined;
 
   constructor(
     write: (line: string) => void,
-    treatment: Treatment,
+    auditConfig: AuditConfig,
     user: User,
     action: Action,
     { auditID, requestURI, ...source }: Origin,
@@ -52,12 +52,12 @@ export class Trail {
     const { verb, plural, namespace, name, group, version, subresource } = action;
     const parts = { resource: plural, namespace, name, apiGroup: group, apiVersion: version, subresource };
     this.#write = write;
-    this.#treatment = treatment;
+    this.#auditConfig = auditConfig;
     this.#objectRef = plural ? Object.fromEntries(Object.entries(parts).filter(([, value]) => value)) : undefined;
     const head = {
       kind: 'Event',
       apiVersion: apiVersionOf('audit.k8s.io', 'v1'),
-      level: treatment.level,
+      level: auditConfig.level,
       auditID,
       stage: '',
       requestURI,
@@ -86,24 +86,24 @@ export class Trail {
     const metadata = isObjectBody ? (body as KubeObject).metadata : undefined;
     for (const key of ['namespace', 'name', 'uid', 'resourceVersion'] as const)
       if (this.#objectRef && metadata) this.#objectRef[key] ??= metadata[key];
-    if (this.#treatment.level !== 'Metadata') this.#event.requestObject = clone(this.#shown(body));
+    if (this.#auditConfig.level !== 'Metadata') this.#event.requestObject = clone(this.#shown(body));
   }
 
   /** `answer` is the object that was sent, if there was one. */
   respond(stage: Stage, code: number, answer?: unknown): void {
     const status = isObject(answer) && answer.kind === 'Status' ? (answer as unknown as Status) : undefined;
     this.#event.responseStatus = { ...status, kind: undefined, apiVersion: undefined, metadata: {}, code };
-    if (this.#treatment.level === 'RequestResponse' && this.#objectRef)
+    if (this.#auditConfig.level === 'RequestResponse' && this.#objectRef)
       this.#event.responseObject = this.#shown(answer);
     this.#emit(stage);
   }
 
   #shown(value: unknown): unknown {
-    return this.#treatment.omitManagedFields ? withoutManagedFields(value) : value;
+    return this.#auditConfig.omitManagedFields ? withoutManagedFields(value) : value;
   }
 
   #emit(stage: Stage): void {
-    if (this.#treatment.omitStages?.includes(stage)) return;
+    if (this.#auditConfig.omitStages?.includes(stage)) return;
     this.#write(
       `${stringify({ ...this.#event, stage, stageTimestamp: formatMicroTime(Date.now()), annotations: this.#annotations })}\n`,
     );
@@ -113,8 +113,8 @@ export class Trail {
 export function auditor(policy: Policy, write: (line: string) => void): Auditor {
   return {
     begin(user, action, origin) {
-      const treatment = treatmentOf(policy, user, action);
-      return treatment && new Trail(write, treatment, user, action, origin());
+      const auditConfig = auditConfigOf(policy, user, action);
+      return auditConfig && new Trail(write, auditConfig, user, action, origin());
     },
   };
 }

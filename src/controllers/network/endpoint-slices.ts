@@ -4,7 +4,7 @@ import { keyOf } from '../../api/object.ts';
 import { deepEqual } from '../../base/json.ts';
 import { type Controller, on } from '../../client/controller.ts';
 import { byNode, keysOf } from '../../client/indexes.ts';
-import { respite } from '../../client/respite.ts';
+import { yieldAfterScan } from '../../client/yield-after-scan.ts';
 import { controllerReference } from '../../rules/ownership.ts';
 import { isPodReady } from '../../rules/pod-status.ts';
 import { zoneOf } from '../../rules/zones.ts';
@@ -109,7 +109,7 @@ export const endpointSliceController: Controller = {
         const ownerReferences = [controllerReference('v1', 'Service', service)];
         const annotations = time ? { [TRIGGER_TIME]: time } : undefined;
         await writer.write({ name, namespace, labels: inheritedLabels(service), annotations, ownerReferences }, groups);
-        await respite(context, members.length);
+        await yieldAfterScan(context, members.length);
       },
     };
   },

@@ -1,7 +1,7 @@
 import { keyOf } from '../../api/object.ts';
 import { deepEqual } from '../../base/json.ts';
 import { type Controller, on } from '../../client/controller.ts';
-import { respite } from '../../client/respite.ts';
+import { yieldAfterScan } from '../../client/yield-after-scan.ts';
 import { isPodReady } from '../../rules/pod-status.ts';
 import {
   backendOf,
@@ -59,7 +59,7 @@ export const endpointsController: Controller = {
         const labels = { ...inheritedLabels(service), [MANAGED_BY]: COMPONENT };
         const time = triggerTimes.next(key, service, members);
         if (old && deepEqual([old.subsets ?? [], old.metadata.labels], [subsets, labels]))
-          return respite(context, members.length);
+          return yieldAfterScan(context, members.length);
 
         const { [TRIGGER_TIME]: _, [OVER_CAPACITY]: __, ...annotations } = old?.metadata.annotations ?? {};
         if (time) annotations[TRIGGER_TIME] = time;
@@ -67,7 +67,7 @@ export const endpointsController: Controller = {
         const { name, namespace } = service.metadata;
         const wanted = { metadata: { ...old?.metadata, name, namespace, labels, annotations }, subsets };
         await (old ? endpoints.update(wanted) : endpoints.create(wanted));
-        await respite(context, members.length);
+        await yieldAfterScan(context, members.length);
       },
     };
   },

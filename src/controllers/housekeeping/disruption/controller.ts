@@ -13,7 +13,7 @@ import {
   type Reconciler,
 } from '../../../client/controller.ts';
 import { byNamespace, keysOf, selected } from '../../../client/indexes.ts';
-import { respite } from '../../../client/respite.ts';
+import { yieldAfterScan } from '../../../client/yield-after-scan.ts';
 import { findCondition } from '../../../rules/conditions.ts';
 import { controllerOf } from '../../../rules/ownership.ts';
 import { isPodActive } from '../../../rules/pod-status.ts';
@@ -80,7 +80,7 @@ function setUp(context: ControllerContext): Reconciler {
       const members = selected(pods.cache, budget.metadata.namespace, budget.spec.selector);
       const status = await assess(budget, members);
       if (!deepEqual(status, budget.status)) await budgets.update({ ...budget, status }, 'status');
-      await respite(context, members.length);
+      await yieldAfterScan(context, members.length);
       const ends = Object.values(status.disruptedPods ?? {}).map(
         (time) => Date.parse(time) + PATIENCE_MS - clock.now(),
       );

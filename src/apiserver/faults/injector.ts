@@ -18,11 +18,11 @@ const MOMENTARY = ['drop-watches', 'expire-watches', 'kill-container'];
 /** Begins a fault that reaches beyond requests, and returns what ends it. */
 export type Effect = () => (() => unknown) | undefined;
 
-export interface StageParts {
+export interface FaultInjectorParts {
   clock: Clock;
   log: Log;
   signal: AbortSignal;
-  /** Throws if the fault cannot be had. Undefined for those that the stage sees to itself. */
+  /** Throws if the fault cannot be had. Undefined for those that the injector sees to itself. */
   effectOf(spec: FaultSpec): Promise<Effect | undefined>;
 }
 
@@ -47,14 +47,14 @@ function refusal(code: number, action: Action): StatusError {
   });
 }
 
-export class Stage {
+export class FaultInjector {
   readonly watches = new Set<OpenWatch>();
-  readonly #parts: StageParts;
+  readonly #parts: FaultInjectorParts;
   readonly #staged = new Map<string, Staged>();
   readonly #active = new Set<Staged>();
   #count = 0;
 
-  constructor(parts: StageParts) {
+  constructor(parts: FaultInjectorParts) {
     this.#parts = parts;
     parts.signal.addEventListener('abort', () => void this.clear());
   }
