@@ -50,6 +50,21 @@ const libraryBeside: Plugin = {
     bundler.onResolve({ filter: /cluster\/index\.ts$/ }, () => ({ path: './index.js', external: true })),
 };
 
+/** Few clusters need these, so each has a file of its own, and takes no memory until it is used. */
+const ON_DEMAND = ['asn1js', 'htmlparser2', 'jws'];
+const onDemand: Plugin = {
+  name: 'on-demand',
+  setup(bundler) {
+    const namespace = 'on-demand';
+    bundler.onResolve({ filter: new RegExp(`^(${ON_DEMAND.join('|')})$`) }, ({ path }) => ({ path, namespace }));
+    // Through `require`, since an import would be hoisted to the start of the bundle.
+    bundler.onLoad({ filter: /./, namespace }, ({ path }) => ({
+      contents: `module.exports = require('./${path}.cjs')`,
+    }));
+    bundler.onResolve({ filter: /./, namespace }, ({ path }) => ({ path, external: true }));
+  },
+};
+
 const basics: BuildOptions = {
   bundle: true,
   platform: 'node',
@@ -75,7 +90,7 @@ const thread = await build({
 const common: BuildOptions = {
   ...basics,
   define: { CORACLE_DESCRIPTIONS: packed(JSON.stringify(readDescriptions())) },
-  plugins: [jsonAsText, threadAs(thread.outputFiles.map(({ text }) => text).join(''))],
+  plugins: [jsonAsText, onDemand, threadAs(thread.outputFiles.map(({ text }) => text).join(''))],
 };
 
 const [, , outDir = 'dist'] = process.argv;
@@ -101,6 +116,13 @@ const results = await Promise.all([
     outfile: path.join(outDir, 'index.js'),
     format: 'esm',
     banner: { js: requireShim },
+  }),
+  build({
+    ...basics,
+    entryPoints: ON_DEMAND.map((name) => ({ in: name, out: name })),
+    outdir: outDir,
+    outExtension: { '.js': '.cjs' },
+    format: 'cjs',
   }),
 ]);
 await build({
