@@ -22,11 +22,15 @@ export interface Launched {
 }
 
 /** Runs the built `coracle up`, with a throwaway data directory unless `flags` name one. */
-export async function launchCoracle(flags: string[] = [], command = COMMAND): Promise<Launched> {
+export async function launchCoracle(
+  flags: string[] = [],
+  command = COMMAND,
+  node = process.execPath,
+): Promise<Launched> {
   const home = fs.mkdtempSync(path.join(os.tmpdir(), 'coracle-launch-'));
   const kubeconfigPath = path.join(home, 'kubeconfig');
   const began = performance.now();
-  const child = spawn(process.execPath, [command, 'up', '--kubeconfig', kubeconfigPath, ...flags], {
+  const child = spawn(node, [command, 'up', '--kubeconfig', kubeconfigPath, ...flags], {
     env: { ...process.env, XDG_STATE_HOME: home },
   });
   const closed = once(child, 'close');

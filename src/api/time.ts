@@ -1,22 +1,19 @@
-/** Formatting a date is slow, and most times that are handled together are of one day. */
-let latest = { day: Number.NaN, text: '' };
+/** Formatting a date is slow, and most times that are handled together are of one day, or even of one second. */
+let latestDay = { day: Number.NaN, text: '' };
+let latest = { seconds: Number.NaN, text: '' };
 
 const twoDigits = (value: number): string => `${value < 10 ? '0' : ''}${Math.floor(value)}`;
 
 /** The form of a Time field: UTC, in whole seconds. */
 export function formatTime(ms: number): string {
-  const day = Math.floor(ms / 86_400_000);
-  if (day !== latest.day) latest = { day, text: new Date(day * 86_400_000).toISOString().slice(0, -13) };
-  const second = Math.floor(ms / 1000) - day * 86_400;
-  return [
-    latest.text,
-    twoDigits(second / 3600),
-    ':',
-    twoDigits((second / 60) % 60),
-    ':',
-    twoDigits(second % 60),
-    'Z',
-  ].join('');
+  const seconds = Math.floor(ms / 1000);
+  if (seconds === latest.seconds) return latest.text;
+  const day = Math.floor(seconds / 86_400);
+  if (day !== latestDay.day) latestDay = { day, text: new Date(day * 86_400_000).toISOString().slice(0, -13) };
+  const second = seconds - day * 86_400;
+  const clock = [second / 3600, (second / 60) % 60, second % 60].map(twoDigits).join(':');
+  latest = { seconds, text: [latestDay.text, clock, 'Z'].join('') };
+  return latest.text;
 }
 
 /** The form of a MicroTime field. */

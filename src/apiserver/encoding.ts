@@ -31,7 +31,8 @@ function keepJson(object: Typed, json: string): Buffer {
 
 export const jsonOf = (object: Typed): Buffer => jsonBodies.get(object) ?? keepJson(object, stringify(object));
 
-const UNNUMBERED = '"resourceVersion":"0"';
+/** The end of `"resourceVersion":"0"`. A search is quickest for what begins with a rare character. */
+const UNNUMBERED = 'Version":"0"';
 
 /** Takes an object's JSON from what was made to measure and journal it, which lacks only its revision. */
 export function reuseJson({ object, json }: { object: KubeObject; json: string }): void {

@@ -89,7 +89,8 @@ export class Reply {
     exchange.status ||= code;
     this.trail?.respond('ResponseComplete', code, answer);
     this.trail = undefined;
-    const headers = Object.assign(this.headers(contentType), extra);
+    const headers = this.headers(contentType);
+    if (extra) Object.assign(headers, extra);
     const giveBack = returnerOf(body);
     if (body.length <= GZIP_FROM_BYTES || !/\bgzip\b/.test(String(exchange.headers['accept-encoding']))) {
       exchange.respond(code, headers, body, giveBack);

@@ -7,8 +7,10 @@ import { perObject, perText } from '../base/lazy.ts';
 const KINDS = '.fkvi';
 const PLAIN_TEXT = /^[\w./: -]*$/;
 
-const json = (value: unknown): string =>
-  typeof value === 'string' && PLAIN_TEXT.test(value) ? `"${value}"` : goJson(value);
+function json(value: unknown): string {
+  if (typeof value === 'string' && PLAIN_TEXT.test(value)) return `"${value}"`;
+  return Number.isSafeInteger(value) ? String(value) : goJson(value);
+}
 
 const keyFields = perObject(({ keys, items }: ListShape) =>
   keys.toSorted().map((name) => ({

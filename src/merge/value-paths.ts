@@ -47,8 +47,7 @@ function isSame<T>(a: readonly T[], b: readonly T[]): boolean {
 
 function setOfForm(form: Form, elements: string[], children: Paths[], member: boolean, parts: number): Paths {
   const { last } = form;
-  const isSameForm = elements === form.elements || isSame(elements, form.elements);
-  if (last?.member === member && isSameForm && isSame(last.children, children)) return last.set;
+  if (last?.member === member && elements === form.elements && isSame(last.children, children)) return last.set;
   const present: Child[] = [];
   for (const [index, child] of children.entries()) if (child) present.push([elements[index] as string, child]);
   const set = node(member, present);
@@ -61,8 +60,10 @@ function setOfForm(form: Form, elements: string[], children: Paths[], member: bo
 function pathsOfItems(items: readonly unknown[], list: ListShape, member: boolean, all: boolean): Paths {
   const start = visited;
   let elements = items.map((item) => itemElement(item, list));
+  const form = formOfItems(list);
+  if (isSame(elements, form.elements)) elements = form.elements;
   let children: Paths[];
-  if (elements.length < 2 || new Set(elements).size === elements.length) {
+  if (elements === form.elements || elements.length < 2 || new Set(elements).size === elements.length) {
     children = items.map((item) => pathsOf(item, list.items, true, all));
   } else {
     // Items that share one key are owned together, as a single value.
@@ -73,7 +74,7 @@ function pathsOfItems(items: readonly unknown[], list: ListShape, member: boolea
     );
   }
   visited += items.length;
-  return setOfForm(formOfItems(list), elements, children, member, visited - start);
+  return setOfForm(form, elements, children, member, visited - start);
 }
 
 function pathsOfFields(value: JsonObject, shape: Shape, member: boolean, all: boolean): Paths {

@@ -30,7 +30,8 @@ export const isExtendedResource = (name: string): boolean =>
 /** Whether a request may be less than its limit. */
 export const canOvercommit = (name: string): boolean => isNativeResource(name) && !isHugePages(name);
 
-export const isFractional = (quantity: string | undefined): boolean => milliValue(quantity) % 1000 !== 0;
+export const isFractional = (quantity: string | undefined): boolean =>
+  !/^\d{1,3}(?:[KMG]i)?$/.test(quantity ?? '0') && milliValue(quantity) % 1000 !== 0;
 
 export function roundResources(list: ResourceList | undefined): void {
   for (const name in list) {

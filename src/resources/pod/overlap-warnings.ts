@@ -38,6 +38,18 @@ function projectedFiles({ configMap, secret, downwardAPI, serviceAccountToken }:
     : filesOf(downwardAPI?.items, 'DownwardAPI');
 }
 
+/** Spares nearly every pod the search: its token's volume, for one, has three files with plain and different names. */
+export function mayOverlap({ configMap, secret, downwardAPI, projected }: Volume): boolean {
+  if (configMap?.items || secret?.items || downwardAPI) return true;
+  const seen = new Set<string>();
+  const isPlainAndNew = ({ path }: { path: string }): boolean =>
+    !path.includes('/') && !seen.has(path) && !!seen.add(path);
+  return !(projected?.sources ?? []).every((source) => {
+    const files = (source.configMap ?? source.secret ?? source.downwardAPI)?.items;
+    return files ? files.every(isPlainAndNew) : source.serviceAccountToken && isPlainAndNew(source.serviceAccountToken);
+  });
+}
+
 export function* overlappingPathWarnings({
   name,
   configMap,
@@ -61,6 +73,20 @@ export function* overlappingPathWarnings({
 
 const spelled = ({ name = '', hostPort = 0, containerPort, protocol, hostIP = '' }: ContainerPort): string =>
   `{Name:${name} HostPort:${hostPort} ContainerPort:${containerPort} Protocol:${protocol} HostIP:${hostIP}}`;
+
+/** False if every port has a number and a name of its own, and none names a host's address. */
+export function mayClash(spec: PodSpec): boolean {
+  const seen = new Set<string | number>();
+  for (const list of CONTAINER_LISTS) {
+    for (const { ports } of spec[list] ?? []) {
+      for (const { name, containerPort, hostIP } of ports ?? []) {
+        if (hostIP || seen.has(containerPort) || (name && seen.has(name))) return true;
+        seen.add(containerPort).add(name ?? '');
+      }
+    }
+  }
+  return false;
+}
 
 export function* portWarnings(spec: PodSpec, path: string): Iterable<string> {
   const ports = CONTAINER_LISTS.flatMap((list) =>

@@ -4,12 +4,12 @@ import { quote } from '../../api/go-format.ts';
 import { labelValue } from '../../api/validation/formats.ts';
 import { ipWarnings } from '../../api/validation/ip.ts';
 import { deepEqual, own } from '../../base/json.ts';
-import { fractionalBytesWarning } from '../resource-lists.ts';
+import { fractionalBytesWarning, isFractional } from '../resource-lists.ts';
 import { claimSpecWarnings } from '../volumes/claim-spec.ts';
 import { POD_AFFINITIES, PREFERRED, REQUIRED } from './affinity.ts';
 import { APP_ARMOR, appArmorProfileOf, appArmorWarning, CONTAINER_SECCOMP, POD_SECCOMP } from './annotations.ts';
 import { CONTAINER_LISTS } from './containers.ts';
-import { overlappingPathWarnings, portWarnings } from './overlap-warnings.ts';
+import { mayClash, mayOverlap, overlappingPathWarnings, portWarnings } from './overlap-warnings.ts';
 
 const replacedBy = (label: string): string => `deprecated since v1.17; use "${label}" instead`;
 export const OLD_NODE_LABELS: Record<string, string> = {
@@ -75,14 +75,18 @@ function* nodeLabelWarnings(
   }
 }
 
+const OLD_SOURCE_NAMES = new Set<string>(OLD_SOURCES.map(([kind]) => kind));
+
+const hasOldSource = (volume: VolumeSource): boolean => Object.keys(volume).some((key) => OLD_SOURCE_NAMES.has(key));
+
 function* volumeWarnings({ volumes = [] }: PodSpec, path: string): Iterable<string> {
   for (const [index, volume] of volumes.entries()) {
-    for (const [kind, advice] of OLD_SOURCES)
+    for (const [kind, advice] of hasOldSource(volume) ? OLD_SOURCES : [])
       if (volume[kind]) yield `${path}.volumes[${index}].${kind === 'storageos' ? 'storageOS' : kind}: ${advice}`;
     const claim = volume.ephemeral?.volumeClaimTemplate?.spec;
     if (claim) yield* claimSpecWarnings(claim, `${path}.volumes[${index}].ephemeral.volumeClaimTemplate.spec`);
   }
-  for (const volume of volumes) yield* overlappingPathWarnings(volume);
+  for (const volume of volumes) if (mayOverlap(volume)) yield* overlappingPathWarnings(volume);
 }
 
 /** Each item whose key an earlier item has, with its index. */
@@ -137,7 +141,8 @@ function* containerWarnings({ metadata, spec }: PodTemplateSpec, root: string): 
       for (const resource of ['memory', 'ephemeral-storage']) {
         for (const amounts of ['limits', 'requests'] as const) {
           const amount = resources[amounts]?.[resource];
-          if (amount) yield* fractionalBytesWarning(`${path}.resources.${amounts}[${resource}]`, amount);
+          if (amount && isFractional(amount))
+            yield* fractionalBytesWarning(`${path}.resources.${amounts}[${resource}]`, amount);
         }
       }
       yield* envWarnings(container, path);
@@ -178,7 +183,7 @@ export function* podWarnings(template: PodTemplateSpec, root: string): Iterable<
     yield* fractionalBytesWarning(`${path}.overhead[${resource}]`, spec.overhead?.[resource]);
   }
   yield* containerWarnings(template, root);
-  yield* portWarnings(spec, path);
+  if (mayClash(spec)) yield* portWarnings(spec, path);
   if ((spec.terminationGracePeriodSeconds ?? 0) < 0) {
     yield `${path}.terminationGracePeriodSeconds: must be >= 0; negative values are invalid and will be treated as 1`;
   }
