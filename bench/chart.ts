@@ -15,7 +15,7 @@ export function chartOf(bars: { label: string; ratio: number }[]): string {
   const par = Math.round(LEFT + unit);
   return `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${WIDTH} ${bottom + 28}" font-family="sans-serif" font-size="12" fill="#1b1f24">
 <title>Coracle beside upstream</title><rect width="100%" height="100%" fill="#fff"/>
-<text x="12" y="24" font-size="15" font-weight="bold">How many times less than etcd and kube-apiserver</text>
+<text x="12" y="24" font-size="15" font-weight="bold">How many times better than etcd and kube-apiserver</text>
 ${rows.join('\n')}
 <path d="M${par} ${TOP - 4}V${bottom}" stroke="#1b1f24" stroke-dasharray="3"/><text x="${par}" y="${bottom + 15}" text-anchor="middle">upstream</text>
 </svg>

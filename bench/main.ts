@@ -1,100 +1,69 @@
-// Measures upstream and Coracle in turn, on the same disk: `npm run bench [-- ROUNDS [CHART]]`. Prints the medians as
-// Markdown, and draws them into the file CHART.
+// Measures upstream and Coracle in turn, on the same disk: `npm run bench [-- ROUNDS [CHART [NODE...]]]`. Prints the
+// medians as Markdown, and draws them into the file CHART. Coracle is also measured under each further Node executable.
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { launchCoracle } from '../tools/launch.ts';
+import { COMMAND, launchCoracle } from '../tools/launch.ts';
 import { startUpstream } from '../tools/upstream/start.ts';
-import { chartOf } from './chart.ts';
 import { installDefinitions, readDefinitions } from './definitions.ts';
 import { DIALECTS } from './dialects.ts';
-import { figure, median, printTable } from './figures.ts';
 import { residentMiB } from './processes.ts';
+import { CREATES, IDLE_MEMORY, READY, report, type Samples } from './report.ts';
 import { runWorkload } from './workload.ts';
 
 const IDLE_MS = 2000;
-const rounds = Number(process.argv[2] ?? 3);
-const chart = process.argv[3];
+const [, , rounds = '3', chart, ...otherNodes] = process.argv;
 const definitions = readDefinitions();
 
-type Side = 0 | 1;
 type Server = { kubeconfig: string; readyMs: number; pids: number[]; stop(): Promise<void> };
+type Start = (flags: string[]) => Promise<Server>;
 
-/** By label, upstream's figures and ours. */
-const samples = new Map<string, [number[], number[]]>();
-function note(side: Side, label: string, value: number): void {
-  samples
-    .set(label, samples.get(label) ?? [[], []])
-    .get(label)
-    ?.[side].push(value);
-}
-
-async function on(side: Side, flags: string[], work: (server: Server) => Promise<void>): Promise<void> {
-  const server = await (side ? launchCoracle(flags) : startUpstream());
-  await sleep(IDLE_MS);
-  await work(server).finally(() => server.stop());
-}
-
-async function round(side: Side): Promise<void> {
+async function round(start: Start, samples: Samples): Promise<void> {
+  const note = (label: string, value: number): void => void samples.set(label, [...(samples.get(label) ?? []), value]);
   const memory = async (label: string, pids: number[]): Promise<void> =>
-    note(side, label, await sleep(IDLE_MS).then(() => residentMiB(pids)));
-  await on(side, [], async ({ readyMs, pids }) => {
-    note(side, 'Launch to ready, whole cluster (ms)', readyMs);
-    note(side, 'Idle memory, whole cluster (MiB)', residentMiB(pids));
+    note(label, await sleep(IDLE_MS).then(() => residentMiB(pids)));
+  const on = async (flags: string[], work: (server: Server) => Promise<void>): Promise<void> => {
+    const server = await start(flags);
+    await sleep(IDLE_MS);
+    await work(server).finally(() => server.stop());
+  };
+
+  await on([], async ({ readyMs, pids }) => {
+    note(READY, readyMs);
+    note(IDLE_MEMORY, residentMiB(pids));
   });
   for (const [name, dialect] of Object.entries(DIALECTS)) {
-    await on(side, ['--api-only'], async ({ kubeconfig, pids }) => {
-      for (const [row, { cpuMsEach }] of Object.entries(await runWorkload(kubeconfig, pids, dialect)))
-        note(side, `${name}: ${row}`, cpuMsEach);
-      if (name === 'JSON') await memory('Memory after the workload (MiB)', pids);
+    await on(['--api-only'], async ({ kubeconfig, pids }) => {
+      const rows = await runWorkload(kubeconfig, pids, dialect);
+      for (const [row, { cpuMsEach }] of Object.entries(rows)) note(`${name}: ${row}`, cpuMsEach);
+      if (name !== 'JSON') return;
+      note(CREATES, rows['create pod']?.perSecond ?? 0);
+      await memory('Memory after the workload (MiB)', pids);
     });
   }
   if (definitions.length === 0) return;
-  await on(side, ['--api-only'], async ({ kubeconfig, pids }) => {
-    note(side, `Install ${definitions.length} CRDs (ms)`, await installDefinitions(kubeconfig, definitions));
+  await on(['--api-only'], async ({ kubeconfig, pids }) => {
+    note(`Install ${definitions.length} CRDs (ms)`, await installDefinitions(kubeconfig, definitions));
     await memory('Memory after installing them (MiB)', pids);
   });
 }
 
-for (let count = 1; count <= rounds; count++) {
+const upstream: Samples = new Map();
+const coracles = [process.execPath, ...otherNodes].map((node) => ({
+  name: `Node ${execFileSync(node, ['--version'], { encoding: 'utf8' }).trim().slice(1)}`,
+  start: (flags: string[]) => launchCoracle(flags, COMMAND, node),
+  samples: new Map() as Samples,
+}));
+// The first start on each version of Node compiles the bundle, and leaves its bytecode for the rest.
+for (const { start } of coracles) await (await start([])).stop();
+
+for (let count = 1; count <= Number(rounds); count++) {
   console.error(`round ${count} of ${rounds}`);
-  await round(0);
-  await round(1);
+  await round(() => startUpstream(), upstream);
+  for (const { start, samples } of coracles) await round(start, samples);
 }
 
-const results = [...samples].map(([label, sides]) => {
-  const [theirs = 0, ours = 0] = sides.map(median);
-  return { label, theirs, ours, ratio: theirs / ours };
-});
-const general = results.filter(({ label }) => !label.includes(': '));
-const byDialect = Object.keys(DIALECTS).map((name) => results.filter(({ label }) => label.startsWith(`${name}: `)));
-const [inJson = []] = byDialect;
-const operations = inJson.map(({ label }) => label.replace('JSON: ', ''));
-
-console.log(
-  `${os.availableParallelism()} cores of ${os.cpus()[0]?.model}, Node ${process.versions.node}, median of ${rounds}\n`,
-);
-printTable(
-  ['', 'Upstream', 'Coracle', 'Times less'],
-  general.map(({ label, theirs, ours, ratio }) => [label, figure(theirs), figure(ours), ratio.toFixed(1)]),
-);
-printTable(
-  ['CPU (ms): upstream / Coracle = times less', ...Object.keys(DIALECTS)],
-  [
-    ...operations.map((operation, index) => [
-      operation,
-      ...byDialect
-        .flatMap((rows) => rows[index] ?? [])
-        .map(({ theirs, ours, ratio }) => `${figure(theirs)} / ${figure(ours)} = ${ratio.toFixed(1)}`),
-    ]),
-    [
-      'Geometric mean',
-      ...byDialect.map((rows) => (rows.reduce((all, { ratio }) => all * ratio, 1) ** (1 / rows.length)).toFixed(1)),
-    ],
-  ],
-);
-const bars = [
-  ...general.map(({ label, ratio }) => ({ label: label.replace(/ \(.*/, ''), ratio })),
-  ...inJson.map(({ label, ratio }) => ({ label: label.replace('JSON', 'CPU'), ratio })),
-];
-if (chart) fs.writeFileSync(chart, chartOf(bars));
+console.log(`${os.availableParallelism()} cores of ${os.cpus()[0]?.model}, median of ${rounds}\n`);
+const svg = report(upstream, coracles);
+if (chart) fs.writeFileSync(chart, svg);
