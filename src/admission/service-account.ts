@@ -3,6 +3,8 @@ import { quote } from '../api/go-format.ts';
 import { generateName } from '../api/object.ts';
 import { pathSegment } from '../api/validation/formats.ts';
 import { type AdmissionRequest, type AdmissionStep, refuse } from '../registry/admission.ts';
+import { streamFor } from '../registry/random-stream.ts';
+import type { RequestContext } from '../registry/resource.ts';
 import { isMirrorPod } from '../rules/node-access.ts';
 import { isWriteTo } from './targets.ts';
 
@@ -25,9 +27,11 @@ const tokenVolume = (name: string): Volume => ({
   },
 });
 
-function mountToken(spec: PodSpec): void {
+function mountToken({ metadata, spec }: Pod, context: RequestContext): void {
   const existing = spec.volumes?.find(({ name }) => name.startsWith(VOLUME_PREFIX));
-  const name = existing?.name ?? generateName(VOLUME_PREFIX);
+  const name =
+    existing?.name ??
+    generateName(VOLUME_PREFIX, streamFor(context, 'token volume', metadata.name ?? metadata.generateName));
   const lacking = [...(spec.initContainers ?? []), ...(spec.containers ?? [])].filter(
     ({ volumeMounts }) => !volumeMounts?.some(({ mountPath }) => mountPath === MOUNT_PATH),
   );
@@ -129,7 +133,8 @@ export const serviceAccount: AdmissionStep<Pod> = {
     spec.serviceAccountName ||= 'default';
     spec.serviceAccount = spec.serviceAccountName;
     const account = await accountOf(request, spec.serviceAccountName);
-    if (spec.automountServiceAccountToken ?? account.automountServiceAccountToken ?? true) mountToken(spec);
+    if (spec.automountServiceAccountToken ?? account.automountServiceAccountToken ?? true)
+      mountToken(pod, request.context);
     spec.imagePullSecrets ??= account.imagePullSecrets?.map((reference) => ({ ...reference }));
     checkSecrets(request, pod, account);
   },

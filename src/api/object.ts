@@ -1,3 +1,4 @@
+import type { Stream } from '../base/random.ts';
 import type { ListMeta, ObjectMeta, Status } from './generated/meta-v1.ts';
 
 /** What every stored object has. Objects that a cluster hands out are shared: never modify one. */
@@ -62,8 +63,8 @@ export function keyOf({ namespace, name = '' }: { namespace?: string; name?: str
 /** Upstream's alphabet for generated names, which has no vowels so that it spells no words. */
 export const NAME_ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
 
-export function generateName(prefix: string): string {
+export function generateName(prefix: string, stream: Stream): string {
   let name = prefix.slice(0, 58);
-  for (let count = 0; count < 5; count++) name += NAME_ALPHABET[Math.floor(Math.random() * NAME_ALPHABET.length)];
+  for (let count = 0; count < 5; count++) name += NAME_ALPHABET[stream.below(NAME_ALPHABET.length)];
   return name;
 }

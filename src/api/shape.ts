@@ -65,4 +65,6 @@ export interface Field {
   omitEmpty: boolean;
   omitZero: boolean;
   facts: FieldFacts;
+  /** The feature gate without which it is dropped. */
+  gate?: string;
 }

@@ -1,5 +1,11 @@
-/** The upstream release whose behaviour this is. */
+/** That of the default Release. It stands apart so that the command can print it without loading the schema. */
 export const KUBERNETES_VERSION = 'v1.34.3';
+
+/** The second number of a version such as `v1.2.3`. */
+export const minorOf = (version: string): number => Number(version.split('.')[1]);
+
+/** `1.2` for `v1.2.3`. */
+export const shortVersion = (version: string): string => `1.${minorOf(version)}`;
 
 /** Stable before beta before alpha, higher numbers first, and names of any other form last. */
 export function compareVersions(a: string, b: string): number {

@@ -1,6 +1,6 @@
 import type { User } from '../api/object.ts';
 import { noSuchPath, StatusError } from '../api/status.ts';
-import { KUBERNETES_VERSION } from '../api/version.ts';
+import { minorOf } from '../api/version.ts';
 import { serveAdministration } from './administration.ts';
 import { serveDiscovery } from './discovery/serve.ts';
 import { healthMetrics, serveHealth } from './health.ts';
@@ -8,21 +8,21 @@ import { issuerPaths, serveIssuer } from './issuer.ts';
 import type { Reply } from './reply.ts';
 import type { ApiServer } from './server.ts';
 
-const VERSION = {
+const versionInfo = (version: string): object => ({
   major: '1',
-  minor: '34',
+  minor: String(minorOf(version)),
   emulationMajor: '1',
-  emulationMinor: '34',
+  emulationMinor: String(minorOf(version)),
   minCompatibilityMajor: '1',
-  minCompatibilityMinor: '33',
-  gitVersion: KUBERNETES_VERSION,
+  minCompatibilityMinor: String(minorOf(version) - 1),
+  gitVersion: version,
   gitCommit: '',
   gitTreeState: '',
   buildDate: '1970-01-01T00:00:00Z',
   goVersion: `node${process.versions.node}`,
   compiler: 'coracle',
   platform: `${process.platform}/${process.arch === 'x64' ? 'amd64' : process.arch}`,
-};
+});
 const FIXED_PATHS = [
   '/api',
   '/apis',
@@ -58,7 +58,7 @@ function rootPaths({ aggregator, tokens }: ApiServer): string[] {
 /** Everything that is not a resource. */
 export async function servePath(server: ApiServer, reply: Reply, user: User, path: string): Promise<void> {
   const [root = '', ...rest] = path.split('/').filter(Boolean);
-  const { catalog } = server.registry;
+  const { catalog, release } = server.registry;
   const json = (value: object): void =>
     reply.bytes(200, 'application/json', Buffer.from(JSON.stringify(value, null, 2)));
   if (root === 'healthz' || root === 'livez' || root === 'readyz')
@@ -74,13 +74,13 @@ export async function servePath(server: ApiServer, reply: Reply, user: User, pat
 
   if (reply.exchange.method !== 'GET' && reply.exchange.method !== 'HEAD') throw methodNotAllowed();
   if (ofIssuer) return serveIssuer(server.tokens, reply, path);
-  if (root === 'version' && !rest.length) return json(VERSION);
+  if (root === 'version' && !rest.length) return json(versionInfo(release.version));
   const { groups } = server.aggregator;
   if (root === 'api' && serveDiscovery(groups, reply, '', rest[0])) return;
   if (root === 'apis' && serveDiscovery(groups, reply, rest[0], rest[1])) return;
   if (root === 'openapi') {
     const { serveOpenApi } = await import('./openapi/serve.ts');
-    if (await serveOpenApi(catalog.all, groups, reply, rest)) return;
+    if (await serveOpenApi(release, catalog.all, groups, reply, rest)) return;
   }
   unknownPath(server, reply, path);
 }

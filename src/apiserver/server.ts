@@ -5,6 +5,7 @@ import type { KubeObject, User } from '../api/object.ts';
 import { forbidden } from '../api/status.ts';
 import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
+import type { Random } from '../base/random.ts';
 import type { Client, ResourceClient, ServedResource } from '../client/client.ts';
 import type { KeyPair } from '../pki/certificates.ts';
 import type { Authenticator, Tokens } from '../registry/authenticator.ts';
@@ -68,6 +69,7 @@ export interface ApiServer {
   readonly latencyMs: number;
   readonly auditor?: Auditor;
   readonly clock: Clock;
+  readonly random: Random;
   readonly log: Log;
   /** The server's own client, for hooks and admission. */
   readonly loopback: Client;
@@ -115,6 +117,8 @@ export function requestFor(
     name: action.name,
     user: call.user,
     now: server.clock.now(),
+    random: server.random,
+    release: server.registry.release,
     dryRun: Boolean(query.dryRun?.length),
     fieldManager,
     author: {

@@ -1,4 +1,5 @@
 import { aggregate } from '../api/go-format.ts';
+import type { Random } from '../base/random.ts';
 import type { AdmissionStep } from '../registry/admission.ts';
 import type { Authorizer, Decision } from '../registry/authorizer.ts';
 import type { Store } from '../storage/store.ts';
@@ -15,7 +16,7 @@ export interface Authorization {
   /** To run after every admission plugin. */
   guard: AdmissionStep;
   /** Stores the default roles and bindings, if RBAC is on. */
-  bootstrap(now: number): Promise<void>;
+  bootstrap(now: number, random: Random): Promise<void>;
 }
 
 const ALLOWED: Decision = { allowed: true };
@@ -62,6 +63,6 @@ export async function openAuthorization(
       await Promise.all(modes.map((mode) => (mode === 'Node' ? openNodeAuthorizer(store) : others[mode]))),
     ),
     guard: escalationGuard(rbac),
-    bootstrap: async (now) => (modes.includes('RBAC') ? ensureDefaultRoles(store, now) : undefined),
+    bootstrap: async (now, random) => (modes.includes('RBAC') ? ensureDefaultRoles(store, now, random) : undefined),
   };
 }

@@ -34,6 +34,13 @@ export class SkippingClock implements Clock {
     this.#ahead = Math.max(this.#ahead, lead);
   }
 
+  /** Another clock at the same time and as far ahead, with no timers. */
+  fork(): SkippingClock {
+    const fork = new SkippingClock(this.now());
+    fork.resume(this.#ahead);
+    return fork;
+  }
+
   now(): number {
     return this.#stepped?.now() ?? Date.now() + this.#ahead;
   }

@@ -26,6 +26,11 @@ export class SteppedClock implements Clock {
     return this.#timers.size + this.#routines.size;
   }
 
+  /** Another clock at the same time, with no timers. */
+  fork(): SteppedClock {
+    return new SteppedClock(this.#now);
+  }
+
   now(): number {
     return this.#now;
   }

@@ -92,6 +92,7 @@ export const withClusterFlags = (command: Command): Command =>
     .option('--config <file>', "a YAML or JSON file of the library's options, which flags override")
     .option('--from <path>', 'start from a snapshot, or serve a dump of another cluster')
     .option('--nodes <count>', 'how many nodes to run (default: as many as last time, or 1)', wholeNumber)
+    .option('--seed <number>', 'give the same uids, generated names and addresses on every run', wholeNumber)
     .option('--api-only', 'run no nodes, scheduler or controllers')
     .option(
       '--controllers <list>',

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { KUBERNETES_VERSION } from '../api/version.ts';
+import { KUBERNETES_VERSION, shortVersion } from '../api/version.ts';
 import { own } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
 import { defineDiagnose } from './diagnose.ts';
@@ -17,7 +17,7 @@ import { defineSnapshot } from './snapshot.ts';
 import { defineUp } from './up.ts';
 
 const program = new Command('coracle')
-  .description('A real Kubernetes 1.34 cluster in one npm package')
+  .description(`A real Kubernetes ${shortVersion(KUBERNETES_VERSION)} cluster in one npm package`)
   .version(`${manifest.version} (Kubernetes ${KUBERNETES_VERSION})`)
   .configureOutput({ outputError: (text) => complain(text.replace(/^error: /, '')) });
 defineUp(program);

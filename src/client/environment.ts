@@ -1,8 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import type { KubeObject } from '../api/object.ts';
+import type { Release } from '../api/release.ts';
+import { DEFAULT_RELEASE } from '../api/releases.ts';
 import { type Activity, createActivity } from '../base/activity.ts';
 import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
+import { Random } from '../base/random.ts';
 import { scopedClock } from '../base/scoped-clock.ts';
 import type { KeyPair } from '../pki/certificates.ts';
 import type { Client } from './client.ts';
@@ -17,6 +20,10 @@ export interface EnvironmentParts {
   /** By kind: which objects the informers hold, for a client that may not see them all. */
   fieldSelectors?: Record<string, string>;
   clock: Clock;
+  /** Unseeded unless given. */
+  random?: Random;
+  /** The default one unless given. */
+  release?: Release;
   log: Log;
   /** Aborting it stops everything that was started in the environment. */
   signal: AbortSignal;
@@ -30,6 +37,8 @@ export interface EnvironmentParts {
 
 /** What the controllers, the scheduler and the nodes of one process share. */
 export interface Environment extends EnvironmentParts {
+  random: Random;
+  release: Release;
   informers: Informers;
   /** `activity.idle()` resolves when none of them has anything left to do now. */
   activity: Activity;
@@ -37,10 +46,10 @@ export interface Environment extends EnvironmentParts {
 }
 
 export function createEnvironment(parts: EnvironmentParts): Environment {
-  const { log, signal } = parts;
+  const { log, signal, random = new Random(), release = DEFAULT_RELEASE } = parts;
   // Each of a thousand nodes may listen.
   setMaxListeners(0, signal);
   const clock = scopedClock(parts.clock, signal);
   const informers = sharedInformers(parts.clientFor(KUBE_CONTROLLER_MANAGER), clock, log, signal, parts.fieldSelectors);
-  return { ...parts, clock, informers, activity: createActivity(), eventLedger: new EventLedger() };
+  return { ...parts, clock, random, release, informers, activity: createActivity(), eventLedger: new EventLedger() };
 }

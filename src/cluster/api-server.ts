@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { admissionSteps } from '../admission/index.ts';
 import { selectSteps } from '../admission/selection.ts';
+import { DEFAULT_RELEASE } from '../api/releases.ts';
 import { Aggregator } from '../apiserver/aggregation/aggregator.ts';
 import { FaultInjector, type FaultInjectorParts } from '../apiserver/faults/injector.ts';
 import { FlowControl } from '../apiserver/flow/flow-control.ts';
@@ -20,6 +21,7 @@ import { useRecorder } from '../auth/tokens/tracking.ts';
 import { lazy } from '../base/lazy.ts';
 import type { Client } from '../client/client.ts';
 import { Catalog } from '../registry/catalog.ts';
+import { inRelease } from '../registry/resource.ts';
 import type { Components } from '../resources/core/component-status.ts';
 import { builtInResources } from '../resources/index.ts';
 import { metricsResources } from '../resources/metrics/metrics.ts';
@@ -28,7 +30,7 @@ import type { Settings } from './settings.ts';
 
 export type ServerParts = Pick<
   ApiServer,
-  'clock' | 'log' | 'signal' | 'isReady' | 'latencyMs' | 'auditor' | 'nodes' | 'proxyAuthority'
+  'clock' | 'random' | 'log' | 'signal' | 'isReady' | 'latencyMs' | 'auditor' | 'nodes' | 'proxyAuthority'
 > & {
   effectOf: FaultInjectorParts['effectOf'];
   servesMetrics: boolean;
@@ -67,11 +69,13 @@ export function createApiServer({
   setMaxListeners(0, parts.signal);
   const dialer = createDialer(store, settings.mapServices ?? {}, () => server, parts.signal);
   const caller = webhookCaller(dialer, parts.signal);
+  const { release = DEFAULT_RELEASE } = settings;
   const registry = {
+    release,
     store,
     catalog: new Catalog((catalog) => [
-      ...builtInResources({ ...settings, serviceCidrs, store, catalog, caller, components }),
-      ...(servesMetrics ? metricsResources(parts.nodes) : []),
+      ...builtInResources({ ...settings, release, serviceCidrs, store, catalog, caller, components }),
+      ...(servesMetrics ? metricsResources(parts.nodes).map((each) => inRelease(release, each)) : []),
     ]),
     admission: [...selectSteps(admissionSteps({ caller, log: parts.log }), settings), authorization.guard],
   };

@@ -50,8 +50,9 @@ async function present(parts: ClusterParts, stop: () => Promise<void>): Promise<
     },
     kubeconfigFor: (user) => userKubeconfig(url, rootCa, credentials.authority, user),
     snapshot: async () => snapshotOf(snapshots.take()),
-    restore: async (from) => snapshots.restore(await (await import('./origin.ts')).readImage(from)),
-    fork: async () => assembleCluster(forkSettings(settings, snapshots.take(), { ...credentials, nodes })),
+    restore: async (from) =>
+      snapshots.restore(await (await import('./origin.ts')).readImage(server.registry.release, from)),
+    fork: async () => assembleCluster(forkSettings(settings, snapshots.take(), parts.clock, { ...credentials, nodes })),
     stop,
     [Symbol.asyncDispose]: stop,
   };

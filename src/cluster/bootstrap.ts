@@ -22,7 +22,7 @@ async function ensure(client: Client, object: Input<KubeObject> & { apiVersion: 
 }
 
 async function createBasics(
-  { loopback: client, registry: { store } }: ApiServer,
+  { loopback: client, registry: { store }, random }: ApiServer,
   network: ServiceNetwork,
   isStart = true,
 ): Promise<void> {
@@ -37,7 +37,7 @@ async function createBasics(
   await Promise.all([
     ensureKubernetesService(client, network, basics, isStart),
     // Servers that share a store would take turns for ever, so there the last to start is named.
-    address && ensureKubernetesEndpoints(store, { ...network, address }, isStart || !store.isShared),
+    address && ensureKubernetesEndpoints(store, random, { ...network, address }, isStart || !store.isShared),
   ]);
 }
 
@@ -88,10 +88,10 @@ export async function bootstrap(
   if (registry.store.isShared) await followOthers(server);
   await Promise.all([
     basics(),
-    authorization.bootstrap(now),
-    ensureFlowControl(registry.store, now).then(() => server.flow.start()),
+    authorization.bootstrap(now, server.random),
+    ensureFlowControl(registry.store, now, server.random).then(() => server.flow.start()),
     server.aggregator.start(clientCa),
-    publishTracking(registry.store, server.clock, server.log, server.signal),
+    publishTracking(registry.store, server.clock, server.random, server.log, server.signal),
   ]);
   await Promise.all(registry.catalog.all.map((resource) => resource.start?.({ client, now })));
 }

@@ -33,6 +33,7 @@ export const RULES: Record<keyof ClusterOptions, Rule> = {
   bind: [(value) => isIP(String(value)) !== 0, 'an IP address'],
   simulate: [(value) => Boolean(readRules(value)), 'a list of rules'],
   from: [(value) => isText(value) || imageOf(value) !== undefined, 'a path or a snapshot'],
+  seed: upTo(Number.MAX_SAFE_INTEGER),
   manifests: [isTextList, 'a list of paths'],
   kustomizations: [isTextList, 'a list of folders'],
   store: [(value) => ['memory', 'disk', 'etcd'].includes(value as string), 'disk, memory or etcd'],

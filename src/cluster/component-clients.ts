@@ -11,10 +11,10 @@ const NAMESPACE = 'kube-system';
 
 /** Stores the controllers' ServiceAccounts where they are missing. Resolves to their uids, by name. */
 export async function ensureAccounts(
-  { registry: { store }, clock }: ApiServer,
+  { registry: { store }, clock, random }: ApiServer,
   identities: readonly Identity[],
 ): Promise<Map<string, string | undefined>> {
-  const authorship = { manager: KUBE_CONTROLLER_MANAGER.agent, now: clock.now() };
+  const authorship = { manager: KUBE_CONTROLLER_MANAGER.agent, now: clock.now(), random };
   const ensure = async (name: string): Promise<[string, string | undefined]> => {
     const key = `${NAMESPACE}/${name}`;
     let account = await store.get('serviceaccounts', key);

@@ -4,6 +4,7 @@ import { type Authorization, openAuthorization } from '../auth/authorizer.ts';
 import type { Clock } from '../base/clock.ts';
 import { lazy } from '../base/lazy.ts';
 import { silentLog } from '../base/log.ts';
+import { Random } from '../base/random.ts';
 import { issueClientCertificate } from '../pki/certificates.ts';
 import { paced } from '../storage/paced.ts';
 import { type StallableStore, stallable } from '../storage/stallable.ts';
@@ -79,6 +80,7 @@ export async function openControlPlane(
 
   const authorization = await openAuthorization(store, auth.authorizationModes);
   const server: ApiServer = createApiServer({
+    random: new Random(settings.seed, storage.epoch),
     ...parts,
     auth,
     authorization,

@@ -14,6 +14,8 @@ export interface Identity {
   nodes: number;
   /** How many milliseconds the cluster's clock is ahead of real time, if it is. */
   clockLead?: number;
+  /** That of the cluster's Random, unless it is the first. */
+  epoch?: number;
 }
 
 export function newCredentials(): Pick<Identity, 'authority' | 'admin' | 'tokenKey'> {
@@ -38,6 +40,7 @@ export function parseIdentity(json: unknown): Identity {
   if (
     !Number.isInteger(identity.port) ||
     !Number.isInteger(identity.nodes) ||
+    !Number.isSafeInteger(identity.epoch ?? 0) ||
     !Number.isFinite(identity.clockLead ?? 0)
   )
     throw new Error('a number is missing');

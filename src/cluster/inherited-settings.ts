@@ -1,13 +1,18 @@
 // The settings of a cluster that comes from another: from its snapshot, its dump, or a fork of it.
+import { DEFAULT_RELEASE } from '../api/releases.ts';
 import type { Image } from '../storage/image.ts';
-import type { Settings } from './settings.ts';
+import type { ClusterClock, Settings } from './settings.ts';
 
 const WEBHOOKS = ['MutatingAdmissionWebhook', 'ValidatingAdmissionWebhook'];
 
 /** Reads what `from` names. Nothing acts on a dump's objects, and no address in it is called. */
 export async function withOrigin({ from, ...settings }: Settings): Promise<Settings> {
   if (from === undefined) return settings;
-  const origin = await (await import('./origin.ts')).readOrigin(from, settings.warn);
+  const origin = await (await import('./origin.ts')).readOrigin(
+    settings.release ?? DEFAULT_RELEASE,
+    from,
+    settings.warn,
+  );
   if (!origin.dump) return { ...settings, origin };
   if (settings.nodes || settings.runtime)
     throw new Error(`${from} is a dump, which is served as it is, with no nodes or runtime`);
@@ -15,9 +20,14 @@ export async function withOrigin({ from, ...settings }: Settings): Promise<Setti
   return { ...settings, origin, apiOnly: true, disableAdmissionPlugins };
 }
 
-export function forkSettings(parent: Settings, image: Image, credentials: Settings['credentials']): Settings {
-  const { store, dataDir, port, kubeconfig, manifests, clock, auditLogPath, ...inherited } = parent;
+export function forkSettings(
+  parent: Settings,
+  image: Image,
+  clock: ClusterClock,
+  credentials: Settings['credentials'],
+): Settings {
+  const { store, dataDir, port, kubeconfig, manifests, auditLogPath, ...inherited } = parent;
   if ((parent.runtime ?? 'simulated') !== 'simulated')
     throw new Error(`a cluster with the ${parent.runtime} runtime cannot be forked: its pods would run twice`);
-  return { ...inherited, credentials, origin: { image, dump: parent.origin?.dump && [] } };
+  return { ...inherited, clock: clock.fork(), credentials, origin: { image, dump: parent.origin?.dump && [] } };
 }

@@ -76,7 +76,7 @@ async function startAgent(options: JoinOptions, log: Log, signal: AbortSignal): 
   });
   const runtime = await openRuntime(
     { ...options, address, directory: () => path.resolve(dataDir, 'nodes') },
-    environment.clock,
+    environment,
   );
   agent = await startNode(environment, {
     name,

@@ -1,6 +1,8 @@
 // The Endpoints and EndpointSlice of the `kubernetes` Service. They skip validation, which allows no loopback address.
+
 import type { KubeObject } from '../api/object.ts';
 import { deepEqual } from '../base/json.ts';
+import type { Random } from '../base/random.ts';
 import { readyMade } from '../registry/ready-made.ts';
 import { revisionOf, type Store } from '../storage/store.ts';
 
@@ -13,6 +15,7 @@ const ref = { name: 'kubernetes', namespace: 'default' };
 /** `overrule` corrects what is there. Without it, only what is missing is made. */
 export async function ensureKubernetesEndpoints(
   store: Store,
+  random: Random,
   { address, port, now }: { address: string; port: number; now: number },
   overrule: boolean,
 ): Promise<void> {
@@ -26,7 +29,7 @@ export async function ensureKubernetesEndpoints(
     if (existing && (!overrule || deepEqual({ ...existing, ...content }, existing))) return;
     const object = existing
       ? { ...existing, ...content }
-      : readyMade(type, metadata, content, { manager: 'kube-apiserver', now });
+      : readyMade(type, metadata, content, { manager: 'kube-apiserver', now, random });
     // A lost race is a change, after which this runs again.
     await store.put(collection, KUBERNETES_KEY, object, { expected: revisionOf(existing) });
   }

@@ -41,6 +41,8 @@ export function launcher(
       clientFor: componentClients(server, auth?.authorizationModes, uids),
       read: async (...request) => (await autoscalersApi(plane)).read(...request),
       clock: server.clock,
+      random: server.random,
+      release: server.registry.release,
       log: server.log,
       signal,
       rootCa: endpoint.rootCa,

@@ -1,8 +1,6 @@
 // Stores another cluster's objects as they were, with their statuses, uids and times, and without admission.
-import { randomUUID } from 'node:crypto';
 import type { CustomResourceDefinition } from '../api/generated/apiextensions-v1.ts';
 import { type KubeObject, keyOf, splitApiVersion } from '../api/object.ts';
-import { kindShape } from '../api/schema.ts';
 import type { ApiServer } from '../apiserver/server.ts';
 import { clone } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
@@ -36,7 +34,7 @@ function definitionFor({ apiVersion, kind, metadata }: Dumped): object {
 }
 
 export async function loadDump(
-  { registry: { catalog, store }, loopback: client, clock }: ApiServer,
+  { registry: { catalog, store, release }, loopback: client, clock, random }: ApiServer,
   dump: readonly Dumped[],
   warn: (text: string) => void = () => {},
 ): Promise<void> {
@@ -44,13 +42,13 @@ export async function loadDump(
     const { apiVersion, kind } = object;
     // Nothing that a dump names is ever dialled.
     if (kind === 'APIService') return;
-    if (!catalog.byKind(apiVersion, kind) && !kindShape(apiVersion, kind))
+    if (!catalog.byKind(apiVersion, kind) && !release.schema.kind(apiVersion, kind))
       await client.resource('apiextensions.k8s.io/v1', DEFINITION).create(definitionFor(object));
     const resource = catalog.byKind(apiVersion, kind);
     if (!resource?.verbs.includes('watch')) throw new Error(`${apiVersion} does not store it`);
     const draft = normalizeDraft<KubeObject>(resource.shape, clone(object));
     Object.assign(draft.metadata, {
-      uid: draft.metadata.uid ?? randomUUID(),
+      uid: draft.metadata.uid ?? random.stream('dumped uid', keyOf(draft.metadata)).uuid(),
       namespace: resource.namespaced ? (draft.metadata.namespace ?? 'default') : undefined,
     });
     if (kind === DEFINITION) (draft as CustomResourceDefinition).spec.conversion = { strategy: 'None' };

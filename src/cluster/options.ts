@@ -30,6 +30,8 @@ export interface ClusterOptions {
    * served as it is, with no controllers or nodes.
    */
   from?: string | Snapshot;
+  /** With the same seed, the same requests give the same uids, generated names, addresses and node ports. */
+  seed?: number;
   /** YAML or JSON files, or folders of them, to apply before the cluster counts as ready. */
   manifests?: readonly string[];
   /** Folders to build with the `kustomize` on the PATH, or else `kubectl kustomize`, and apply with the manifests. */

@@ -79,6 +79,7 @@ export function snapshotsOf(
   gate: StallableStore,
   local: LocalStore | undefined,
   components: Components,
+  saveEpoch: () => Promise<void>,
   repair: (image: Image) => Promise<void>,
 ): Snapshots {
   let turn: Promise<unknown> = Promise.resolve();
@@ -94,6 +95,8 @@ export function snapshotsOf(
     await components.stop(false);
     try {
       await workers?.settled();
+      server.random.advancePast(image.epoch);
+      await saveEpoch();
       await restoreObjects(server, gate, target, image);
       await repair(image);
     } finally {
@@ -101,8 +104,8 @@ export function snapshotsOf(
     }
   }
   return {
-    take: () => ({ time: server.clock.now(), contents: store().contents() }),
-    read: (file) => decodeImage(file, snapshotCheck()),
+    take: () => ({ time: server.clock.now(), epoch: server.random.epoch, contents: store().contents() }),
+    read: (file) => decodeImage(file, snapshotCheck(server.registry.release)),
     restore(image) {
       const done = turn.then(() => restore(image));
       turn = done.catch(() => {});

@@ -1,4 +1,4 @@
-import type { Clock } from '../base/clock.ts';
+import type { Environment } from '../client/environment.ts';
 import type { ContainerRuntime } from '../runtime/runtime.ts';
 import { type SimulatedRuntime, simulatedRuntime } from '../runtime/simulated/index.ts';
 import type { Rule } from '../runtime/simulated/outcome.ts';
@@ -15,16 +15,21 @@ export interface RuntimeChoice extends Pick<ClusterOptions, 'runtime' | 'criEndp
 
 export async function openRuntime(
   { runtime, criEndpoint = DEFAULT_CRI_ENDPOINT, images, directory, address }: RuntimeChoice,
-  clock: Clock,
+  { clock, random }: Pick<Environment, 'clock' | 'random'>,
   rules: readonly Rule[] = [],
 ): Promise<ContainerRuntime & Partial<SimulatedRuntime>> {
   if (runtime === 'process')
-    return (await import('../runtime/process/index.ts')).processRuntime({ clock, images, directory: directory() });
+    return (await import('../runtime/process/index.ts')).processRuntime({
+      clock,
+      random,
+      images,
+      directory: directory(),
+    });
   if (runtime === 'cri')
     return (await import('../runtime/cri/index.ts')).criRuntime({
       endpoint: criEndpoint,
       address,
       directory: directory(),
     });
-  return simulatedRuntime(clock, rules);
+  return simulatedRuntime(clock, rules, random);
 }

@@ -1,6 +1,8 @@
 import fs from 'node:fs';
+import type { Release } from '../api/release.ts';
 import type { AuthSettings } from '../auth/settings.ts';
 import type { Log } from '../base/log.ts';
+import type { SkippingClock } from '../base/skipping-clock.ts';
 import type { SteppedClock } from '../base/stepped-clock.ts';
 import type { KeyPair } from '../pki/certificates.ts';
 import type { PortRange } from '../resources/service/node-ports.ts';
@@ -14,12 +16,16 @@ import type { Origin } from './origin.ts';
 /** A store that is open, with what it remembers of its cluster. */
 export interface Storage {
   store: Store;
+  /** The first epoch of a Random in which none of this cluster's uids was drawn. */
+  epoch?: number;
   /** The same, unless it is etcd. */
   local?: LocalStore;
   /** What an earlier run, or another server, has decided. */
   identity?: Omit<Identity, 'port' | 'nodes'> & Partial<Identity>;
   saveIdentity?(identity: Identity): Promise<void>;
 }
+
+export type ClusterClock = SteppedClock | SkippingClock;
 
 /** The options, with what only the command line and the project's own tests may set. */
 export interface Settings extends Omit<ClusterOptions, 'manifests' | 'kustomizations'> {
@@ -28,7 +34,8 @@ export interface Settings extends Omit<ClusterOptions, 'manifests' | 'kustomizat
   /** Those of the cluster that this is a fork of. */
   credentials?: Omit<Identity, 'port'>;
   manifests?: readonly Manifest[];
-  clock?: SteppedClock;
+  clock?: ClusterClock;
+  release?: Release;
   log?: Log;
   /** Receives what HTTP clients would get as Warning headers. */
   warn?(text: string): void;

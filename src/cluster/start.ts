@@ -1,7 +1,6 @@
 import { silentLog } from '../base/log.ts';
 import { scopedClock } from '../base/scoped-clock.ts';
 import { SkippingClock } from '../base/skipping-clock.ts';
-import type { SteppedClock } from '../base/stepped-clock.ts';
 import { readRules } from '../runtime/simulated/outcome.ts';
 import { repairLater } from './address-repair.ts';
 import { serveAdminApi } from './admin-api.ts';
@@ -11,13 +10,13 @@ import { type ControlPlane, openControlPlane } from './control-plane.ts';
 import { foldersOf } from './folders.ts';
 import { checkKubeconfig, clearKubeconfig } from './kubeconfig.ts';
 import { type Snapshots, snapshotsOf } from './restore.ts';
-import type { Settings } from './settings.ts';
+import type { ClusterClock, Settings } from './settings.ts';
 import { type Defer, openStorage } from './storage.ts';
 
 /** The parts of a cluster that is running. */
 export interface ClusterParts {
   settings: Settings;
-  clock: Pick<SteppedClock, 'now' | 'advance'>;
+  clock: ClusterClock;
   plane: ControlPlane;
   components: Components;
   snapshots: Snapshots;
@@ -60,10 +59,17 @@ export async function startParts(settings: Settings, defer: Defer): Promise<Clus
   const nodesBefore = storage.identity?.nodes ?? ((origin?.image && manager?.ownNodesIn(origin.image)) || undefined);
   // With no nodes to run, the number is kept for a later start.
   const nodes = (apiOnly ? undefined : settings.nodes) ?? (settings.runtime === 'cri' ? 1 : nodesBefore) ?? 1;
-  const snapshots = snapshotsOf(server, plane.store, storage.local, components, async (image) => {
-    await bootstrapAgain(server, plane.network());
-    if (!apiOnly) await manager?.retireNodes(server.loopback, nodes, manager.ownNodesIn(image));
-  });
+  const snapshots = snapshotsOf(
+    server,
+    plane.store,
+    storage.local,
+    components,
+    () => saveIdentity(),
+    async (image) => {
+      await bootstrapAgain(server, plane.network());
+      if (!apiOnly) await manager?.retireNodes(server.loopback, nodes, manager.ownNodesIn(image));
+    },
+  );
   defer(async () => {
     await server.faults.clear();
     await snapshots.close();
@@ -86,6 +92,7 @@ export async function startParts(settings: Settings, defer: Defer): Promise<Clus
       port: endpoint.port,
       nodes,
       clockLead: skipping?.lead || undefined,
+      epoch: server.random.epoch || undefined,
     });
   await saveIdentity();
   if (skipping) skipping.beforeSkip = saveIdentity;

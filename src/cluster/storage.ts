@@ -1,6 +1,8 @@
 import fs from 'node:fs';
+import { DEFAULT_RELEASE } from '../api/releases.ts';
 import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
+import { arbitraryEpoch, epochAfter } from '../base/random.ts';
 import { SkippingClock } from '../base/skipping-clock.ts';
 import { createAuthority } from '../pki/certificates.ts';
 import { restampLeases } from '../resources/coordination/renewal.ts';
@@ -15,11 +17,11 @@ import { conformRow } from './stored-objects.ts';
 export type Defer = (cleanUp: () => unknown) => void;
 
 async function openEtcd(settings: Settings, log: Log, defer: Defer): Promise<Storage> {
-  const { etcdServers: servers = [], etcdCafile, etcdCertfile, etcdKeyfile, freeze } = settings;
+  const { etcdServers: servers = [], etcdCafile, etcdCertfile, etcdKeyfile, release, freeze } = settings;
   const [ca, cert, key] = [etcdCafile, etcdCertfile, etcdKeyfile].map((file) => file && fs.readFileSync(file, 'utf8'));
   const store = await (await import('../storage/etcd/etcd-store.ts')).EtcdStore.open(
     { servers, ca, cert, key },
-    { log, freeze, complete: applyDefaults },
+    { log, release, freeze, complete: applyDefaults },
   );
   defer(() => store.close());
   const offer = { format: 1, ...newCredentials(), frontProxy: createAuthority() };
@@ -28,7 +30,8 @@ async function openEtcd(settings: Settings, log: Log, defer: Defer): Promise<Sto
   );
   if (format !== offer.format)
     throw new Error(`etcd has format version ${format}, and this release of Coracle reads version ${offer.format}`);
-  return { store, identity };
+  // Only the server that founded the cluster can know that no other has drawn what it will.
+  return { store, identity, epoch: identity.tokenKey === offer.tokenKey ? 0 : arbitraryEpoch() };
 }
 
 export async function openStorage(
@@ -46,7 +49,13 @@ export async function openStorage(
   const directory =
     dataDir === undefined
       ? undefined
-      : await openDataDirectory(dataDir, parseIdentity, log, conformRow, !settings.noFsync);
+      : await openDataDirectory(
+          dataDir,
+          parseIdentity,
+          log,
+          (row) => conformRow(settings.release ?? DEFAULT_RELEASE, row),
+          !settings.noFsync,
+        );
   defer(() => directory?.unlock());
   if (clock instanceof SkippingClock) clock.resume(directory?.identity?.clockLead ?? 0);
   const { image, dump } = settings.origin ?? {};
@@ -62,11 +71,21 @@ export async function openStorage(
     throw new Error(
       `the data directory ${dataDir} holds a cluster already: choose a new one, or restore into the running cluster`,
     );
+  const earlier = directory?.identity ?? image;
+  // A dump does not say which epochs its uids came from, and nor does a directory whose first start was cut short.
+  const epoch =
+    dump?.length || (!earlier && store.revision > 1)
+      ? arbitraryEpoch()
+      : earlier
+        ? epochAfter(settings.seed, earlier.epoch)
+        : 0;
+  if (directory?.identity && epoch) await directory.saveIdentity({ ...directory.identity, epoch });
   if (image && directory) await overwrite(store, image, clock.now());
   await restampLeases(store, clock.now());
   return {
     store,
     local: store,
+    epoch,
     identity: directory?.identity ?? settings.credentials,
     saveIdentity: directory?.saveIdentity,
   };

@@ -1,6 +1,8 @@
 // Objects that come from a file, and so may be anything. The rest of Coracle trusts what is in the store.
+
 import { keyOf } from '../api/object.ts';
-import { kindShape, structShape } from '../api/schema.ts';
+import type { Release } from '../api/release.ts';
+import { structShape } from '../api/schema.ts';
 import { share } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
 import { normalize } from '../codec/normalize.ts';
@@ -13,14 +15,14 @@ import type { Write } from '../storage/journal.ts';
  * The row with its object in the form that today's writes give it, and `unknown` is told of fields that this drops.
  * Throws if the object is not of its collection's kind, or not under its own name.
  */
-export function conformRow(row: Write, unknown?: (problems: string[]) => void): Write {
+export function conformRow({ schema }: Release, row: Write, unknown?: (problems: string[]) => void): Write {
   const { collection, key, object } = row;
   if (!object) return row;
   const { apiVersion = '', kind = '' } = object;
   const expected = storedKindOf(collection);
   if (expected ? kind !== expected : !collection.startsWith(`${apiVersion.split('/')[0]}/`))
     throw new Error(`a ${apiVersion} ${kind} does not belong there`);
-  const shape = expected ? kindShape(apiVersion, kind) : undefined;
+  const shape = expected ? schema.kind(apiVersion, kind) : undefined;
   if (expected && !shape) throw new Error(`there is no ${kind} in ${apiVersion}`);
   // A custom resource is pruned as it is read.
   const draft = shape
@@ -34,7 +36,7 @@ export function conformRow(row: Write, unknown?: (problems: string[]) => void): 
 }
 
 /** A check for the rows of one snapshot, which refuses whatever a cluster could not have written. */
-export function snapshotCheck(): (row: Write) => Write {
+export function snapshotCheck(release: Release): (row: Write) => Write {
   const places = new Set<string>();
   // A full cluster may be a little over its limit.
   const limit = 1.5 * defaultCapacity();
@@ -49,7 +51,7 @@ export function snapshotCheck(): (row: Write) => Write {
     try {
       if (places.has(place)) throw new Error('it is there twice');
       places.add(place);
-      return conformRow(row, refuse);
+      return conformRow(release, row, refuse);
     } catch (cause) {
       throw new Error(`${place}: ${messageOf(cause)}`, { cause });
     }

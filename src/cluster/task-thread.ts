@@ -19,7 +19,7 @@ const TASKS = [
   rules,
   values,
 ];
-const { name, input, questions, answered } = workerData as Assignment;
+const { name, input, release, questions, answered } = workerData as Assignment;
 
 function ask(...question: unknown[]): unknown {
   Atomics.store(answered, 0, 0);
@@ -29,4 +29,4 @@ function ask(...question: unknown[]): unknown {
 }
 
 const task = TASKS.find((each) => each.name === name) as Task<unknown, unknown, Ask>;
-void task.load().then((run) => parentPort?.postMessage(run(input, ask)));
+void task.load().then((run) => parentPort?.postMessage(run(input, ask, release)));

@@ -63,7 +63,7 @@ export async function startWorkers(parts: EnvironmentParts, options: WorkerOptio
   const { chosen, nodes, rules, apiServer, ...choice } = options;
   const environment = createEnvironment(parts);
   await Promise.all([startControllers(environment, chosen), chosen.has(SCHEDULER) && startScheduler(environment)]);
-  const runtime = await openRuntime(choice, environment.clock, rules);
+  const runtime = await openRuntime(choice, environment, rules);
   const agents = await startNodes(environment, nodes, {
     runtime,
     apiServer,

@@ -65,7 +65,7 @@ async function podCidrOf(
 }
 
 async function setUp(context: ControllerContext, options: NodeOptions): Promise<Reconciler & { agent: NodeAgent }> {
-  const { collection, clock, events, signal } = context;
+  const { collection, clock, release, events, signal } = context;
   const { name, index, apiServer, remote } = options;
   const nodes = collection('v1', 'Node');
   const pods = collection('v1', 'Pod');
@@ -95,7 +95,7 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
   }
 
   async function register(): Promise<void> {
-    const wanted = newNode(name, podCidr, machine, clock.now());
+    const wanted = newNode(name, podCidr, machine, release.version, clock.now());
     const node = nodes.cache.get(name) ?? (await nodes.create(wanted));
     if (!hasLabels(wanted.metadata.labels, node.metadata.labels))
       await nodes.patch(node, { metadata: wanted.metadata });
@@ -127,7 +127,7 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
   const renewLease = leaseRenewer(context);
 
   async function reportStatus(node: Node): Promise<void> {
-    const status = nodeStatus(name, machine, node.status, clock.now());
+    const status = nodeStatus(name, machine, release.version, node.status, clock.now());
     if (!deepEqual(status, node.status)) await nodes.update({ ...node, status }, 'status');
   }
 

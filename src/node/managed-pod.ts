@@ -153,7 +153,13 @@ export class ManagedPod {
       const statuses = [...(pod.status.initContainerStatuses ?? []), ...(pod.status.containerStatuses ?? [])];
       const prober = new Prober({
         clock: context.clock,
-        subject: { live: runtime.live, uid: pod.metadata.uid ?? '', address, container },
+        subject: {
+          live: runtime.live,
+          uid: pod.metadata.uid ?? '',
+          address,
+          container,
+          kubeletVersion: context.release.version,
+        },
         run,
         reported: statuses.find(({ name }) => name === container.name),
         warn: (message) => context.events.warning(subjectOf(pod, member), 'Unhealthy', message),

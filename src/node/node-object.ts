@@ -8,8 +8,6 @@ import { findCondition, stamped, withCondition } from '../rules/conditions.ts';
 import { POD_CIDR_COUNT, podCidrFor } from '../rules/pod-cidr.ts';
 import type { MachineInfo } from '../runtime/runtime.ts';
 
-const KUBELET_VERSION = 'v1.34.3';
-
 const HEALTHY = [
   ['MemoryPressure', 'False', 'KubeletHasSufficientMemory', 'kubelet has sufficient memory available'],
   ['DiskPressure', 'False', 'KubeletHasNoDiskPressure', 'kubelet has no disk pressure'],
@@ -24,7 +22,13 @@ export function freePodCidr(nodes: Cache<Node>, index: number): string {
 }
 
 /** The status of a healthy node. It keeps what others added, such as extended resources and their own conditions. */
-export function nodeStatus(name: string, machine: MachineInfo, old: Partial<NodeStatus>, now: number): NodeStatus {
+export function nodeStatus(
+  name: string,
+  machine: MachineInfo,
+  version: string,
+  old: Partial<NodeStatus>,
+  now: number,
+): NodeStatus {
   let conditions = old.conditions;
   for (const [type, status, reason, message] of HEALTHY) {
     const before = findCondition(conditions, type);
@@ -44,11 +48,11 @@ export function nodeStatus(name: string, machine: MachineInfo, old: Partial<Node
       { type: 'Hostname', address: name },
     ],
     daemonEndpoints: { kubeletEndpoint: { Port: machine.port ?? KUBELET_PORT } },
-    nodeInfo: { ...machine.info, kubeletVersion: KUBELET_VERSION, kubeProxyVersion: '' },
+    nodeInfo: { ...machine.info, kubeletVersion: version, kubeProxyVersion: '' },
   };
 }
 
-export function newNode(name: string, podCidr: string, machine: MachineInfo, now: number): Node {
+export function newNode(name: string, podCidr: string, machine: MachineInfo, version: string, now: number): Node {
   const { architecture, operatingSystem } = machine.info;
   return {
     metadata: {
@@ -66,6 +70,6 @@ export function newNode(name: string, podCidr: string, machine: MachineInfo, now
       },
     },
     spec: { podCIDR: podCidr, podCIDRs: [podCidr] },
-    status: nodeStatus(name, machine, {}, now),
+    status: nodeStatus(name, machine, version, {}, now),
   };
 }

@@ -28,7 +28,13 @@ async function hook(
   const { container } = member;
   const handler = container.lifecycle?.[name === 'PreStop' ? 'preStop' : 'postStart'];
   if (!handler || !runtime.live) return true;
-  const subject = { live: runtime.live, uid: pod.metadata.uid ?? '', address: sandbox?.address ?? '', container };
+  const subject = {
+    live: runtime.live,
+    uid: pod.metadata.uid ?? '',
+    address: sandbox?.address ?? '',
+    container,
+    kubeletVersion: context.release.version,
+  };
   const succeeded = await runHook(subject, handler, seconds, context.signal);
   if (!succeeded) context.events.warning(subjectOf(pod, member), `Failed${name}Hook`, `${name}Hook failed`);
   return succeeded;

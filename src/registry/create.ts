@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { generateName, type KubeObject, type Status } from '../api/object.ts';
 import { showEmpties } from '../api/sent-empty.ts';
 import { alreadyExists, invalid, StatusError, unclassified } from '../api/status.ts';
@@ -9,9 +8,11 @@ import { validateCommonMetadata } from '../api/validation/metadata.ts';
 import { approve, mutate } from './admit.ts';
 import { renormalized, withDefaults } from './draft.ts';
 import { bodyTypeOf, draftOf, placeInNamespace, storedKind, subresourceOf } from './endpoint.ts';
+import { dropDisabledFields } from './gates/disabled-fields.ts';
 import { dropRepeatedOwners } from './owner-references.ts';
 import { recordOwnership } from './ownership.ts';
 import { parentOf } from './parent.ts';
+import { streamFor } from './random-stream.ts';
 import type { ApiRequest } from './request.ts';
 import { reserving } from './reservation.ts';
 import type { Parent } from './resource.ts';
@@ -35,9 +36,10 @@ function clearSystemMetadata({ metadata }: KubeObject): void {
 export function insert(request: ApiRequest, draft: KubeObject): Promise<KubeObject | undefined> {
   const { resource } = request;
   placeInNamespace(draft, resource, request.namespace);
-  draft.metadata.uid = randomUUID();
+  draft.metadata.uid = streamFor(request, `${resource.collection} uid`, draft.metadata.name).uuid();
   draft.metadata.creationTimestamp = formatTime(request.now);
   return reserving(request, draft, undefined, async () => {
+    dropDisabledFields(request.release, resource.shape, draft);
     resource.prepareCreate?.(draft, request);
     const object = renormalized(resource, draft);
     const at = new Check();
@@ -75,7 +77,8 @@ async function store(request: ApiRequest, admitted: KubeObject): Promise<KubeObj
   const prefix = admitted.metadata.name ? undefined : admitted.metadata.generateName;
   for (let attempt = 1; ; attempt++) {
     const draft = prefix ? draftOf(request.resource, admitted) : admitted;
-    if (prefix) draft.metadata.name = generateName(prefix);
+    if (prefix)
+      draft.metadata.name = generateName(prefix, streamFor(request, `${request.resource.collection} name`, prefix));
     const created = await insert(request, draft);
     if (created) return created;
     if (!prefix || attempt === NAME_ATTEMPTS)

@@ -1,8 +1,9 @@
 // For the objects that every cluster starts with. They skip the write path, which would add too much to start-up.
-import { randomUUID } from 'node:crypto';
-import type { ObjectMeta } from '../api/object.ts';
+
+import { keyOf, type ObjectMeta } from '../api/object.ts';
 import { formatTime } from '../api/time.ts';
 import { isObject } from '../base/json.ts';
+import type { Random } from '../base/random.ts';
 
 /** Every field of a value whose lists are all atomic. `implicit` names the structs that exist even when not set. */
 function fieldsOf(value: object, implicit: readonly string[]): Record<string, object> {
@@ -20,6 +21,7 @@ function fieldsOf(value: object, implicit: readonly string[]): Record<string, ob
 export interface Authorship {
   manager: string;
   now: number;
+  random: Random;
   /** Structs besides `metadata` and `spec` that are not pointers. */
   implicit?: readonly string[];
 }
@@ -29,7 +31,7 @@ export function readyMade<Content extends object>(
   type: { kind: string; apiVersion: string },
   { name, namespace, generation, ...maps }: ObjectMeta,
   content: Content,
-  { manager, now, implicit = [] }: Authorship,
+  { manager, now, random, implicit = [] }: Authorship,
 ): typeof type & { metadata: ObjectMeta } & Content {
   const time = formatTime(now);
   const owned = Object.keys(maps).length ? { metadata: maps, ...content } : content;
@@ -37,7 +39,7 @@ export function readyMade<Content extends object>(
   const metadata: ObjectMeta = {
     name,
     ...(namespace && { namespace }),
-    uid: randomUUID(),
+    uid: random.stream(`default ${type.kind} uid`, keyOf({ namespace, name })).uuid(),
     ...(generation && { generation }),
     creationTimestamp: time,
     ...maps,

@@ -1,4 +1,5 @@
 import type { KubeObject } from '../api/object.ts';
+import type { Release } from '../api/release.ts';
 import type { Author, Store } from '../storage/store.ts';
 import type { AdmissionStep } from './admission.ts';
 import type { Catalog } from './catalog.ts';
@@ -7,6 +8,7 @@ import type { RequestContext, Resource } from './resource.ts';
 
 /** The parts of one cluster that every operation works with. */
 export interface Registry {
+  readonly release: Release;
   readonly store: Store;
   readonly catalog: Catalog;
   readonly admission: readonly AdmissionStep[];

@@ -2,9 +2,10 @@ import type { JSONSchemaProps } from '../api/generated/apiextensions-v1.ts';
 import type { DeleteOptions, TableRowCondition } from '../api/generated/meta-v1.ts';
 import type { Int64 } from '../api/int64.ts';
 import { apiVersionOf, type KubeObject, type Status, type User } from '../api/object.ts';
-import { kindShape } from '../api/schema.ts';
+import { type Release, storageVersionOf } from '../api/release.ts';
 import type { StructShape } from '../api/shape.ts';
 import type { Check } from '../api/validation/check.ts';
+import type { Random } from '../base/random.ts';
 import type { Client } from '../client/client.ts';
 import type { Tokens } from './authenticator.ts';
 import type { Authorizer } from './authorizer.ts';
@@ -21,6 +22,8 @@ export interface RequestContext {
   readonly fieldManager: string;
   /** Cluster time, in milliseconds. */
   readonly now: number;
+  readonly random: Random;
+  readonly release: Release;
   /** The API server's own client, which may do anything. */
   readonly client: Client;
   readonly authorizer: Authorizer;
@@ -189,6 +192,8 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
   collection: string;
   /** The apiVersion that objects are stored in. */
   storageVersion: string;
+  /** The one that discovery names, where upstream stores a version that is not served. */
+  publishedStorageVersion?: string;
   /** Converts between the versions of a collection, without pruning. Must not modify its arguments. */
   convert?(objects: readonly KubeObject[], apiVersion: string): KubeObject[] | Promise<KubeObject[]>;
   /** Makes the stored version from a draft, in place of `defaults` and `convert`. */
@@ -229,6 +234,8 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
   validate(object: T, at: Check, context: RequestContext): void | Promise<void>;
   /** Runs after every write that is not a dry run, and before its answer. */
   afterSave?(stored: T, context: RequestContext & { readonly subresource: string }): Promise<void>;
+  /** An update is prepared before its disabled fields are dropped, so that they raise the generation. */
+  countsDisabledFields?: boolean;
   /** A PUT to a missing object creates it. */
   createOnUpdate?: boolean;
   /** An update must name a resourceVersion. */
@@ -261,9 +268,12 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
   subresources?: Record<string, Subresource<T>>;
 }
 
-type Derived = 'apiVersion' | 'listKind' | 'singular' | 'verbs' | 'shape' | 'collection' | 'storageVersion';
+/** A built-in kind, less what its cluster's release decides. */
+export type BuiltIn<T extends KubeObject = KubeObject> = Omit<Resource<T>, 'shape' | 'storageVersion'>;
 
-export type ResourceDefinition<T extends KubeObject> = Omit<Resource<T>, Derived> & Partial<Pick<Resource<T>, Derived>>;
+type Derived = 'apiVersion' | 'listKind' | 'singular' | 'verbs' | 'collection';
+
+export type ResourceDefinition<T extends KubeObject> = Omit<BuiltIn<T>, Derived> & Partial<Pick<BuiltIn<T>, Derived>>;
 
 export const ALL_VERBS: readonly Verb[] = [
   'create',
@@ -277,11 +287,19 @@ export const ALL_VERBS: readonly Verb[] = [
 ];
 
 /** Fills in what follows from a built-in kind's names. */
-export function defineResource<T extends KubeObject>(definition: ResourceDefinition<T>): Resource<T> {
+export function defineResource<T extends KubeObject>(definition: ResourceDefinition<T>): BuiltIn<T> {
   const { group, version, kind, plural } = definition;
   const apiVersion = apiVersionOf(group, version);
-  const shape = definition.shape ?? kindShape(apiVersion, kind);
-  if (!shape) throw new Error(`the schema has no kind ${kind} in ${apiVersion}`);
   const names = { apiVersion, listKind: `${kind}List`, singular: kind.toLowerCase() };
-  return { ...names, verbs: ALL_VERBS, shape, collection: plural, storageVersion: apiVersion, ...definition };
+  return { ...names, verbs: ALL_VERBS, collection: plural, ...definition };
+}
+
+/** The kind as the release has it. */
+export function inRelease(release: Release, builtIn: BuiltIn): Resource {
+  const { apiVersion, kind } = builtIn;
+  const shape = release.schema.kind(apiVersion, kind);
+  if (!shape) throw new Error(`the schema has no kind ${kind} in ${apiVersion}`);
+  const published = storageVersionOf(release, apiVersion, kind);
+  const storageVersion = release.apiVersions.includes(published) ? published : apiVersion;
+  return { ...builtIn, shape, storageVersion, publishedStorageVersion: published };
 }

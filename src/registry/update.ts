@@ -12,6 +12,7 @@ import { insert } from './create.ts';
 import { remove } from './delete.ts';
 import { copyOf, noteStoredSpec, renormalized, shareSpec } from './draft.ts';
 import { bodyTypeOf, placeInNamespace, requireName, storedKind, subresourceOf } from './endpoint.ts';
+import { dropDisabledFields } from './gates/disabled-fields.ts';
 import { dropRepeatedOwners } from './owner-references.ts';
 import { recordOwnership } from './ownership.ts';
 import { hasRawMetadata, withRawMetadata } from './raw-metadata.ts';
@@ -72,7 +73,9 @@ async function prepareAndValidate(request: ApiRequest, draft: KubeObject, old: K
   const strategy = strategyOf(request);
   placeInNamespace(draft, resource, request.namespace);
   draft.metadata.generation = old.metadata.generation;
+  if (!resource.countsDisabledFields) dropDisabledFields(request.release, resource.shape, draft, old);
   strategy.prepareUpdate?.(draft, old, request);
+  if (resource.countsDisabledFields) dropDisabledFields(request.release, resource.shape, draft, old);
   const { uid, creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds } = old.metadata;
   const metadata = { ...draft.metadata };
   metadata.uid ||= uid;

@@ -1,7 +1,8 @@
 import type { KubeObject } from '../api/object.ts';
-import { lazy } from '../base/lazy.ts';
+import type { Release } from '../api/release.ts';
+import { lazy, perObject } from '../base/lazy.ts';
 import type { Catalog } from '../registry/catalog.ts';
-import type { Resource } from '../registry/resource.ts';
+import { type BuiltIn, inRelease, type Resource } from '../registry/resource.ts';
 import type { WebhookCaller } from '../registry/webhook-caller.ts';
 import type { Store } from '../storage/store.ts';
 import { admissionPolicyBindings } from './admissionregistration/binding.ts';
@@ -71,6 +72,7 @@ import { persistentVolumes } from './volumes/persistent-volume.ts';
 import { persistentVolumeClaims } from './volumes/persistent-volume-claim.ts';
 
 export interface ResourceSettings {
+  release: Release;
   /** The ranges that Services get their addresses from: one, or one of each family. */
   serviceCidrs: readonly string[];
   store: Store;
@@ -84,7 +86,7 @@ export interface ResourceSettings {
 }
 
 /** Those that keep state are functions, and are made anew for each cluster. */
-const BUILT_IN: (Resource | ((settings: ResourceSettings) => Resource))[] = [
+const BUILT_IN: (BuiltIn | ((settings: ResourceSettings) => BuiltIn))[] = [
   configMaps,
   namespaces,
   pods,
@@ -153,8 +155,14 @@ const BUILT_IN: (Resource | ((settings: ResourceSettings) => Resource))[] = [
   apiServices,
 ];
 
+/** Clusters of one release share the resources that keep no state, and with them whatever is cached for each. */
+const binderOf = perObject((release: Release) => perObject((builtIn: BuiltIn) => inRelease(release, builtIn)));
+
 export function builtInResources(settings: ResourceSettings): Resource[] {
-  const resources = BUILT_IN.map((each) => (typeof each === 'function' ? each(settings) : each));
+  const { release } = settings;
+  const resources = BUILT_IN.map((each) => (typeof each === 'function' ? each(settings) : each))
+    .filter(({ apiVersion }) => release.apiVersions.includes(apiVersion))
+    .map(binderOf(release));
   checkRuntimeConfig(settings.runtimeConfig ?? {}, resources);
   return settings.allowPrivileged === false ? resources.map(unprivileged) : resources;
 }

@@ -1,5 +1,5 @@
 import type { KubeObject } from '../api/object.ts';
-import { defineResource, type RequestContext, type Resource } from '../registry/resource.ts';
+import { type BuiltIn, defineResource, type RequestContext } from '../registry/resource.ts';
 
 /** A kind that is posted as a question, and comes back with the answer in its status. */
 export function defineReview<T extends KubeObject>(
@@ -7,7 +7,7 @@ export function defineReview<T extends KubeObject>(
   kind: string,
   answer: (review: T, context: RequestContext) => T | Promise<T>,
   namespaced = false,
-): Resource<T> {
+): BuiltIn<T> {
   return defineResource<T>({
     group,
     version: 'v1',

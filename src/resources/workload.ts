@@ -8,7 +8,6 @@ import { Check } from '../api/validation/check.ts';
 import { validateLabelSelector, validateMetadataUpdate } from '../api/validation/metadata.ts';
 import type { Column, Resource, StoredSubresource } from '../registry/resource.ts';
 import { raiseGeneration, sameMeaning } from './generation.ts';
-import { dropDisabledSpecFields } from './pod/disabled-fields.ts';
 import { validatePodTemplate } from './pod/template.ts';
 import { podWarnings } from './pod/warnings.ts';
 
@@ -71,23 +70,14 @@ export function validateReplicated(
 export function specAndStatus<T extends Workload>(
   specId: string,
   emptyStatus: T['status'],
-  templateOf: (object: T) => PodTemplateSpec | undefined,
-  dropOwnDisabled?: (draft: T) => void,
 ): Required<Pick<Resource<T>, 'prepareCreate' | 'prepareUpdate' | 'resetFields'>> {
-  const dropDisabled = (draft: T): void => {
-    const template = templateOf(draft);
-    if (template) dropDisabledSpecFields(template.spec);
-    dropOwnDisabled?.(draft);
-  };
   return {
     prepareCreate(draft) {
       draft.status = { ...emptyStatus };
       draft.metadata.generation = 1;
-      dropDisabled(draft);
     },
     prepareUpdate(draft, old) {
       draft.status = old.status;
-      dropDisabled(draft);
       if (!sameMeaning(specId, draft.spec, old.spec)) raiseGeneration(draft, old);
     },
     resetFields: [['status']],

@@ -2,7 +2,7 @@
 import type { PodTemplateSpec } from '../api/generated/core-v1.ts';
 import { NAME_ALPHABET } from '../api/object.ts';
 import { parseQuantity } from '../api/quantity.ts';
-import { structShape } from '../api/schema.ts';
+import type { ApiSchema } from '../api/schema.ts';
 import type { Field, Shape } from '../api/shape.ts';
 import type { JsonObject } from '../base/json.ts';
 
@@ -72,8 +72,8 @@ export const encodeHash = (hash: number): string =>
   [...String(hash >>> 0)].map((digit) => NAME_ALPHABET[digit.charCodeAt(0) % NAME_ALPHABET.length]).join('');
 
 /** The value of the `pod-template-hash` label, by FNV-1a. */
-export function templateHash(template: PodTemplateSpec, collisionCount?: number): string {
-  const shape = structShape('core.v1.PodTemplateSpec');
+export function templateHash(schema: ApiSchema, template: PodTemplateSpec, collisionCount?: number): string {
+  const shape = schema.struct('core.v1.PodTemplateSpec');
   const salt = Buffer.alloc(collisionCount === undefined ? 0 : 8);
   if (collisionCount !== undefined) salt.writeInt32LE(collisionCount);
   let hash = 0x811c9dc5;

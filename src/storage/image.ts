@@ -13,6 +13,8 @@ import { linesOf } from './lines.ts';
 import { revisionOf } from './store.ts';
 
 const FORMAT = 1;
+/** There must be room to count on from it. */
+const MAX_EPOCH = 2 ** 52;
 const CHUNK_BYTES = 256 * 1024;
 export const MAX_IMAGE_BYTES = 2 ** 31 - 1;
 /** Far more than the JSON of any object that can be stored. A row is parsed before it can be weighed. */
@@ -22,12 +24,14 @@ export const IMAGE_START = '{"coracle":"snapshot"';
 export interface Image {
   /** On the cluster's clock. */
   time: number;
+  /** That of the cluster's Random. */
+  epoch?: number;
   contents: readonly Write[];
 }
 
-async function* textOf({ time, contents }: Image): AsyncGenerator<string> {
+async function* textOf({ time, epoch = 0, contents }: Image): AsyncGenerator<string> {
   const slice = new TimeSlice();
-  let text = `${IMAGE_START},"format":${FORMAT},"time":${time},"objects":${contents.length}}\n`;
+  let text = `${IMAGE_START},"format":${FORMAT},"time":${time},"epoch":${epoch},"objects":${contents.length}}\n`;
   for (const { collection, key, expiresAt = 0, object = {} } of contents) {
     text += `${stringify([collection, key, expiresAt, object])}\n`;
     if (text.length < CHUNK_BYTES) continue;
@@ -63,12 +67,13 @@ function rowIn(line: string): Write {
   return { collection, key, object, expiresAt: Number(expiresAt) || undefined, size: line.length };
 }
 
-function headerIn(line: string): { time: unknown; objects: unknown } {
+function headerIn(line: string): { time: unknown; epoch: number; objects: unknown } {
   if (!line.startsWith(IMAGE_START)) throw new Error('it is something else');
-  const { format, time, objects } = JSON.parse(line);
+  const { format, time, epoch = 0, objects } = JSON.parse(line);
   if (format !== FORMAT)
     throw new Error(`it has format version ${format}, and this release of Coracle reads version ${FORMAT}`);
-  return { time, objects };
+  if (!Number.isInteger(epoch) || epoch < 0 || epoch > MAX_EPOCH) throw new Error('its header is malformed');
+  return { time, epoch, objects };
 }
 
 /** Reads all of it before anything uses it. `check` sees each row, and throws at one that cannot be used. Throws BadRequest. */
@@ -84,7 +89,7 @@ export async function decodeImage(file: Buffer, check: (row: Write) => Write): P
     }
     if (!header) throw new Error('it is something else');
     if (header.objects !== contents.length) throw new Error('it is cut short');
-    return { time: Number(header.time) || 0, contents };
+    return { time: Number(header.time) || 0, epoch: header.epoch, contents };
   } catch (error) {
     throw badRequest(`not a usable snapshot: ${messageOf(error)}`);
   }

@@ -1,4 +1,5 @@
 // RBAC, quotas, Events, autoscalers, signing requests, flow control, devices, and the plain core kinds.
+import { DEFAULT_RELEASE } from '../../src/api/releases.ts';
 import { Catalog } from '../../src/registry/catalog.ts';
 import { builtInResources } from '../../src/resources/index.ts';
 import { mutate } from '../differential/generate/mutations.ts';
@@ -9,7 +10,12 @@ import { collectionOf, outcome } from './outcomes.ts';
 import { REQUESTS } from './signing-requests.ts';
 
 const compare = comparisons(import.meta.filename);
-const resources = builtInResources({ store: {}, serviceCidrs: ['127.96.0.0/16'], catalog: new Catalog(() => []) });
+const resources = builtInResources({
+  release: DEFAULT_RELEASE,
+  store: {},
+  serviceCidrs: ['127.96.0.0/16'],
+  catalog: new Catalog(() => []),
+});
 const GROUPS = ['rbac', 'core', 'events', 'autoscaling', 'certificates', 'flowcontrol', 'resource'];
 const samples = (await Promise.all(GROUPS.map((group) => import(`../differential/samples/${group}.ts`)))).flatMap(
   (each) => each.samples,

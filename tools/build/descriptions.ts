@@ -2,7 +2,7 @@
 // of two packages that publish them, and shipped with those packages' licences.
 import fs from 'node:fs';
 import path from 'node:path';
-import { schemaTable } from '../../src/api/schema.ts';
+import { FULL_SCHEMA } from '../../src/api/schema.ts';
 
 export const DESCRIPTION_SOURCES = ['@kubernetes/client-node', 'kubernetes-models', '@kubernetes-models/apimachinery'];
 
@@ -41,7 +41,7 @@ function filesFor(id: string): string[] {
   const models =
     group === 'meta'
       ? `@kubernetes-models/apimachinery/apis/meta/${version}`
-      : `kubernetes-models/${schemaTable.packages[`${group}.${version}`]?.apiVersion}`;
+      : `kubernetes-models/${FULL_SCHEMA.table.packages[`${group}.${version}`]?.apiVersion}`;
   return [
     fs.existsSync(`node_modules/${grouped}.d.ts`) ? grouped : `${client}/${capital(version)}${name}`,
     `${models}/${name}`,
@@ -51,7 +51,7 @@ function filesFor(id: string): string[] {
 /** By message id, and by message id and field name with a space between. */
 export function readDescriptions(): Record<string, string> {
   const sources = [
-    ...Object.keys(schemaTable.messages)
+    ...Object.keys(FULL_SCHEMA.table.messages)
       .filter((id) => /\.v\d\./.test(id))
       .map((id): [string, string[]] => [id, filesFor(id)]),
     ...Object.entries(SCALAR_FILES).map(([id, file]): [string, string[]] => [

@@ -73,12 +73,7 @@ async function* denials(
     const namespace = visiblePart(await namespaceOf(request));
     for (const params of found) {
       const given = { ...facts, json: { ...facts.json, params } };
-      const { objections, notes = [] } = await perform(
-        policyEvaluation,
-        [spec, given, namespace],
-        context.signal,
-        authorize,
-      );
+      const { objections, notes = [] } = await perform(policyEvaluation, [spec, given, namespace], context, authorize);
       for (const [key, value] of notes) noted.set(key, (noted.get(key) ?? new Set<string>()).add(value));
       for (const objection of objections) {
         const { message, unconditional, index: expressionIndex = 0 } = objection;

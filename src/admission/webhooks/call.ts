@@ -43,7 +43,7 @@ export async function invocationOf(
   const { authorize, ...facts } = inputs;
   const applies =
     !webhook.matchConditions ||
-    (await perform(matchConditions, [webhook.matchConditions, facts], request.context.signal, authorize));
+    (await perform(matchConditions, [webhook.matchConditions, facts], request.context, authorize));
   if (typeof applies === 'string' && webhook.failurePolicy !== 'Ignore')
     throw forbidden(request.resource, request.name, applies);
   return applies === true ? { webhook, matched, inputs } : undefined;

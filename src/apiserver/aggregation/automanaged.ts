@@ -26,7 +26,7 @@ const namesOf = (definition: CustomResourceDefinition | undefined): string[] => 
  * the time. An APIService without the label is somebody else's, and is left alone.
  */
 export async function manageLocalApiServices(
-  { registry, clock, log, signal }: ApiServer,
+  { registry, clock, random, log, signal }: ApiServer,
   apiServices: StoreCache<APIService>,
 ): Promise<void> {
   const { store, catalog } = registry;
@@ -51,7 +51,7 @@ export async function manageLocalApiServices(
     if (!spec) return void (await store.delete(API_SERVICES, name, expected));
     const now = clock.now();
     const labels = { [LABEL]: builtIn.has(name) ? 'onstart' : 'true' };
-    const base = existing ?? readyMade(TYPE, { name, labels }, { spec }, { manager: 'kube-apiserver', now });
+    const base = existing ?? readyMade(TYPE, { name, labels }, { spec }, { manager: 'kube-apiserver', now, random });
     const apiService: APIService = { ...base, spec, status: withAvailability(existing?.status ?? {}, LOCAL, now) };
     await store.put(API_SERVICES, name, apiService, { expected });
   }

@@ -59,7 +59,7 @@ export class FrontProxy {
   }
 
   /** Keeps up the ConfigMap from which aggregated APIs learn whom to trust. */
-  async publish({ registry: { store }, clock, log, signal }: ApiServer, clientCa: string): Promise<void> {
+  async publish({ registry: { store }, clock, random, log, signal }: ApiServer, clientCa: string): Promise<void> {
     const ours = {
       'client-ca-file': clientCa,
       'requestheader-allowed-names': JSON.stringify([CLIENT_NAME]),
@@ -69,7 +69,7 @@ export class FrontProxy {
       'requestheader-uid-headers': JSON.stringify([HEADERS.uid]),
       'requestheader-username-headers': JSON.stringify([HEADERS.user]),
     };
-    await keepConfigMap({ store, clock, log, signal }, CONFIG_MAP, (data) =>
+    await keepConfigMap({ store, clock, random, log, signal }, CONFIG_MAP, (data) =>
       store.isShared ? merged(data, ours) : ours,
     );
   }

@@ -26,16 +26,8 @@ function subresourcesOf(resource: Resource): SubresourceEntry[] {
   });
 }
 
-/** By kind or group, where upstream stores a beta version that it does not serve. */
-const STORED_AS: Record<string, string> = {
-  CustomResourceDefinition: 'v1beta1',
-  VolumeAttributesClass: 'v1beta1',
-  'resource.k8s.io': 'v1beta2',
-};
-
-function storageVersionHash({ computed, custom, storageVersion, kind }: Resource): string | undefined {
-  const { group, version: stored } = splitApiVersion(storageVersion);
-  const version = custom ? stored : (STORED_AS[kind] ?? STORED_AS[group] ?? stored);
+function storageVersionHash({ computed, storageVersion, publishedStorageVersion, kind }: Resource): string | undefined {
+  const { group, version } = splitApiVersion(publishedStorageVersion ?? storageVersion);
   return computed
     ? undefined
     : createHash('sha256').update(`${group}/${version}/${kind}`).digest().toString('base64', 0, 8);

@@ -1,5 +1,5 @@
 import { apiVersionOf } from '../../api/object.ts';
-import { KUBERNETES_VERSION } from '../../api/version.ts';
+import { minorOf } from '../../api/version.ts';
 import { perObject, perText } from '../../base/lazy.ts';
 import type { Log } from '../../base/log.ts';
 import { family, Histogram, labelled, type Sample, Totals } from '../../base/metrics.ts';
@@ -112,6 +112,7 @@ export class Monitor {
       ([kind, count]): Sample => [labelled({ request_kind: kind }), count],
     );
     const { user, system } = process.cpuUsage();
+    const { version } = this.#registry.release;
     return [
       family('apiserver_current_inflight_requests', 'gauge', inFlight),
       family('apiserver_longrunning_requests', 'gauge', this.#longRunning),
@@ -120,7 +121,7 @@ export class Monitor {
       family('apiserver_request_total', 'counter', this.#requests),
       family('apiserver_storage_objects', 'gauge', objects),
       family('kubernetes_build_info', 'gauge', [
-        [labelled({ git_version: KUBERNETES_VERSION, major: 1, minor: 34 }), 1],
+        [labelled({ git_version: version, major: 1, minor: minorOf(version) }), 1],
       ]),
       family('process_cpu_seconds_total', 'counter', [['', (user + system) / 1e6]]),
       family('process_resident_memory_bytes', 'gauge', [['', process.memoryUsage.rss()]]),

@@ -1,5 +1,4 @@
 import { splitApiVersion } from '../../api/object.ts';
-import { structShape } from '../../api/schema.ts';
 import type { Field } from '../../api/shape.ts';
 import { mapInSlices } from '../../base/in-slices.ts';
 import { type BodyType, bodyTypeOf, verbsOf } from '../../registry/endpoint.ts';
@@ -38,14 +37,15 @@ const pathParameters = (path: string): Parameter[] =>
   [...path.matchAll(/\{(\w+)\}/g)].map(([, name = '']) => ({ ...parameter(name), in: 'path', required: true }));
 
 /** The fields of an options kind, as query parameters. */
-function optionsOf(id: string, without: string[] = []): Parameter[] {
+function optionsOf({ source }: Schemas, id: string, without: string[] = []): Parameter[] {
   const typeOf = ({ shape }: Field): string => {
     const { type } = shape.type === 'list' ? shape.items : shape;
     return type === 'bool' ? 'boolean' : type.startsWith('int') ? 'integer' : 'string';
   };
   const usable = ({ name, shape }: Field): boolean =>
     !['kind', 'apiVersion', ...without].includes(name) && shape.type !== 'struct' && shape.type !== 'time';
-  return structShape(id)
+  return source
+    .struct(id)
     .fields.filter(usable)
     .map((field) => parameter(field.name, typeOf(field)));
 }
@@ -108,7 +108,7 @@ export async function pathsOf(
   };
   const options = (kind: string, without?: string[]): Parameter[] => [
     parameter('pretty'),
-    ...optionsOf(`meta.v1.${kind}Options`, without),
+    ...optionsOf(schemas, `meta.v1.${kind}Options`, without),
   ];
 
   function addObject(resource: Resource, subresource: string, path: string, name: string): void {
@@ -180,7 +180,10 @@ export async function pathsOf(
       answer,
     });
     if (!resource.verbs.includes('deletecollection')) return;
-    const parameters = [...options('Delete'), ...optionsOf('meta.v1.ListOptions', ['watch', 'allowWatchBookmarks'])];
+    const parameters = [
+      ...options('Delete'),
+      ...optionsOf(schemas, 'meta.v1.ListOptions', ['watch', 'allowWatchBookmarks']),
+    ];
     add(path, 'delete', {
       id: ['delete', `Collection${name}`],
       action: 'deletecollection',
@@ -207,7 +210,7 @@ export async function pathsOf(
 
   function addStream(resource: Resource, { kind, verbs }: StreamSubresource, path: string, name: string): void {
     if (kind === resource.kind) {
-      const parameters = [parameter('pretty'), ...optionsOf(`${resource.shape.id}LogOptions`)];
+      const parameters = [parameter('pretty'), ...optionsOf(schemas, `${resource.shape.id}LogOptions`)];
       add(path, 'get', {
         id: ['read', name],
         action: 'get',
@@ -221,7 +224,7 @@ export async function pathsOf(
     const common = {
       action: 'connect',
       type: { apiVersion, kind },
-      parameters: optionsOf(`core.v1.${kind}`),
+      parameters: optionsOf(schemas, `core.v1.${kind}`),
       answer: content(['*/*'], { type: 'string' }),
     };
     for (const method of proxies ? METHODS : (['get', 'post'] as const)) {

@@ -1,5 +1,6 @@
 import { splitApiVersion } from '../../api/object.ts';
-import { kindShape, schemaTable, structShape } from '../../api/schema.ts';
+import type { ApiSchema } from '../../api/schema.ts';
+import type { SchemaTable } from '../../api/schema-table.ts';
 import type { Field, ScalarShape, Shape, StructShape } from '../../api/shape.ts';
 import { unionOf } from '../../api/unions.ts';
 import type { Resource } from '../../registry/resource.ts';
@@ -46,8 +47,7 @@ const annotate = ({ $ref, ...schema }: Schema, extra: Schema): Schema => ({
 });
 
 /** The kinds that a message is. Options and watch events belong to every group. */
-function kindsOf(home: string, kind: string): object[] | undefined {
-  const { packages, messages } = schemaTable;
+function kindsOf({ packages, messages }: SchemaTable, home: string, kind: string): object[] | undefined {
   const isKind = messages[`${home}.${kind}`]?.fields.some(([, type]) => type === 'meta.v1.TypeMeta');
   const everywhere = home === 'meta.v1' && (kind === 'DeleteOptions' || kind === 'WatchEvent');
   if (!isKind && !everywhere) return undefined;
@@ -59,7 +59,12 @@ function kindsOf(home: string, kind: string): object[] | undefined {
 
 /** The schemas of one document, gathered as its paths refer to them. */
 export class Schemas {
+  readonly source: ApiSchema;
   readonly #named = new Map<string, Schema>();
+
+  constructor(source: ApiSchema) {
+    this.source = source;
+  }
 
   get all(): Record<string, Schema> {
     return sortedByKey(this.#named);
@@ -69,13 +74,13 @@ export class Schemas {
   message(id: string): Schema {
     const home = id.slice(0, id.lastIndexOf('.'));
     const kind = id.slice(id.lastIndexOf('.') + 1);
-    return this.#refer(`${schemaTable.packages[home]?.openApi}.${kind}`, () => {
-      const shape = structShape(id);
+    return this.#refer(`${this.source.table.packages[home]?.openApi}.${kind}`, () => {
+      const shape = this.source.struct(id);
       if (unionOf(shape)) return { description: describe(id) };
-      const { required, unions } = schemaTable.messages[id] ?? {};
+      const { required, unions } = this.source.table.messages[id] ?? {};
       const properties = sortedByKey(shape.fields.map((field) => [field.name, this.#property(shape, field)]));
       const extensions = {
-        [GVK]: kindsOf(home, kind),
+        [GVK]: kindsOf(this.source.table, home, kind),
         'x-kubernetes-map-type': shape.atomic ? 'atomic' : undefined,
         'x-kubernetes-unions': unions,
       };
@@ -93,7 +98,7 @@ export class Schemas {
   resource(resource: Resource, list = false): Schema {
     const { custom, apiVersion, group, version } = resource;
     const kind = list ? resource.listKind : resource.kind;
-    if (!custom) return this.message(kindShape(apiVersion, kind)?.id ?? '');
+    if (!custom) return this.message(this.source.kind(apiVersion, kind)?.id ?? '');
     const selectable = Object.keys(resource.selectableFields ?? {}).map((fieldPath) => ({ fieldPath }));
     return this.#refer(customName(resource, kind), () => ({
       ...(list

@@ -1,3 +1,5 @@
+import type { Release } from '../../api/release.ts';
+import { shortVersion } from '../../api/version.ts';
 import { stringify } from '../../base/json.ts';
 import { lazy, perObject } from '../../base/lazy.ts';
 import { TimeSlice } from '../../base/time-slice.ts';
@@ -15,43 +17,53 @@ import { type Swagger, toSwagger } from './swagger.ts';
 const JSON_TYPE = 'application/json';
 const SWAGGER_PROTOBUF = 'application/com.github.proto-openapi.spec.v2.v1.0+protobuf';
 
-async function documentOf(version: ServedVersion): Promise<Document> {
+async function documentOf(release: Release, version: ServedVersion): Promise<Document> {
   const custom = version.resources.every((resource) => resource.custom);
-  const schemas = new Schemas();
+  const schemas = new Schemas(release.schema);
   const paths = sortedByKey(await pathsOf(version, schemas));
   const securitySchemes = { BearerToken: { type: 'apiKey', name: 'authorization', in: 'header' } };
   return {
     openapi: '3.0.0',
-    info: custom ? { title: 'Kubernetes CRD Swagger', version: 'v0.1.0' } : { title: 'Kubernetes', version: '1.34' },
+    info: custom
+      ? { title: 'Kubernetes CRD Swagger', version: 'v0.1.0' }
+      : { title: 'Kubernetes', version: shortVersion(release.version) },
     paths,
     components: { schemas: schemas.all, securitySchemes: custom ? undefined : securitySchemes },
   };
 }
 
-async function swaggerOf(versions: readonly ServedVersion[]): Promise<Swagger> {
+async function swaggerOf(release: Release, versions: readonly ServedVersion[]): Promise<Swagger> {
   const slice = new TimeSlice();
   const documents: Document[] = [];
   for (const version of versions) {
-    documents.push(await documentOf(version));
+    documents.push(await documentOf(release, version));
     if (slice.isSpent) await slice.renew();
   }
   return toSwagger(documents);
 }
 
-/** Each document is made on first use, and again only after the catalog has changed. */
-const libraryOf = perObject((all: readonly Resource[]) => {
+function newLibrary(release: Release, all: readonly Resource[]) {
   const versions = groupsOf(all).flatMap((group) =>
     group.versions.map((version) => ({ path: `${group.name ? 'apis' : 'api'}/${version.apiVersion}`, version })),
   );
-  const swagger = (): Promise<Swagger> => swaggerOf(versions.map(({ version }) => version));
+  const swagger = (): Promise<Swagger> =>
+    swaggerOf(
+      release,
+      versions.map(({ version }) => version),
+    );
   return {
-    v3: new Map(versions.map(({ path, version }) => [path, lazy(async () => publishJson(await documentOf(version)))])),
+    v3: new Map(
+      versions.map(({ path, version }) => [path, lazy(async () => publishJson(await documentOf(release, version)))]),
+    ),
     v2: {
       [JSON_TYPE]: lazy(async () => publishJson(await swagger())),
       [SWAGGER_PROTOBUF]: lazy(async () => publish(await encodeSwagger(await swagger()))),
     },
   };
-});
+}
+
+/** Each document is made on first use, and again only after the catalog has changed. */
+const librariesOf = perObject((release: Release) => perObject((all: readonly Resource[]) => newLibrary(release, all)));
 
 function choose<T extends string>(reply: Reply, types: T[]): T | undefined {
   // Older clients spell the protobuf type with an @, which is not legal in a Content-Type.
@@ -65,12 +77,13 @@ function choose<T extends string>(reply: Reply, types: T[]): T | undefined {
 
 /** `path` is what follows `/openapi`. Returns false if there is no such document. */
 export async function serveOpenApi(
+  release: Release,
   all: readonly Resource[],
   groups: readonly ServedGroup[],
   reply: Reply,
   [version, ...rest]: string[],
 ): Promise<boolean> {
-  const { v2, v3 } = libraryOf(all);
+  const { v2, v3 } = librariesOf(release)(all);
   if (version === 'v2' && !rest.length) {
     const type = choose(reply, [JSON_TYPE, SWAGGER_PROTOBUF] as const as (keyof typeof v2)[]);
     if (!type) return true;

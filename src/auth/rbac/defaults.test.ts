@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { kindShape } from '../../api/schema.ts';
 import { systemClock } from '../../base/clock.ts';
+import { Random } from '../../base/random.ts';
 import { normalize } from '../../codec/normalize.ts';
 import { LocalStore } from '../../storage/local-store.ts';
 import { revisionOf } from '../../storage/store.ts';
@@ -8,7 +9,7 @@ import { ensureDefaultRoles } from './defaults.ts';
 
 async function seeded() {
   const store = new LocalStore({ clock: systemClock, freeze: true });
-  await ensureDefaultRoles(store, 0);
+  await ensureDefaultRoles(store, 0, new Random());
   const edit = async (collection, key, change) => {
     const object = await store.get(collection, key);
     await store.put(collection, key, { ...object, ...change(object) }, { expected: revisionOf(object) });
@@ -26,7 +27,7 @@ test('the defaults are built exactly as a write would store them', async () => {
 test('a second start writes nothing', async () => {
   const { store } = await seeded();
   const { revision } = store;
-  await ensureDefaultRoles(store, 5000);
+  await ensureDefaultRoles(store, 5000, new Random());
   expect(store.revision).toBe(revision);
 });
 
@@ -43,7 +44,7 @@ test('a start gives back what was taken, keeps what was added, and respects an o
     metadata: { ...metadata, annotations },
     rules: [mine],
   }));
-  await ensureDefaultRoles(store, 5000);
+  await ensureDefaultRoles(store, 5000, new Random());
 
   expect((await store.get('clusterroles', 'view')).rules.length).toBeGreaterThan(5);
   expect((await store.get('clusterroles', 'cluster-admin')).rules).toEqual([

@@ -1,12 +1,12 @@
 // The roles and bindings that every cluster starts with. They are built in stored form and skip the write path, which
 // for so many objects would take longer than the rest of start-up.
 
-import { randomUUID } from 'node:crypto';
 import type { ClusterRole, PolicyRule, RoleBinding, Subject } from '../../api/generated/rbac-v1.ts';
 import { type KubeObject, keyOf, type ObjectMeta } from '../../api/object.ts';
 import { formatTime } from '../../api/time.ts';
 import { deepEqual } from '../../base/json.ts';
 import { perObject } from '../../base/lazy.ts';
+import type { Random } from '../../base/random.ts';
 import { revisionOf, type Store } from '../../storage/store.ts';
 import table from './generated/defaults.json' with { type: 'json' };
 import { missingRules, RBAC_GROUP } from './rules.ts';
@@ -50,7 +50,12 @@ const ownedKeys = (map: object): object =>
   Object.fromEntries([['.', {}], ...Object.keys(map).map((key) => [`f:${key}`, {}])]);
 
 /** Makes the metadata of objects that have these fields and labels. All but the identity is shared between them. */
-function metadataMaker(time: string, fields: readonly string[], moreLabels?: object): (key: string) => ObjectMeta {
+function metadataMaker(
+  time: string,
+  random: Random,
+  fields: readonly string[],
+  moreLabels?: object,
+): (key: string) => ObjectMeta {
   const labels = { 'kubernetes.io/bootstrapping': 'rbac-defaults', ...moreLabels };
   const annotations = { [AUTOUPDATE]: 'true' };
   const entry = (manager: string, operation: string, fieldsV1: Record<string, object>) =>
@@ -72,21 +77,27 @@ function metadataMaker(time: string, fields: readonly string[], moreLabels?: obj
       ];
   return (key) => {
     const [name, namespace] = key.split('/').reverse();
-    const rest = { uid: randomUUID(), creationTimestamp: time, labels, annotations, managedFields };
+    const rest = {
+      uid: random.stream('default RBAC uid', key).uuid(),
+      creationTimestamp: time,
+      labels,
+      annotations,
+      managedFields,
+    };
     return namespace ? { name, namespace, ...rest } : { name, ...rest };
   };
 }
 
-function defaultObjects(time: string): Default[] {
+function defaultObjects(time: string, random: Random): Default[] {
   const { roles, bindings }: DefaultsTable = table;
   const roleKind = (key: string): string => (key.includes('/') ? 'Role' : 'ClusterRole');
-  const ofRole = metadataMaker(time, ['rules']);
-  const ofBinding = metadataMaker(time, ['roleRef', 'subjects']);
+  const ofRole = metadataMaker(time, random, ['rules']);
+  const ofBinding = metadataMaker(time, random, ['roleRef', 'subjects']);
   const objects: Default[] = [];
   for (const [key, { rules, aggregatesTo, aggregated }] of Object.entries(roles)) {
     const labels = aggregatesTo ? { [aggregationLabel(aggregatesTo)]: 'true' } : undefined;
     const metadata = (
-      labels || aggregated ? metadataMaker(time, [aggregated ? 'aggregationRule' : 'rules'], labels) : ofRole
+      labels || aggregated ? metadataMaker(time, random, [aggregated ? 'aggregationRule' : 'rules'], labels) : ofRole
     )(key);
     const role: ClusterRole = { kind: roleKind(key), apiVersion: API_VERSION, metadata, rules: parseRules(rules) };
     if (aggregated)
@@ -94,7 +105,7 @@ function defaultObjects(time: string): Default[] {
     objects.push(role);
   }
   for (const [key, { subjects, role }] of Object.entries(bindings)) {
-    const metadata = (subjects.length ? ofBinding : metadataMaker(time, ['roleRef']))(key);
+    const metadata = (subjects.length ? ofBinding : metadataMaker(time, random, ['roleRef']))(key);
     const roleRef = { apiGroup: RBAC_GROUP, kind: roleKind(key), name: role ?? metadata.name ?? '' };
     const members = subjects.length ? { subjects: parseSubjects(subjects) } : {};
     objects.push({ kind: `${roleKind(key)}Binding`, apiVersion: API_VERSION, metadata, ...members, roleRef });
@@ -128,7 +139,7 @@ function repaired(existing: Default, wanted: Default): Default {
 }
 
 /** Creates the defaults that are missing, and repairs the others unless their autoupdate annotation is `false`. */
-export async function ensureDefaultRoles(store: Store, now: number): Promise<void> {
+export async function ensureDefaultRoles(store: Store, now: number, random: Random): Promise<void> {
   const ensure = async (wanted: Default): Promise<KubeObject | undefined> => {
     const collection = `${wanted.kind?.toLowerCase()}s`;
     const key = keyOf(wanted.metadata);
@@ -139,5 +150,5 @@ export async function ensureDefaultRoles(store: Store, now: number): Promise<voi
       ? existing
       : store.put(collection, key, object, { expected: revisionOf(existing) });
   };
-  await Promise.all(defaultObjects(formatTime(now)).map(ensure));
+  await Promise.all(defaultObjects(formatTime(now), random).map(ensure));
 }

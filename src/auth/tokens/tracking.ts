@@ -4,14 +4,21 @@ import type { Secret } from '../../api/generated/core-v1.ts';
 import { keyOf } from '../../api/object.ts';
 import type { Clock } from '../../base/clock.ts';
 import type { Log } from '../../base/log.ts';
+import type { Random } from '../../base/random.ts';
 import type { Client } from '../../client/client.ts';
 import { keepConfigMap } from '../../registry/system-config-map.ts';
 import { DAY_MS, formatDay, LAST_USED, parseDay, TRACKING } from '../../rules/legacy-tokens.ts';
 import type { Store } from '../../storage/store.ts';
 
 /** Keeps up the ConfigMap that says since when uses have been recorded. */
-export const publishTracking = (store: Store, clock: Clock, log: Log, signal: AbortSignal): Promise<void> =>
-  keepConfigMap({ store, clock, log, signal }, TRACKING, (data) =>
+export const publishTracking = (
+  store: Store,
+  clock: Clock,
+  random: Random,
+  log: Log,
+  signal: AbortSignal,
+): Promise<void> =>
+  keepConfigMap({ store, clock, random, log, signal }, TRACKING, (data) =>
     parseDay(data?.since) === undefined ? { ...data, since: formatDay(clock.now()) } : data,
   );
 

@@ -12,7 +12,7 @@ import type { Host } from './host.ts';
 import { INERT_FOR_ETCD } from './inert-flags.ts';
 import { DATA_DIR_PATH, tokenFileIn } from './link.ts';
 
-/** The one that Kubernetes 1.34 is released with. */
+/** The one that the default release of Kubernetes comes with. */
 const VERSION = '3.6.4';
 
 /** A cluster is full before it reaches this, so a larger quota makes no difference. */

@@ -1,5 +1,5 @@
 // Only settings that leave every answer as it is are accepted.
-import gates from '../../api/generated/feature-gates.json' with { type: 'json' };
+import { DEFAULT_RELEASE } from '../../api/releases.ts';
 import { own } from '../../base/json.ts';
 import { parseBoolean, unsupported } from './flags.ts';
 
@@ -14,7 +14,7 @@ export function checkFeatureGates(settings: readonly string[]): void {
       .split('=')
       .map((part) => part.trim());
     if (value === undefined) throw new Error(`--feature-gates: missing bool value for ${name}`);
-    const byDefault = own<boolean>(gates, name);
+    const byDefault = own(DEFAULT_RELEASE.gates, name);
     if (byDefault === undefined) throw new Error(`--feature-gates: unrecognized feature gate: ${name}`);
     const isOn = parseBoolean(value, `--feature-gates: ${name}`);
     // AllBeta has no position that leaves each beta gate at its default.

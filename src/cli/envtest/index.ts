@@ -23,7 +23,7 @@ function cacheFolder(scripts: Scripts): string {
 /** Where `setup-envtest --bin-dir` and `DownloadBinaryAssets` look before they download. */
 function storeFolder(binDir: string, version = KUBERNETES_VERSION): string {
   const [, exact] = /^v?(\d+\.\d+\.\d+)$/.exec(version) ?? [];
-  if (!exact) throw new Error('--as must be a whole version, such as 1.34.1');
+  if (!exact) throw new Error(`--as must be a whole version, such as ${KUBERNETES_VERSION.slice(1)}`);
   if (!`v${exact}`.startsWith(KUBERNETES_VERSION.replace(/\d+$/, '')))
     complain(`warning: the folder is named ${exact}, but the answers are those of ${KUBERNETES_VERSION}`);
   return path.join(binDir, 'k8s', `${exact}-${process.platform}-${process.arch === 'x64' ? 'amd64' : process.arch}`);

@@ -1,9 +1,11 @@
 // One try of a probe or a hook.
+
 import { once } from 'node:events';
 import net from 'node:net';
 import { urlToHttpOptions } from 'node:url';
 import type { Container, HTTPGetAction, Probe } from '../../api/generated/core-v1.ts';
 import { networkProblem } from '../../api/network-problem.ts';
+import { shortVersion } from '../../api/version.ts';
 import { decodePlain, encodePlain, type Messages } from '../../codec/protobuf/plain.ts';
 import type { LiveRuntime } from '../../runtime/runtime.ts';
 import { GRPC, GrpcChannel, GrpcError } from '../../streams/grpc.ts';
@@ -19,6 +21,7 @@ export interface Subject {
   uid: string;
   address: string;
   container: Container;
+  kubeletVersion: string;
 }
 
 function portOf({ container }: Subject, port: number | string): number {
@@ -37,7 +40,7 @@ export async function httpStatus(
   const { scheme = 'HTTP', host = subject.address, port, path = '', httpHeaders = [] } = action;
   const given = Object.fromEntries(httpHeaders.map(({ name, value }) => [name.toLowerCase(), value]));
   const options = {
-    headers: { 'user-agent': agent, accept: '*/*', ...given },
+    headers: { 'user-agent': `${agent}/${shortVersion(subject.kubeletVersion)}`, accept: '*/*', ...given },
     agent: false,
     rejectUnauthorized: false,
     signal: AbortSignal.timeout(seconds * 1000),
@@ -95,7 +98,7 @@ export async function check(
 ): Promise<string | undefined> {
   const { live, uid, address, container } = subject;
   if (httpGet) {
-    const status = await httpStatus(subject, httpGet, 'kube-probe/1.34', timeoutSeconds);
+    const status = await httpStatus(subject, httpGet, 'kube-probe', timeoutSeconds);
     if (typeof status === 'string') return status;
     return status >= 200 && status < 400 ? undefined : `HTTP probe failed with statuscode: ${status}`;
   }

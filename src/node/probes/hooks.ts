@@ -11,7 +11,7 @@ export async function runHook(
 ): Promise<boolean> {
   try {
     if (pause) return await sleep(Math.min(Number(pause.seconds), seconds) * 1000, true, { signal });
-    if (httpGet) return typeof (await httpStatus(subject, httpGet, 'kube-lifecycle/1.34', seconds)) === 'number';
+    if (httpGet) return typeof (await httpStatus(subject, httpGet, 'kube-lifecycle', seconds)) === 'number';
     return (
       !!exec &&
       (await subject.live.execute(subject.uid, subject.container.name, exec.command ?? [], seconds))?.code === 0

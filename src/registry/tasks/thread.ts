@@ -1,5 +1,7 @@
 // Each heavy task has a thread to itself, which ends with it: none is ever idle, and any can be cut off.
+
 import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
+import type { ReleaseData } from '../../api/release.ts';
 import { StatusError, timeout } from '../../api/status.ts';
 import { threadSource } from './thread-source.ts';
 
@@ -9,10 +11,14 @@ const MAX_MEGABYTES = 1024;
 /** As long as upstream gives a write. */
 const DEADLINE_MS = 34_000;
 
-/** What a thread starts with. It asks on `questions`, and sleeps until `answered` is set. */
-export interface Assignment {
+interface Job {
   name: string;
   input: unknown;
+  release: ReleaseData;
+}
+
+/** What a thread starts with. It asks on `questions`, and sleeps until `answered` is set. */
+export interface Assignment extends Job {
   questions: MessagePort;
   answered: Int32Array;
 }
@@ -34,7 +40,7 @@ function passTurn(): void {
   else running--;
 }
 
-async function runThread(name: string, input: unknown, cutOff: Promise<never>, ask?: Ask): Promise<unknown> {
+async function runThread(job: Job, cutOff: Promise<never>, ask?: Ask): Promise<unknown> {
   const { port1: answers, port2: questions } = new MessageChannel();
   const answered = new Int32Array(new SharedArrayBuffer(4));
   const worker = new Worker(threadSource(), {
@@ -42,7 +48,7 @@ async function runThread(name: string, input: unknown, cutOff: Promise<never>, a
     // The host's flags and preloaded modules are no business of this thread.
     execArgv: [],
     env: {},
-    workerData: { name, input, questions, answered } satisfies Assignment,
+    workerData: { ...job, questions, answered } satisfies Assignment,
     transferList: [questions],
     resourceLimits: { maxOldGenerationSizeMb: MAX_MEGABYTES },
   });
@@ -67,7 +73,7 @@ async function runThread(name: string, input: unknown, cutOff: Promise<never>, a
   }
 }
 
-export async function onThread(name: string, input: unknown, signal: AbortSignal, ask?: Ask): Promise<unknown> {
+export async function onThread(job: Job, signal: AbortSignal, ask?: Ask): Promise<unknown> {
   let reason: StatusError | undefined;
   let end: (error: StatusError) => void;
   const cutOff = new Promise<never>((_, reject) => {
@@ -82,7 +88,7 @@ export async function onThread(name: string, input: unknown, signal: AbortSignal
   const timer = setTimeout(expire, DEADLINE_MS).unref();
   signal.addEventListener('abort', stop);
   if (signal.aborted) stop();
-  const outcome = takeTurn().then(() => (reason ? undefined : runThread(name, input, cutOff, ask)));
+  const outcome = takeTurn().then(() => (reason ? undefined : runThread(job, cutOff, ask)));
   try {
     return await Promise.race([cutOff, outcome.finally(passTurn)]);
   } finally {

@@ -7,7 +7,7 @@ import { dnsSubdomain, pathSegment } from '../../api/validation/formats.ts';
 import { validateCommonMetadata, validateLabelSelector } from '../../api/validation/metadata.ts';
 import { deepEqual } from '../../base/json.ts';
 import type { Catalog } from '../../registry/catalog.ts';
-import { defineResource, type RequestContext, type Resource } from '../../registry/resource.ts';
+import { type BuiltIn, defineResource, type RequestContext } from '../../registry/resource.ts';
 import { goSelector } from '../../rules/selector-text.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
 import { raiseGeneration } from '../generation.ts';
@@ -59,7 +59,7 @@ function describeParams({ spec: { paramRef } }: Binding): string {
   return paramRef.name ? `${paramRef.namespace || '*'}/${paramRef.name}` : goSelector(paramRef.selector ?? {});
 }
 
-export function admissionPolicyBindings(catalog: Catalog): Resource<Binding> {
+export function admissionPolicyBindings(catalog: Catalog): BuiltIn<Binding> {
   const validate = async (
     binding: Binding,
     old: Binding | undefined,

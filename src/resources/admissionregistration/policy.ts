@@ -5,7 +5,7 @@ import { dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateCommonMetadata } from '../../api/validation/metadata.ts';
 import { deepEqual } from '../../base/json.ts';
 import type { Catalog } from '../../registry/catalog.ts';
-import { defineResource, type RequestContext, type Resource } from '../../registry/resource.ts';
+import { type BuiltIn, defineResource, type RequestContext } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
 import { keepAllButStatus } from '../status-only.ts';
 import { specAndStatus } from '../workload.ts';
@@ -27,7 +27,7 @@ function validateStatus({ status }: Policy, at: Check): void {
   validateConditions(status.conditions, at.field('conditions'));
 }
 
-export function admissionPolicies(catalog: Catalog): Resource<Policy> {
+export function admissionPolicies(catalog: Catalog): BuiltIn<Policy> {
   const validate = async (
     policy: Policy,
     old: Policy | undefined,
@@ -51,7 +51,7 @@ export function admissionPolicies(catalog: Catalog): Resource<Policy> {
       spec.failurePolicy ??= 'Fail';
       defaultMatching(spec.matchConstraints);
     },
-    ...specAndStatus<Policy>('admissionregistration.v1.ValidatingAdmissionPolicySpec', {}, () => undefined),
+    ...specAndStatus<Policy>('admissionregistration.v1.ValidatingAdmissionPolicySpec', {}),
     validate: (policy, at, context) => validate(policy, undefined, at, context),
     validateUpdate: validate,
     columns: [

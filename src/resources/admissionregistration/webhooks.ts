@@ -3,7 +3,7 @@ import { isIdentical, sentEmpty } from '../../api/sent-empty.ts';
 import type { Check, Format } from '../../api/validation/check.ts';
 import { dns1035Label, dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateCommonMetadata, validateLabelSelector } from '../../api/validation/metadata.ts';
-import { defineResource, type Resource } from '../../registry/resource.ts';
+import { type BuiltIn, defineResource } from '../../registry/resource.ts';
 import type { TaskContext } from '../../registry/tasks/task.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
 import { raiseGeneration } from '../generation.ts';
@@ -71,7 +71,7 @@ const emptyBundles = new WeakMap<object, string>();
 const emptyBundlesOf = ({ webhooks = [] }: Configuration): string =>
   webhooks.flatMap(({ name, clientConfig }) => (sentEmpty(clientConfig, 'caBundle') === '' ? [name] : [])).join();
 
-function configurations(type: 'Mutating' | 'Validating'): Resource<Configuration> {
+function configurations(type: 'Mutating' | 'Validating'): BuiltIn<Configuration> {
   return defineResource<Configuration>({
     ...GROUP,
     kind: `${type}WebhookConfiguration`,

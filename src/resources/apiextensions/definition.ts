@@ -3,7 +3,7 @@ import { validateCommonMetadataUpdate } from '../../api/validation/metadata.ts';
 import { deepEqual } from '../../base/json.ts';
 import { lazy } from '../../base/lazy.ts';
 import type { Catalog } from '../../registry/catalog.ts';
-import { defineResource, type Resource } from '../../registry/resource.ts';
+import { type BuiltIn, defineResource } from '../../registry/resource.ts';
 import type { WebhookCaller } from '../../registry/webhook-caller.ts';
 import { raiseGeneration } from '../generation.ts';
 import { defaultWebhookClientConfig } from '../webhook-config.ts';
@@ -26,7 +26,7 @@ function defaults(draft: CustomResourceDefinition): void {
 }
 
 /** CRDs. Everything but this file is loaded when the first one is written, since it brings a regex engine with it. */
-export function customResourceDefinitions(catalog: Catalog, caller: WebhookCaller): Resource<CustomResourceDefinition> {
+export function customResourceDefinitions(catalog: Catalog, caller: WebhookCaller): BuiltIn<CustomResourceDefinition> {
   const installer = lazy(async () => new (await import('./installer.ts')).Installer(catalog, caller));
   let rules: typeof import('./validation.ts') | undefined;
   const loadRules = async () => {

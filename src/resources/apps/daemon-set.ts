@@ -35,11 +35,12 @@ function setTemplateGeneration({ metadata }: DaemonSet, generation: Int64): void
   metadata.annotations = { ...metadata.annotations, [TEMPLATE_GENERATION]: String(generation) };
 }
 
-const hooks = specAndStatus<DaemonSet>(
-  'apps.v1.DaemonSetSpec',
-  { currentNumberScheduled: 0, numberMisscheduled: 0, desiredNumberScheduled: 0, numberReady: 0 },
-  ({ spec }) => spec.template,
-);
+const hooks = specAndStatus<DaemonSet>('apps.v1.DaemonSetSpec', {
+  currentNumberScheduled: 0,
+  numberMisscheduled: 0,
+  desiredNumberScheduled: 0,
+  numberReady: 0,
+});
 
 function validateStrategy(strategy: DaemonSetUpdateStrategy, parent: Check): void {
   if (strategy.type === 'OnDelete') return;

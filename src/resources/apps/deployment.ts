@@ -20,7 +20,7 @@ import { scaleSubresource } from '../scale.ts';
 import { containerColumns, selectorColumn, specAndStatus, statusSubresource, validateReplicated } from '../workload.ts';
 import { replicatedChecks } from './replica-set.ts';
 
-const hooks = specAndStatus<Deployment>('apps.v1.DeploymentSpec', {}, ({ spec }) => spec.template);
+const hooks = specAndStatus<Deployment>('apps.v1.DeploymentSpec', {});
 
 function validateStrategy(strategy: DeploymentStrategy, parent: Check): void {
   const { type, rollingUpdate } = strategy;
@@ -103,9 +103,8 @@ export const deployments = defineResource<Deployment>({
   subresources: {
     scale: scaleSubresource(({ spec }) => formatSelector(spec.selector)),
     status: {
-      ...statusSubresource(validateStatus, ({ metadata, status }, old) => {
+      ...statusSubresource(validateStatus, ({ metadata }, old) => {
         metadata.labels = old.metadata.labels;
-        status.terminatingReplicas = undefined;
       }),
       resetFields: [['spec'], ['metadata', 'labels']],
     },

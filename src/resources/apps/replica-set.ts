@@ -81,7 +81,7 @@ export const replicaSets = defineResource<ReplicaSet>({
     spec.replicas ??= 1;
     defaultPodTemplate(spec.template);
   },
-  ...specAndStatus<ReplicaSet>('apps.v1.ReplicaSetSpec', { replicas: 0 }, ({ spec }) => spec.template),
+  ...specAndStatus<ReplicaSet>('apps.v1.ReplicaSetSpec', { replicas: 0 }),
   ...replicatedChecks(validateSpec),
   columns: [
     ...replicaColumns,
@@ -90,8 +90,6 @@ export const replicaSets = defineResource<ReplicaSet>({
   ],
   subresources: {
     scale: scaleSubresource(({ spec }) => formatSelector(spec.selector)),
-    status: statusSubresource<ReplicaSet>(validateReplicaStatus, ({ status }) => {
-      status.terminatingReplicas = undefined;
-    }),
+    status: statusSubresource<ReplicaSet>(validateReplicaStatus),
   },
 });

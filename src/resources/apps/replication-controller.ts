@@ -51,11 +51,7 @@ export const replicationControllers = defineResource<ReplicationController>({
     spec.replicas ??= 1;
     if (spec.template) defaultPodTemplate(spec.template);
   },
-  ...specAndStatus<ReplicationController>(
-    'core.v1.ReplicationControllerSpec',
-    { replicas: 0 },
-    ({ spec }) => spec.template,
-  ),
+  ...specAndStatus<ReplicationController>('core.v1.ReplicationControllerSpec', { replicas: 0 }),
   validate(controller, at) {
     validateMetadata(controller.metadata, at, dnsSubdomain, true);
     validateSpec(controller, at.field('spec'));

@@ -126,14 +126,7 @@ export const statefulSets = defineResource<StatefulSet>({
   namespaced: true,
   blank: { spec: { replicas: 0 } },
   defaults,
-  ...specAndStatus<StatefulSet>(
-    SPEC,
-    { replicas: 0, availableReplicas: 0 },
-    ({ spec }) => spec.template,
-    ({ spec }) => {
-      if (spec.updateStrategy.rollingUpdate) spec.updateStrategy.rollingUpdate.maxUnavailable = undefined;
-    },
-  ),
+  ...specAndStatus<StatefulSet>(SPEC, { replicas: 0, availableReplicas: 0 }),
   validate({ metadata, spec }, at) {
     validateMetadata(metadata, at, dnsLabel, true);
     validateSpec(spec, at.field('spec'), true);

@@ -1,22 +1,24 @@
 import type { HorizontalPodAutoscaler as V1 } from '../../api/generated/autoscaling-v1.ts';
 import type { HorizontalPodAutoscaler as V2 } from '../../api/generated/autoscaling-v2.ts';
 import type { KubeObject } from '../../api/object.ts';
+import type { Release } from '../../api/release.ts';
+import { structShape } from '../../api/schema.ts';
 import { noteEmpty, sentEmpty } from '../../api/sent-empty.ts';
 import { dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { clone, deepEqual } from '../../base/json.ts';
 import { normalize } from '../../codec/normalize.ts';
-import { defineResource, type Resource } from '../../registry/resource.ts';
+import { dropDisabledFields } from '../../registry/gates/disabled-fields.ts';
+import { type BuiltIn, defineResource } from '../../registry/resource.ts';
 import { validateCounts } from '../counts.ts';
 import { columns } from './columns.ts';
-import { convertAutoscalers, convertedOver, toV1, toV2 } from './conversion.ts';
+import { convertAutoscalers, convertedOver, toV1, toV2, V2_ID } from './conversion.ts';
 import { ANNOTATION_PREFIX, applyDefaults, CARRIED } from './defaults.ts';
 import { validateSpec } from './validation.ts';
 
-/** Configurable tolerance is behind a feature gate that is off. */
-function dropGatedFields({ spec: { behavior } }: V2): void {
-  for (const rules of [behavior?.scaleUp, behavior?.scaleDown]) if (rules) rules.tolerance = undefined;
-}
+/** The registry does this too, but cannot see into the annotations in which version 1 carries these fields. */
+const dropDisabled = (release: Release, view: V2, old?: V2): void =>
+  dropDisabledFields(release, release.schema.struct(V2_ID), view, old);
 
 /** The rules are those of version 2, which `read` and `write` lead to and from. */
 function autoscalerResource<T extends KubeObject>(
@@ -24,7 +26,7 @@ function autoscalerResource<T extends KubeObject>(
   read: (object: T) => V2,
   write: (object: V2) => T,
   defaults: (draft: V2) => void,
-): Resource<T> {
+): BuiltIn<T> {
   const edit = (draft: T, change: (view: V2) => void): void => {
     const view = read(draft);
     change(view);
@@ -40,18 +42,18 @@ function autoscalerResource<T extends KubeObject>(
     shortNames: ['hpa'],
     categories: ['all'],
     namespaced: true,
-    storageVersion: 'autoscaling/v2',
     convert: convertAutoscalers,
     defaults: (draft) => edit(draft, defaults),
-    prepareCreate: (draft) =>
+    prepareCreate: (draft, { release }) =>
       edit(draft, (view) => {
         view.status = { desiredReplicas: 0, currentMetrics: null };
-        dropGatedFields(view);
+        dropDisabled(release, view);
       }),
-    prepareUpdate: (draft, old) =>
+    prepareUpdate: (draft, old, { release }) =>
       edit(draft, (view) => {
-        view.status = read(old).status;
-        dropGatedFields(view);
+        const before = read(old);
+        view.status = before.status;
+        dropDisabled(release, view, before);
       }),
     resetFields: [['status']],
     validate(object, at) {
@@ -92,7 +94,7 @@ const plainV1 = autoscalerResource<V1>('v1', toV2, toV1, ({ spec }) => {
   spec.minReplicas ??= 1;
 });
 
-export const autoscalersV1: Resource<V1> = {
+export const autoscalersV1: BuiltIn<V1> = {
   ...plainV1,
   defaults(draft) {
     if (!draft.metadata.annotations?.[CURRENT_METRICS]) noteEmpty(draft, CURRENT_METRICS, []);
@@ -104,7 +106,7 @@ export const autoscalersV1: Resource<V1> = {
     if (sentEmpty(draft, CURRENT_METRICS)) delete annotations[CURRENT_METRICS];
     const stored = toV2({ ...draft, metadata: { ...draft.metadata, annotations } });
     applyDefaults(stored);
-    return normalize(autoscalers.shape, stored);
+    return normalize(structShape(V2_ID), stored);
   },
   afterWebhooks: convertedOver,
   versionAnnotations: CARRIED,

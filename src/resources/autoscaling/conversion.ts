@@ -11,7 +11,7 @@ import { ANNOTATION_PREFIX, cpuMetric, withoutCarried } from './defaults.ts';
 import { flatten, type Side, unflatten } from './flat-metrics.ts';
 
 const V1_ID = 'autoscaling.v1.HorizontalPodAutoscaler';
-const V2_ID = 'autoscaling.v2.HorizontalPodAutoscaler';
+export const V2_ID = 'autoscaling.v2.HorizontalPodAutoscaler';
 const BEHAVIOR = 'autoscaling.v2.HorizontalPodAutoscalerBehavior';
 
 const isCpu = ({ type, resource }: MetricSpec | MetricStatus): boolean =>

@@ -73,7 +73,7 @@ export const cronJobs = defineResource<CronJob>({
     defaultFailurePolicy(spec.jobTemplate.spec);
     defaultPodTemplate(spec.jobTemplate.spec.template);
   },
-  ...specAndStatus<CronJob>('batch.v1.CronJobSpec', {}, templateOf),
+  ...specAndStatus<CronJob>('batch.v1.CronJobSpec', {}),
   validate({ metadata, spec }, at) {
     validateMetadata(metadata, at, dnsSubdomain, true);
     validateSpec(spec, at.field('spec'));

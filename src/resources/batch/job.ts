@@ -28,7 +28,7 @@ import { hasCondition, validateJobStatus } from './job-status.ts';
 
 const UID_LABEL = 'batch.kubernetes.io/controller-uid';
 
-const hooks = specAndStatus<Job>('batch.v1.JobSpec', {}, ({ spec }) => spec.template);
+const hooks = specAndStatus<Job>('batch.v1.JobSpec', {});
 
 const identityLabels = ({ metadata: { uid = '', name = '' } }: Job): Record<string, string> => ({
   'controller-uid': uid,

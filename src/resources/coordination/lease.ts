@@ -13,12 +13,6 @@ function validateSpec({ spec: { leaseDurationSeconds, leaseTransitions } }: Leas
   at.field('spec.leaseTransitions').nonNegative(leaseTransitions);
 }
 
-/** Coordinated leader election is behind a feature gate that is off. */
-function dropGatedFields({ spec }: Lease): void {
-  spec.strategy = undefined;
-  spec.preferredHolder = undefined;
-}
-
 export const leases = defineResource<Lease>({
   group: 'coordination.k8s.io',
   version: 'v1',
@@ -28,8 +22,6 @@ export const leases = defineResource<Lease>({
   createOnUpdate: true,
   requiresResourceVersion: true,
   isVolatile: isRenewal,
-  prepareCreate: dropGatedFields,
-  prepareUpdate: dropGatedFields,
   validate(lease, at) {
     validateCommonMetadata(lease.metadata, at, dnsSubdomain, true);
     validateSpec(lease, at);

@@ -1,5 +1,5 @@
 import type { ComponentCondition, ComponentStatus } from '../../api/generated/core-v1.ts';
-import { defineResource, type Resource } from '../../registry/resource.ts';
+import { type BuiltIn, defineResource } from '../../registry/resource.ts';
 import { nameColumn } from '../columns.ts';
 
 /** Which components run. They are parts of the process that answers, so those that do are up whenever it is. */
@@ -17,7 +17,7 @@ const off = (port: number): ComponentCondition => ({
   message: `Get "https://127.0.0.1:${port}/healthz": dial tcp 127.0.0.1:${port}: connect: connection refused`,
 });
 
-export const componentStatuses = ({ components }: { components: Components }): Resource =>
+export const componentStatuses = ({ components }: { components: Components }): BuiltIn =>
   defineResource<ComponentStatus>({
     group: '',
     version: 'v1',

@@ -31,11 +31,6 @@ export function defaultClaimSpec(spec: ResourceClaimSpec): void {
   }
 }
 
-/** Consumable capacity is behind a feature gate that is off. Upstream keeps the other gated fields. */
-export function dropGatedClaimFields(spec: ResourceClaimSpec): void {
-  for (const request of alternativesOf(spec)) request.capacity = undefined;
-}
-
 /** `items` are requests or results, of which the first with admin access is reported. */
 export async function validateAdminAccess(
   items: readonly ({ adminAccess?: boolean } | undefined)[] | undefined,

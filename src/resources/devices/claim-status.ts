@@ -109,16 +109,6 @@ function validateStatus(claim: ResourceClaim, { status: old }: ResourceClaim, at
   else if (allocation) validateAllocation(allocation, at.field('allocation'), claim);
 }
 
-/** Binding conditions and consumable capacity are behind feature gates that are off. */
-function dropGatedFields({ status: { allocation, devices = [] } }: ResourceClaim): void {
-  for (const device of devices) device.shareID = undefined;
-  if (allocation) allocation.allocationTimestamp = undefined;
-  for (const result of allocation?.devices.results ?? []) {
-    for (const field of ['bindingConditions', 'bindingFailureConditions', 'shareID', 'consumedCapacity'] as const)
-      result[field] = undefined;
-  }
-}
-
 export const claimStatus: StoredSubresource<ResourceClaim> = {
   type: 'stored',
   tabular: false,
@@ -129,7 +119,6 @@ export const claimStatus: StoredSubresource<ResourceClaim> = {
     draft.status.devices = draft.status.devices?.filter(
       (device) => isAllocated(device, draft) || !isAllocated(device, old),
     );
-    dropGatedFields(draft);
   },
   async validateUpdate(claim, old, at, context) {
     const [results, oldResults] = [claim, old].map(({ status }) => status.allocation?.devices.results);

@@ -11,13 +11,7 @@ import {
 } from '../../api/validation/metadata.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
-import {
-  defaultClaimSpec,
-  defaultTolerations,
-  dropGatedClaimFields,
-  validateClaimSpec,
-  validateRequestedAccess,
-} from './claim-spec.ts';
+import { defaultClaimSpec, defaultTolerations, validateClaimSpec, validateRequestedAccess } from './claim-spec.ts';
 import { claimStatus } from './claim-status.ts';
 import { DEVICES } from './vocabulary.ts';
 
@@ -41,11 +35,9 @@ export const resourceClaims = defineResource<ResourceClaim>({
   },
   prepareCreate(draft) {
     draft.status = {};
-    dropGatedClaimFields(draft.spec);
   },
   prepareUpdate(draft, old) {
     draft.status = old.status;
-    dropGatedClaimFields(draft.spec);
   },
   resetFields: [['status']],
   async validate({ metadata, spec }, at, context) {
@@ -79,8 +71,6 @@ export const resourceClaimTemplates = defineResource<ResourceClaimTemplate>({
   plural: 'resourceclaimtemplates',
   namespaced: true,
   defaults: ({ spec }) => defaultClaimSpec(spec.spec),
-  prepareCreate: ({ spec }) => dropGatedClaimFields(spec.spec),
-  prepareUpdate: ({ spec }) => dropGatedClaimFields(spec.spec),
   async validate(template, at, context) {
     await validateRequestedAccess(template.spec.spec, at, context);
     validateMetadata(template.metadata, at, dnsSubdomain, true);

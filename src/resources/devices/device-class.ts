@@ -17,9 +17,7 @@ export const deviceClasses = defineResource<DeviceClass>({
   kind: 'DeviceClass',
   plural: 'deviceclasses',
   namespaced: false,
-  ...countedSpec<DeviceClass>('resource.v1.DeviceClassSpec', ({ spec }) => {
-    spec.extendedResourceName = undefined;
-  }),
+  ...countedSpec<DeviceClass>('resource.v1.DeviceClassSpec'),
   validate(deviceClass, at) {
     validateMetadata(deviceClass.metadata, at, dnsSubdomain, false);
     return validateSpec(deviceClass, at);

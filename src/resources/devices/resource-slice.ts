@@ -97,22 +97,13 @@ function validateSpec(spec: ResourceSliceSpec, at: Check, old = spec): void {
   validateDistinct(devices, at.field('devices'), ({ name }) => name, 'name');
 }
 
-/** Partitions, taints, binding conditions and consumable capacity are behind feature gates that are off. */
-function dropGatedFields({ spec }: ResourceSlice): void {
-  spec.perDeviceNodeSelection = undefined;
-  spec.sharedCounters = undefined;
-  spec.devices &&= spec.devices.map(({ name, attributes, capacity }) => {
-    for (const each of Object.values(capacity ?? {})) each.requestPolicy = undefined;
-    return { name, attributes, capacity };
-  });
-}
-
 export const resourceSlices = defineResource<ResourceSlice>({
   ...DEVICES,
   kind: 'ResourceSlice',
   plural: 'resourceslices',
   namespaced: false,
-  ...countedSpec('resource.v1.ResourceSliceSpec', dropGatedFields, true),
+  ...countedSpec<ResourceSlice>('resource.v1.ResourceSliceSpec'),
+  countsDisabledFields: true,
   validate({ metadata, spec }, at) {
     validateMetadata(metadata, at, dnsSubdomain, false);
     validateSpec(spec, at.field('spec'));

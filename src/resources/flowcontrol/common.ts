@@ -20,7 +20,7 @@ export function flowControlKind<T extends FlowSchema | PriorityLevelConfiguratio
     kind,
     plural: `${kind.toLowerCase()}s`,
     namespaced: false,
-    ...specAndStatus<T>(`flowcontrol.v1.${kind}Spec`, {}, () => undefined),
+    ...specAndStatus<T>(`flowcontrol.v1.${kind}Spec`, {}),
     validate,
     validateUpdate: (object, _old, at) => validate(object, at),
     subresources: {

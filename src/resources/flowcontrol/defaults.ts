@@ -1,4 +1,5 @@
 // The schemas and priority levels that every cluster starts with, and that charts' own schemas refer to.
+
 import type {
   FlowSchema,
   FlowSchemaSpec,
@@ -7,6 +8,7 @@ import type {
   Subject,
 } from '../../api/generated/flowcontrol-v1.ts';
 import type { KubeObject } from '../../api/object.ts';
+import type { Random } from '../../base/random.ts';
 import { readyMade } from '../../registry/ready-made.ts';
 import type { Store } from '../../storage/store.ts';
 import { API_VERSION, danglingCondition, STATUS_MANAGER } from './dangling.ts';
@@ -78,10 +80,11 @@ function schemas(): Record<string, FlowSchemaSpec> {
 }
 
 /** Stores those that are missing. */
-export async function ensureFlowControl(store: Store, now: number): Promise<void> {
+export async function ensureFlowControl(store: Store, now: number, random: Random): Promise<void> {
   const author = {
     manager: 'api-priority-and-fairness-config-producer-v1',
     now,
+    random,
     implicit: ['priorityLevelConfiguration'],
   };
   const annotations = { 'apf.kubernetes.io/autoupdate-spec': 'true' };

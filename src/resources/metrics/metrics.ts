@@ -5,7 +5,7 @@ import type { ContainerUsage, NodeApis } from '../../api/node-api.ts';
 import type { KubeObject } from '../../api/object.ts';
 import { formatQuantity, nanosOf } from '../../api/quantity.ts';
 import { formatTime } from '../../api/time.ts';
-import { type Column, defineResource, type RequestContext, type Resource } from '../../registry/resource.ts';
+import { type BuiltIn, type Column, defineResource, type RequestContext } from '../../registry/resource.ts';
 import { nameColumn } from '../columns.ts';
 
 const WINDOW = '15s';
@@ -55,7 +55,7 @@ function columns<T extends PodMetrics | NodeMetrics>(usages: (object: T) => Usag
   ];
 }
 
-export function metricsResources(nodes: NodeApis): Resource[] {
+export function metricsResources(nodes: NodeApis): BuiltIn[] {
   const common = {
     group: 'metrics.k8s.io',
     version: 'v1beta1',

@@ -34,7 +34,7 @@ export const ingresses = defineResource<Ingress>({
   collection: 'ingress',
   shortNames: ['ing'],
   namespaced: true,
-  ...specAndStatus<Ingress>('networking.v1.IngressSpec', { loadBalancer: {} }, () => undefined),
+  ...specAndStatus<Ingress>('networking.v1.IngressSpec', { loadBalancer: {} }),
   validate({ metadata, spec }, at) {
     validateMetadata(metadata, at, dnsSubdomain, true);
     validateIngressSpec(spec, at.field('spec'));

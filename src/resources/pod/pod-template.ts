@@ -7,7 +7,6 @@ import { nameColumn, orNone } from '../columns.ts';
 import { raiseGeneration, sameMeaning } from '../generation.ts';
 import { containerColumns, templateWarnings } from '../workload.ts';
 import { defaultPodTemplate } from './defaults.ts';
-import { dropDisabledSpecFields } from './disabled-fields.ts';
 import { validatePodTemplate } from './template.ts';
 
 export const podTemplates = defineResource<PodTemplate>({
@@ -17,12 +16,10 @@ export const podTemplates = defineResource<PodTemplate>({
   plural: 'podtemplates',
   namespaced: true,
   defaults: ({ template }) => defaultPodTemplate(template),
-  prepareCreate({ metadata, template }) {
+  prepareCreate({ metadata }) {
     metadata.generation = 1;
-    dropDisabledSpecFields(template.spec);
   },
   prepareUpdate(draft, old) {
-    dropDisabledSpecFields(draft.template.spec);
     if (!sameMeaning('core.v1.PodTemplateSpec', draft.template, old.template)) raiseGeneration(draft, old);
   },
   validate({ metadata, template }, at) {

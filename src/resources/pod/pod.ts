@@ -10,7 +10,6 @@ import { binding } from './binding.ts';
 import { podColumns, podRowConditions } from './columns.ts';
 import { setCondition } from './conditions.ts';
 import { defaultPod } from './defaults.ts';
-import { dropDisabledSpecFields } from './disabled-fields.ts';
 import { eviction } from './eviction.ts';
 import { ephemeralContainers, resize } from './spec-subresources.ts';
 import { podStatus } from './status.ts';
@@ -38,7 +37,6 @@ export const pods = defineResource<Pod>({
     const { metadata, spec } = draft;
     metadata.generation = 1;
     draft.status = { phase: 'Pending', qosClass: qosClass(spec) };
-    dropDisabledSpecFields(spec);
     if (spec.schedulingGates) {
       const message = 'Scheduling is blocked due to non-empty scheduling gates';
       setCondition(
@@ -52,7 +50,6 @@ export const pods = defineResource<Pod>({
   },
   prepareUpdate(draft, old) {
     draft.status = old.status;
-    dropDisabledSpecFields(draft.spec);
     if (!sameSpec(draft.spec, old.spec)) raiseGeneration(draft, old);
   },
   resetFields: [['status']],

@@ -12,7 +12,6 @@ import { qosClass } from '../../rules/qos.ts';
 import { raiseGeneration, sameMeaning } from '../generation.ts';
 import type { ResourceList } from '../resource-lists.ts';
 import { keepMetadata } from '../status-only.ts';
-import { dropDisabledSpecFields } from './disabled-fields.ts';
 import { sameSpec, validateAnnotationUpdate } from './update.ts';
 import { validatePod } from './validate.ts';
 
@@ -23,7 +22,6 @@ function keepOnly(draft: Pod, old: Pod, changes: Partial<Pod['spec']>): void {
   keepMetadata(draft, old);
   draft.spec = { ...clone(old.spec), ...changes };
   draft.status = old.status;
-  dropDisabledSpecFields(draft.spec);
   if (!sameSpec(draft.spec, old.spec)) raiseGeneration(draft, old);
 }
 

@@ -7,7 +7,6 @@ import { ipWarnings, legacyIp } from '../../api/validation/ip.ts';
 import { validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { groupBy } from '../../base/group-by.ts';
 import type { StoredSubresource } from '../../registry/resource.ts';
-import { dropDisabledStatusFields } from './disabled-fields.ts';
 import { validateId } from './security-context.ts';
 import { validateAnnotationUpdate } from './update.ts';
 
@@ -128,7 +127,6 @@ export const podStatus: StoredSubresource<Pod> = {
       const generation = before.get(condition.type)?.pop()?.observedGeneration;
       if (generation) condition.observedGeneration ||= generation;
     }
-    dropDisabledStatusFields(status);
   },
   validateUpdate: validateStatusUpdate,
   *warnings({ status }) {

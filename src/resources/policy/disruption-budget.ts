@@ -32,7 +32,7 @@ export const disruptionBudgets = defineResource<PodDisruptionBudget>({
   plural: 'poddisruptionbudgets',
   shortNames: ['pdb'],
   namespaced: true,
-  ...specAndStatus<PodDisruptionBudget>(SPEC, EMPTY_STATUS, () => undefined),
+  ...specAndStatus<PodDisruptionBudget>(SPEC, EMPTY_STATUS),
   requiresResourceVersion: true,
   validate,
   validateUpdate: (budget, _old, at) => validate(budget, at),

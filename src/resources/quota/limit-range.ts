@@ -1,10 +1,10 @@
-import { randomUUID } from 'node:crypto';
 import type { LimitRange, LimitRangeItem } from '../../api/generated/core-v1.ts';
 import { compareQuantities, milliValue } from '../../api/quantity.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsSubdomain, qualifiedName } from '../../api/validation/formats.ts';
 import { validateMetadata } from '../../api/validation/metadata.ts';
 import { own } from '../../base/json.ts';
+import { streamFor } from '../../registry/random-stream.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { containerResourceName } from '../pod/resources.ts';
 import { canOvercommit, roundResources, validateResourceName } from '../resource-lists.ts';
@@ -98,8 +98,8 @@ export const limitRanges = defineResource<LimitRange>({
       for (const list of LISTS) roundResources(item[list]);
     }
   },
-  prepareCreate({ metadata }) {
-    metadata.name ||= randomUUID();
+  prepareCreate({ metadata }, context) {
+    metadata.name ||= streamFor(context, 'limitranges name').uuid();
   },
   validate,
   validateUpdate: (range, _old, at) => validate(range, at),

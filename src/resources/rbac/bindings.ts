@@ -4,7 +4,7 @@ import type { Check } from '../../api/validation/check.ts';
 import { dnsSubdomain, pathSegment } from '../../api/validation/formats.ts';
 import { validateMetadata } from '../../api/validation/metadata.ts';
 import { deepEqual } from '../../base/json.ts';
-import { type Column, defineResource, type Resource } from '../../registry/resource.ts';
+import { type BuiltIn, type Column, defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
 import { validatedTwice } from '../revalidation.ts';
 import { RBAC } from './roles.ts';
@@ -30,7 +30,7 @@ const subjectsColumn = (kind: string): Column<RoleBinding> => ({
       .join(', '),
 });
 
-function bindingResource(kind: string, namespaced: boolean): Resource<RoleBinding> {
+function bindingResource(kind: string, namespaced: boolean): BuiltIn<RoleBinding> {
   return defineResource<RoleBinding>({
     ...RBAC,
     kind,

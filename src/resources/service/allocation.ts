@@ -3,6 +3,7 @@ import { hasReason } from '../../api/status.ts';
 import { dns1035Label } from '../../api/validation/formats.ts';
 import { clone } from '../../base/json.ts';
 import type { Client } from '../../client/client.ts';
+import { streamFor } from '../../registry/random-stream.ts';
 import type { Resource } from '../../registry/resource.ts';
 import { followClusterIp, keepAllocated } from './carry-over.ts';
 import { AddressClaim } from './cluster-ips.ts';
@@ -39,14 +40,16 @@ export function allocation(
 
   return {
     start: () => allocator.start(),
-    async reserve(draft, old, { client, dryRun }) {
+    async reserve(draft, old, context) {
+      const { client, dryRun } = context;
+      const stream = streamFor(context, 'service allocation', draft.metadata.name);
       if (old) keepAllocated(draft.spec, old.spec);
       followClusterIp(draft.spec, old?.spec);
       chooseFamilies(draft, old?.spec, families);
       const owner = old ?? draft;
       // An IPAddress cannot refer to every name, and validation is about to refuse this one.
       const misnamed = dns1035Label(draft.metadata.name ?? '').length > 0;
-      const addresses = new AddressClaim(client, draft, dryRun || misnamed);
+      const addresses = new AddressClaim(client, draft, dryRun || misnamed, stream);
       let taken: Iterable<number> = [];
       const undo = (): Promise<void> => release(client, owner, addresses.taken, dryRun ? [] : taken);
       try {
@@ -55,7 +58,7 @@ export function allocation(
         let claim: PortClaim | undefined;
         await allocator.update(client, (holders) => {
           if (claim) Object.assign(draft.spec, clone(asked));
-          claim = new PortClaim(nodePorts, holders, draft, dryRun);
+          claim = new PortClaim(nodePorts, holders, draft, dryRun, stream);
           claim.fill(old?.spec);
           for (const port of dryRun ? [] : claim.taken) holders.set(port, owner.metadata.uid);
         });

@@ -1,11 +1,11 @@
-import { randomBytes } from 'node:crypto';
+import type { Stream } from '../../base/random.ts';
 
 /**
  * Every position in a range of `size`, in the order to try them. The first `reserved` come last, so that values which
  * users choose from the bottom of the range seldom collide with those that the server chooses.
  */
-export function* allocationOrder(size: bigint, reserved: bigint): Iterable<bigint> {
-  const random = randomBytes(8).readBigUInt64BE();
+export function* allocationOrder(size: bigint, reserved: bigint, stream: Stream): Iterable<bigint> {
+  const random = (BigInt(stream.below(2 ** 32)) << 32n) + BigInt(stream.below(2 ** 32));
   const lower = reserved < size ? reserved : 0n;
   for (const [first, count] of [
     [lower, size - lower],

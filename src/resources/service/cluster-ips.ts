@@ -1,6 +1,7 @@
 import type { Service } from '../../api/generated/core-v1.ts';
 import { bitsOf, type Cidr, cidrContains, formatCidr, formatIp, networkOf, parseCidr, parseIp } from '../../api/ip.ts';
 import { internalError } from '../../api/status.ts';
+import type { Stream } from '../../base/random.ts';
 import type { Client } from '../../client/client.ts';
 import { findCondition } from '../../rules/conditions.ts';
 import { allocationOrder } from './bands.ts';
@@ -23,11 +24,11 @@ const sizeOf = ({ ip, length }: Cidr): bigint => 1n << BigInt(bitsOf(ip) - lengt
 /** Neither the network's own address nor IPv4's broadcast address can be used. */
 const usableCount = (range: Cidr): bigint => sizeOf(range) - (range.ip.family === 4 ? 2n : 1n);
 
-function* candidatesIn(range: Cidr): Iterable<string> {
+function* candidatesIn(range: Cidr, stream: Stream): Iterable<string> {
   const { family, value } = networkOf(range);
   const size = Number(sizeOf(range));
   const reserved = size < 16 ? 0 : Math.min(Math.max(size / 16, 16), 256);
-  for (const offset of allocationOrder(usableCount(range), BigInt(reserved)))
+  for (const offset of allocationOrder(usableCount(range), BigInt(reserved), stream))
     yield formatIp({ family, value: value + 1n + offset });
 }
 
@@ -37,11 +38,13 @@ export class AddressClaim {
   readonly #client: Client;
   readonly #draft: Service;
   readonly #rehearsal: boolean;
+  readonly #stream: Stream;
 
-  constructor(client: Client, draft: Service, rehearsal: boolean) {
+  constructor(client: Client, draft: Service, rehearsal: boolean, stream: Stream) {
     this.#client = client;
     this.#draft = draft;
     this.#rehearsal = rehearsal;
+    this.#stream = stream;
   }
 
   /** Gives the draft an address for each of its families that `old` had none for. */
@@ -94,7 +97,7 @@ export class AddressClaim {
   async #takeAny(ranges: Cidr[]): Promise<string> {
     for (const range of ranges) {
       if (this.#rehearsal) return formatIp(networkOf(range));
-      for (const address of candidatesIn(range)) {
+      for (const address of candidatesIn(range, this.#stream)) {
         if (!(await recordsOf(this.#client).find({ name: address })) && (await this.#record(address))) return address;
       }
     }

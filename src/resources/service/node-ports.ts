@@ -1,6 +1,7 @@
 import type { Service, ServiceSpec } from '../../api/generated/core-v1.ts';
 import { internalError, unclassified } from '../../api/status.ts';
 import { groupBy } from '../../base/group-by.ts';
+import type { Stream } from '../../base/random.ts';
 import { allocationOrder } from './bands.ts';
 import { requireValid } from './refusal.ts';
 import { getsNodePorts, hasHealthCheck, mayHaveNodePorts, nodePortsOf } from './traits.ts';
@@ -27,12 +28,14 @@ export class PortClaim {
   readonly #holders: PortHolders;
   readonly #draft: Service;
   readonly #rehearsal: boolean;
+  readonly #stream: Stream;
 
-  constructor(range: PortRange, holders: PortHolders, draft: Service, rehearsal: boolean) {
+  constructor(range: PortRange, holders: PortHolders, draft: Service, rehearsal: boolean, stream: Stream) {
     this.#range = range;
     this.#holders = holders;
     this.#draft = draft;
     this.#rehearsal = rehearsal;
+    this.#stream = stream;
   }
 
   fill(old: ServiceSpec | undefined): void {
@@ -108,7 +111,7 @@ export class PortClaim {
       return port;
     }
     const size = last - first + 1;
-    for (const offset of allocationOrder(BigInt(size), BigInt(reservedOf(size)))) {
+    for (const offset of allocationOrder(BigInt(size), BigInt(reservedOf(size)), this.#stream)) {
       if (!this.#take(first + Number(offset))) return first + Number(offset);
     }
     throw internalError(`failed to allocate a ${purpose}: range is full`);

@@ -3,7 +3,7 @@ import type { Check } from '../../api/validation/check.ts';
 import { dns1035Label } from '../../api/validation/formats.ts';
 import { cidrWarnings, ipWarnings, legacyIp } from '../../api/validation/ip.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
-import { defineResource, type Resource } from '../../registry/resource.ts';
+import { type BuiltIn, defineResource } from '../../registry/resource.ts';
 import type { Store } from '../../storage/store.ts';
 import { balancerWarnings, validateBalancerHostname } from '../load-balancer.ts';
 import { statusSubresource } from '../workload.ts';
@@ -85,7 +85,7 @@ function validateStatus({ spec, status: { loadBalancer } }: Service, _old: Servi
   });
 }
 
-export const services = (serviceCidrs: readonly string[], store: Store, nodePorts?: PortRange): Resource<Service> =>
+export const services = (serviceCidrs: readonly string[], store: Store, nodePorts?: PortRange): BuiltIn<Service> =>
   defineResource<Service>({
     group: '',
     version: 'v1',

@@ -23,11 +23,6 @@ function validateSpec(spec: CSIDriverSpec, at: Check): void {
     at.field('volumeLifecycleModes').oneOf(mode, ['Persistent', 'Ephemeral']);
 }
 
-/** Its feature gate is off by default. */
-function dropUpdatePeriod({ spec }: CSIDriver): void {
-  spec.nodeAllocatableUpdatePeriodSeconds = undefined;
-}
-
 export const csiDrivers = defineResource<CSIDriver>({
   ...STORAGE_KIND,
   kind: 'CSIDriver',
@@ -42,9 +37,7 @@ export const csiDrivers = defineResource<CSIDriver>({
     spec.fsGroupPolicy ??= 'ReadWriteOnceWithFSType';
     spec.volumeLifecycleModes ??= ['Persistent'];
   },
-  prepareCreate: dropUpdatePeriod,
   prepareUpdate(draft, old) {
-    dropUpdatePeriod(draft);
     if (!sameMeaning('storage.v1.CSIDriverSpec', draft.spec, old.spec)) raiseGeneration(draft, old);
   },
   validate({ metadata, spec }, at) {

@@ -86,9 +86,6 @@ export const volumeAttachments = defineResource<VolumeAttachment>({
       prepareUpdate(draft, old) {
         keepAllButStatus(draft, old);
         draft.metadata.deletionTimestamp = old.metadata.deletionTimestamp;
-        // The feature gate for error codes is off by default.
-        for (const error of [draft.status.attachError, draft.status.detachError])
-          if (error) error.errorCode = undefined;
       },
       validateUpdate,
     },

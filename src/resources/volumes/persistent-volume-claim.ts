@@ -1,4 +1,5 @@
 import type { PersistentVolumeClaim, PersistentVolumeClaimSpec } from '../../api/generated/core-v1.ts';
+import type { Release } from '../../api/release.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsSubdomain, qualifiedName } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
@@ -21,9 +22,10 @@ const RESIZE_STATES = [
 const ORIGINAL_SOURCES = ['/PersistentVolumeClaim', 'snapshot.storage.k8s.io/VolumeSnapshot'];
 
 /** Keeps `dataSource` and `dataSourceRef` equal. On its own, the older field ignores the kinds that it always has. */
-function mirrorDataSource(spec: PersistentVolumeClaimSpec, old?: PersistentVolumeClaimSpec): void {
-  // Sources in other namespaces are an alpha feature.
-  if (spec.dataSourceRef?.namespace && !old?.dataSourceRef) spec.dataSourceRef = undefined;
+function mirrorDataSource({ gates }: Release, spec: PersistentVolumeClaimSpec, old?: PersistentVolumeClaimSpec): void {
+  // The schema cannot mark this, since the templates of claims keep it.
+  if (!gates.CrossNamespaceVolumeDataSource && spec.dataSourceRef?.namespace && !old?.dataSourceRef)
+    spec.dataSourceRef = undefined;
   const { apiGroup, kind } = spec.dataSource ?? {};
   if (!old?.dataSource && !spec.dataSourceRef && !ORIGINAL_SOURCES.includes(`${apiGroup ?? ''}/${kind}`))
     spec.dataSource = undefined;
@@ -72,13 +74,13 @@ export const persistentVolumeClaims = defineResource<PersistentVolumeClaim>({
     roundResources(status.allocatedResources);
   },
   lacksDefaults: ({ status }) => !status.phase,
-  prepareCreate(draft) {
+  prepareCreate(draft, { release }) {
     draft.status = {};
-    mirrorDataSource(draft.spec);
+    mirrorDataSource(release, draft.spec);
   },
-  prepareUpdate(draft, old) {
+  prepareUpdate(draft, old, { release }) {
     draft.status = old.status;
-    mirrorDataSource(draft.spec, old.spec);
+    mirrorDataSource(release, draft.spec, old.spec);
   },
   resetFields: [['status']],
   validate: (claim, at) => validateClaim(claim, at),

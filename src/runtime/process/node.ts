@@ -3,8 +3,10 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import type { Container, Pod } from '../../api/generated/core-v1.ts';
+import { keyOf } from '../../api/object.ts';
 import type { Clock } from '../../base/clock.ts';
 import { messageOf } from '../../base/log.ts';
+import type { Random } from '../../base/random.ts';
 import { kernelHostnameOf } from '../../rules/containers.ts';
 import { fullImageName, matchesImage, parseImageName } from '../../rules/image-name.ts';
 import { AddressPool } from '../address-pool.ts';
@@ -29,6 +31,7 @@ import { allProcesses, familyOf, residentBytes, Watchdog } from './tree.ts';
 
 export interface ProcessOptions {
   clock: Clock;
+  random?: Random;
   /** Holds a folder for each node. */
   directory: string;
   /** The command that stands in for each image's program, by a pattern of image names. */
@@ -79,7 +82,7 @@ export class ProcessNode implements NodeRuntime {
       close: () => this.#close(),
     };
     // Linux lets anyone bind and dial any address of 127.0.0.0/8.
-    this.#addresses = new AddressPool(setup.podCidr.replace(/^\d+/, '127'));
+    this.#addresses = new AddressPool(setup.podCidr.replace(/^\d+/, '127'), options.random);
     const lost: Exit = { code: 255, reason: 'Unknown', finishedAt: options.clock.now() };
     for (const pod of setup.pods) {
       const sandbox = recoverSandbox(pod, this.machine);
@@ -118,7 +121,7 @@ export class ProcessNode implements NodeRuntime {
   }
 
   async createSandbox(pod: Pod) {
-    const address = pod.spec.hostNetwork ? this.machine.address : this.#addresses.take();
+    const address = pod.spec.hostNetwork ? this.machine.address : this.#addresses.take(keyOf(pod.metadata));
     this.#pods.set(pod.metadata.uid ?? '', {
       pod,
       sandbox: { ready: true, address, recursiveReadOnly: false, runs: new Map() },

@@ -1,4 +1,5 @@
 import type { Clock } from '../../base/clock.ts';
+import type { Random } from '../../base/random.ts';
 import type { ContainerRuntime } from '../runtime.ts';
 import { SimulatedNode } from './node.ts';
 import type { Rule } from './outcome.ts';
@@ -9,12 +10,12 @@ export interface SimulatedRuntime extends ContainerRuntime {
 }
 
 /** Runs and dials nothing: a container does what its outcome says. One such runtime can serve any number of nodes. */
-export function simulatedRuntime(clock: Clock, initialRules: readonly Rule[] = []): SimulatedRuntime {
+export function simulatedRuntime(clock: Clock, initialRules: readonly Rule[] = [], random?: Random): SimulatedRuntime {
   const nodes = new Map<string, SimulatedNode>();
   let rules = initialRules;
   return {
     async open(setup) {
-      const node = new SimulatedNode(clock, setup, () => rules);
+      const node = new SimulatedNode(clock, setup, () => rules, random);
       nodes.set(setup.name, node);
       return node;
     },

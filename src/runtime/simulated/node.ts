@@ -1,6 +1,8 @@
 import type { Container, Pod } from '../../api/generated/core-v1.ts';
+import { keyOf } from '../../api/object.ts';
 import type { Cancel, Clock } from '../../base/clock.ts';
 import { messageOf } from '../../base/log.ts';
+import type { Random } from '../../base/random.ts';
 import { containersOf } from '../../rules/containers.ts';
 import { controllerOf } from '../../rules/ownership.ts';
 import { AddressPool } from '../address-pool.ts';
@@ -44,12 +46,12 @@ export class SimulatedNode implements NodeRuntime {
   readonly #addresses: AddressPool;
   readonly #pods = new Map<string, Simulated>();
 
-  constructor(clock: Clock, setup: NodeSetup, rules: () => readonly Rule[]) {
+  constructor(clock: Clock, setup: NodeSetup, rules: () => readonly Rule[], random?: Random) {
     this.machine = simulatedMachine(setup.name, setup.index);
     this.#clock = clock;
     this.#setup = setup;
     this.#rules = rules;
-    this.#addresses = new AddressPool(setup.podCidr);
+    this.#addresses = new AddressPool(setup.podCidr, random);
     for (const pod of setup.pods) {
       const sandbox = recoverSandbox(pod, this.machine);
       if (!sandbox?.address) continue;
@@ -110,7 +112,7 @@ export class SimulatedNode implements NodeRuntime {
   }
 
   async createSandbox(pod: Pod) {
-    const address = pod.spec.hostNetwork ? this.machine.address : this.#addresses.take();
+    const address = pod.spec.hostNetwork ? this.machine.address : this.#addresses.take(keyOf(pod.metadata));
     this.#pods.set(pod.metadata.uid ?? '', { pod, sandbox: { ready: true, address, runs: new Map() } });
   }
 

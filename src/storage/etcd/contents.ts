@@ -1,5 +1,8 @@
 // The objects of one history of etcd, by collection.
+
 import type { KubeObject } from '../../api/object.ts';
+import type { Release } from '../../api/release.ts';
+import { DEFAULT_RELEASE } from '../../api/releases.ts';
 import { deepFreeze } from '../../base/json.ts';
 import { type Log, messageOf } from '../../base/log.ts';
 import { Collection } from '../collection.ts';
@@ -10,6 +13,7 @@ import { type Defaulter, decodeRecord, placeOf } from './records.ts';
 
 export interface ReplicaOptions {
   log: Log;
+  release?: Release;
   complete?: Defaulter;
   freeze?: boolean;
 }
@@ -42,10 +46,10 @@ export class Contents {
     const place = placeOf(etcdKey);
     if (!place) return undefined;
     const { collection: name, key } = place;
-    const { log, complete = () => {}, freeze } = this.#options;
+    const { log, release = DEFAULT_RELEASE, complete = () => {}, freeze } = this.#options;
     let object: KubeObject | undefined;
     try {
-      object = isDeleted ? undefined : atRevision(decodeRecord(name, value, complete), modRevision);
+      object = isDeleted ? undefined : atRevision(decodeRecord(name, value, release, complete), modRevision);
     } catch (error) {
       const why = `${etcdKey} cannot be read: ${messageOf(error)}`;
       this.unreadable.set(name, (this.unreadable.get(name) ?? new Map<string, string>()).set(key, why));

@@ -1,7 +1,10 @@
 // Objects as kube-apiserver keeps them in etcd: under /registry, built-in kinds as protobuf and the rest as JSON.
+
 import type { KubeObject } from '../../api/object.ts';
+import { type Release, servedVersionOf } from '../../api/release.ts';
 import { kindShape } from '../../api/schema.ts';
 import type { StructShape } from '../../api/shape.ts';
+import { shortVersion } from '../../api/version.ts';
 import { stringify } from '../../base/json.ts';
 import { parseJson } from '../../codec/json.ts';
 import { normalize, normalizeDraft } from '../../codec/normalize.ts';
@@ -10,13 +13,6 @@ import { encodeMessage, wrapMessage } from '../../codec/protobuf/encode.ts';
 import { fromLegacyDefinition } from './legacy-definition.ts';
 
 const OPENING_BRACE = 0x7b;
-/** Versions that upstream stores and does not serve, whose fields are those of one that it does. */
-const SAME_AS = new Map([
-  ['apiregistration.k8s.io/v1beta1', 'apiregistration.k8s.io/v1'],
-  ['resource.k8s.io/v1beta2', 'resource.k8s.io/v1'],
-  ['storage.k8s.io/v1beta1', 'storage.k8s.io/v1'],
-  ['networking.k8s.io/v1beta1', 'networking.k8s.io/v1'],
-]);
 
 export const keyFor = (collection: string, key: string): Buffer => Buffer.from(`/registry/${collection}/${key}`);
 
@@ -27,15 +23,13 @@ export function placeOf(etcdKey: Buffer): { collection: string; key: string } | 
   return collection && key ? { collection, key } : undefined;
 }
 
-/** The collections that have a group in their name are those of CRDs, APIServices and custom resources. */
-const shapeIn = (collection: string, { apiVersion = '', kind = '' }: KubeObject) =>
-  /\./.test(collection) && !/^api(extensions|registration)\.k8s\.io\//.test(collection)
-    ? undefined
-    : kindShape(apiVersion, kind);
+/** Besides those of custom resources, only the collections of CRDs and APIServices have a group in their name. */
+const isCustom = (collection: string): boolean =>
+  collection.includes('.') && !/^api(extensions|registration)\.k8s\.io\//.test(collection);
 
 export function encodeRecord(collection: string, stored: KubeObject): Buffer {
   const object = { ...stored, metadata: { ...stored.metadata, resourceVersion: undefined } };
-  const shape = collection.includes('.') ? undefined : shapeIn(collection, object);
+  const shape = collection.includes('.') ? undefined : kindShape(object.apiVersion ?? '', object.kind ?? '');
   return shape
     ? wrapMessage(object.apiVersion ?? '', object.kind ?? '', encodeMessage(shape, object))
     : Buffer.from(`${stringify(object)}\n`);
@@ -47,7 +41,7 @@ export type Defaulter = (draft: KubeObject) => void;
 export const isEncrypted = (value?: Buffer): boolean => value?.toString('latin1', 0, 8) === 'k8s:enc:';
 
 /** Throws if it cannot be read. */
-export function decodeRecord(collection: string, value: Buffer, complete: Defaulter): KubeObject {
+export function decodeRecord(collection: string, value: Buffer, release: Release, complete: Defaulter): KubeObject {
   const completed = (shape: StructShape, object: object): KubeObject => {
     const draft = normalizeDraft<KubeObject>(shape, object);
     complete(draft);
@@ -56,17 +50,20 @@ export function decodeRecord(collection: string, value: Buffer, complete: Defaul
   if (isEncrypted(value)) throw new Error('it is encrypted, which Coracle does not support');
   if (value[0] !== OPENING_BRACE) {
     const { apiVersion: stored, kind, bare } = unwrapMessage(value);
-    const apiVersion = SAME_AS.get(stored) ?? stored;
-    const shape = kindShape(apiVersion, kind);
-    if (!shape) throw new Error(`${kind} in ${apiVersion} is not a kind of Kubernetes 1.34`);
+    const apiVersion = servedVersionOf(release, stored);
+    const shape = release.schema.kind(apiVersion, kind);
+    if (!shape)
+      throw new Error(`${kind} in ${apiVersion} is not a kind of Kubernetes ${shortVersion(release.version)}`);
     return completed(shape, { ...decodeMessage(shape, bare), apiVersion, kind });
   }
   let object = parseJson(value.toString()).value as KubeObject;
   if (typeof object.metadata?.name !== 'string' && collection.includes('.')) throw new Error('it has no name');
   if (object.apiVersion === 'apiextensions.k8s.io/v1beta1')
     object = fromLegacyDefinition(object as never) as KubeObject;
-  object.apiVersion = SAME_AS.get(object.apiVersion ?? '') ?? object.apiVersion;
-  const shape = shapeIn(collection, object);
-  if (!shape && !collection.includes('.')) throw new Error('it is of no kind of Kubernetes 1.34');
+  if (isCustom(collection)) return object;
+  object.apiVersion &&= servedVersionOf(release, object.apiVersion);
+  const shape = release.schema.kind(object.apiVersion ?? '', object.kind ?? '');
+  if (!shape && !collection.includes('.'))
+    throw new Error(`it is of no kind of Kubernetes ${shortVersion(release.version)}`);
   return shape ? completed(shape, object) : object;
 }

@@ -1,5 +1,7 @@
 // Subjects whose objects are valid samples with one thing changed.
+
 import fs from 'node:fs';
+import { DEFAULT_RELEASE } from '../../../src/api/releases.ts';
 import { Catalog } from '../../../src/registry/catalog.ts';
 import { builtInResources } from '../../../src/resources/index.ts';
 import { ID } from '../stage.ts';
@@ -77,7 +79,7 @@ export async function builtInSubjects() {
   const folder = new URL('../samples/', import.meta.url);
   const modules = await Promise.all(fs.readdirSync(folder).map((name) => import(new URL(name, folder).href)));
   const samples = modules.flatMap((each) => JSON.parse(JSON.stringify(each.samples)));
-  const settings = { store: {}, serviceCidrs: ['127.96.0.0/16'] };
+  const settings = { release: DEFAULT_RELEASE, store: {}, serviceCidrs: ['127.96.0.0/16'] };
   return subjectsOf(samples, new Catalog((catalog) => builtInResources({ ...settings, catalog })));
 }
 

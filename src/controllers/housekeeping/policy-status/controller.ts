@@ -4,7 +4,7 @@ import { KUBE_CONTROLLER_MANAGER } from '../../../client/identity.ts';
 /** Checks each generation of a policy against the types of the kinds that it matches. */
 export const policyStatusController: Controller = {
   name: 'validatingadmissionpolicy-status-controller',
-  setUp({ collection, clientFor }) {
+  setUp({ collection, clientFor, release }) {
     // Upstream reads the schemas from OpenAPI, which anyone may. Its role does not reach the CRDs.
     const client = clientFor(KUBE_CONTROLLER_MANAGER);
     const policies = collection('admissionregistration.k8s.io/v1', 'ValidatingAdmissionPolicy');
@@ -13,7 +13,7 @@ export const policyStatusController: Controller = {
       async reconcile(name) {
         const policy = policies.cache.get(name);
         if (!policy || policy.status.observedGeneration === policy.metadata.generation) return;
-        const warnings = await (await import('./type-check.ts')).expressionWarnings(client, policy);
+        const warnings = await (await import('./type-check.ts')).expressionWarnings(client, release.schema, policy);
         const typeChecking = warnings.length ? { expressionWarnings: warnings } : {};
         await policies.api.apply(
           { metadata: { name }, status: { observedGeneration: policy.metadata.generation, typeChecking } },

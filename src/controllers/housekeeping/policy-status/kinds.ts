@@ -2,7 +2,7 @@
 import type { NamedRuleWithOperations } from '../../../api/generated/admissionregistration-v1.ts';
 import type { JSONSchemaProps } from '../../../api/generated/apiextensions-v1.ts';
 import { apiVersionOf, splitApiVersion } from '../../../api/object.ts';
-import { kindShape } from '../../../api/schema.ts';
+import type { ApiSchema } from '../../../api/schema.ts';
 import type { Client } from '../../../client/client.ts';
 import { builtInSchema, customSchema } from './schemas.ts';
 
@@ -18,7 +18,7 @@ export interface KnownKind {
 }
 
 /** Every served version of each built-in kind and custom resource. */
-export async function knownKinds(client: Client): Promise<KnownKind[]> {
+export async function knownKinds(client: Client, schema: ApiSchema): Promise<KnownKind[]> {
   const [served, definitions, apiServices] = await Promise.all([
     client.discover(),
     client.resource('apiextensions.k8s.io/v1', 'CustomResourceDefinition').list(),
@@ -28,10 +28,10 @@ export async function knownKinds(client: Client): Promise<KnownKind[]> {
     const { group, version: preferred } = splitApiVersion(apiVersion);
     const others = apiServices.items.flatMap(({ spec }) => (spec.group === group && spec.version) || []);
     // The two groups of Events share one collection, which discovery names once.
-    const groups = kind === 'Event' && kindShape(apiVersion, kind) ? ['', 'events.k8s.io'] : [group];
+    const groups = kind === 'Event' && schema.kind(apiVersion, kind) ? ['', 'events.k8s.io'] : [group];
     return [...new Set([preferred, ...others])].flatMap((version) =>
       groups.flatMap((each) => {
-        const shape = kindShape(apiVersionOf(each, version), kind);
+        const shape = schema.kind(apiVersionOf(each, version), kind);
         const names = [plural, kind.toLowerCase()];
         return shape ? { group: each, version, kind, names, schema: () => builtInSchema(shape) } : [];
       }),

@@ -1,5 +1,6 @@
 import type { ExpressionWarning, ValidatingAdmissionPolicy } from '../../../api/generated/admissionregistration-v1.ts';
 import { apiVersionOf } from '../../../api/object.ts';
+import type { ApiSchema } from '../../../api/schema.ts';
 import { TimeSlice } from '../../../base/time-slice.ts';
 import { Scope } from '../../../cel/admission.ts';
 import { declaredType } from '../../../cel/schema/declared-types.ts';
@@ -16,10 +17,11 @@ function typeOf(known: KnownKind | undefined, number: number): Type | undefined 
 /** What is wrong with a policy's validations once `object` and `params` have the types of the kinds that it names. */
 export async function expressionWarnings(
   client: Client,
+  schema: ApiSchema,
   { spec }: ValidatingAdmissionPolicy,
 ): Promise<ExpressionWarning[]> {
   const { matchConstraints, paramKind, validations = [], variables = [] } = spec;
-  const known = await knownKinds(client);
+  const known = await knownKinds(client, schema);
   const isParams = ({ group, version, kind }: KnownKind): boolean =>
     kind === paramKind?.kind && apiVersionOf(group, version) === paramKind.apiVersion;
   const params = typeOf(known.find(isParams), 2);

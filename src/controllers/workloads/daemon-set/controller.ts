@@ -32,7 +32,7 @@ function setUp(context: ControllerContext): Reconciler {
   const control = podControl(context, pods);
   const history = new History(sets, collection('apps/v1', 'ControllerRevision'), {
     hashLabel: REVISION_HASH,
-    hash: ({ spec }, collisionCount) => templateHash(spec.template, collisionCount),
+    hash: ({ spec }, collisionCount) => templateHash(context.release.schema, spec.template, collisionCount),
   });
   /** By set, generation and node. */
   const failures = new RecentMap<{ count: number; notBefore: number }>(10_000);

@@ -17,7 +17,7 @@ import { withProgress } from './status.ts';
 
 export const deploymentController: Controller = {
   name: 'deployment-controller',
-  setUp({ collection, clock, events }) {
+  setUp({ collection, clock, events, release }) {
     const deployments = collection('apps/v1', 'Deployment');
     const sets = collection('apps/v1', 'ReplicaSet');
     const pods = collection('v1', 'Pod');
@@ -71,7 +71,10 @@ export const deploymentController: Controller = {
       async reconcile(key) {
         const deployment = deployments.cache.get(key);
         if (!deployment) return;
-        const step = plan({ deployment, sets: await ownedSets.claim(deployment), hasLivePods }, clock.now());
+        const step = plan(
+          { deployment, sets: await ownedSets.claim(deployment), hasLivePods, schema: release.schema },
+          clock.now(),
+        );
         if (step.create) await create(deployment, step.create);
         for (const { from, to } of step.update ?? []) announce(deployment, await sets.update(to), sizeOf(from));
         for (const set of step.delete ?? []) await sets.delete(set);

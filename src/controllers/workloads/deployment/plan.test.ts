@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { DEFAULT_RELEASE } from '../../../api/releases.ts';
 import { boundsOf } from './bounds.ts';
 import { plan } from './plan.ts';
 import { resized } from './revisions.ts';
@@ -40,7 +41,10 @@ test.each([
     };
     return resized(set, replicas, deploymentOf({ ...spec, replicas: 10 }));
   });
-  const step = plan({ deployment: deploymentOf(spec), sets, hasLivePods: () => false }, 0);
+  const step = plan(
+    { deployment: deploymentOf(spec), sets, hasLivePods: () => false, schema: DEFAULT_RELEASE.schema },
+    0,
+  );
   const actions = [
     ...(step.create ? [`create ${step.create.spec.replicas}`] : []),
     ...(step.update ?? []).map(({ to }) => `${to.metadata.name} ${to.spec.replicas}`),

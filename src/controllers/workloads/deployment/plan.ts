@@ -1,4 +1,5 @@
 import type { Deployment, DeploymentStatus, ReplicaSet } from '../../../api/generated/apps-v1.ts';
+import type { ApiSchema } from '../../../api/schema.ts';
 import { deepEqual } from '../../../base/json.ts';
 import { isRolling, sizeOf } from './bounds.ts';
 import { expiredSets, isObserved, newReplicaSet, promoted, REVISION, resized, rolloutOf } from './revisions.ts';
@@ -10,6 +11,8 @@ export interface DeploymentState {
   sets: readonly ReplicaSet[];
   /** Whether any pod of the set has yet to end, even one that is being deleted. */
   hasLivePods(set: ReplicaSet): boolean;
+  /** A template's hash depends on the fields that the release has. */
+  schema: ApiSchema;
 }
 
 /** One step. Each write causes another pass, which plans the next. */
@@ -23,7 +26,7 @@ export interface DeploymentPlan {
   requeueAfter?: number;
 }
 
-export function plan({ deployment, sets, hasLivePods }: DeploymentState, now: number): DeploymentPlan {
+export function plan({ deployment, sets, hasLivePods, schema }: DeploymentState, now: number): DeploymentPlan {
   const rollout = rolloutOf(deployment, sets);
   const { current, old } = rollout;
   if (deployment.metadata.deletionTimestamp) return { status: countedStatus(rollout, deployment.status, now) };
@@ -52,7 +55,7 @@ export function plan({ deployment, sets, hasLivePods }: DeploymentState, now: nu
     !isRolling(deployment) &&
     old.some((set) => sizeOf(set) > 0 || set.status.replicas > 0 || !isObserved(set) || hasLivePods(set));
   if (!current && !oldPodsRemain) {
-    const create = newReplicaSet(rollout, roomForCurrent(rollout));
+    const create = newReplicaSet(schema, rollout, roomForCurrent(rollout));
     const message = `Created new replica set "${create.metadata.name}"`;
     const status = withProgress(deployment, ['True', 'NewReplicaSetCreated', message], now);
     return { create, status, revision: create.metadata.annotations?.[REVISION] };

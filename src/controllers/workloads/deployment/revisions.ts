@@ -3,6 +3,7 @@
 import type { Deployment, ReplicaSet } from '../../../api/generated/apps-v1.ts';
 import type { PodTemplateSpec } from '../../../api/generated/core-v1.ts';
 import { compareInt64, type Int64, maxInt64, parseInt64, successor } from '../../../api/int64.ts';
+import type { ApiSchema } from '../../../api/schema.ts';
 import { deepEqual } from '../../../base/json.ts';
 import { controllerReference } from '../../../rules/ownership.ts';
 import { templateHash } from '../../../rules/template-hash.ts';
@@ -82,10 +83,10 @@ export function promoted(set: ReplicaSet, { deployment, old }: Rollout): Replica
   return { ...set, metadata: { ...set.metadata, annotations }, spec: { ...set.spec, minReadySeconds } };
 }
 
-export function newReplicaSet(rollout: Rollout, replicas: number): ReplicaSet {
+export function newReplicaSet(schema: ApiSchema, rollout: Rollout, replicas: number): ReplicaSet {
   const { deployment } = rollout;
   const { metadata, spec, status } = deployment;
-  const hash = templateHash(spec.template, status.collisionCount);
+  const hash = templateHash(schema, spec.template, status.collisionCount);
   const template = withHash(spec.template, hash);
   const set = {
     metadata: {
