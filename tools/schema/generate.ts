@@ -21,7 +21,6 @@ const files = typeScriptFiles(table).set(
 );
 
 const folder = new URL('../../src/api/generated/', import.meta.url);
-fs.rmSync(folder, { recursive: true, force: true });
-fs.mkdirSync(folder);
+for (const name of fs.readdirSync(folder)) if (name.endsWith('.ts')) fs.rmSync(new URL(name, folder));
 for (const [name, text] of files) fs.writeFileSync(new URL(name, folder), text);
 console.log(`${Object.keys(table.messages).length} messages in ${Object.keys(table.packages).length} packages`);

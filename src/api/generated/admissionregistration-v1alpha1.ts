@@ -6,16 +6,6 @@ export interface ApplyConfiguration {
   expression?: string;
 }
 
-export interface AuditAnnotation {
-  key: string;
-  valueExpression: string;
-}
-
-export interface ExpressionWarning {
-  fieldRef: string;
-  warning: string;
-}
-
 export interface JSONPatch {
   expression?: string;
 }
@@ -43,20 +33,10 @@ export interface MutatingAdmissionPolicyBinding extends metaV1.TypeMeta {
   spec: MutatingAdmissionPolicyBindingSpec;
 }
 
-export interface MutatingAdmissionPolicyBindingList extends metaV1.TypeMeta {
-  metadata: metaV1.ListMeta;
-  items: MutatingAdmissionPolicyBinding[] | null;
-}
-
 export interface MutatingAdmissionPolicyBindingSpec {
   policyName?: string;
   paramRef?: ParamRef;
   matchResources?: MatchResources;
-}
-
-export interface MutatingAdmissionPolicyList extends metaV1.TypeMeta {
-  metadata: metaV1.ListMeta;
-  items: MutatingAdmissionPolicy[] | null;
 }
 
 export interface MutatingAdmissionPolicySpec {
@@ -89,61 +69,6 @@ export interface ParamRef {
   namespace?: string;
   selector?: metaV1.LabelSelector;
   parameterNotFoundAction?: string;
-}
-
-export interface TypeChecking {
-  expressionWarnings?: ExpressionWarning[];
-}
-
-export interface ValidatingAdmissionPolicy extends metaV1.TypeMeta {
-  metadata: metaV1.ObjectMeta;
-  spec: ValidatingAdmissionPolicySpec;
-  status: ValidatingAdmissionPolicyStatus;
-}
-
-export interface ValidatingAdmissionPolicyBinding extends metaV1.TypeMeta {
-  metadata: metaV1.ObjectMeta;
-  spec: ValidatingAdmissionPolicyBindingSpec;
-}
-
-export interface ValidatingAdmissionPolicyBindingList extends metaV1.TypeMeta {
-  metadata: metaV1.ListMeta;
-  items: ValidatingAdmissionPolicyBinding[] | null;
-}
-
-export interface ValidatingAdmissionPolicyBindingSpec {
-  policyName?: string;
-  paramRef?: ParamRef;
-  matchResources?: MatchResources;
-  validationActions?: string[];
-}
-
-export interface ValidatingAdmissionPolicyList extends metaV1.TypeMeta {
-  metadata: metaV1.ListMeta;
-  items: ValidatingAdmissionPolicy[] | null;
-}
-
-export interface ValidatingAdmissionPolicySpec {
-  paramKind?: ParamKind;
-  matchConstraints?: MatchResources;
-  validations?: Validation[];
-  failurePolicy?: string;
-  auditAnnotations?: AuditAnnotation[];
-  matchConditions?: MatchCondition[];
-  variables?: Variable[];
-}
-
-export interface ValidatingAdmissionPolicyStatus {
-  observedGeneration?: number | bigint;
-  typeChecking?: TypeChecking;
-  conditions?: metaV1.Condition[];
-}
-
-export interface Validation {
-  expression: string;
-  message?: string;
-  reason?: string;
-  messageExpression?: string;
 }
 
 export interface Variable {

@@ -43,20 +43,10 @@ export interface MutatingAdmissionPolicyBinding extends metaV1.TypeMeta {
   spec: MutatingAdmissionPolicyBindingSpec;
 }
 
-export interface MutatingAdmissionPolicyBindingList extends metaV1.TypeMeta {
-  metadata: metaV1.ListMeta;
-  items: MutatingAdmissionPolicyBinding[] | null;
-}
-
 export interface MutatingAdmissionPolicyBindingSpec {
   policyName?: string;
   paramRef?: ParamRef;
   matchResources?: MatchResources;
-}
-
-export interface MutatingAdmissionPolicyList extends metaV1.TypeMeta {
-  metadata: metaV1.ListMeta;
-  items: MutatingAdmissionPolicy[] | null;
 }
 
 export interface MutatingAdmissionPolicySpec {
@@ -67,31 +57,6 @@ export interface MutatingAdmissionPolicySpec {
   failurePolicy?: string;
   matchConditions?: MatchCondition[];
   reinvocationPolicy?: string;
-}
-
-export interface MutatingWebhook {
-  name: string;
-  clientConfig: WebhookClientConfig;
-  rules?: admissionregistrationV1.RuleWithOperations[];
-  failurePolicy?: string;
-  matchPolicy?: string;
-  namespaceSelector?: metaV1.LabelSelector;
-  objectSelector?: metaV1.LabelSelector;
-  sideEffects?: string;
-  timeoutSeconds?: number;
-  admissionReviewVersions?: string[];
-  reinvocationPolicy?: string;
-  matchConditions?: MatchCondition[];
-}
-
-export interface MutatingWebhookConfiguration extends metaV1.TypeMeta {
-  metadata: metaV1.ObjectMeta;
-  webhooks?: MutatingWebhook[];
-}
-
-export interface MutatingWebhookConfigurationList extends metaV1.TypeMeta {
-  metadata: metaV1.ListMeta;
-  items: MutatingWebhookConfiguration[] | null;
 }
 
 export interface Mutation {
@@ -116,13 +81,6 @@ export interface ParamRef {
   parameterNotFoundAction?: string;
 }
 
-export interface ServiceReference {
-  namespace: string;
-  name: string;
-  path?: string;
-  port?: number;
-}
-
 export interface TypeChecking {
   expressionWarnings?: ExpressionWarning[];
 }
@@ -138,21 +96,11 @@ export interface ValidatingAdmissionPolicyBinding extends metaV1.TypeMeta {
   spec: ValidatingAdmissionPolicyBindingSpec;
 }
 
-export interface ValidatingAdmissionPolicyBindingList extends metaV1.TypeMeta {
-  metadata: metaV1.ListMeta;
-  items: ValidatingAdmissionPolicyBinding[] | null;
-}
-
 export interface ValidatingAdmissionPolicyBindingSpec {
   policyName?: string;
   paramRef?: ParamRef;
   matchResources?: MatchResources;
   validationActions?: string[];
-}
-
-export interface ValidatingAdmissionPolicyList extends metaV1.TypeMeta {
-  metadata: metaV1.ListMeta;
-  items: ValidatingAdmissionPolicy[] | null;
 }
 
 export interface ValidatingAdmissionPolicySpec {
@@ -171,30 +119,6 @@ export interface ValidatingAdmissionPolicyStatus {
   conditions?: metaV1.Condition[];
 }
 
-export interface ValidatingWebhook {
-  name: string;
-  clientConfig: WebhookClientConfig;
-  rules?: admissionregistrationV1.RuleWithOperations[];
-  failurePolicy?: string;
-  matchPolicy?: string;
-  namespaceSelector?: metaV1.LabelSelector;
-  objectSelector?: metaV1.LabelSelector;
-  sideEffects?: string;
-  timeoutSeconds?: number;
-  admissionReviewVersions?: string[];
-  matchConditions?: MatchCondition[];
-}
-
-export interface ValidatingWebhookConfiguration extends metaV1.TypeMeta {
-  metadata: metaV1.ObjectMeta;
-  webhooks?: ValidatingWebhook[];
-}
-
-export interface ValidatingWebhookConfigurationList extends metaV1.TypeMeta {
-  metadata: metaV1.ListMeta;
-  items: ValidatingWebhookConfiguration[] | null;
-}
-
 export interface Validation {
   expression: string;
   message?: string;
@@ -205,10 +129,4 @@ export interface Validation {
 export interface Variable {
   name: string;
   expression: string;
-}
-
-export interface WebhookClientConfig {
-  url?: string;
-  service?: ServiceReference;
-  caBundle?: string;
 }

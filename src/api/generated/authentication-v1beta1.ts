@@ -10,28 +10,3 @@ export interface SelfSubjectReview extends metaV1.TypeMeta {
 export interface SelfSubjectReviewStatus {
   userInfo: authenticationV1.UserInfo;
 }
-
-export interface TokenReview extends metaV1.TypeMeta {
-  metadata: metaV1.ObjectMeta;
-  spec: TokenReviewSpec;
-  status: TokenReviewStatus;
-}
-
-export interface TokenReviewSpec {
-  token?: string;
-  audiences?: string[];
-}
-
-export interface TokenReviewStatus {
-  authenticated?: boolean;
-  user: UserInfo;
-  audiences?: string[];
-  error?: string;
-}
-
-export interface UserInfo {
-  username?: string;
-  uid?: string;
-  groups?: string[];
-  extra?: Record<string, string[]>;
-}

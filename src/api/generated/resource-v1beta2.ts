@@ -102,11 +102,6 @@ export interface DeviceClass extends metaV1.TypeMeta {
 export interface DeviceClassConfiguration extends DeviceConfiguration {
 }
 
-export interface DeviceClassList extends metaV1.TypeMeta {
-  metadata: metaV1.ListMeta;
-  items: DeviceClass[] | null;
-}
-
 export interface DeviceClassSpec {
   selectors?: DeviceSelector[];
   config?: DeviceClassConfiguration[];
@@ -210,11 +205,6 @@ export interface ResourceClaimConsumerReference {
   uid: string;
 }
 
-export interface ResourceClaimList extends metaV1.TypeMeta {
-  metadata: metaV1.ListMeta;
-  items: ResourceClaim[] | null;
-}
-
 export interface ResourceClaimSpec {
   devices: DeviceClaim;
 }
@@ -228,11 +218,6 @@ export interface ResourceClaimStatus {
 export interface ResourceClaimTemplate extends metaV1.TypeMeta {
   metadata: metaV1.ObjectMeta;
   spec: ResourceClaimTemplateSpec;
-}
-
-export interface ResourceClaimTemplateList extends metaV1.TypeMeta {
-  metadata: metaV1.ListMeta;
-  items: ResourceClaimTemplate[] | null;
 }
 
 export interface ResourceClaimTemplateSpec {
@@ -249,11 +234,6 @@ export interface ResourcePool {
 export interface ResourceSlice extends metaV1.TypeMeta {
   metadata: metaV1.ObjectMeta;
   spec: ResourceSliceSpec;
-}
-
-export interface ResourceSliceList extends metaV1.TypeMeta {
-  metadata: metaV1.ListMeta;
-  items: ResourceSlice[] | null;
 }
 
 export interface ResourceSliceSpec {
