@@ -1,7 +1,7 @@
 import { parseFieldQuery } from '../api/field-query.ts';
 import { badRequest } from '../api/status.ts';
 import { pathSegment } from '../api/validation/formats.ts';
-import { type Action, actionOf } from '../registry/authorizer.ts';
+import type { Action } from '../registry/authorizer.ts';
 import type { Query } from './query.ts';
 
 const VERBS: Record<string, string> = {
@@ -33,7 +33,16 @@ function decodePath(path: string): string {
 /** What a request asks for, from its URL alone: this is decided before anything is known to exist. */
 export function routeOf(method: string, rawPath: string, query: Query): Route {
   const path = decodePath(rawPath);
-  const action = actionOf({ verb: method.toLowerCase(), path });
+  const action = {
+    verb: method.toLowerCase(),
+    path,
+    group: '',
+    version: '',
+    plural: '',
+    subresource: '',
+    namespace: '',
+    name: '',
+  };
   const parts = (path.endsWith('/') ? path.slice(0, -1) : path).split('/');
   let at = parts[1] === 'api' ? 3 : parts[1] === 'apis' ? 4 : Infinity;
   if (parts.length <= at) return { action, scoped: false, hasRest: false };

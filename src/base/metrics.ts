@@ -27,10 +27,14 @@ export class Histogram {
   readonly #series = new Map<string, { counts: number[]; sum: number }>();
 
   observe(labels: string, seconds: number): void {
-    const series = this.#series.get(labels) ?? { counts: new Array(SECONDS.length + 1).fill(0), sum: 0 };
-    this.#series.set(labels, series);
-    const bucket = SECONDS.findIndex((bound) => seconds <= bound);
-    series.counts[bucket < 0 ? SECONDS.length : bucket]++;
+    let series = this.#series.get(labels);
+    if (!series) {
+      series = { counts: new Array(SECONDS.length + 1).fill(0), sum: 0 };
+      this.#series.set(labels, series);
+    }
+    let bucket = 0;
+    while (seconds > (SECONDS[bucket] ?? Infinity)) bucket++;
+    (series.counts[bucket] as number)++;
     series.sum += seconds;
   }
 

@@ -1,4 +1,5 @@
 import { deleteUnadmitted } from './delete.ts';
+import { renormalized } from './draft.ts';
 import { draftOf } from './endpoint.ts';
 import { checkDeleteOptions } from './options.ts';
 import type { ApiRequest } from './request.ts';
@@ -17,7 +18,7 @@ export function parentOf<T>(action: ApiRequest, collection: string, name: string
         const { stored, object } = await loadExisting(request);
         const draft = draftOf(resource, object);
         change(draft as T);
-        const saved = await save(request, draftOf(resource, draft), stored);
+        const saved = await save(request, renormalized(resource, draft), stored);
         if (saved) return (await serve(resource, saved)) as T;
       }
     },

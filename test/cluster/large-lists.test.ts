@@ -37,3 +37,23 @@ test('large lists that overlap each keep their own content, although memory is r
   await api.send('GET', listOf('b'));
   expect(lettersIn(await text(slow))).toEqual(['a']);
 });
+
+test('pages with a selector have every match once, however far apart the matches are', async () => {
+  const cluster = await startCluster({ apiOnly: true });
+  onTestFinished(() => cluster.stop());
+  const maps = cluster.client.resource('v1', 'ConfigMap');
+  const wanted = ['000', '063', '064', '065', '590', '598'];
+  for (let index = 0; index < 600; index++) {
+    const name = String(index).padStart(3, '0');
+    await maps.create({ metadata: { name, labels: { wanted: String(wanted.includes(name)) } } });
+  }
+  for (const limit of [1, 4]) {
+    const names = [];
+    let page;
+    do {
+      page = await maps.list({ labelSelector: 'wanted=true', limit, continue: page?.metadata.continue });
+      names.push(...page.items.map(({ metadata }) => metadata.name));
+    } while (page.metadata.continue);
+    expect(names).toEqual(wanted);
+  }
+});

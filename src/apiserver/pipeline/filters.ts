@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { User } from '../../api/object.ts';
 import { takeProtocolToken } from '../http/protocol-token.ts';
 import { impersonate } from '../impersonation.ts';
 import { delayOf } from '../pace.ts';
@@ -30,13 +31,21 @@ function audit({ auditor }: ApiServer, call: ApiCall): undefined {
 }
 
 /** A request whose credentials are refused is audited too, as nobody's. */
-async function authenticate(server: ApiServer, call: ApiCall, { exchange, warn }: Reply): Promise<void> {
-  try {
-    const offered = takeProtocolToken(exchange.headers);
-    call.user = await server.authenticator.authenticate(exchange.peer, exchange.headers.authorization ?? offered, warn);
-  } catch (error) {
+function authenticate(server: ApiServer, call: ApiCall, { exchange, warn }: Reply): Promise<void> | undefined {
+  const accept = (user: User): undefined => {
+    call.user = user;
+  };
+  const refuse = (error: unknown): never => {
     audit(server, call);
     throw error;
+  };
+  try {
+    const offered = takeProtocolToken(exchange.headers);
+    const user = server.authenticator.authenticate(exchange.peer, exchange.headers.authorization ?? offered, warn);
+    // A certificate is judged at once, and its request need not wait a turn.
+    return user instanceof Promise ? user.then(accept, refuse) : accept(user);
+  } catch (error) {
+    return refuse(error);
   }
 }
 

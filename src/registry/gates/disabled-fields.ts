@@ -1,10 +1,10 @@
 // Fields whose feature gates are off are accepted and then dropped, as upstream does.
 import type { Release } from '../../api/release.ts';
 import type { Shape, StructShape } from '../../api/shape.ts';
-import { isObject, own } from '../../base/json.ts';
+import { isObject, mapShared, own } from '../../base/json.ts';
 import { perObject } from '../../base/lazy.ts';
 import { POD_SPEC_RULES } from './pod-rules.ts';
-import { type GateRule, mapShared, without } from './rule.ts';
+import { type GateRule, without } from './rule.ts';
 
 type Struct = Record<string, unknown>;
 

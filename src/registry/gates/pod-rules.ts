@@ -1,6 +1,7 @@
 // The gates that take more from a pod's spec than the fields that they mark.
 import type { Container, PodSpec } from '../../api/generated/core-v1.ts';
-import { type GateRule, mapShared, without } from './rule.ts';
+import { mapShared } from '../../base/json.ts';
+import { type GateRule, without } from './rule.ts';
 
 const LISTS = ['initContainers', 'containers', 'ephemeralContainers'] as const;
 

@@ -14,15 +14,3 @@ export function without<T extends object>(struct: T, field: keyof T & string): T
   const { [field]: _, ...rest } = struct;
   return (wasEmpty ? { ...rest, [SENT_EMPTY]: { ...(struct as Noted)[SENT_EMPTY], [field]: undefined } } : rest) as T;
 }
-
-/** The list itself if no item changes. */
-export function mapShared<T>(list: T[], change: (item: T) => T): T[] {
-  let changed = list;
-  for (let index = 0; index < list.length; index++) {
-    const item = change(list[index] as T);
-    if (item === list[index]) continue;
-    if (changed === list) changed = [...list];
-    changed[index] = item;
-  }
-  return changed;
-}
