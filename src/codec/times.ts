@@ -5,8 +5,10 @@ import { DecodeError } from './decode-error.ts';
 const ZERO = Date.parse('0001-01-01T00:00:00Z');
 const FIRST_SECOND = Date.parse('0000-01-01T00:00:00Z') / 1000;
 const LAST_SECOND = Date.parse('9999-12-31T23:59:59Z') / 1000;
+const TIME_LENGTH = 20;
+const MICRO_TIME_LENGTH = 27;
 const STORED =
-  /^[1-9]\d{3}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{6})?Z$/;
+  /^[1-9]\d{3}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{6})?Z$/;
 
 /** Each part of Go's layout for RFC 3339: its spelling, what it matches, and the name and bounds of its value. */
 type Part = [layout: string, pattern: RegExp, range?: [name: string, min: number, max: number]];
@@ -46,8 +48,7 @@ function split(text: string, parts: Part[]): string[] {
 
 /** RFC 3339 text as upstream stores it: in UTC, cut to the field's precision, and null for Go's zero time. */
 export function canonicalTime(text: string, micro: boolean): string | null {
-  const stored = STORED.exec(text);
-  if (stored && micro === Boolean(stored[1])) return text;
+  if (text.length === (micro ? MICRO_TIME_LENGTH : TIME_LENGTH) && STORED.test(text)) return text;
 
   const [year, , month, , day, , hour, , minute, , second, fraction = '', zone = ''] = split(
     text,
