@@ -32,7 +32,7 @@ test('the values for similar keys are spread evenly', () => {
 
 const MAY_USE_GLOBAL_RANDOMNESS = {
   'the source itself': /^base\/random\.ts/,
-  'keys, tokens and certificates': /^(pki\/|auth\/tokens\/|cluster\/invitation|cli\/envtest\/etcd)/,
+  'keys, tokens and certificates': /^(pki\/|auth\/tokens\/|cluster\/join-token|cli\/envtest\/etcd)/,
   'what must differ between processes with one seed':
     /^(base\/atomic-file|storage\/disk\/lock|cli\/running|client\/(leader|event-ledger)|runtime\/process\/)/,
   'audit IDs, traces, the lifetimes of watches, and the uids of reviews':

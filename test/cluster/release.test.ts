@@ -6,8 +6,8 @@ import { ApiSchema, FULL_SCHEMA } from '../../src/api/schema.ts';
 import { connect } from '../../tools/upstream/connection.ts';
 import { runningCluster } from '../harness/running-cluster.ts';
 
-const pods = ({ client }) => client.resource('v1', 'Pod');
 const withGates = (gates) => ({ ...DEFAULT_RELEASE, gates: { ...DEFAULT_RELEASE.gates, ...gates } });
+const PODS = '/api/v1/namespaces/default/pods';
 const BARE = { apiOnly: true, disableAdmissionPlugins: ['ServiceAccount'] };
 
 /** A made-up release that lacks one field of pods and one API. */
@@ -28,15 +28,14 @@ test('two releases run in one process, each with its version, APIs and fields', 
     const connection = connect(cluster.kubeconfig);
     const get = async (path) => JSON.parse((await connection.send('GET', path)).body);
     const spec = { subdomain: 'a', containers: [{ name: 'a', image: 'a' }] };
+    await connection.send('POST', PODS, { metadata: { name: 'a' }, spec });
     const { schemas } = (await get('/openapi/v3/api/v1')).components;
     const seen = {
       version: (await get('/version')).gitVersion,
       kubelet: (await get('/api/v1/nodes/node-1')).status.nodeInfo.kubeletVersion,
       serves: (await get('/apis')).groups.some(({ name }) => name === 'resource.k8s.io'),
       publishes: 'subdomain' in schemas['io.k8s.api.core.v1.PodSpec'].properties,
-      stores:
-        'subdomain' in
-        (await pods(cluster).create({ metadata: { name: 'a' }, spec }, { fieldValidation: 'Ignore' })).spec,
+      stores: 'subdomain' in (await get(`${PODS}/a`)).spec,
     };
     connection.close();
     return seen;

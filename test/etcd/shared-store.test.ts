@@ -51,6 +51,17 @@ async function samples() {
 }
 
 describe.runIf(upstreamMode)('on etcd', { timeout: 120_000 }, () => {
+  test('servers with one seed never give the same uid', async () => {
+    const members = await startEtcd();
+    const uids = new Set();
+    for (let server = 0; server < 3; server++) {
+      const maps = (await onEtcd(members, { apiOnly: true, seed: 7 })).client.resource('v1', 'ConfigMap');
+      uids.add((await maps.create({ metadata: { name: 'a' } })).metadata.uid);
+      await maps.delete({ name: 'a' });
+    }
+    expect(uids.size).toBe(3);
+  });
+
   test('what Coracle or kube-apiserver writes, the other reads at once', async () => {
     const members = await startEtcd();
     const [upstream, cluster] = await Promise.all([
