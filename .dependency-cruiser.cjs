@@ -6,7 +6,7 @@ const tiers = [
   ['storage', 'client', 'runtime'],
   ['registry'],
   ['resources', 'admission', 'auth', 'controllers', 'scheduler', 'node', 'diagnose'],
-  ['apiserver'],
+  ['apiserver', 'history'],
   ['cluster'],
   ['cli', 'fixtures'],
 ];

@@ -1,4 +1,5 @@
 // A small operator: each Website gets a Deployment, and reports how many of its pods are ready.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { StatusError } from 'coracle';
 
 function deploymentFor({ apiVersion, kind, metadata: { name, namespace, uid }, spec }) {
@@ -31,21 +32,28 @@ export async function runOperator(client, signal) {
     );
   }
 
-  // One at a time, so that an older count never overwrites a newer one.
-  let queue = Promise.resolve();
-  async function follow(events) {
-    for await (const { object } of events) {
-      queue = queue.then(() => reconcile(object.metadata)).catch(ignoreDeleted);
-      await queue;
+  /** As real operators do, it tries again after an error, and says nothing. */
+  async function persist(attempt) {
+    while (!signal.aborted) {
+      try {
+        return await attempt();
+      } catch (error) {
+        if (!(error instanceof StatusError)) throw error;
+        // The garbage collector removes a deleted Website's Deployment.
+        if (error.reason === 'NotFound') return;
+        await sleep(100);
+      }
     }
   }
-  await Promise.all([
-    follow(websites.watch({ signal })),
-    follow(deployments.watch({ labelSelector: 'website', signal })),
-  ]);
-}
 
-/** The garbage collector removes a deleted Website's Deployment. */
-function ignoreDeleted(error) {
-  if (!(error instanceof StatusError && error.reason === 'NotFound')) throw error;
+  // One at a time, so that an older count never overwrites a newer one.
+  let queue = Promise.resolve();
+  const follow = (resource, options) =>
+    persist(async () => {
+      for await (const { object } of resource.watch({ ...options, signal })) {
+        queue = queue.then(() => persist(() => reconcile(object.metadata)));
+        await queue;
+      }
+    });
+  await Promise.all([follow(websites), follow(deployments, { labelSelector: 'website' })]);
 }

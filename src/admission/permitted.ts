@@ -3,4 +3,4 @@ import { type Action, actionOf, type Decision } from '../registry/authorizer.ts'
 
 /** Whether the user who is making a write may also do something else. */
 export const permitted = ({ context }: AdmissionRequest, action: Partial<Action>): Decision =>
-  context.authorizer.authorize(context.user, actionOf({ version: '*', ...action }));
+  context.mayAlso(actionOf({ version: '*', ...action }));

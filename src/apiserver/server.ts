@@ -79,8 +79,9 @@ export interface ApiServer {
 }
 
 /** Throws Forbidden. */
-export function authorize({ authorizer }: ApiServer, user: User, action: Action, trail?: Trail): void {
+export function authorize({ authorizer, pipeline }: ApiServer, user: User, action: Action, trail?: Trail): void {
   const { allowed, reason } = authorizer.authorize(user, action);
+  pipeline.noteAuthorization(user, action, allowed);
   trail?.annotate('authorization.k8s.io/decision', allowed ? 'allow' : 'forbid');
   trail?.annotate('authorization.k8s.io/reason', reason ?? '');
   if (allowed) return;
@@ -104,6 +105,7 @@ export function requestFor(
   if (resource.deprecation) call.warn(resource.deprecation);
   const fieldManager = query.fieldManager || call.agent || 'unknown';
   const { subresource } = action;
+  call.isDryRun = Boolean(query.dryRun?.length);
   return {
     registry: server.registry,
     client: server.loopback,
@@ -119,7 +121,7 @@ export function requestFor(
     now: server.clock.now(),
     random: server.random,
     release: server.registry.release,
-    dryRun: Boolean(query.dryRun?.length),
+    dryRun: call.isDryRun,
     fieldManager,
     author: {
       user: call.user.name,
@@ -131,6 +133,11 @@ export function requestFor(
     fieldValidation: (query.fieldValidation || 'Warn') as FieldValidation,
     warn: call.warn,
     annotate: (key, value) => call.trail?.annotate(key, value),
+    mayAlso(other) {
+      const decision = server.authorizer.authorize(call.user, other);
+      server.pipeline.noteAuthorization(call.user, other, decision.allowed);
+      return decision;
+    },
     authorize: (verb) => authorize(server, call.user, { ...action, verb }),
   };
 }

@@ -50,6 +50,8 @@ export async function launch(
   options: ClusterOptions,
   { loggingFormat = 'text' }: ClusterFlags,
   interrupted: AbortSignal,
+  /** Hears every line of the log. Controllers' retries then go there alone. */
+  keepLog?: (line: string) => void,
 ): Promise<Cluster> {
   if (loggingFormat !== 'text' && loggingFormat !== 'json') throw new Error('--logging-format must be text or json');
   checkOptions(options, flagOf);
@@ -64,11 +66,17 @@ export async function launch(
     ...(await readManifests(manifests, warn)),
     ...(await buildKustomizations(kustomizations, warn, interrupted)),
   ];
+  const format = loggingFormat === 'json' ? jsonLog : textLog;
+  const { write } = outlet(2);
   const progress = showProgress();
   const cluster = await assembleCluster({
     ...settings,
     manifests: objects,
-    log: (loggingFormat === 'json' ? jsonLog : textLog)(outlet(2).write),
+    log: format((line) => {
+      write(line);
+      keepLog?.(line);
+    }),
+    retryLog: keepLog && format(keepLog),
     warn,
     progress(text) {
       interrupted.throwIfAborted();

@@ -1,8 +1,7 @@
 import { type Command, Option } from 'commander';
-import { messageOf } from '../base/log.ts';
-import { writeNamedFile } from '../cluster/named-file.ts';
 import { SEVERITIES, type Severity } from '../diagnose/finding.ts';
-import { complain, say } from './output.ts';
+import { complain, say, sayJson } from './output.ts';
+import { writePage } from './pages.ts';
 import { showProgress } from './progress.ts';
 
 interface Flags {
@@ -44,16 +43,11 @@ async function run(paths: string[], { kubeconfig, html, json, failOn }: Flags): 
   if (json || diagnosis.files === 0) for (const note of diagnosis.notes) complain(note);
   if (diagnosis.files === 0) throw new Error('nothing could be read');
 
-  // JSON leaves some control characters as they are, and a terminal would obey them.
-  const escaped = (text: string): string =>
-    text.replace(/[\u007f-\u009f]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
-  if (json) process.stdout.write(`${escaped(JSON.stringify(jsonReport(diagnosis), null, 2))}\n`);
+  if (json) sayJson(jsonReport(diagnosis));
   else say(...textReport(diagnosis));
   if (html) {
     const { htmlReport, beginsReport } = await import('../diagnose/report/page.ts');
-    await writeNamedFile(html, htmlReport(diagnosis), { name: 'a diagnosis', begins: beginsReport, mode: 0o666 }).catch(
-      (error) => Promise.reject(new Error(`cannot write ${html}: ${messageOf(error)}`)),
-    );
+    await writePage(html, htmlReport(diagnosis), 'a diagnosis', beginsReport);
   }
   if (failOn && diagnosis.findings.some(({ severity }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn)))
     process.exitCode = 1;

@@ -9,6 +9,7 @@ import { defineEnvtest } from './envtest/index.ts';
 import { STAND_INS } from './envtest/stand-ins.ts';
 import { defineExec } from './exec.ts';
 import { defineFault } from './fault.ts';
+import { defineHistory } from './history.ts';
 import { defineKubeconfig } from './kubeconfig.ts';
 import { defineLs } from './ls.ts';
 import { defineNode } from './node.ts';
@@ -29,6 +30,7 @@ defineEnvtest(program);
 defineNode(program);
 defineFault(program);
 defineSnapshot(program);
+defineHistory(program);
 defineDiagnose(program);
 
 // A reader that has gone away, such as `head`, is no reason to lose the cluster.

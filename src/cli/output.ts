@@ -22,6 +22,20 @@ export function say(...lines: string[]): void {
   write('stdout', `${lines.map(printable).join('\n')}\n`);
 }
 
+/** JSON leaves some control characters as they are, and a terminal would obey them. */
+export function sayJson(value: unknown, indent = 2): void {
+  const text = JSON.stringify(value, (_, each) => (typeof each === 'bigint' ? String(each) : each), indent);
+  write(
+    'stdout',
+    `${text.replace(/[\u007f-\u009f]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`)}\n`,
+  );
+}
+
+/** Writes lines that are for people to standard error, where they stay out of a command's own output. */
+export function tell(...lines: string[]): void {
+  write('stderr', `${lines.map(printable).join('\n')}\n`);
+}
+
 /** A word that a shell would read back unchanged. */
 export const shellWord = (text: string): string =>
   /^[\w./:@%+=-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;

@@ -5,6 +5,8 @@ import { Queue } from '../base/queue.ts';
 import { Causes } from './causes.ts';
 import type { Environment } from './environment.ts';
 
+export const RECONCILER_ERROR = 'Reconciler error';
+
 const RETRY = { firstMs: 5, longestMs: 1_000_000 };
 const FULLNESS_LOG_MS = 60_000;
 const DEFAULT_CONCURRENCY = 16;
@@ -126,7 +128,7 @@ export class WorkQueue {
       if (isRace(error)) return backOffDelay(RETRY, failures - PROMPT_RETRIES);
       // A full cluster would say so for each of its pods, and at each retry.
       if (!signal.aborted && !(isClusterFull(error) && this.#hasToldOfFullness()))
-        log.error(error, 'Reconciler error', { controller: this.#name, key });
+        log.error(error, RECONCILER_ERROR, { controller: this.#name, key });
       return backOffDelay(RETRY, failures);
     }
   }

@@ -1,10 +1,12 @@
+import { localClient } from '../apiserver/local-client.ts';
+import { authenticated } from '../auth/users.ts';
 import { lazy } from '../base/lazy.ts';
 import { privilegedClient } from './api-server.ts';
 import { applyManifests } from './apply-manifests.ts';
 import type { Cluster } from './cluster.ts';
 import { copyingClient } from './copying-client.ts';
 import { forkSettings, withOrigin } from './inherited-settings.ts';
-import { kubeconfigText, userKubeconfig, writeKubeconfig } from './kubeconfig.ts';
+import { kubeconfigText, userKubeconfig, userOf, writeKubeconfig } from './kubeconfig.ts';
 import type { Settings } from './settings.ts';
 import { snapshotOf } from './snapshot.ts';
 import { type ClusterParts, startParts } from './start.ts';
@@ -17,16 +19,17 @@ export const partsOf = (cluster: Cluster): ClusterParts => assembled.get(cluster
 
 /** Applies the manifests, and gives the running parts the face that users know. */
 async function present(parts: ClusterParts, stop: () => Promise<void>): Promise<Cluster> {
-  const { settings, plane, snapshots, kubeconfigPath, nodes } = parts;
+  const { settings, plane, snapshots, history, explainer, kubeconfigPath, nodes } = parts;
   const { server, credentials } = plane;
   const { url, rootCa } = plane.endpoint;
   const { faults } = server;
   const warningListeners = new Set(settings.warn && [settings.warn]);
-  const admin = privilegedClient(server, 'admin', 'coracle', (text) => {
+  const warn = (text: string): void => {
     for (const hear of warningListeners) hear(text);
-  });
+  };
+  const admin = privilegedClient(server, 'admin', 'coracle', warn);
   const client = copyingClient(admin);
-  const controls = testControls(client, parts.clock, parts.components);
+  const controls = testControls(client, parts);
   await applyManifests(admin, settings.manifests ?? [], controls.settled, settings.progress);
 
   parts.setReady();
@@ -49,6 +52,11 @@ async function present(parts: ClusterParts, stop: () => Promise<void>): Promise<
       clear: () => faults.clear(),
     },
     kubeconfigFor: (user) => userKubeconfig(url, rootCa, credentials.authority, user),
+    clientFor: (who) =>
+      copyingClient(localClient(server, { user: authenticated(userOf(who)), agent: 'coracle', warn })),
+    history: async (query) => (await (await import('../history/history.ts')).readHistory(history, query)).entries,
+    permissionsUsed: async (user) => (await import('../history/history.ts')).readPermissions(history, user),
+    explain: async () => (await explainer.lines()).join('\n'),
     snapshot: async () => snapshotOf(snapshots.take()),
     restore: async (from) =>
       snapshots.restore(await (await import('./origin.ts')).readImage(server.registry.release, from)),

@@ -1,5 +1,7 @@
 import type { Duration, Fault, FaultSpec } from '../api/fault.ts';
 import type { Client, ObjectOf } from '../client/client.ts';
+import type { HistoryEntry, HistoryQuery } from '../history/entry.ts';
+import type { PermissionsUsed } from '../history/permissions.ts';
 import type { SimulationRule } from '../runtime/simulated/outcome.ts';
 import type { Expectation, Target } from './wait-for.ts';
 
@@ -58,6 +60,14 @@ export interface Cluster extends AsyncDisposable {
   kubeconfigFor(user: KubeconfigUser): string;
   /** The API, in process, as the administrator. The objects that it gives are copies. */
   readonly client: Client;
+  /** The same as any user, who may do only what RBAC allows. */
+  clientFor(user: KubeconfigUser): Client;
+  /** Who changed what and why, and what was refused, oldest first. No Secret's value is in it. */
+  history(query?: HistoryQuery): Promise<HistoryEntry[]>;
+  /** The smallest roles for what a user has done, with what it was refused and what it has never used. */
+  permissionsUsed(user: string): Promise<PermissionsUsed>;
+  /** A screenful on what is wrong, was refused and last happened, or '' if there is nothing to say. The fixtures print it. */
+  explain(): Promise<string>;
   /** Hears each warning that a call of `client` gets, before that call returns. Returns the function that ends this. */
   onWarning(listener: (text: string) => void): () => void;
   /** Cluster time, which a test can send ahead. */

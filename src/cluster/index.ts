@@ -9,6 +9,8 @@ import type { ClusterOptions } from './options.ts';
 export type { Fault, FaultSpec } from '../api/fault.ts';
 export { StatusError } from '../api/status.ts';
 export type { Client, ObjectOf, ResourceClient } from '../client/client.ts';
+export type { HistoryEntry, HistoryQuery } from '../history/entry.ts';
+export type { PermissionsUsed } from '../history/permissions.ts';
 export type { SimulationRule } from '../runtime/simulated/outcome.ts';
 export type { KubeconfigUser, Snapshot } from './cluster.ts';
 export type { Cluster, ClusterOptions };

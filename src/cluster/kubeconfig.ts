@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import type { User } from '../api/object.ts';
+import { serviceAccountOf, serviceAccountUser } from '../auth/users.ts';
 import { writeAtomically } from '../base/atomic-file.ts';
 import { isObject, type JsonObject } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
@@ -44,15 +46,8 @@ contexts:
 const isName = (name: unknown): boolean => typeof name === 'string' && /^[^\p{Cc}\p{Cs}]+$/u.test(name);
 
 /** A kubeconfig with a new client certificate from `authority`. */
-export function userKubeconfig(
-  url: string,
-  caCert: string,
-  authority: KeyPair,
-  { user, groups = [] }: KubeconfigUser,
-): string {
-  if (!isName(user)) throw new TypeError('the user must be a name that is not empty and has no control characters');
-  if (!Array.isArray(groups) || !groups.every(isName))
-    throw new TypeError('the groups must be a list of names that are not empty and have no control characters');
+export function userKubeconfig(url: string, caCert: string, authority: KeyPair, who: KubeconfigUser): string {
+  const { name: user, groups } = userOf(who);
   return kubeconfigText(
     url,
     caCert,
@@ -130,4 +125,14 @@ export async function writeKubeconfig(file: string, text: string): Promise<void>
   } catch (error) {
     throw failure(file, error);
   }
+}
+
+/** A ServiceAccount's user is in its groups too, as with a token. */
+export function userOf({ user, groups = [] }: KubeconfigUser): User {
+  if (!isName(user)) throw new TypeError('the user must be a name that is not empty and has no control characters');
+  if (!Array.isArray(groups) || !groups.every(isName))
+    throw new TypeError('the groups must be a list of names that are not empty and have no control characters');
+  const account = serviceAccountOf(user);
+  const implied = account ? serviceAccountUser(account.namespace, account.name).groups : [];
+  return { name: user, groups: [...new Set([...groups, ...implied])] };
 }

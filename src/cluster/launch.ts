@@ -1,5 +1,6 @@
 // Connects the controllers, scheduler and nodes to a control plane. It is not loaded for a bare API server.
 import { perObject } from '../base/lazy.ts';
+import type { Log } from '../base/log.ts';
 import type { EnvironmentParts } from '../client/environment.ts';
 import { identityOf } from '../controllers/identities.ts';
 import { issueClientCertificate } from '../pki/certificates.ts';
@@ -24,6 +25,7 @@ export function launcher(
   plane: ControlPlane,
   { runtime, criEndpoint, images, bind = HOST, auth }: Settings,
   wanted: { chosen: ReadonlySet<string>; nodes: number; rules: readonly Rule[]; directory(): string },
+  log: Log,
 ): Launch {
   const { server, endpoint, credentials } = plane;
   const options: WorkerOptions = {
@@ -43,7 +45,7 @@ export function launcher(
       clock: server.clock,
       random: server.random,
       release: server.registry.release,
-      log: server.log,
+      log,
       signal,
       rootCa: endpoint.rootCa,
       authority: credentials.authority,

@@ -37,6 +37,8 @@ export interface Settings extends Omit<ClusterOptions, 'manifests' | 'kustomizat
   clock?: ClusterClock;
   release?: Release;
   log?: Log;
+  /** Takes the errors after which built-in controllers try again, in place of `log`. */
+  retryLog?: Log;
   /** Receives what HTTP clients would get as Warning headers. */
   warn?(text: string): void;
   /** Hears how far a long start has got, and can end it by throwing. */

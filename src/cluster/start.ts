@@ -1,14 +1,17 @@
 import { silentLog } from '../base/log.ts';
 import { scopedClock } from '../base/scoped-clock.ts';
 import { SkippingClock } from '../base/skipping-clock.ts';
+import type { HistorySources } from '../history/history.ts';
 import { readRules } from '../runtime/simulated/outcome.ts';
 import { repairLater } from './address-repair.ts';
 import { serveAdminApi } from './admin-api.ts';
 import { bootstrap, bootstrapAgain, keepBasics } from './bootstrap.ts';
 import { Components } from './components.ts';
 import { type ControlPlane, openControlPlane } from './control-plane.ts';
+import { Explainer } from './explanation.ts';
 import { foldersOf } from './folders.ts';
 import { checkKubeconfig, clearKubeconfig } from './kubeconfig.ts';
+import { notingRetries, recordHistory } from './record-history.ts';
 import { type Snapshots, snapshotsOf } from './restore.ts';
 import type { ClusterClock, Settings } from './settings.ts';
 import { type Defer, openStorage } from './storage.ts';
@@ -20,6 +23,8 @@ export interface ClusterParts {
   plane: ControlPlane;
   components: Components;
   snapshots: Snapshots;
+  history: HistorySources;
+  explainer: Explainer;
   kubeconfigPath: string;
   /** How many nodes it runs, or ran last. */
   nodes: number;
@@ -68,6 +73,7 @@ export async function startParts(settings: Settings, defer: Defer): Promise<Clus
     async (image) => {
       await bootstrapAgain(server, plane.network());
       if (!apiOnly) await manager?.retireNodes(server.loopback, nodes, manager.ownNodesIn(image));
+      explainer.beginAfresh();
     },
   );
   defer(async () => {
@@ -76,14 +82,16 @@ export async function startParts(settings: Settings, defer: Defer): Promise<Clus
     // They go before the API server, which they need to give up a Lease.
     await components.stop(settings.dataDir === undefined);
   });
-  serveAdminApi(server, snapshots);
 
   await clearKubeconfig(folders.kubeconfigPath);
   await seed(plane, settings);
+  const history = recordHistory(server, storage.store);
+  const explainer = new Explainer(history);
+  serveAdminApi(server, snapshots, history);
   endpoint.open(server);
   if (!apiOnly) await manager?.retireNodes(server.loopback, nodes, nodesBefore ?? 0);
   const wanted = { chosen, rules, nodes: apiOnly ? 0 : nodes, directory: folders.nodes };
-  await components.start(manager?.launcher(plane, settings, wanted));
+  await components.start(manager?.launcher(plane, settings, wanted, notingRetries(history, log, settings.retryLog)));
 
   const skipping = clock instanceof SkippingClock ? clock : undefined;
   const saveIdentity = async (): Promise<void> =>
@@ -97,8 +105,20 @@ export async function startParts(settings: Settings, defer: Defer): Promise<Clus
   await saveIdentity();
   if (skipping) skipping.beforeSkip = saveIdentity;
   if (storage.identity?.nodes === undefined) await components.workers?.settled();
+  explainer.beginAfresh();
   const setReady = (): void => {
     isReady = true;
   };
-  return { settings, clock, plane, components, snapshots, kubeconfigPath: folders.kubeconfigPath, nodes, setReady };
+  return {
+    settings,
+    clock,
+    plane,
+    components,
+    snapshots,
+    history,
+    explainer,
+    kubeconfigPath: folders.kubeconfigPath,
+    nodes,
+    setReady,
+  };
 }

@@ -1,10 +1,9 @@
 import type { Duration } from '../api/fault.ts';
 import { parseDuration } from '../api/time.ts';
-import type { SteppedClock } from '../base/stepped-clock.ts';
 import type { Client } from '../client/client.ts';
 import { readRules } from '../runtime/simulated/outcome.ts';
 import type { Cluster, WaitOptions } from './cluster.ts';
-import type { Components } from './components.ts';
+import type { ClusterParts } from './start.ts';
 import { type Expectation, type Target, waitFor } from './wait-for.ts';
 
 const MAX_MS = 10 * 366 * 86_400_000;
@@ -20,15 +19,14 @@ function millisecondsIn(duration: Duration): number {
 /** What a test steers and awaits a cluster with. */
 export function testControls(
   client: Client,
-  clock: Pick<SteppedClock, 'now' | 'advance'>,
-  components: Components,
+  { clock, components, explainer }: ClusterParts,
 ): Pick<Cluster, 'clock' | 'settled' | 'waitFor' | 'simulate'> {
   const settled = async (): Promise<void> => components.workers?.settled();
   return {
     settled,
     clock: { now: () => clock.now(), advance: async (duration) => clock.advance(millisecondsIn(duration), settled) },
     waitFor: async (target: Target, expectation: Expectation<never>, { timeout = 10_000 }: WaitOptions = {}) =>
-      waitFor(client, target, expectation, millisecondsIn(timeout)) as Promise<never>,
+      waitFor(client, target, expectation, millisecondsIn(timeout), explainer) as Promise<never>,
     simulate(rules) {
       const { workers } = components;
       if (!workers?.nodes.size || !workers.simulate) throw new Error('this cluster has no simulated nodes');

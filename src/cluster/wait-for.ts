@@ -1,14 +1,12 @@
-import type { Event } from '../api/generated/core-v1.ts';
-import { type KubeObject, keyOf } from '../api/object.ts';
+import { type KubeObject, keyOf, qualify, splitApiVersion } from '../api/object.ts';
 import { hasReason } from '../api/status.ts';
 import { formatDuration } from '../api/time.ts';
 import { stringify } from '../base/json.ts';
 import { messageOf, printable } from '../base/log.ts';
 import type { Client, ObjectRef } from '../client/client.ts';
-import { byOwner } from '../client/indexes.ts';
 import { type Condition, isConditionTrue } from '../rules/conditions.ts';
+import type { Explainer } from './explanation.ts';
 
-const MAX_EVENTS = 10;
 const MAX_TEXT = 2000;
 
 /** Names an object of any kind. */
@@ -37,41 +35,15 @@ function hasCondition(object: KubeObject, type: string): boolean {
 
 const shortened = (text: string): string => printable(text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}...` : text);
 
-/** The latest Events about the object, and the warnings about what it owns, where the cause usually is. */
-async function eventsAround(client: Client, { metadata: { uid, namespace } }: KubeObject): Promise<Event[]> {
-  const family = new Set([uid]);
-  const kinds = [
-    'apps/v1 Deployment',
-    'apps/v1 StatefulSet',
-    'apps/v1 DaemonSet',
-    'apps/v1 ReplicaSet',
-    'batch/v1 Job',
-  ];
-  for (const [apiVersion = '', kind = ''] of [...kinds, 'v1 Pod'].map((each) => each.split(' '))) {
-    const { items } = await client.resource(apiVersion, kind).list({ namespace });
-    for (const each of items) if (byOwner(each).some((owner) => family.has(owner))) family.add(each.metadata.uid);
-  }
-  const { items } = await client.resource('v1', 'Event').list({ namespace });
-  const timeOf = (event: Event): number => Number(event.metadata.resourceVersion);
-  return items
-    .filter(({ involvedObject: about, type }) => about.uid === uid || (type === 'Warning' && family.has(about.uid)))
-    .sort((a, b) => timeOf(a) - timeOf(b))
-    .slice(-MAX_EVENTS);
-}
-
-async function describe(client: Client, object: KubeObject | undefined): Promise<string[]> {
+function describe(object: KubeObject | undefined): string[] {
   if (!object) return ['It does not exist.'];
   const { generation, deletionTimestamp, finalizers } = object.metadata;
   const { conditions, ...status } = statusOf(object) ?? {};
-  const events = await eventsAround(client, object);
   return [
     ...(deletionTimestamp ? [`It is being deleted, and has the finalizers ${stringify(finalizers ?? [])}.`] : []),
     `Status${generation ? `, at generation ${generation}` : ''}: ${stringify(status)}`,
     ...(Array.isArray(conditions) ? conditions : []).map((each: Condition & { reason?: string; message?: string }) =>
       [`Condition ${each.type}=${each.status}`, each.reason, each.message].filter(Boolean).join(': '),
-    ),
-    ...events.map(
-      ({ involvedObject: { kind, name }, reason, message }) => `Event on ${kind} ${name}: ${reason}: ${message}`,
     ),
   ];
 }
@@ -82,6 +54,7 @@ export async function waitFor(
   target: Target,
   expectation: Expectation<never>,
   timeoutMs: number,
+  explainer: Explainer,
 ): Promise<KubeObject | undefined> {
   if (!target.name) throw new TypeError('waitFor needs the name of an object');
   if (typeof expectation !== 'function' && (typeof expectation !== 'string' || !expectation))
@@ -105,6 +78,13 @@ export async function waitFor(
     }
   }
 
+  const wanted = typeof expectation === 'string' ? `to be ${expectation}` : `to meet ${expectation}`;
+  const report = (opening: string): string[] => [
+    shortened(`${opening} for ${target.kind} ${keyOf(latest?.metadata ?? target)} ${wanted.replace(/\s+/g, ' ')}`),
+    ...[...thrown, ...describe(latest)].map((line) => `  ${shortened(line)}`),
+  ];
+  const stillWaiting = (): string[] => report('Still waiting');
+  explainer.waits.add(stillWaiting);
   const expiry = new AbortController();
   const timer = setTimeout(() => expiry.abort(), Math.min(timeoutMs, 2 ** 31 - 1));
   try {
@@ -121,9 +101,9 @@ export async function waitFor(
     } while (!expiry.signal.aborted);
   } finally {
     clearTimeout(timer);
+    explainer.waits.delete(stillWaiting);
   }
-  const wanted = typeof expectation === 'string' ? `to be ${expectation}` : `to meet ${expectation}`;
-  const subject = `${target.kind} ${keyOf(latest?.metadata ?? target)}`;
-  const lines = [`Timed out after ${formatDuration(timeoutMs)} waiting for ${subject} ${wanted.replace(/\s+/g, ' ')}`];
-  throw new Error([...lines, ...thrown, ...(await describe(client, latest))].map(shortened).join('\n  '));
+  const object = `${qualify(target.kind, splitApiVersion(target.apiVersion).group)}/${target.name}`;
+  const explanation = await explainer.lines({ object, namespace: latest?.metadata.namespace });
+  throw new Error([...report(`Timed out after ${formatDuration(timeoutMs)} waiting`), ...explanation].join('\n'));
 }

@@ -8,7 +8,7 @@ import type { Check } from '../api/validation/check.ts';
 import type { Random } from '../base/random.ts';
 import type { Client } from '../client/client.ts';
 import type { Tokens } from './authenticator.ts';
-import type { Authorizer } from './authorizer.ts';
+import type { Action, Authorizer, Decision } from './authorizer.ts';
 
 export type Verb = 'create' | 'delete' | 'deletecollection' | 'get' | 'list' | 'patch' | 'update' | 'watch';
 
@@ -30,6 +30,8 @@ export interface RequestContext {
   readonly tokens: Tokens;
   /** Aborts when the cluster stops. */
   readonly signal: AbortSignal;
+  /** Whether the user has a further permission that the request needs. */
+  mayAlso(action: Action): Decision;
   /** Adds a Warning header. */
   warn(text: string): void;
   /** Adds an annotation to the request's audit events, if it has any. */

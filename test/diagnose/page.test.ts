@@ -1,31 +1,15 @@
-import fs from 'node:fs';
-import path from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect } from 'vitest';
 import { COMMAND } from '../../tools/launch.ts';
+import { browserTest, openPage } from '../harness/browser.ts';
 import { folderOf } from '../harness/diagnosis.ts';
 import { succeed } from '../harness/programs.ts';
 import { asKubectl, exited, pods, podWith, stalledLog } from './samples.ts';
 
-const executablePath = process.env.PATH.split(path.delimiter)
-  .map((folder) => path.join(folder, 'chromium'))
-  .find(fs.existsSync);
-
 async function pageOf(files) {
   const folder = folderOf(files);
   await succeed(process.execPath, [COMMAND, 'diagnose', ...Object.keys(files), '--html', 'page.html'], { cwd: folder });
-  const browser = await chromium.launch({ executablePath, args: ['--disable-quic'] });
-  onTestFinished(() => browser.close());
-  const page = await browser.newPage({ viewport: { width: 1100, height: 760 } });
-  const requests = [];
-  page.on('request', (request) => requests.push(request.url()));
-  await page.goto(pathToFileURL(`${folder}/page.html`).href);
-  return { page, requests };
+  return openPage(`${folder}/page.html`);
 }
-
-// A new machine's CI installs the browser, so there it is never skipped.
-const browserTest = test.runIf(executablePath ?? process.env.CI);
 
 browserTest('the page has a timeline, two themes, and evidence within reach of the keyboard', async () => {
   const { page, requests } = await pageOf({ 'apiserver.log': stalledLog, 'pods.yaml': asKubectl(pods) });

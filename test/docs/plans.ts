@@ -36,6 +36,13 @@ export const PLANS = {
     after: 'head -c 20 diagnosis.html',
     prints: [/"findings"/, /<!doctype html>/i],
   },
+  'docs/history.md: coracle history deploy': { before: UP, prints: [/created Pod default\/web-/] },
+  'docs/history.md: coracle history --rbac': {
+    before: `${UP}; kubectl create rolebinding operator --clusterrole view --serviceaccount default:operator
+      kubectl get pods --as system:serviceaccount:default:operator`,
+    after: 'kubectl apply -f role.yaml; kubectl describe role operator',
+    prints: [/operator created/, /pods .*\[list\]/],
+  },
   'docs/library.md: import': script({ after: 'console.log(pods.items[0].metadata.name);', prints: [/^web-/] }),
   'docs/library.md: coracle exec -k': { prints: [/widgets\.example\.com.*widgets\.example\.com/s] },
   'docs/library.md: const deployments': script({
@@ -95,6 +102,9 @@ export const PLANS = {
 export const NOT_RUN = {
   'README.md: npm start':
     'It builds this repository and runs these very tests. test/cli/up.test.ts runs what it starts.',
+  'README.md: Error: Timed out': 'It is output. test/history has the failure that prints it.',
+  'docs/architecture.md: HTTP': 'It is a diagram.',
+  'docs/history.md: Error: Timed out': 'It is output. test/history has the failure that prints it.',
   'docs/pods.md: sudo coracle up': "It needs root and the machine's containerd. test/lab runs that runtime.",
   'docs/pods.md: coracle up --bind': 'It needs several machines, and addresses that are not on loopback.',
   'docs/resilience.md: coracle up --store etcd': 'It needs three hosts that run etcd. test/etcd runs that store.',

@@ -30,6 +30,7 @@ export class ApiCall {
   /** Over HTTP, nobody until the request is authenticated. */
   user: User;
   isApply = false;
+  isDryRun = false;
   deadlineMs = REQUEST_TIMEOUT_MS;
   /** The revision of the change that woke the controller which calls. */
   cause: number | undefined;
