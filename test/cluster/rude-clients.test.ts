@@ -18,16 +18,19 @@ import { rudeClient } from '../harness/rude-clients.ts';
 import { runningCluster } from '../harness/running-cluster.ts';
 
 const MAPS = '/api/v1/namespaces/default/configmaps';
-const SOON = { timeout: 15_000, interval: 100 };
+const SOON = { timeout: 14_000, interval: 100 };
 v8.setFlagsFromString('--expose-gc');
 const collectGarbage = vm.runInNewContext('gc');
 
-/** Counts the timers of ten seconds or more that are set from now on and are still waiting. */
+/** Counts the timers of ten seconds or more that are set from now on and are still waiting, apart from a poll's own. */
 function longTimers() {
   const waiting = new Map();
   const hook = createHook({
     init: (id, type, _, timer) =>
-      type === 'Timeout' && timer._idleTimeout >= 10_000 && waiting.set(id, timer._idleTimeout),
+      type === 'Timeout' &&
+      timer._idleTimeout >= 10_000 &&
+      timer._idleTimeout !== SOON.timeout &&
+      waiting.set(id, timer._idleTimeout),
     destroy: (id) => waiting.delete(id),
   }).enable();
   onTestFinished(() => hook.disable());
@@ -109,6 +112,33 @@ test('a client that never finishes its handshake or its headers is cut off', asy
       .resume()
       .write(text);
   await expect.poll(() => clients.map(([socket]) => socket.closed), SOON).toEqual([true, true, true, true]);
+});
+
+test('a stream that is reset without an error while its answer waits for room is let go', async () => {
+  const authority = createAuthority();
+  const serving = issueServingCertificate(authority, 'a', ['127.0.0.1']);
+  let isOver = false;
+  const { port, close } = await listen(
+    { host: '127.0.0.1', port: 0, serving, clientCa: authority.cert },
+    (exchange) => {
+      exchange.whenOver(() => {
+        isOver = true;
+      });
+      exchange.respond(200, {}, Buffer.alloc(200_000));
+    },
+  );
+  onTestFinished(close);
+  const session = http2.connect(`https://127.0.0.1:${port}`, {
+    ca: authority.cert,
+    settings: { initialWindowSize: 0 },
+  });
+  const stream = session.on('error', () => {}).request({ ':path': '/' });
+  await once(
+    stream.on('error', () => {}),
+    'response',
+  );
+  stream.close();
+  await expect.poll(() => isOver, SOON).toBe(true);
 });
 
 test('many cancelled watches never end a connection with an error', async () => {

@@ -8,6 +8,7 @@ const WINDOW_BYTES = 4 * 1024 * 1024;
 const IDLE_FACTOR = 3;
 /** After the last byte has been sent, for the client to read it. */
 const LINGER_MS = 2000;
+const SWEEP_MS = 10;
 /** Just short of what nghttp2 takes for an attack, where Node cannot raise that. */
 const RESETS = { burst: 900, perSecond: 33 };
 
@@ -29,6 +30,20 @@ function resetCounter(session: http2.ServerHttp2Session): () => void {
   };
 }
 
+/**
+ * A stream that is reset without an error after its whole answer was queued also waits for ever, and is not `aborted`.
+ * It looks just like one whose last write is about to finish, so those that have closed are looked at again soon.
+ */
+function closedStreamSweeper(): (this: http2.ServerHttp2Stream) => void {
+  const closed: http2.ServerHttp2Stream[] = [];
+  const sweep = (): void => {
+    for (const stream of closed.splice(0)) if (!stream.destroyed) stream.destroy();
+  };
+  return function onEnd() {
+    if (this.closed && closed.push(this) === 1) setTimeout(sweep, SWEEP_MS).unref();
+  };
+}
+
 /** Gives the function that serves a connection. */
 export function http2Server(handle: Handle, headersTimeout: number): (socket: Socket) => void {
   const settings = { initialWindowSize: WINDOW_BYTES, maxHeaderListSize: MAX_HEADER_BYTES };
@@ -37,6 +52,7 @@ export function http2Server(handle: Handle, headersTimeout: number): (socket: So
   // Clients cancel watches in bursts, which Node would otherwise take for an attack and answer by hanging up.
   const resets = { streamResetBurst: 100_000, streamResetRate: 10_000 };
   const server = http2.createServer({ settings, ...limits, ...resets });
+  const onEnd = closedStreamSweeper();
 
   function serve(session: http2.ServerHttp2Session, socket: Socket): void {
     const peer = peerOf(socket);
@@ -58,7 +74,7 @@ export function http2Server(handle: Handle, headersTimeout: number): (socket: So
       setImmediate(() => this.destroy());
     }
     session.on('stream', (stream, headers, _flags, rawHeaders: string[] = []) => {
-      stream.on('aborted', onAborted);
+      stream.on('aborted', onAborted).on('end', onEnd);
       handle(new Http2Exchange(stream.on('error', ignore), headers, rawHeaders, peer));
     });
   }
