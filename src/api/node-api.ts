@@ -65,7 +65,7 @@ export interface Page {
 
 /** What the API server asks of a node. A refusal is thrown as a `StatusError`, and `signal` ends what was begun. */
 export interface NodeApi {
-  /** Whether its pods have addresses at which something answers. */
+  /** Whether those of its pods that are not simulated have addresses at which something answers. */
   readonly isLive: boolean;
   logs(pod: Pod, container: string, options: LogOptions, signal: AbortSignal): Promise<AsyncIterable<Buffer>>;
   command(pod: Pod, container: string, streamOptions: StreamOptions, signal: AbortSignal): Promise<CommandSession>;

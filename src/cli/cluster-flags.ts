@@ -10,6 +10,7 @@ import type { Cluster } from '../cluster/cluster.ts';
 import { buildKustomizations } from '../cluster/kustomizations.ts';
 import { readManifests } from '../cluster/manifest-files.ts';
 import type { ClusterOptions } from '../cluster/options.ts';
+import { hostProcessWarning } from '../cluster/real-pods.ts';
 import { readConfigFile } from './config-file.ts';
 import { commaList, flagOf, repeated, wholeNumber } from './flags.ts';
 import { complain } from './output.ts';
@@ -84,8 +85,8 @@ export async function launch(
     },
   }).finally(progress.end);
   tuneRuntime();
-  if (options.runtime === 'process')
-    complain('warning: whoever can create a pod in this cluster can run any command as you');
+  const danger = hostProcessWarning(options);
+  if (danger) warn(danger);
   return cluster;
 }
 

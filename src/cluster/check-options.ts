@@ -4,6 +4,7 @@ import { isObject } from '../base/json.ts';
 import { suggestion } from '../base/suggestion.ts';
 import { readRules } from '../runtime/simulated/outcome.ts';
 import type { ClusterOptions } from './options.ts';
+import { hasRealPods } from './real-pods.ts';
 import { imageOf } from './snapshot.ts';
 
 const MAX_NODES = 5000;
@@ -73,14 +74,12 @@ export function checkOptions(options: ClusterOptions, spell = asIs): void {
   if (options.apiOnly && options.simulate?.length)
     throw new TypeError(`${spell('apiOnly')} runs no pods, so it cannot be used with simulate`);
   const { runtime = 'simulated' } = options;
-  for (const [option, wanted] of [
-    ['simulate', 'simulated'],
-    ['images', 'process'],
-    ['criEndpoint', 'cri'],
-  ] as const) {
-    if (options[option] && runtime !== wanted)
-      throw new TypeError(`${option === 'criEndpoint' ? spell(option) : option} needs ${spell('runtime')} ${wanted}`);
-  }
+  if (options.criEndpoint && runtime !== 'cri')
+    throw new TypeError(`${spell('criEndpoint')} needs ${spell('runtime')} cri`);
+  if (options.images && runtime === 'cri')
+    throw new TypeError(`images makes host processes, so it cannot be used with ${spell('runtime')} cri`);
+  if (options.apiOnly && options.images)
+    throw new TypeError(`${spell('apiOnly')} runs no pods, so it cannot be used with images`);
   if (options.apiOnly && options.runtime)
     throw new TypeError(`${spell('apiOnly')} runs no pods, so it cannot be used with ${spell('runtime')}`);
   if (runtime === 'cri' && (options.nodes ?? 1) > 1)
@@ -98,6 +97,6 @@ export function checkOptions(options: ClusterOptions, spell = asIs): void {
     throw new TypeError(`the etcd store cannot be used with ${spell('from')}`);
   if (!etcdCertfile !== !etcdKeyfile)
     throw new TypeError(`${spell('etcdCertfile')} and ${spell('etcdKeyfile')} need each other`);
-  if (options.store === 'etcd' && runtime !== 'simulated')
+  if (options.store === 'etcd' && hasRealPods(options))
     throw new TypeError('a server on etcd runs only simulated nodes: join others with `coracle node`');
 }

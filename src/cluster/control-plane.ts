@@ -13,6 +13,7 @@ import type { Components } from './components.ts';
 import { type Endpoint, openEndpoint } from './endpoint.ts';
 import { newCredentials } from './identity.ts';
 import type { ServiceNetwork } from './kubernetes-service.ts';
+import { hasHostProcesses } from './real-pods.ts';
 import { advertisedAddress, HOST } from './serving-names.ts';
 import { authSettingsOf, type Settings, type Storage } from './settings.ts';
 import type { Defer } from './storage.ts';
@@ -61,7 +62,7 @@ export async function openControlPlane(
   defer: Defer,
 ): Promise<ControlPlane> {
   const { auditPolicyFile, auditLogPath, bind: host = HOST, serving, port, latencyMs = 0, log = silentLog } = settings;
-  const { serviceCidrs = [settings.runtime === 'process' ? LOOPBACK_SERVICE_CIDR : SERVICE_CIDR] } = settings;
+  const { serviceCidrs = [hasHostProcesses(settings) ? LOOPBACK_SERVICE_CIDR : SERVICE_CIDR] } = settings;
   const store = stallable(latencyMs ? paced(storage.store, latencyMs) : storage.store);
   const auditor =
     auditPolicyFile && auditLogPath

@@ -1,6 +1,7 @@
 // The settings of a cluster that comes from another: from its snapshot, its dump, or a fork of it.
 import { DEFAULT_RELEASE } from '../api/releases.ts';
 import type { Image } from '../storage/image.ts';
+import { hasRealPods } from './real-pods.ts';
 import type { ClusterClock, Settings } from './settings.ts';
 
 const WEBHOOKS = ['MutatingAdmissionWebhook', 'ValidatingAdmissionWebhook'];
@@ -14,7 +15,7 @@ export async function withOrigin({ from, ...settings }: Settings): Promise<Setti
     settings.warn,
   );
   if (!origin.dump) return { ...settings, origin };
-  if (settings.nodes || settings.runtime)
+  if (settings.nodes || settings.runtime || hasRealPods(settings))
     throw new Error(`${from} is a dump, which is served as it is, with no nodes or runtime`);
   const disableAdmissionPlugins = [...(settings.disableAdmissionPlugins ?? []), ...WEBHOOKS];
   return { ...settings, origin, apiOnly: true, disableAdmissionPlugins };
@@ -27,7 +28,9 @@ export function forkSettings(
   credentials: Settings['credentials'],
 ): Settings {
   const { store, dataDir, port, kubeconfig, manifests, auditLogPath, ...inherited } = parent;
-  if ((parent.runtime ?? 'simulated') !== 'simulated')
-    throw new Error(`a cluster with the ${parent.runtime} runtime cannot be forked: its pods would run twice`);
+  if (hasRealPods(parent)) {
+    const cause = (parent.runtime ?? 'simulated') === 'simulated' ? 'images' : `the ${parent.runtime} runtime`;
+    throw new Error(`a cluster with ${cause} cannot be forked: its pods would run twice`);
+  }
   return { ...inherited, clock: clock.fork(), credentials, origin: { image, dump: parent.origin?.dump && [] } };
 }

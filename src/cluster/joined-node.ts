@@ -8,6 +8,7 @@ import { type NodeAgent, startNode } from '../node/index.ts';
 import { serveNode } from '../node/server.ts';
 import { createAuthority, issueServingCertificate } from '../pki/certificates.ts';
 import { routableAddress } from '../runtime/host.ts';
+import { simulatedRuntime } from '../runtime/simulated/index.ts';
 import { lockDirectory } from '../storage/disk/lock.ts';
 import { credentialsFor, type JoinConfiguration } from './node-credentials.ts';
 import { openRuntime, type RuntimeChoice } from './runtimes.ts';
@@ -77,6 +78,7 @@ async function startAgent(options: JoinOptions, log: Log, signal: AbortSignal): 
   const runtime = await openRuntime(
     { ...options, address, directory: () => path.resolve(dataDir, 'nodes') },
     environment,
+    simulatedRuntime(environment.clock),
   );
   agent = await startNode(environment, {
     name,

@@ -13,17 +13,20 @@ export interface ClusterOptions {
    */
   controllers?: readonly string[];
   /**
-   * What runs pods. `simulated`, the default, runs nothing. With `process`, whoever can create a pod can run any
+   * What runs pods. `simulated`, the default, runs only `images`. With `process`, whoever can create a pod can run any
    * command as the user who started the cluster. `cri` needs root and containerd.
    */
   runtime?: 'simulated' | 'process' | 'cri';
   /** The socket of the `cri` runtime. The default is containerd's usual one. */
   criEndpoint?: string;
-  /** For the `process` runtime: the command that stands in for an image's program, such as `{ controller: ['bin/manager'] }`. */
+  /**
+   * The command that stands in for an image's program, such as `{ controller: ['bin/manager'] }`. Containers with these
+   * images run as host processes, as the user who started the cluster and with their pod's arguments and environment.
+   */
   images?: Readonly<Record<string, readonly string[]>>;
   /** The IP address to serve on. The default is 127.0.0.1, and other machines need another. */
   bind?: string;
-  /** What simulated pods do, by image or label. Later rules override earlier ones. */
+  /** What simulated pods do, by image or label. Later rules override earlier ones. With `process` or `cri`, the pods that they match are simulated. */
   simulate?: readonly SimulationRule[];
   /**
    * A snapshot to start from, or the path of one. A path may also hold what `kubectl get -o yaml` printed, which is then

@@ -1,8 +1,8 @@
 import type { Environment } from '../client/environment.ts';
-import type { ContainerRuntime } from '../runtime/runtime.ts';
-import { type SimulatedRuntime, simulatedRuntime } from '../runtime/simulated/index.ts';
-import type { Rule } from '../runtime/simulated/outcome.ts';
+import type { ContainerRuntime, NodeRuntime } from '../runtime/runtime.ts';
+import type { SimulatedRuntime } from '../runtime/simulated/index.ts';
 import type { ClusterOptions } from './options.ts';
+import { hasRealPods } from './real-pods.ts';
 
 const DEFAULT_CRI_ENDPOINT = 'unix:///run/containerd/containerd.sock';
 
@@ -13,23 +13,29 @@ export interface RuntimeChoice extends Pick<ClusterOptions, 'runtime' | 'criEndp
   address?: string;
 }
 
-export async function openRuntime(
+async function realRuntime(
   { runtime, criEndpoint = DEFAULT_CRI_ENDPOINT, images, directory, address }: RuntimeChoice,
   { clock, random }: Pick<Environment, 'clock' | 'random'>,
-  rules: readonly Rule[] = [],
-): Promise<ContainerRuntime & Partial<SimulatedRuntime>> {
-  if (runtime === 'process')
-    return (await import('../runtime/process/index.ts')).processRuntime({
-      clock,
-      random,
-      images,
-      directory: directory(),
-    });
-  if (runtime === 'cri')
-    return (await import('../runtime/cri/index.ts')).criRuntime({
-      endpoint: criEndpoint,
-      address,
-      directory: directory(),
-    });
-  return simulatedRuntime(clock, rules, random);
+): Promise<ContainerRuntime<NodeRuntime>> {
+  if (runtime === 'cri') {
+    const { criRuntime } = await import('../runtime/cri/index.ts');
+    return criRuntime({ endpoint: criEndpoint, address, directory: directory() });
+  }
+  const { processRuntime } = await import('../runtime/process/index.ts');
+  return processRuntime({ clock, random, images, isMappedOnly: runtime !== 'process', directory: directory() });
+}
+
+/** `simulated` takes the pods that are not to run. */
+export async function openRuntime(
+  choice: RuntimeChoice,
+  environment: Pick<Environment, 'clock' | 'random'>,
+  simulated: SimulatedRuntime,
+): Promise<ContainerRuntime> {
+  if (!hasRealPods(choice)) return simulated;
+  const { mixedRuntime } = await import('../runtime/mixed/index.ts');
+  return mixedRuntime(await realRuntime(choice, environment), simulated, {
+    simulatesByDefault: (choice.runtime ?? 'simulated') === 'simulated',
+    mapped: Object.keys(choice.images ?? {}),
+    rules: simulated.rules,
+  });
 }

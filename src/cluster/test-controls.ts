@@ -29,7 +29,7 @@ export function testControls(
       waitFor(client, target, expectation, millisecondsIn(timeout), explainer) as Promise<never>,
     simulate(rules) {
       const { workers } = components;
-      if (!workers?.nodes.size || !workers.simulate) throw new Error('this cluster has no simulated nodes');
+      if (!workers?.nodes.size) throw new Error('this cluster has no simulated nodes');
       workers.simulate(readRules(rules));
     },
   };

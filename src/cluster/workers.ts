@@ -7,9 +7,11 @@ import { CONTROLLERS, startControllers } from '../controllers/index.ts';
 import { selectControllers } from '../controllers/selection.ts';
 import { type NodeAgent, type NodeOptions, startNode } from '../node/index.ts';
 import { LOCAL_VOLUMES } from '../rules/volumes.ts';
+import { simulatedRuntime } from '../runtime/simulated/index.ts';
 import type { Rule } from '../runtime/simulated/outcome.ts';
 import { startScheduler } from '../scheduler/index.ts';
 import type { Image } from '../storage/image.ts';
+import { hasRealPods } from './real-pods.ts';
 import { openRuntime, type RuntimeChoice } from './runtimes.ts';
 
 export const SCHEDULER = 'kube-scheduler';
@@ -47,7 +49,7 @@ export async function startNodes(
 export interface Workers {
   nodes: ReadonlyMap<string, NodeAgent>;
   settled(): Promise<void>;
-  simulate?(rules: readonly Rule[]): void;
+  simulate(rules: readonly Rule[]): void;
   ended?: Promise<unknown>;
 }
 
@@ -63,13 +65,14 @@ export async function startWorkers(parts: EnvironmentParts, options: WorkerOptio
   const { chosen, nodes, rules, apiServer, ...choice } = options;
   const environment = createEnvironment(parts);
   await Promise.all([startControllers(environment, chosen), chosen.has(SCHEDULER) && startScheduler(environment)]);
-  const runtime = await openRuntime(choice, environment, rules);
+  const simulated = simulatedRuntime(environment.clock, rules, environment.random);
+  const runtime = await openRuntime(choice, environment, simulated);
   const agents = await startNodes(environment, nodes, {
     runtime,
     apiServer,
     untaintsItself: !chosen.has('node-lifecycle-controller'),
   });
-  if (!runtime.setRules) {
+  if (hasRealPods(choice)) {
     environment.informers.of('v1', 'PersistentVolume').subscribe(({ object: { metadata, spec }, current }) => {
       const isLocal = spec.hostPath?.path === `${LOCAL_VOLUMES}/${metadata.name}`;
       if (current || !isLocal || spec.persistentVolumeReclaimPolicy !== 'Delete') return;
@@ -80,9 +83,9 @@ export async function startWorkers(parts: EnvironmentParts, options: WorkerOptio
   const simulate = (next: readonly Rule[]): void => {
     // For workers that are started again later.
     options.rules = next;
-    runtime.setRules?.(next);
+    simulated.setRules(next);
   };
-  return { nodes: agents, settled: () => environment.activity.idle(), simulate: runtime.setRules && simulate };
+  return { nodes: agents, settled: () => environment.activity.idle(), simulate };
 }
 
 /**
@@ -119,7 +122,7 @@ export async function electWorkers(parts: EnvironmentParts, options: WorkerOptio
       // Each can give the other more to do.
       for (const workers of [...leading.values(), ...leading.values()]) await workers.settled();
     },
-    simulate: (rules) => leading.get('kube-controller-manager')?.simulate?.(rules),
+    simulate: (rules) => leading.get('kube-controller-manager')?.simulate(rules),
     ended: Promise.all(campaigns.map(({ ended }) => ended)),
   };
 }

@@ -5,13 +5,14 @@ import { badRequest, StatusError } from '../api/status.ts';
 import { formatTime } from '../api/time.ts';
 import { stringify } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
-import type { LiveRuntime, NodeRuntime } from '../runtime/runtime.ts';
+import { containersOf } from '../rules/containers.ts';
+import { type LiveRuntime, type MixedNode, type NodeRuntime, runtimeOf } from '../runtime/runtime.ts';
 import type { PodState } from './life-cycle.ts';
 import { readLog } from './logs.ts';
 
 export interface ApiParts {
   name: string;
-  runtime: NodeRuntime;
+  runtime: NodeRuntime | MixedNode;
   pods(): Pod[];
   observe(pod: Pod): Promise<PodState>;
 }
@@ -29,12 +30,22 @@ function failed(error: unknown): never {
 }
 
 export function nodeApi({ name, runtime, pods, observe }: ApiParts): NodeApi {
-  const usage: NodeApi['usage'] = (measured) => Promise.all(measured.map((pod) => runtime.usage(pod).catch(() => [])));
+  const usage: NodeApi['usage'] = (measured) =>
+    Promise.all(
+      measured.map((pod) =>
+        runtimeOf(runtime, pod)
+          .usage(pod)
+          .catch(() => []),
+      ),
+    );
 
-  function live({ metadata }: Pod): LiveRuntime {
-    if (runtime.live) return runtime.live;
+  function live(pod: Pod, container?: string): LiveRuntime {
+    const own = runtimeOf(runtime, pod);
+    const isSimulated = containersOf(pod).some((each) => each.name === container && own.simulates?.(each));
+    if (own.live && !isSimulated) return own.live;
+    const subject = `${isSimulated ? `container ${container} of ` : ''}pod ${pod.metadata.name}`;
     throw badRequest(
-      `pod ${metadata.name} is simulated and runs nothing: start the cluster with the process or cri runtime`,
+      `${subject} is simulated and runs nothing: start the cluster with the process or cri runtime and no simulate rule for it, or name its image in the images option`,
     );
   }
 
@@ -59,9 +70,10 @@ export function nodeApi({ name, runtime, pods, observe }: ApiParts): NodeApi {
   return {
     isLive: runtime.live !== undefined,
     usage,
-    logs: async (pod, container, wanted, until) => readLog(runtime, await observe(pod), container, wanted, until),
+    logs: async (pod, container, wanted, until) =>
+      readLog(runtimeOf(runtime, pod), await observe(pod), container, wanted, until),
     command: async (pod, container, streamOptions, signal) =>
-      live(pod)
+      live(pod, container)
         .command(pod.metadata.uid ?? '', container, streamOptions, signal)
         .catch(failed),
     forward: async (pod, signal) =>

@@ -9,7 +9,7 @@ import { type ControllerContext, type Enqueue, type Reconciler, runController } 
 import type { Environment } from '../client/environment.ts';
 import { controllerAccount, kubeletOf } from '../client/identity.ts';
 import { byName, byNode } from '../client/indexes.ts';
-import type { ContainerRuntime, LiveRuntime, PodIdentity } from '../runtime/runtime.ts';
+import { type ContainerRuntime, type LiveRuntime, type PodIdentity, runtimeOf } from '../runtime/runtime.ts';
 import { nodeApi } from './api.ts';
 import { leaseRenewer, RENEW_EVERY_MS } from './heartbeat.ts';
 import type { PodNetwork } from './network/pod-network.ts';
@@ -156,8 +156,9 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
           missed.clear();
         };
       },
-      async kill({ metadata }, container) {
-        await runtime
+      async kill(pod, container) {
+        const { metadata } = pod;
+        await runtimeOf(runtime, pod)
           .stopContainer(metadata.uid ?? '', container, 0)
           .catch((error) => context.log.error(error, 'Could not kill a container'));
         wake(metadata);

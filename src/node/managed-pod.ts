@@ -24,6 +24,7 @@ const LISTS = {
 
 export interface NodeParts {
   context: ControllerContext;
+  /** The pod's own, on a node that has several. */
   runtime: NodeRuntime;
   /** Absent if nothing really runs. */
   network?: PodNetwork;
@@ -144,8 +145,8 @@ export class ManagedPod {
   #findings(pod: Pod, member: Member, run: Run, address = ''): Partial<Run> | undefined {
     const { context, runtime } = this.node;
     const { container } = member;
-    if (!runtime.live || !(container.startupProbe || container.readinessProbe || container.livenessProbe))
-      return undefined;
+    const hasProbes = container.startupProbe || container.readinessProbe || container.livenessProbe;
+    if (!runtime.live || !hasProbes || runtime.simulates?.(container)) return undefined;
     this.#probers ??= new Map();
     let held = this.#probers.get(container.name);
     if (held?.id !== run.id) {

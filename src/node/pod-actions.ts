@@ -27,7 +27,7 @@ async function hook(
   const { runtime, context } = managed.node;
   const { container } = member;
   const handler = container.lifecycle?.[name === 'PreStop' ? 'preStop' : 'postStart'];
-  if (!handler || !runtime.live) return true;
+  if (!handler || !runtime.live || runtime.simulates?.(container)) return true;
   const subject = {
     live: runtime.live,
     uid: pod.metadata.uid ?? '',

@@ -7,7 +7,7 @@ import { byNode } from '../client/indexes.ts';
 import { allocatedSpec } from '../rules/pod-resize.ts';
 import { isPodTerminal } from '../rules/pod-status.ts';
 import { ranElsewhere } from '../runtime/recovery.ts';
-import type { PodIdentity } from '../runtime/runtime.ts';
+import { type MixedNode, type NodeRuntime, type PodIdentity, runtimeOf } from '../runtime/runtime.ts';
 import { refusalOf, unsupported } from './admission.ts';
 import type { PodState } from './life-cycle.ts';
 import { type ManagedPod, type NodeParts, subjectOf } from './managed-pod.ts';
@@ -16,13 +16,15 @@ import { lostStatus, rejectedStatus } from './pod-status.ts';
 import { PodWorker } from './pod-worker.ts';
 import { describeResize, resizedContainers, resizeRefusal } from './resize.ts';
 
+type WholeNode = Omit<NodeParts, 'runtime'> & { runtime: NodeRuntime | MixedNode };
+
 /** With the uid, because a pod's containers can outlast it while another pod takes its name. */
 export const podKey = (pod: PodIdentity): string => `${keyOf(pod)} ${pod.uid}`;
 
 /** Admits the pods and resizes for which the node has room, and keeps a worker for each pod. */
 export class PodWorkers {
   enqueue: Enqueue = () => {};
-  readonly #node: NodeParts;
+  readonly #node: WholeNode;
   readonly #pods: Collection<Pod>;
   readonly #nodeObject: () => Node | undefined;
   /** By uid. */
@@ -30,7 +32,7 @@ export class PodWorkers {
   /** The keys of the pods whose resize waits for room. */
   readonly #deferred = new Set<string>();
 
-  constructor(node: NodeParts, pods: Collection<Pod>, nodeObject: () => Node | undefined) {
+  constructor(node: WholeNode, pods: Collection<Pod>, nodeObject: () => Node | undefined) {
     this.#node = node;
     this.#pods = pods;
     this.#nodeObject = nodeObject;
@@ -53,7 +55,7 @@ export class PodWorkers {
 
   async observe(pod: Pod): Promise<PodState> {
     const worker = this.#workers.get(pod.metadata.uid);
-    return worker?.managed.observe(pod) ?? { pod, sandbox: await this.#node.runtime.findSandbox(pod) };
+    return worker?.managed.observe(pod) ?? { pod, sandbox: await runtimeOf(this.#node.runtime, pod).findSandbox(pod) };
   }
 
   async reconcile(key: string): Promise<Outcome> {
@@ -94,20 +96,20 @@ export class PodWorkers {
   /** Nothing is awaited between the check for room and the new worker, or two pods could take the same room. */
   async #admit(pod: Pod): Promise<PodWorker | undefined> {
     const { events, clock } = this.#node.context;
-    const { machine } = this.#node.runtime;
-    if (pod.spec.restartPolicy !== 'Always' && !isPodTerminal(pod) && ranElsewhere(pod, machine)) {
+    const runtime = runtimeOf(this.#node.runtime, pod);
+    if (pod.spec.restartPolicy !== 'Always' && !isPodTerminal(pod) && ranElsewhere(pod, runtime)) {
       await this.#pods.update({ ...pod, status: lostStatus(pod, clock.now()) }, 'status');
       return undefined;
     }
     const node = this.#nodeObject();
     const isNew = node && !pod.status.startTime && !isPodTerminal(pod);
-    const refusal = isNew && (unsupported(pod.spec, machine) ?? refusalOf(pod, node, this.#others(pod)));
+    const refusal = isNew && (unsupported(pod.spec, runtime.machine) ?? refusalOf(pod, node, this.#others(pod)));
     if (refusal) {
       await this.#pods.update({ ...pod, status: rejectedStatus(pod, refusal, clock.now()) }, 'status');
       events.warning(subjectOf(pod), refusal.reason, refusal.message);
       return undefined;
     }
-    const worker = new PodWorker(this.#node, this.#pods, pod, this.wake);
+    const worker = new PodWorker({ ...this.#node, runtime }, this.#pods, pod, this.wake);
     this.#workers.set(pod.metadata.uid, worker);
     return worker;
   }

@@ -1,7 +1,7 @@
 import type { ContainerState, ContainerStatus, Pod } from '../api/generated/core-v1.ts';
 import { containersOf } from '../rules/containers.ts';
 import { isPodTerminal } from '../rules/pod-status.ts';
-import type { MachineInfo, Run, Sandbox } from './runtime.ts';
+import type { MachineInfo, NodeRuntime, Run, Sandbox } from './runtime.ts';
 
 function runIn(
   { running, terminated }: ContainerState,
@@ -35,13 +35,18 @@ const statusesOf = ({ status }: Pod): ContainerStatus[] =>
 export const runtimeNameOf = ({ info }: MachineInfo): string => info.containerRuntimeVersion.split(':')[0] ?? '';
 
 /** Whether the pod's status tells of containers that another runtime ran. */
-export const ranElsewhere = (pod: Pod, machine: MachineInfo): boolean =>
-  statusesOf(pod).some(({ containerID }) => containerID && !containerID.startsWith(`${runtimeNameOf(machine)}://`));
+export function ranElsewhere(pod: Pod, runtime: Pick<NodeRuntime, 'machine' | 'simulates'>): boolean {
+  return statusesOf(pod).some(({ name, containerID }) => {
+    if (!containerID) return false;
+    const isSimulated = containersOf(pod).some((each) => each.name === name && runtime.simulates?.(each));
+    return !containerID.startsWith(`${isSimulated ? 'simulated' : runtimeNameOf(runtime.machine)}://`);
+  });
+}
 
 /** What a pod's status says of its containers, for a runtime that keeps no other record across a restart. */
 export function recoverSandbox(pod: Pod, machine: MachineInfo): Sandbox | undefined {
   const { status } = pod;
-  if (!status.podIP || isPodTerminal(pod) || ranElsewhere(pod, machine)) return undefined;
+  if (!status.podIP || isPodTerminal(pod) || ranElsewhere(pod, { machine })) return undefined;
   const containers = containersOf(pod);
   const runs = new Map<string, Run>();
   for (const each of statusesOf(pod)) {

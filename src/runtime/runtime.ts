@@ -2,10 +2,18 @@ import type { Container, NodeSystemInfo, Pod } from '../api/generated/core-v1.ts
 import type { CommandSession, ContainerUsage, Forwarder, StreamOptions } from '../api/node-api.ts';
 
 /** A way to run containers. It decides nothing: restarts, back-off and probes belong to the node agent. */
-export interface ContainerRuntime {
+export interface ContainerRuntime<Opened = NodeRuntime | MixedNode> {
   /** Takes charge of one node, and of whatever an earlier agent left running there. */
-  open(node: NodeSetup): Promise<NodeRuntime>;
+  open(node: NodeSetup): Promise<Opened>;
 }
+
+/** A node that has both real and simulated pods. */
+export interface MixedNode extends Pick<NodeRuntime, 'machine' | 'live' | 'listSandboxes' | 'removeSandbox'> {
+  runtimeOf(pod: Pod): NodeRuntime;
+}
+
+export const runtimeOf = (node: NodeRuntime | MixedNode, pod: Pod): NodeRuntime =>
+  'runtimeOf' in node ? node.runtimeOf(pod) : node;
 
 export interface NodeSetup {
   name: string;
@@ -13,6 +21,8 @@ export interface NodeSetup {
   index: number;
   /** The range that pod addresses come from. */
   podCidr: string;
+  /** For simulated pods on a node that is a real machine: its address, which is never given to one of them. */
+  hostAddress?: string;
   /** The pods that are bound to the node, as last reported. */
   pods: readonly Pod[];
   /** To be called when a pod's containers change by themselves, as when one exits. */
@@ -33,6 +43,8 @@ export interface NodeRuntime {
   readonly machine: MachineInfo;
   /** Absent if nothing really runs. */
   readonly live?: LiveRuntime;
+  /** Whether this container is simulated, though its pod is live. */
+  simulates?(container: Container): boolean;
 
   findImage(container: Container, pod: Pod): Promise<Image | undefined>;
   /** Each of the credentials is tried in turn. */

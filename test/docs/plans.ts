@@ -81,6 +81,13 @@ export const PLANS = {
       kubectl wait pod/a --for jsonpath={.status.phase}=Succeeded && kubectl logs a'`,
     [/^managing/m],
   ),
+  'docs/pods.md: images:': config(
+    `mkdir bin && printf '#!/bin/sh\\necho managing\\n' > bin/manager && chmod +x bin/manager
+    coracle exec --config coracle.yaml -- sh -c 'kubectl run a --image example.com/my-operator --restart Never &&
+      kubectl run b --image postgres && kubectl wait pod/b --for condition=Ready &&
+      kubectl wait pod/a --for jsonpath={.status.phase}=Succeeded && kubectl logs a'`,
+    [/^managing/m],
+  ),
   'docs/resilience.md: coracle fault': { before: UP, prints: [/stall/, /409/] },
   'docs/resilience.md: const { id }': script({
     before: CLUSTER,

@@ -1,12 +1,15 @@
 // Where a pod, or a Service's pods, can really be reached.
 import type { Pod, Service } from '../../api/generated/core-v1.ts';
 import type { Address } from '../../api/service-map.ts';
+import { isSimulatedPod } from '../../rules/simulated-pods.ts';
 import type { ApiServer } from '../server.ts';
 
 type Server = Pick<ApiServer, 'nodes' | 'loopback'>;
 
 /** Undefined unless the pod really runs. The address of any other may be somebody else's on this machine's network. */
-export async function liveAddress({ nodes }: Server, { spec, status }: Pod): Promise<string | undefined> {
+export async function liveAddress({ nodes }: Server, pod: Pod): Promise<string | undefined> {
+  const { spec, status } = pod;
+  if (isSimulatedPod(pod)) return undefined;
   const node =
     spec.nodeName && status.phase === 'Running' ? await nodes(spec.nodeName).catch(() => undefined) : undefined;
   return node?.isLive ? status.podIP : undefined;

@@ -1,4 +1,4 @@
-import type { Node, Pod } from '../../api/generated/core-v1.ts';
+import type { Node } from '../../api/generated/core-v1.ts';
 import type { Address } from '../../api/service-map.ts';
 import { deepEqual } from '../../base/json.ts';
 import { type ControllerContext, on, type Reconciler, runController } from '../../client/controller.ts';
@@ -7,7 +7,7 @@ import { KUBE_PROXY } from '../../client/identity.ts';
 import { zoneOf } from '../../rules/zones.ts';
 import type { LiveRuntime } from '../../runtime/runtime.ts';
 import { serviceVariables } from '../inputs/environment.ts';
-import { hostsLines, LoopbackProxy } from './loopback.ts';
+import { hostsLines, LoopbackProxy, seenFromHost } from './loopback.ts';
 import type { Topology } from './nftables.ts';
 import type { PodNetwork } from './pod-network.ts';
 import { resolverOf, routedNetwork } from './routed.ts';
@@ -31,7 +31,6 @@ async function setUp(context: ControllerContext, options: NetworkOptions): Promi
   const slices = collection('discovery.k8s.io/v1', 'EndpointSlice');
   const directory = { services: services.cache, slices: slices.cache };
   const triggers = [on(services, everything), on(slices, everything)];
-  const variables = (pod: Pod): Map<string, string> => serviceVariables(pod, services.cache.list());
 
   if (kind === 'loopback') {
     const proxy = isFirst ? new LoopbackProxy(context, directory) : undefined;
@@ -43,7 +42,7 @@ async function setUp(context: ControllerContext, options: NetworkOptions): Promi
       },
       // Only root could listen on port 443 of the Service's own address.
       variables: (pod) =>
-        variables(pod)
+        serviceVariables(pod, services.cache.list().map(seenFromHost))
           .set('KUBERNETES_SERVICE_HOST', apiServer.host)
           .set('KUBERNETES_SERVICE_PORT', String(apiServer.port)),
       hosts: (pod) => hostsLines(directory, pod),
@@ -70,7 +69,7 @@ async function setUp(context: ControllerContext, options: NetworkOptions): Promi
       on(nodes, ({ old, current }) => (deepEqual(placeOf(old), placeOf(current)) ? [] : everything())),
     ],
     reconcile: sync,
-    variables,
+    variables: (pod) => serviceVariables(pod, services.cache.list()),
     hosts: () => [],
     resolver: resolverOf,
     close: network.close,

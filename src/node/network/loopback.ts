@@ -1,7 +1,7 @@
 // Services for pods that are host processes: a relay at each Service's loopback address, and names in /etc/hosts.
 import { once } from 'node:events';
 import net from 'node:net';
-import type { Pod } from '../../api/generated/core-v1.ts';
+import type { Pod, Service } from '../../api/generated/core-v1.ts';
 import type { Address } from '../../api/service-map.ts';
 import { messageOf } from '../../base/log.ts';
 import type { ControllerContext, Outcome } from '../../client/controller.ts';
@@ -13,6 +13,15 @@ import { affinitySeconds, clusterAddress, type Directory, readyEndpoints, routes
 const RETRY_MS = 250;
 
 const isLoopback = (host: string | undefined): host is string => !!host?.startsWith('127.');
+
+/** A cluster that was founded without host processes has its Services in another range, so each gets a second address. */
+const onLoopback = (address: string): string => address.replace(/^\d+\./, '127.');
+
+/** The Service as a host process is told of it. */
+export const seenFromHost = (service: Service): Service => ({
+  ...service,
+  spec: { ...service.spec, clusterIP: service.spec.clusterIP && onLoopback(service.spec.clusterIP) },
+});
 
 async function answers({ host, port }: Address): Promise<boolean> {
   const socket = net.connect({ host, port, signal: AbortSignal.timeout(RETRY_MS) });
@@ -35,7 +44,8 @@ export function hostsLines(directory: Directory, pod: Pod): string[] {
       ip: addresses?.[0],
       hostname,
     }));
-    const own = clusterAddress(service) ? [clusterAddress(service)] : endpoints.map(({ ip }) => ip);
+    const clusterIP = clusterAddress(service);
+    const own = clusterIP ? [onLoopback(clusterIP)] : endpoints.map(({ ip }) => ip);
     const members = endpoints.flatMap(({ ip, hostname }) =>
       hostname && isLoopback(ip) ? [ip, ...names.map((each) => `${hostname}.${each}`)].join('\t') : [],
     );
@@ -57,12 +67,12 @@ export class LoopbackProxy {
   async sync(): Promise<Outcome> {
     const wanted = routesOf(this.#directory).flatMap(({ service, port, clusterIP, backends }) => {
       const places = [
-        { host: clusterIP, port: port.port },
+        { host: onLoopback(clusterIP), port: port.port },
         ...(port.nodePort ? [{ host: '127.0.0.1', port: port.nodePort }] : []),
       ];
       const local = port.protocol === 'TCP' ? backends.filter(({ host }) => isLoopback(host)) : [];
       return places.flatMap((at) =>
-        isLoopback(at.host) && local.length > 0 ? { key: `${at.host}:${at.port}`, at, service, backends: local } : [],
+        local.length > 0 ? { key: `${at.host}:${at.port}`, at, service, backends: local } : [],
       );
     });
     for (const [key, { relay }] of this.#relays) {

@@ -5,6 +5,7 @@ import { keyOf } from '../../api/object.ts';
 import type { Address } from '../../api/service-map.ts';
 import type { Cache } from '../../client/cache.ts';
 import { byLabel } from '../../client/indexes.ts';
+import { isUnrouted } from '../../rules/simulated-pods.ts';
 import { zoneOf } from '../../rules/zones.ts';
 
 export interface Directory {
@@ -60,7 +61,7 @@ export function routesOf(directory: Directory, node?: Node): Route[] {
       const all = slicesOf(directory, service).flatMap(({ ports, endpoints }) => {
         const number = ports?.find(({ name }) => name === (port.name ?? ''))?.port;
         return (endpoints ?? []).flatMap(({ addresses, ...rest }) =>
-          number && addresses?.[0] ? { ...rest, host: addresses[0], port: number } : [],
+          number && addresses?.[0] && !isUnrouted(addresses[0]) ? { ...rest, host: addresses[0], port: number } : [],
         );
       });
       const ready = all.filter(({ conditions }) => conditions.ready !== false);

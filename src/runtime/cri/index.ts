@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../base/log.ts';
 import { hostMachine, routableAddress } from '../host.ts';
-import type { ContainerRuntime } from '../runtime.ts';
+import type { ContainerRuntime, NodeRuntime } from '../runtime.ts';
 import { criClient } from './client.ts';
 import { runtimeFeaturesOf } from './features.ts';
 import { CriNode } from './node.ts';
@@ -19,7 +19,7 @@ export const criRuntime = ({
   endpoint,
   directory: parent,
   address = routableAddress(),
-}: CriOptions): ContainerRuntime => ({
+}: CriOptions): ContainerRuntime<NodeRuntime> => ({
   async open(setup) {
     const cri = criClient(endpoint);
     const directory = path.join(parent, setup.name);

@@ -36,6 +36,8 @@ export interface ProcessOptions {
   directory: string;
   /** The command that stands in for each image's program, by a pattern of image names. */
   images?: Readonly<Record<string, readonly string[]>>;
+  /** Nothing in a pod's spec chooses a program: neither an exec probe or hook, nor its PATH or working directory. */
+  isMappedOnly?: boolean;
 }
 
 interface Hosted {
@@ -76,6 +78,7 @@ export class ProcessNode implements NodeRuntime {
     this.machine = hostMachine('127.0.0.1', 'process://1.0.0', this.#directory);
     this.live = {
       ...processStreaming(this.#pods),
+      ...(options.isMappedOnly && { execute: async () => ({ code: 0, output: '' }) }),
       network: 'loopback',
       isPrivileged: false,
       directory: this.#directory,
@@ -152,7 +155,7 @@ export class ProcessNode implements NodeRuntime {
   async startContainer(pod: Pod, { container, ...launch }: Launch, runOptions: RunOptions) {
     const { uid = '' } = pod.metadata;
     const { name } = container;
-    const { clock, images } = this.#options;
+    const { clock, images, isMappedOnly } = this.#options;
     const hosted = this.#pods.get(uid);
     if (!hosted?.sandbox.ready) throw new Error(`pod ${uid} has no running sandbox`);
     const argv = commandOf(images, container, runOptions);
@@ -175,10 +178,12 @@ export class ProcessNode implements NodeRuntime {
       HOSTNAME: hostname,
       HOME: folder,
       ...Object.fromEntries(runOptions.env),
+      ...(isMappedOnly && { PATH: process.env.PATH ?? '' }),
     };
     const log = logPath(this.#directory, uid, name, launch.restartCount);
     await removeLog(logPath(this.#directory, uid, name, launch.restartCount - 2));
-    const place = { cwd: container.workingDir ?? process.cwd(), hostname, mounts: runOptions.mounts, folder, log };
+    const cwd = (isMappedOnly ? undefined : container.workingDir) ?? process.cwd();
+    const place = { cwd, hostname, mounts: runOptions.mounts, folder, log };
     try {
       const started = await HostContainer.start({
         container,

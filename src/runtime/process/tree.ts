@@ -1,6 +1,7 @@
 // Processes, as Linux's /proc shows them.
 import { type ChildProcess, spawn } from 'node:child_process';
 import fs from 'node:fs';
+import type { Writable } from 'node:stream';
 import { readIfPresent } from '../host.ts';
 
 const NANOS_PER_TICK = 1e7;
@@ -47,25 +48,35 @@ export function signalProcess(pid: number, signal: NodeJS.Signals): void {
   } catch {}
 }
 
-/** Kills the groups that it has been given when this process ends, however that happens: its pipe then closes. */
-export class Watchdog {
-  readonly #groups = new Set<number>();
-  readonly #shell = spawn('/bin/sh', ['-c', 'while read -r line; do groups=$line; done; kill -9 $groups'], {
+interface Shell {
+  stdin: Writable;
+  ended: Promise<unknown>;
+}
+
+function startShell(): Shell {
+  const shell = spawn('/bin/sh', ['-c', 'while read -r line; do groups=$line; done; kill -9 $groups'], {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
-  readonly #ended = new Promise((resolve) =>
-    this.#shell
-      .on('close', resolve)
-      .on('error', resolve)
-      .stdin.on('error', () => {}),
-  );
+  return {
+    stdin: shell.stdin.on('error', () => {}),
+    ended: new Promise((resolve) => shell.on('close', resolve).on('error', resolve)),
+  };
+}
+
+/** Kills the groups that it has been given when this process ends, however that happens: its pipe then closes. */
+export class Watchdog {
+  readonly #groups = new Set<number>();
+  /** Started with the first child, since a cluster may have many nodes that never run one. */
+  #shell: Shell | undefined;
+  #isClosed = false;
 
   /** The child must lead its group. What is left of the group is killed when the child exits. */
   guard(child: ChildProcess): void {
     const { pid } = child;
     if (!pid) return;
-    const tell = (): unknown => this.#shell.stdin.write(`${[...this.#groups].join(' ')}\n`);
+    if (!this.#isClosed) this.#shell ??= startShell();
+    const tell = (): unknown => this.#shell?.stdin.write(`${[...this.#groups].join(' ')}\n`);
     this.#groups.add(-pid);
     tell();
     child.on('exit', () => {
@@ -76,7 +87,8 @@ export class Watchdog {
   }
 
   async close(): Promise<void> {
-    this.#shell.stdin.end();
-    await this.#ended;
+    this.#isClosed = true;
+    this.#shell?.stdin.end();
+    await this.#shell?.ended;
   }
 }

@@ -1,10 +1,11 @@
 import type { Clock } from '../../base/clock.ts';
 import type { Random } from '../../base/random.ts';
-import type { ContainerRuntime } from '../runtime.ts';
+import type { ContainerRuntime, NodeRuntime } from '../runtime.ts';
 import { SimulatedNode } from './node.ts';
 import type { Rule } from './outcome.ts';
 
-export interface SimulatedRuntime extends ContainerRuntime {
+export interface SimulatedRuntime extends ContainerRuntime<NodeRuntime> {
+  rules(): readonly Rule[];
   /** Replaces the rules, for running pods too. */
   setRules(rules: readonly Rule[]): void;
 }
@@ -19,6 +20,7 @@ export function simulatedRuntime(clock: Clock, initialRules: readonly Rule[] = [
       nodes.set(setup.name, node);
       return node;
     },
+    rules: () => rules,
     setRules(next) {
       rules = next;
       for (const node of nodes.values()) node.reconsider();

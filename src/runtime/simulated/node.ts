@@ -47,13 +47,14 @@ export class SimulatedNode implements NodeRuntime {
   readonly #pods = new Map<string, Simulated>();
 
   constructor(clock: Clock, setup: NodeSetup, rules: () => readonly Rule[], random?: Random) {
-    this.machine = simulatedMachine(setup.name, setup.index);
+    const machine = simulatedMachine(setup.name, setup.index);
+    this.machine = { ...machine, address: setup.hostAddress ?? machine.address };
     this.#clock = clock;
     this.#setup = setup;
     this.#rules = rules;
     this.#addresses = new AddressPool(setup.podCidr, random);
     for (const pod of setup.pods) {
-      const sandbox = recoverSandbox(pod, this.machine);
+      const sandbox = recoverSandbox(pod, machine);
       if (!sandbox?.address) continue;
       this.#addresses.reserve(sandbox.address);
       this.#pods.set(pod.metadata.uid ?? '', { pod, sandbox });
@@ -112,7 +113,8 @@ export class SimulatedNode implements NodeRuntime {
   }
 
   async createSandbox(pod: Pod) {
-    const address = pod.spec.hostNetwork ? this.machine.address : this.#addresses.take(keyOf(pod.metadata));
+    const sharesAddress = pod.spec.hostNetwork && !this.#setup.hostAddress;
+    const address = sharesAddress ? this.machine.address : this.#addresses.take(keyOf(pod.metadata));
     this.#pods.set(pod.metadata.uid ?? '', { pod, sandbox: { ready: true, address, runs: new Map() } });
   }
 

@@ -112,6 +112,10 @@ export interface Rule {
   sets: Partial<Outcome>;
 }
 
+/** Supposing that the rule selects the container's pod. */
+export const coversContainer = ({ image }: Rule, container: Container): boolean =>
+  image === undefined || matchesImage(image, container.image ?? '');
+
 /** Throws a TypeError that names the first fault. */
 export function readRules(rules: unknown): Rule[] {
   if (!Array.isArray(rules) || !rules.every(isObject)) throw new TypeError('simulate must be a list of rules');
