@@ -1,7 +1,7 @@
 const plain = (name: string): string => name.toLowerCase().replace(/[-_]/g, '');
 
 /** How many letters have to be added, dropped, changed or swapped. */
-function distance(a: string, b: string): number {
+export function editDistance(a: string, b: string): number {
   let older: number[] = [];
   let last: number[] = Array.from({ length: b.length + 1 }, (_, index) => index);
   for (let i = 1; i <= a.length; i++) {
@@ -21,7 +21,7 @@ function distance(a: string, b: string): number {
 export function suggestion(given: string, known: readonly string[]): string {
   const typed = plain(given.slice(0, 100));
   const [best] = known
-    .map((name) => ({ name, edits: distance(typed, plain(name)) }))
+    .map((name) => ({ name, edits: editDistance(typed, plain(name)) }))
     .filter(({ edits }) => edits <= Math.min(3, Math.max(1, typed.length / 3)))
     .sort((a, b) => a.edits - b.edits);
   return best ? `did you mean ${best.name}?` : `there are ${known.join(', ')}`;

@@ -11,6 +11,7 @@ import { partsOf } from '../cluster/assemble.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { formatYaml } from '../codec/yaml.ts';
 import type { Diagnosis } from '../diagnose/index.ts';
+import { wholeDumpMark } from '../diagnose/objects/coverage.ts';
 import { htmlReport } from '../diagnose/report/page.ts';
 import type { Redactor } from '../diagnose/secrets/redactor.ts';
 import { allObjects } from '../history/explain.ts';
@@ -89,7 +90,8 @@ export async function saveArtifacts(
   await save('history.html', historyPage(page));
   await save('history.json', stringify({ entries: page.entries, forgotten: page.forgotten }));
   await save('diagnosis.html', htmlReport(diagnosis));
-  await save('dump.yaml', await mapInSlices(objects, (each) => `---\n${formatYaml(withoutSecrets(each, redactor))}`));
+  const documents = await mapInSlices(objects, (each) => `---\n${formatYaml(withoutSecrets(each, redactor))}`);
+  await save('dump.yaml', [wholeDumpMark(objects.length, history.clock.now()), ...documents]);
   await save('cluster.log', redactLines(log, redactor));
   // A command that failed under a staged fault has left it on.
   await cluster.faults.clear();

@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander';
 import { SEVERITIES, type Severity } from '../diagnose/finding.ts';
 import { complain, say, sayJson } from './output.ts';
 import { writePage } from './pages.ts';
+import { hasPipedInput } from './piped-input.ts';
 import { showProgress } from './progress.ts';
 
 interface Flags {
@@ -11,9 +12,19 @@ interface Flags {
   failOn?: Severity;
 }
 
-async function run(paths: string[], { kubeconfig, html, json, failOn }: Flags): Promise<void> {
-  if (paths.length === 0 && !kubeconfig && process.stdin.isTTY)
+/** With nothing named and nothing piped in, it is about the cluster that other commands would be about. */
+async function impliedKubeconfig(): Promise<string | undefined> {
+  if (!process.stdin.isTTY && (!process.env.KUBECONFIG || (await hasPipedInput()))) return undefined;
+  const { kubeconfigOf } = await import('./kube-access.ts');
+  const file = await kubeconfigOf({}).catch(() => {
     throw new Error('name files or folders, pipe a log in, or give --kubeconfig');
+  });
+  complain(`reading the cluster of ${file}`);
+  return file;
+}
+
+async function run(paths: string[], { html, json, failOn, ...flags }: Flags): Promise<void> {
+  const kubeconfig = flags.kubeconfig ?? (paths.length === 0 ? await impliedKubeconfig() : undefined);
   const [{ Inputs }, { readSources }, { diagnose }, { jsonReport, textReport }] = await Promise.all([
     import('../diagnose/inputs.ts'),
     import('../diagnose/input/sources.ts'),
@@ -35,7 +46,7 @@ async function run(paths: string[], { kubeconfig, html, json, failOn }: Flags): 
     skip: (name, why) => inputs.skip(name, why),
   }).finally(progress.end);
   if (kubeconfig)
-    await (await import('../diagnose/live.ts')).readCluster(
+    await (await import('../diagnose/live/index.ts')).readCluster(
       (await import('./kube-access.ts')).accessFrom(kubeconfig),
       inputs,
     );
@@ -56,9 +67,9 @@ async function run(paths: string[], { kubeconfig, html, json, failOn }: Flags): 
 export function defineDiagnose(program: Command): void {
   program
     .command('diagnose')
-    .description('explain a failure, from the logs and dumps of any cluster')
+    .description('say what is wrong, from any running cluster or its logs and dumps')
     .argument('[path...]', 'files, folders or archives, or - for standard input')
-    .option('--kubeconfig <file>', 'also read this running cluster')
+    .option('--kubeconfig <file>', 'also read this running cluster (default: KUBECONFIG, if there is no other input)')
     .option('--html <file>', 'write a page with a timeline')
     .option('--json', 'print JSON')
     .addOption(

@@ -1,5 +1,6 @@
 // Connects a history to the store, the pipeline and the log.
 import { apiVersionOf, type Status } from '../api/object.ts';
+import type { ServiceMap } from '../api/service-map.ts';
 import { LOOPBACK_USER } from '../apiserver/local-call.ts';
 import type { ApiCall } from '../apiserver/pipeline/call.ts';
 import type { ApiServer } from '../apiserver/server.ts';
@@ -54,7 +55,7 @@ function refusalOf({ registry }: ApiServer, call: ApiCall): Refusal | undefined 
   };
 }
 
-export function recordHistory(server: ApiServer, store: Store): HistorySources {
+export function recordHistory(server: ApiServer, store: Store, serviceMap: ServiceMap = {}): HistorySources {
   const { clock, authorizer, registry } = server;
   const recorder = new Recorder();
   const usage = new UsageLedger();
@@ -71,7 +72,17 @@ export function recordHistory(server: ApiServer, store: Store): HistorySources {
       if (refusal) recorder.refused(refusal, clock.now());
     },
   });
-  return { recorder, usage, retries: new Retries(), authorizer, clock, store, catalog: registry.catalog };
+  const mappedServices = Object.keys(serviceMap).map((service) => service.replace(/:\d+$/, ''));
+  return {
+    mappedServices,
+    recorder,
+    usage,
+    retries: new Retries(),
+    authorizer,
+    clock,
+    store,
+    catalog: registry.catalog,
+  };
 }
 
 /** A log for the built-in components, from which the history hears of their retries. Those go on to `retryLog`. */

@@ -85,7 +85,7 @@ export async function startParts(settings: Settings, defer: Defer): Promise<Clus
 
   await clearKubeconfig(folders.kubeconfigPath);
   await seed(plane, settings);
-  const history = recordHistory(server, storage.store);
+  const history = recordHistory(server, storage.store, settings.mapServices);
   const explainer = new Explainer(history);
   serveAdminApi(server, snapshots, history);
   endpoint.open(server);

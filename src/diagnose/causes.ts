@@ -2,7 +2,7 @@
 import { type Finding, groupsBy, SEVERITIES } from './finding.ts';
 import { Periods } from './sorted.ts';
 
-const EXITS = ['crash-loop', 'container-restart', 'container-failed'];
+const EXITS = ['crash-loop', 'container-restart', 'container-failed', 'probe-kill'];
 const rank = ({ severity }: Finding): number => SEVERITIES.indexOf(severity);
 
 /** How far clocks may differ. */

@@ -14,6 +14,8 @@ export interface Finding {
   severity: Severity;
   /** Such as `Lease ns/name`. */
   subjects: string[];
+  /** The path of what is wrong in the first subject. */
+  field?: string;
   /** Milliseconds since 1970. */
   start: number;
   end: number;

@@ -1,12 +1,12 @@
 import { perObject } from '../base/lazy.ts';
 import { explain } from './causes.ts';
 import { leaderFindings, refusalFindings, webhookFindings } from './detectors/clients.ts';
-import { containerFindings } from './detectors/containers.ts';
 import { hotLoopFindings } from './detectors/hot-loops.ts';
 import { storageFindings } from './detectors/storage.ts';
 import type { Finding, Observation } from './finding.ts';
 import type { Inputs } from './inputs.ts';
 import { MAX_EPISODES } from './logs/observations.ts';
+import { objectFindings } from './objects/index.ts';
 
 export interface Diagnosis {
   /** Root causes first, each followed by its effects. */
@@ -32,8 +32,8 @@ export function diagnose(inputs: Inputs, now = Date.now()): Diagnosis {
   for (const finding of assumedYear ? fromLogs : []) finding.inferred.push(assumption);
   const findings = explain([
     ...fromLogs,
-    ...containerFindings(inputs.objects, redact),
-    ...hotLoopFindings(rewrites, inputs.objects),
+    ...objectFindings([...inputs.objects, ...inputs.secrets], fromLogs, redact, now),
+    ...hotLoopFindings(rewrites, [...inputs.versions, ...inputs.objects]),
   ]);
   for (const finding of findings) {
     finding.seen = redact(finding.seen);

@@ -43,7 +43,7 @@ export async function allObjects({ store, catalog }: HistorySources): Promise<Ku
 }
 
 export const diagnosisOf = async (sources: HistorySources): Promise<Diagnosis> =>
-  diagnoseObjects(await allObjects(sources), sources.clock.now());
+  diagnoseObjects(await allObjects(sources), sources.clock.now(), sources.mappedServices);
 
 function section(title: string, items: string[][], most: number): string[] {
   const more = items.length > most ? [`and ${items.length - most} more`] : [];

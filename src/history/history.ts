@@ -23,6 +23,8 @@ export interface HistorySources extends Pick<Registry, 'store' | 'catalog'> {
   retries: Retries;
   authorizer: Authorizer;
   clock: Clock;
+  /** As `namespace/name`. */
+  mappedServices?: readonly string[];
 }
 
 /** It knows the values of the Secrets that there are, and of those that the history remembers. */

@@ -12,6 +12,8 @@ export interface Access {
   cert?: string;
   key?: string;
   token?: string;
+  /** That of the context. */
+  namespace?: string;
 }
 
 type Fields = Record<string, string | undefined>;
@@ -46,6 +48,7 @@ export function readAccess(kubeconfig: string, folder = '.'): Access {
     insecure: String(fields['insecure-skip-tls-verify']) === 'true',
     cert: pem('client-certificate'),
     key: pem('client-key'),
+    namespace: context?.namespace,
     token: fields.token ?? file('tokenFile')?.trim(),
   };
 }

@@ -17,6 +17,8 @@ export interface HttpRequest {
   query?: Record<string, string | number | boolean | undefined>;
   body?: unknown;
   contentType?: string;
+  /** JSON unless given. */
+  accept?: string;
   /** The user agent, which is also the default field manager. */
   agent?: string;
   signal?: AbortSignal;
@@ -122,7 +124,7 @@ export class Transport {
     const headers = {
       ':method': method,
       ':path': `${new URL(server).pathname.replace(/\/$/, '')}${path}${searchOf(request)}`,
-      accept: 'application/json',
+      accept: request.accept ?? 'application/json',
       'user-agent': agent,
       ...(body !== undefined && { 'content-type': contentType }),
       ...(token && { authorization: `Bearer ${token}` }),

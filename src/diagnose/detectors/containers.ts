@@ -1,126 +1,189 @@
+import type { Job } from '../../api/generated/batch-v1.ts';
 import type { ContainerStatus, Pod } from '../../api/generated/core-v1.ts';
 import { keyOf } from '../../api/object.ts';
-import { containersOf } from '../../rules/containers.ts';
 import { type Finding, plural } from '../finding.ts';
-import type { SourcedObject } from '../sourced-object.ts';
+import type { Report } from '../objects/events.ts';
+import type { Inventory } from '../objects/inventory.ts';
+import { createdAt, type Item, MINUTE, timeOf } from '../objects/item.ts';
+import { isMadeGood } from '../objects/stuck/rollouts.ts';
+import type { Fault, Verdict } from '../objects/verdict.ts';
+import { containersAt, holderOf, specPathOf } from '../objects/workloads.ts';
+import { subjectOf } from '../sourced-object.ts';
 
-/** Secrets are hidden in this much of a message before it is shortened, so that none is cut in two. */
-const MAX_READ = 16 << 10;
-const CANNOT_START =
-  /^(CreateContainer(Config)?Error|RunContainerError|ErrImage\w+|ImagePullBackOff|InvalidImageName)$/;
+const CANNOT_PULL = /^(ErrImage\w+|ImagePullBackOff|InvalidImageName)$/;
+const CANNOT_CREATE = /^(CreateContainer(Config)?Error|RunContainerError)$/;
+/** Events that repeat are held back, so the last may be this much older than the exit that it led to. */
+const EVENT_LAG_MS = 10 * MINUTE;
+const LONG_AGO_MS = 60 * MINUTE;
+
 /** What gives the API server's pod away, whatever it is called. */
 export const isApiServer = ({ metadata }: Pod): boolean =>
   metadata.labels?.component === 'kube-apiserver' || !!metadata.name?.startsWith('kube-apiserver');
 
-function findingsOf(
-  { object: pod, cite }: SourcedObject<Pod>,
-  { name, state, lastState, restartCount }: ContainerStatus,
-  redact: (text: string) => string,
-): Finding[] {
-  const exit = state.terminated ?? lastState.terminated;
-  const { waiting } = state;
-  const time =
-    [exit?.finishedAt, pod.status.startTime, pod.metadata.creationTimestamp]
-      .map((each) => Date.parse(each ?? ''))
-      .find((each) => each > 0) ?? 0;
-  const who = `Container ${name} of ${keyOf(pod.metadata)}`;
-  const ending = exit ? `exit code ${exit.exitCode} (${exit.reason})` : 'no exit on record';
-  const found = (
-    kind: string,
-    severity: Finding['severity'],
-    seen: string,
-    advice: string,
-    causedBy: Finding[] = [],
-  ): Finding => {
-    const facts = `${name}: ${waiting ? `${waiting.reason}, ` : ''}${ending}${exit ? ` at ${exit.finishedAt}` : ''}, restartCount ${restartCount}`;
-    const evidence = [cite(facts, exit?.finishedAt ?? waiting?.reason)];
-    return {
-      kind,
-      severity,
-      subjects: [`Pod ${keyOf(pod.metadata)}`],
-      start: time,
-      end: time,
-      seen,
-      advice,
-      inferred: [],
-      causedBy,
-      evidence,
-    };
-  };
+/** The probe for which a kubelet ended the container's last run, and the Event that says most about it. */
+function killingProbe(
+  inventory: Inventory,
+  pod: Item<Pod>,
+  status: ContainerStatus,
+): { probe: string; event: Report } | undefined {
+  const exit = status.state.terminated ?? status.lastState.terminated;
+  const events = inventory.events
+    .about(pod)
+    .filter(
+      ({ about, last }) =>
+        (about.fieldPath?.endsWith(`{${status.name}}`) ?? true) &&
+        (!last || last >= timeOf(exit?.finishedAt) - EVENT_LAG_MS),
+    );
+  for (const probe of exit ? ['liveness', 'startup'] : []) {
+    const kill = events.findLast(({ message }) => message.includes(`${status.name} failed ${probe} probe`));
+    const failure = events.findLast(({ message }) => message.toLowerCase().startsWith(`${probe} probe failed`));
+    const wasSignalled = exit?.exitCode === 137 || exit?.exitCode === 143;
+    const event = kill ? (failure ?? kill) : wasSignalled && (failure?.count ?? 0) >= 3 ? failure : undefined;
+    if (event) return { probe, event };
+  }
+  return undefined;
+}
 
-  const causes: Finding[] = [];
-  if (exit?.reason === 'OOMKilled') {
-    const limit =
-      containersOf(pod).find((each) => each.name === name)?.resources.limits?.memory ??
-      pod.spec.resources?.limits?.memory;
-    const advice = limit
-      ? 'Raise the limit, or find what uses the memory.'
-      : 'Give the node more memory, or set requests and limits so that it is shared out.';
-    const killed = found(
-      'oom-killed',
-      'critical',
-      `${who} was killed for lack of memory, ${limit ? `at its limit of ${limit}` : 'with no limit set'}.`,
-      advice,
-    );
-    causes.push({ ...killed, inferred: limit ? [] : ['The node itself ran out of memory.'] });
-  }
+/** An exit that matters no more: its Job succeeded in the end, or a running cluster shows it well for an hour since. */
+function isBygone(inventory: Inventory, pod: Item<Pod>, { ready }: ContainerStatus, time: number): boolean {
+  const [owner] = inventory.ownersOf(pod);
+  if (owner?.object.kind === 'Job' && specPathOf(owner.object) && isMadeGood(inventory, owner as Item<Job>))
+    return true;
+  if (pod.object.status.phase === 'Succeeded') return true;
+  return ready && !!pod.coverage && inventory.times.lasted(pod, time, LONG_AGO_MS) === 'yes';
+}
+
+function startError(
+  reason: string,
+  message: string,
+  image: string | undefined,
+  at: string | undefined,
+): Omit<Fault, 'kind'> {
+  if (!CANNOT_PULL.test(reason))
+    return {
+      says: `could not start: ${message}`,
+      advice: /deadline exceeded/.test(message)
+        ? 'The runtime was too slow to answer: look for an overloaded node.'
+        : "Check the container's image, command and references.",
+    };
+  return {
+    key: image,
+    field: at && `${at}.image`,
+    says: `could not start: ${image && !message.includes(image) ? `${image}: ` : ''}${message}`,
+    advice: /unauthorized|denied|401|403|credentials/i.test(message)
+      ? "Check the image's name, and give the pod a pull secret for its registry."
+      : "Check the image's name and tag, and that the node can reach its registry and may pull from it.",
+  };
+}
+
+function checkContainer(verdict: Verdict, pod: Item<Pod>, status: ContainerStatus): void {
+  const { inventory } = verdict;
+  const { metadata, spec } = pod.object;
+  const { name, state, lastState, restartCount } = status;
+  const exit = state.terminated ?? lastState.terminated;
+  const { reason: waiting = '', message: why } = state.waiting ?? {};
+  const cannotStart = CANNOT_PULL.test(waiting) || CANNOT_CREATE.test(waiting);
+  const isLooping = waiting === 'CrashLoopBackOff';
   if (
-    exit?.reason === 'StartError' ||
-    exit?.reason === 'ContainerCannotRun' ||
-    CANNOT_START.test(waiting?.reason ?? '')
-  ) {
-    const message =
-      (CANNOT_START.test(waiting?.reason ?? '') ? waiting?.message : exit?.message)?.trim() ?? 'no reason was given';
-    const advice = /deadline exceeded/.test(message)
-      ? 'The runtime was too slow to answer: look for an overloaded node.'
-      : "Check the container's image, command and references.";
-    causes.push(
-      found(
-        'start-error',
-        'critical',
-        `${who} could not start: ${redact(message.slice(0, MAX_READ)).slice(0, 300)}`,
-        advice,
-      ),
-    );
+    !cannotStart &&
+    !isLooping &&
+    (!exit || (restartCount === 0 && exit.exitCode === 0 && exit.reason !== 'OOMKilled'))
+  )
+    return;
+
+  const holder = holderOf(inventory, pod);
+  const place = containersAt(spec).find(({ container }) => container.name === name);
+  const at = place && `${specPathOf(holder.object)}.${place.at}`;
+  const since = timeOf(exit?.finishedAt) || timeOf(pod.object.status.startTime) || createdAt(pod);
+  const ending = exit ? `exit code ${exit.exitCode} (${exit.reason})` : 'no exit on record';
+  const facts = `${name}: ${waiting && `${waiting}, `}${ending}${exit ? ` at ${exit.finishedAt}` : ''}, restartCount ${restartCount}`;
+  const isPast = isBygone(inventory, pod, status, since);
+  const report = (kind: string, severity: Finding['severity'], fault: Omit<Fault, 'kind'>): Finding =>
+    verdict.report(pod, {
+      kind,
+      severity: isPast ? 'info' : severity,
+      who: `Container ${name} of ${holder === pod ? keyOf(metadata) : subjectOf(holder.object)}`,
+      message: facts,
+      near: exit?.finishedAt ?? waiting,
+      since,
+      ...fault,
+      // Replicas that end alike have one fault, unless each has last words of its own to be judged by.
+      key: `${name} ${fault.key ?? `${exit?.exitCode} ${exit?.message}`}`,
+    });
+
+  let cause: Finding | undefined;
+  if (exit?.reason === 'OOMKilled') {
+    const limit = place?.container.resources.limits?.memory ?? spec.resources?.limits?.memory;
+    cause = report('oom-killed', 'critical', {
+      field: limit && at && `${at}.resources.limits.memory`,
+      says: `was killed for lack of memory, ${limit ? `at its limit of ${limit}` : 'with no limit set'}`,
+      advice: limit
+        ? 'Raise the limit, or find what uses the memory.'
+        : 'Give the node more memory, or set requests and limits so that it is shared out.',
+      inferred: limit ? [] : ['The node itself ran out of memory.'],
+    });
   }
-  const previousLog = `kubectl logs --previous -n ${pod.metadata.namespace} ${pod.metadata.name} -c ${name}`;
+  if (cannotStart || exit?.reason === 'StartError' || exit?.reason === 'ContainerCannotRun') {
+    // A back-off does not always say why the pull failed.
+    const pull = CANNOT_PULL.test(waiting)
+      ? inventory.events
+          .about(pod)
+          .findLast((each) => each.message.startsWith(`Failed to pull image "${place?.container.image}"`))
+      : undefined;
+    const message =
+      (pull?.message ?? (cannotStart ? why : exit?.message))?.trim() ?? (waiting || 'no reason was given');
+    const fault = startError(waiting, message, place?.container.image, at);
+    const finding = report('start-error', 'critical', { key: '', ...fault, message: `${facts}: ${message}` });
+    cause ??= finding;
+  }
+  const killing = cause || isApiServer(pod.object) ? undefined : killingProbe(inventory, pod, status);
+  if (killing) {
+    const { probe, event } = killing;
+    cause = report('probe-kill', 'warning', {
+      key: probe,
+      field: at && `${at}.${probe}Probe`,
+      says: `was killed by its ${probe} probe, with ${plural(restartCount, 'restart')}: ${event.message.replace(/^\w+ probe failed: /, '')}`,
+      advice:
+        "Check the probe's port and path. If the program is only slow, raise timeoutSeconds or failureThreshold, or add a startupProbe.",
+      message: event.message,
+      source: event.item,
+      near: undefined,
+    });
+  }
+  const previousLog = `kubectl logs --previous -n ${metadata.namespace} ${metadata.name} -c ${name}`;
   const advice = /^[-\w. ]+$/.test(previousLog)
     ? `See why with: ${previousLog}`
     : "Read the log of the container's last run.";
-  if (waiting?.reason === 'CrashLoopBackOff')
-    return [
-      ...causes,
-      found(
-        'crash-loop',
-        'critical',
-        `${who} is in a crash loop after ${plural(restartCount, 'restart')}, the last with ${ending}.`,
-        advice,
-        [...causes],
-      ),
-    ];
-  if (causes.length > 0 || !exit || (restartCount === 0 && exit.exitCode === 0)) return causes;
-  const seen =
-    restartCount > 0
-      ? `${who} has had ${plural(restartCount, 'restart')}, the last after ${ending}.`
-      : `${who} ended with ${ending}.`;
-  return [
-    found(
-      isApiServer(pod) ? 'apiserver-exit' : restartCount > 0 ? 'container-restart' : 'container-failed',
-      exit.exitCode === 0 ? 'info' : 'warning',
-      seen,
-      advice,
-    ),
-  ];
+  if (isLooping) {
+    const says = `is in a crash loop after ${plural(restartCount, 'restart')}, the last with ${ending}`;
+    // Replicas in one crash loop are caught at different points of it.
+    const explains = exit?.message
+      ? []
+      : [`container-restart ${name}: ${ending}`, `container-failed ${name}: ${ending}`];
+    report('crash-loop', 'critical', { says, advice, causedBy: cause, explains });
+    return;
+  }
+  // The pod's deletion, or its node, has ended it.
+  if (cause || !exit || (state.terminated && (metadata.deletionTimestamp || pod.object.status.reason))) return;
+  const kind = isApiServer(pod.object) ? 'apiserver-exit' : restartCount > 0 ? 'container-restart' : 'container-failed';
+  const mayBeProbe = exit.exitCode === 137 && place?.container.livenessProbe;
+  report(kind, exit.exitCode === 0 ? 'info' : 'warning', {
+    says:
+      restartCount > 0
+        ? `has had ${plural(restartCount, 'restart')}, the last after ${ending}`
+        : `ended with ${ending}`,
+    advice,
+    inferred: mayBeProbe ? ['It was killed, perhaps for failing its liveness probe: its Events would say.'] : [],
+  });
 }
 
-export function containerFindings(objects: readonly SourcedObject[], redact: (text: string) => string): Finding[] {
-  const pods = objects.filter(
-    ({ object }) => object.kind === 'Pod' && object.apiVersion === 'v1',
-  ) as unknown as SourcedObject<Pod>[];
-  // Of a pod that was dumped twice, the later dump counts.
-  const latest = new Map(pods.map((each) => [`${keyOf(each.object.metadata)} ${each.object.metadata.uid}`, each]));
-  return [...latest.values()].flatMap((sourced) => {
-    const { initContainerStatuses = [], containerStatuses = [] } = sourced.object.status;
-    return [...initContainerStatuses, ...containerStatuses].flatMap((status) => findingsOf(sourced, status, redact));
+export function checkContainers(verdict: Verdict): void {
+  const all = verdict.inventory.all('v1', 'Pod').flatMap((pod) => {
+    const { initContainerStatuses = [], containerStatuses = [] } = pod.object.status;
+    return [...initContainerStatuses, ...containerStatuses].map((status) => ({ pod, status }));
   });
+  // Crash loops come first, so that the restarts of other replicas can join them.
+  const isLooping = ({ status }: (typeof all)[number]): boolean => status.state.waiting?.reason === 'CrashLoopBackOff';
+  for (const { pod, status } of [...all.filter(isLooping), ...all.filter((each) => !isLooping(each))])
+    checkContainer(verdict, pod, status);
 }

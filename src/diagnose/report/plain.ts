@@ -8,6 +8,7 @@ const MAX_SUBJECTS = 3;
 const WIDTH = 110;
 
 export function when({ start, end }: Finding): string {
+  if (end === 0) return 'undated';
   const [from = '', to = ''] = [start, end].map((time) => formatTime(time).replace('T', ' ').slice(0, -1));
   return `${from}${to === from ? '' : ` to ${to.slice(to.startsWith(from.slice(0, 10)) ? 11 : 0)}`} UTC`;
 }
@@ -59,6 +60,7 @@ export function jsonReport(diagnosis: Diagnosis): object {
     kind: finding.kind,
     severity: finding.severity,
     subjects: finding.subjects,
+    field: finding.field,
     start: new Date(finding.start).toISOString(),
     end: new Date(finding.end).toISOString(),
     summary: [finding.seen, ...(finding.inferred.length > 0 ? ['Inferred:', ...finding.inferred] : [])].join(' '),

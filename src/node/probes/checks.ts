@@ -7,6 +7,7 @@ import type { Container, HTTPGetAction, Probe } from '../../api/generated/core-v
 import { networkProblem } from '../../api/network-problem.ts';
 import { shortVersion } from '../../api/version.ts';
 import { decodePlain, encodePlain, type Messages } from '../../codec/protobuf/plain.ts';
+import { probePortOf } from '../../rules/probes.ts';
 import type { LiveRuntime } from '../../runtime/runtime.ts';
 import { GRPC, GrpcChannel, GrpcError } from '../../streams/grpc.ts';
 import { sendRequest } from '../../streams/http-request.ts';
@@ -22,12 +23,6 @@ export interface Subject {
   address: string;
   container: Container;
   kubeletVersion: string;
-}
-
-function portOf({ container }: Subject, port: number | string): number {
-  const number = typeof port === 'number' ? port : container.ports?.find(({ name }) => name === port)?.containerPort;
-  if (!number) throw new Error(`port ${port} not found`);
-  return number;
 }
 
 /** Resolves to the status code, or to why there is none. A redirect is followed only on the same host. */
@@ -46,7 +41,7 @@ export async function httpStatus(
     signal: AbortSignal.timeout(seconds * 1000),
   };
   let url = new URL(
-    `${scheme}://${host.includes(':') ? `[${host}]` : host}:${portOf(subject, port)}/${path.replace(/^\//, '')}`,
+    `${scheme}://${host.includes(':') ? `[${host}]` : host}:${probePortOf(subject.container, port)}/${path.replace(/^\//, '')}`,
   );
   try {
     for (let redirects = 0; ; redirects++) {
@@ -105,7 +100,7 @@ export async function check(
   if (tcpSocket) {
     const socket = net.connect({
       host: tcpSocket.host ?? address,
-      port: portOf(subject, tcpSocket.port),
+      port: probePortOf(subject.container, tcpSocket.port),
       signal: AbortSignal.timeout(timeoutSeconds * 1000),
     });
     return once(socket, 'connect').then(() => void socket.destroy(), networkProblem);

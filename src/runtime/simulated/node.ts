@@ -20,6 +20,7 @@ import {
 } from '../runtime.ts';
 import { digest, simulatedImage, simulatedMachine } from './machine.ts';
 import { type Outcome, outcomeOf, PULL_FAILURES, type Rule, START_FAILURES } from './outcome.ts';
+import { probe } from './probes.ts';
 
 const KILLED = 137;
 const TERMINATED = 143;
@@ -97,10 +98,12 @@ export class SimulatedNode implements NodeRuntime {
       try {
         const outcome = this.#outcome(pod, container);
         const exitAt = run.startedAt + outcome.exitAfter;
-        const readyAt = run.startedAt + outcome.readyAfter;
+        const { started, readyAfter, warnings } = probe(container, outcome);
+        const readyAt = run.startedAt + readyAfter;
         const ready = readyAt <= now;
+        if (ready !== run.ready) for (const each of warnings) this.#setup.warn(pod, 'Unhealthy', each);
         if (exitAt <= now) this.#record(simulated, container.name, { ...run, exit: exitOf(outcome, now) });
-        else if (ready !== run.ready) this.#record(simulated, container.name, { ...run, ready });
+        else if (ready !== run.ready) this.#record(simulated, container.name, { ...run, ready, started });
         if (exitAt > now) next = Math.min(next, exitAt, ready ? Infinity : readyAt);
       } catch (error) {
         problem = messageOf(error);

@@ -159,6 +159,13 @@ function annotated({ metadata, spec }: Pod, container: string): [Partial<Outcome
   return [whole, one];
 }
 
+/** Whether a container that fails after so long is gone before a probe could have found it ready. */
+function failsUnprobed({ startupProbe, readinessProbe }: Container, exitAfter: number): boolean {
+  return [startupProbe, readinessProbe].some(
+    (probe) => probe && exitAfter <= Math.max(SHORT_RUN_MS, (probe.initialDelaySeconds ?? 0) * 1000),
+  );
+}
+
 /** What is said of a whole pod holds for its main containers, which share its usage between them. */
 export function outcomeOf(pod: Pod, container: Container, rules: readonly Rule[]): Outcome {
   const mains = pod.spec.containers ?? [];
@@ -185,5 +192,6 @@ export function outcomeOf(pod: Pod, container: Container, rules: readonly Rule[]
   const isInit = !isSidecar(container) && pod.spec.initContainers?.some(({ name }) => name === container.name);
   const finishes = exitCode !== undefined || (position >= 0 && controllerOf(pod)?.kind === 'Job');
   const exitAfter = isInit || given.reason === 'StartError' ? 0 : finishes ? SHORT_RUN_MS : Infinity;
-  return { exitAfter, readyAfter: 0, log: '', cpu: 0, memory: 0, ...given, exitCode: exitCode ?? 0 };
+  const readyAfter = exitCode && failsUnprobed(container, given.exitAfter ?? exitAfter) ? Infinity : 0;
+  return { exitAfter, readyAfter, log: '', cpu: 0, memory: 0, ...given, exitCode: exitCode ?? 0 };
 }
