@@ -25,6 +25,7 @@ describe.runIf(corpus)(`other people's apps${SKIP_NOTE}`, () => {
   test('each fault of the broken apps is one finding', async () => {
     await holding(objectsIn(caseFile('failures/nine-failures.yaml')));
     await cluster.client.resource('v1', 'ConfigMap').delete({ namespace: 'bad', name: 'stuck' });
+    // The fault of the pod `forbidden` is in its log, and not in any object.
     expect(
       grave(await verdictOn(cluster))
         .map(brief)

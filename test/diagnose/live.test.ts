@@ -6,6 +6,13 @@ import { run } from '../harness/programs.ts';
 import { runningCluster } from '../harness/running-cluster.ts';
 import { object, service, web } from './apps.ts';
 
+test('what is piped in counts, and not KUBECONFIG', async () => {
+  const input = JSON.stringify(web({ resources: { limits: { memory: '512m' } } }));
+  const env = { ...process.env, KUBECONFIG: '/absent' };
+  const { stdout } = await run(process.execPath, [COMMAND, 'diagnose'], { env, input });
+  expect(stdout).toContain('wrong-quantity');
+});
+
 test('KUBECONFIG is read with the permissions of its user, and Secrets only for a key in doubt', async () => {
   const cluster = await runningCluster();
   const variable = (name, key) => ({ name: key, valueFrom: { secretKeyRef: { name, key } } });

@@ -168,6 +168,8 @@ function checkContainer(verdict: Verdict, pod: Item<Pod>, status: ContainerStatu
   const kind = isApiServer(pod.object) ? 'apiserver-exit' : restartCount > 0 ? 'container-restart' : 'container-failed';
   const mayBeProbe = exit.exitCode === 137 && place?.container.livenessProbe;
   report(kind, exit.exitCode === 0 ? 'info' : 'warning', {
+    // A past restart is each pod's own, unless there is a workload to tell it of.
+    key: holder === pod && restartCount > 0 ? metadata.name : undefined,
     says:
       restartCount > 0
         ? `has had ${plural(restartCount, 'restart')}, the last after ${ending}`
