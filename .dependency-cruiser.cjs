@@ -8,7 +8,8 @@ const tiers = [
   ['resources', 'admission', 'auth', 'controllers', 'scheduler', 'node', 'diagnose'],
   ['apiserver', 'history'],
   ['cluster'],
-  ['cli', 'fixtures'],
+  ['check'],
+  ['cli', 'fixtures', 'library'],
 ];
 // These parts also run against a remote API server, so they may know only the Client.
 const clientsOnly = ['controllers', 'scheduler', 'node'];

@@ -16,6 +16,9 @@ jobs:
       - name: Install the chart on a throwaway cluster
         run: npx coracle exec --nodes 3 -- helm install app ./chart --wait
 
+      - name: Look for the operator's bugs
+        run: make build && npx coracle check -f config/crd/bases --step config/samples/small.yaml -- bin/manager
+
       - name: Start a cluster for the steps that follow
         run: |
           npx coracle up --detach --store memory --kubeconfig "$RUNNER_TEMP/kubeconfig" -f config/crd/bases

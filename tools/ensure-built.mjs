@@ -11,5 +11,5 @@ const installedAt = () => changedAt('node_modules/.package-lock.json');
 // An install writes its own record just before it updates the lock file.
 if (installedAt() + 5000 < changedAt('package-lock.json'))
   run('npm ci --include=dev --ignore-scripts --no-audit --no-fund');
-if (changedAt('dist/types/cluster/index.d.ts') < Math.max(newestIn('src'), newestIn('tools'), installedAt()))
+if (changedAt('dist/types/library/index.d.ts') < Math.max(newestIn('src'), newestIn('tools'), installedAt()))
   run('npm run --silent build');

@@ -130,6 +130,8 @@ export function requestFor(
       subresource,
       cause: call.cause,
     },
+    interception: call.interception,
+    isLocal: !call.http,
     fieldValidation: (query.fieldValidation || 'Warn') as FieldValidation,
     warn: call.warn,
     annotate: (key, value) => call.trail?.annotate(key, value),

@@ -29,13 +29,13 @@ export interface WatchStreamOptions {
 }
 
 /** Passes events to `writer`. Once one has been held back by a fault, the rest keep their places behind it. */
-function delaying(writer: WatchWriter, lagMs: () => number): WatchSink['send'] {
+function delaying(writer: WatchWriter, hold: (isChange: boolean) => Promise<unknown> | undefined): WatchSink['send'] {
   let lagging: Promise<void> | undefined;
   return (type, object, size) => {
     const event = { type, object, size };
-    const lag = lagMs();
-    if (!lag && !lagging) writer.add(event);
-    else lagging = Promise.all([lagging, lag && sleep(lag, 0, { ref: false })]).then(() => writer.add(event));
+    const held = hold(size > 0);
+    if (!held && !lagging) writer.add(event);
+    else lagging = Promise.all([lagging, held]).then(() => writer.add(event));
   };
 }
 
@@ -68,7 +68,11 @@ export async function streamWatch(
   };
   const open = { user: request.user, action, end };
   const subscription = watch(request, query, {
-    send: delaying(writer, () => (faults.isQuiet ? 0 : faults.lagOf(open))),
+    send: delaying(writer, (isChange) => {
+      const lag = faults.isQuiet ? 0 : faults.lagOf(open);
+      if (lag) return sleep(lag, 0, { ref: false });
+      return isChange ? request.interception?.holdEvent?.() : undefined;
+    }),
     end,
     fail: (error) => end(statusOf(error, log)),
   });

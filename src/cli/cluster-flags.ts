@@ -37,7 +37,8 @@ export function optionsOf({
   loggingFormat,
   ...rest
 }: ClusterFlags): ClusterOptions {
-  const configured = config === undefined ? {} : readConfigFile(config);
+  const { check: _, ...configured }: Partial<ReturnType<typeof readConfigFile>> =
+    config === undefined ? {} : readConfigFile(config);
   return {
     ...configured,
     ...rest,

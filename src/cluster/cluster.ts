@@ -41,6 +41,8 @@ export interface KubeconfigUser {
   user: string;
   /** The groups that the user is in. */
   groups?: readonly string[];
+  /** The default namespace of a kubeconfig's context. */
+  namespace?: string;
 }
 
 export interface WaitOptions {

@@ -1,4 +1,4 @@
-// The library's entry. Whatever is exported here is a promise to users.
+// The library, less `check`. Whatever is exported here is a promise to users.
 import { assembleCluster } from './assemble.ts';
 import { checkOptions } from './check-options.ts';
 import type { Cluster } from './cluster.ts';

@@ -19,7 +19,13 @@ const quoted = (text: string): string =>
   JSON.stringify(text).replace(/[^ -~]/gu, (char) => `\\U${char.codePointAt(0)?.toString(16).padStart(8, '0')}`);
 
 /** With `userName`, the user and context get names of their own, so that kubeconfigs can be merged. */
-export function kubeconfigText(url: string, caCert: string, user: KeyPair, userName?: string): string {
+export function kubeconfigText(
+  url: string,
+  caCert: string,
+  user: KeyPair,
+  userName?: string,
+  namespace?: string,
+): string {
   const entry = userName ? quoted(`${userName}@${NAME}`) : NAME;
   const base64 = (pem: string): string => Buffer.from(pem).toString('base64');
   return `apiVersion: v1
@@ -40,7 +46,7 @@ contexts:
   context:
     cluster: ${NAME}
     user: ${entry}
-`;
+${namespace ? `    namespace: ${quoted(namespace)}\n` : ''}`;
 }
 
 const isName = (name: unknown): boolean => typeof name === 'string' && /^[^\p{Cc}\p{Cs}]+$/u.test(name);
@@ -53,6 +59,7 @@ export function userKubeconfig(url: string, caCert: string, authority: KeyPair, 
     caCert,
     issueClientCertificate(authority, { commonName: user, organizations: groups }),
     user,
+    who.namespace,
   );
 }
 

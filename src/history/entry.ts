@@ -13,6 +13,8 @@ export interface HistoryQuery {
   since?: Duration;
   /** Only entries whose `id` is greater. */
   after?: number;
+  /** Only entries whose `id` is less. */
+  before?: number;
   /** Only the latest so many. */
   limit?: number;
 }

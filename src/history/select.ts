@@ -103,13 +103,14 @@ function familyTest(query: HistoryQuery, records: HistoryRecord[], world: World)
 
 /** Events that are not warnings only repeat the changes, and are left out unless they are what is asked for. */
 export async function select(records: HistoryRecord[], query: HistoryQuery, world: World): Promise<HistoryRecord[]> {
-  const { namespace, user, after = 0, limit = Infinity } = query;
+  const { namespace, user, after = 0, before = Infinity, limit = Infinity } = query;
   if (!(limit >= 0) || !(after >= 0)) throw badRequest('limit and after must be numbers from 0');
   const start = startOf(query.since, world.now);
   const isInFamily = query.object === undefined ? undefined : familyTest(query, records, world);
   const slice = new TimeSlice();
   const chosen: HistoryRecord[] = [];
   for (const record of records) {
+    if (record.id >= before) break;
     if (!isInFamily && record.id <= after) continue;
     if (slice.isSpent) await slice.renew();
     const isChange = 'change' in record;

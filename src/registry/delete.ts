@@ -22,6 +22,12 @@ export interface Deleted {
 export async function remove(request: ApiRequest, stored: KubeObject): Promise<KubeObject | undefined> {
   const { resource, registry } = request;
   if (request.dryRun) return serve(resource, stored);
+  request.interception?.beforeCommit?.({
+    collection: resource.collection,
+    object: stored,
+    previous: stored,
+    author: request.author,
+  });
   const revision = await registry.store.delete(resource.collection, keyOf(request), revisionOf(stored), request.author);
   if (revision === undefined) return undefined;
   const object = await serve(resource, atRevision(stored, revision));

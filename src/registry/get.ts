@@ -10,7 +10,7 @@ export async function find(request: ApiRequest, resourceVersion?: string): Promi
   const { resource, registry, name } = request;
   if (resource.computed) return (await computedObjects(request)).find(({ metadata }) => metadata.name === name);
   if (resourceVersion) await untilRevision(registry.store, parseRevision(resourceVersion));
-  const stored = await loadStored(request);
+  const stored = await loadStored(request, request.interception?.cachedRevision);
   if (!stored) return undefined;
   const object = await serve(resource, stored);
   const subresource = subresourceOf(request);

@@ -19,8 +19,7 @@ export async function computedObjects(request: ApiRequest): Promise<KubeObject[]
 const prefixOf = ({ namespace }: ApiRequest): string => (namespace ? `${namespace}/` : '');
 
 /** The server's own parts go on without an object that cannot be read, or one such would stop the whole cluster. */
-const isBuiltIn = ({ user }: ApiRequest): boolean =>
-  user.name.startsWith('system:') && user.groups.includes('system:masters');
+const isBuiltIn = ({ user, isLocal }: ApiRequest): boolean => isLocal && user.name.startsWith('system:');
 
 /** The objects that the selection could match, in the request's version. */
 export async function snapshotOf(request: ApiRequest, { name }: Selection, range: Range = {}): Promise<Snapshot> {
@@ -58,7 +57,8 @@ async function rangeOf(request: ApiRequest, query: ListQuery): Promise<Range> {
       revision: cursor.revision > 0 ? cursor.revision : undefined,
     };
   const exact = query.resourceVersionMatch ? query.resourceVersionMatch === 'Exact' : (query.limit ?? 0) > 0;
-  return { revision: exact && wanted ? wanted : undefined, cached: Boolean(query.resourceVersion) };
+  const revision = exact && wanted ? wanted : request.interception?.cachedRevision;
+  return { revision, cached: Boolean(query.resourceVersion) };
 }
 
 /** How many objects a page with a selector reads at first, and how many times as many whenever those were too few. */

@@ -16,6 +16,24 @@ export interface Registry {
 
 export type FieldValidation = 'Ignore' | 'Warn' | 'Strict';
 
+/** A write that is about to be stored. For a delete, `object` is the one that goes. */
+export interface Commit {
+  collection: string;
+  object: KubeObject;
+  previous: KubeObject | undefined;
+  author: Author;
+}
+
+/** How a step of the pipeline has one request served otherwise than usual. */
+export interface Interception {
+  /** A read that accepts any version is answered as of this revision, as by a server whose cache lags. */
+  cachedRevision?: number;
+  /** A watch's next event, and all after it, wait for what this returns. */
+  holdEvent?(): Promise<void> | undefined;
+  /** It may throw, which refuses the write. */
+  beforeCommit?(commit: Commit): void;
+}
+
 /** An authorized request to a resource, from HTTP or from the in-process client. */
 export interface ApiRequest extends RequestContext {
   readonly registry: Registry;
@@ -23,6 +41,9 @@ export interface ApiRequest extends RequestContext {
   /** Empty for the resource itself. */
   readonly subresource: string;
   readonly author: Author;
+  readonly interception?: Interception;
+  /** It is a call from inside the process. */
+  readonly isLocal: boolean;
   readonly fieldValidation: FieldValidation;
   /** The options as they were sent. */
   readonly query: WriteQuery;

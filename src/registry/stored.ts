@@ -101,8 +101,8 @@ export function serveForUpdate({ resource, dryRun }: ApiRequest, stored: KubeObj
   );
 }
 
-export function loadStored(location: Location): Promise<KubeObject | undefined> {
-  return location.registry.store.get(location.resource.collection, keyOf(location));
+export function loadStored(location: Location, revision?: number): Promise<KubeObject | undefined> {
+  return location.registry.store.get(location.resource.collection, keyOf(location), revision);
 }
 
 export async function loadExisting(location: Location): Promise<{ stored: KubeObject; object: KubeObject }> {
@@ -160,6 +160,8 @@ export async function save(
 
   const key = keyOf(object.metadata);
   if (request.dryRun) return previous || !(await registry.store.get(resource.collection, key)) ? object : undefined;
+  if (object !== previous)
+    request.interception?.beforeCommit?.({ collection: resource.collection, object, previous, author: request.author });
   const stored =
     object === previous && otherwise === storedOtherwise.has(previous)
       ? previous

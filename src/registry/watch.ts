@@ -97,7 +97,9 @@ export function watch(request: ApiRequest, query: WatchQuery, sink: WatchSink): 
   const start = async (): Promise<void> => {
     if (query.sendInitialEvents ?? from === 0) {
       if (from) await untilRevision(store, from);
-      const { revision, objects } = await snapshotOf(request, selection);
+      const { revision, objects } = await snapshotOf(request, selection, {
+        revision: request.interception?.cachedRevision,
+      });
       await mapInSlices(objects, (object) => {
         if (!stopped && selection.matches(object)) send('ADDED', object);
       });

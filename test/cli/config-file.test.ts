@@ -4,6 +4,7 @@ import Ajv from 'ajv';
 import { load } from 'js-yaml';
 import { expect, test } from 'vitest';
 import schema from '../../config.schema.json' with { type: 'json' };
+import { SETTING_RULES } from '../../src/check/options.ts';
 import { RULES } from '../../src/cluster/check-options.ts';
 import { COMMAND } from '../../tools/launch.ts';
 import { connect } from '../../tools/upstream/connection.ts';
@@ -48,6 +49,7 @@ test.each([
 });
 
 test('the JSON Schema has every option, and accepts a good file', () => {
-  expect(Object.keys(schema.properties).sort()).toEqual(['$schema', ...Object.keys(RULES)].sort());
+  expect(Object.keys(schema.properties).sort()).toEqual(['$schema', 'check', ...Object.keys(RULES)].sort());
+  expect(Object.keys(schema.properties.check.properties)).toEqual(Object.keys(SETTING_RULES));
   expect(isValid(load(CONFIG))).toBe(true);
 });

@@ -4,6 +4,9 @@
 //   file, command  for what is no shell: where it is saved, and what runs it
 //   prints         what the output must hold
 
+import path from 'node:path';
+
+const EXAMPLE = path.resolve('examples/check');
 const UP = 'coracle up --detach --kubeconfig kubeconfig -f deploy && export KUBECONFIG=$PWD/kubeconfig';
 const CLUSTER = `import { startCluster } from 'coracle';
 await using cluster = await startCluster({ manifests: ['deploy'] });`;
@@ -11,7 +14,24 @@ await using cluster = await startCluster({ manifests: ['deploy'] });`;
 const script = (plan) => ({ file: 'example.ts', command: 'tsx example.ts', ...plan });
 const config = (command, prints) => ({ file: 'coracle.yaml', command, prints });
 
+/** The example operator, in the places where the docs have a user's. */
+const OPERATOR = `cp ${EXAMPLE}/crd.yaml config/crd/bases/databases.yaml; cp ${EXAMPLE}/small.yaml ${EXAMPLE}/larger.yaml .; mkdir -p bin
+  printf '#!/bin/sh\\nexec node ${EXAMPLE}/operator.mjs hot-loop' > bin/manager; chmod +x bin/manager`;
+/** Its findings make the command fail, and a short patience makes that quick. */
+const CHECKING = `${OPERATOR}; coracle() { command coracle "$1" --patience 2s "\${@:2}" || [ $? = 1 ]; }; npx() { "$@"; }`;
+
 export const PLANS = {
+  'README.md: npx coracle check': { before: CHECKING, prints: [/is in a hot loop/] },
+  'docs/check.md: coracle check': { before: CHECKING, prints: [/is in a hot loop/] },
+  'docs/check.md: check:': config(
+    `${CHECKING}; coracle check --config coracle.yaml -f config/crd/bases -- bin/manager`,
+    [/is in a hot loop/],
+  ),
+  'docs/check.md: import': script({
+    command: `${OPERATOR}; tsx example.ts`,
+    after: 'console.log(findings[0].type);',
+    prints: [/hot-loop/],
+  }),
   'README.md: npx coracle exec': { prints: [/STATUS: deployed/, /Cluster ready/, /go: has its assets/] },
   'README.md: import': script({ prints: [/kubeconfig/, /NodeList/] }),
   'docs/access.md: coracle kubeconfig': { before: UP, prints: [/deployments\.apps .*create/] },
@@ -110,6 +130,7 @@ export const NOT_RUN = {
   'README.md: npm start':
     'It builds this repository and runs these very tests. test/cli/up.test.ts runs what it starts.',
   'README.md: Error: Timed out': 'It is output. test/history has the failure that prints it.',
+  'docs/check.md: 1. The end state': 'It is output. test/check has the check that prints it.',
   'docs/architecture.md: HTTP': 'It is a diagram.',
   'docs/history.md: Error: Timed out': 'It is output. test/history has the failure that prints it.',
   'docs/pods.md: sudo coracle up': "It needs root and the machine's containerd. test/lab runs that runtime.",

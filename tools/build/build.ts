@@ -112,7 +112,7 @@ const results = await Promise.all([
   }),
   build({
     ...common,
-    entryPoints: ['src/cluster/index.ts'],
+    entryPoints: ['src/library/index.ts'],
     outfile: path.join(outDir, 'index.js'),
     format: 'esm',
     banner: { js: requireShim },

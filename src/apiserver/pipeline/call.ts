@@ -1,6 +1,7 @@
 import type { Status, User } from '../../api/object.ts';
 import { StatusError, timeout } from '../../api/status.ts';
 import type { Action } from '../../registry/authorizer.ts';
+import type { Interception } from '../../registry/request.ts';
 import type { Trail } from '../audit/trail.ts';
 import type { Reply } from '../reply.ts';
 
@@ -35,6 +36,7 @@ export class ApiCall {
   /** The revision of the change that woke the controller which calls. */
   cause: number | undefined;
   trail: Trail | undefined;
+  interception: Interception | undefined;
   /** Given in place of a success. */
   substitute: StatusError | undefined;
   /** What the handler resolved to, which over HTTP is nothing. */

@@ -6,22 +6,28 @@ import { clockText, deedOf, shortened, writerOf } from './words.ts';
 
 const LANE = 24;
 const TOP = 24;
-const LABELS = 230;
-const MIN_WIDTH = 760;
 const STEPS = { narrowest: 9, widest: 44 };
 const TICK_SPACING = 110;
 /** More nodes than this share one lane. */
 const MAX_NODE_LANES = 3;
 
+/** The width of the writers' names, and the least of the rest. */
+export interface Room {
+  labels: number;
+  width: number;
+}
+
+const WHOLE_PAGE = { labels: 230, width: 760 };
+
 /** Entries are evenly spaced, in order: most are milliseconds apart, and a few are minutes. `prefix` begins their anchors. */
-export function lanes(entries: readonly HistoryEntry[], prefix: string): Markup {
+export function lanes(entries: readonly HistoryEntry[], prefix: string, room: Room = WHOLE_PAGE): Markup {
   const isNode = ({ user }: HistoryEntry): boolean => user.startsWith('system:node:');
   const nodes = new Set(entries.filter(isNode).map(({ user }) => user)).size;
   const laneOf = (entry: HistoryEntry): string =>
     nodes > MAX_NODE_LANES && isNode(entry) ? `${nodes} nodes` : writerOf(entry);
   const writers = [...groupBy(entries, laneOf).keys()];
-  const step = Math.max(STEPS.narrowest, Math.min(STEPS.widest, MIN_WIDTH / (entries.length + 1)));
-  const width = Math.max(MIN_WIDTH, (entries.length + 1) * step);
+  const step = Math.max(STEPS.narrowest, Math.min(STEPS.widest, room.width / (entries.length + 1)));
+  const width = Math.max(room.width, (entries.length + 1) * step);
   const height = TOP + writers.length * LANE;
   const yOf = (lane: number): number => TOP + (lane + 0.5) * LANE;
   const places = new Map(
@@ -43,8 +49,8 @@ export function lanes(entries: readonly HistoryEntry[], prefix: string): Markup 
       }</a>`,
     };
   });
-  return html`<figure class="lanes"><svg class="writers" width="${LABELS}" height="${height}" role="img" aria-label="Writers">
-${writers.map((name, lane) => html`<text class="name" x="${LABELS - 8}" y="${yOf(lane) + 4}"><title>${name}</title>${shortened(name, 38)}</text>`)}</svg>
+  return html`<figure class="lanes"><svg class="writers" width="${room.labels}" height="${height}" role="img" aria-label="Writers">
+${writers.map((name, lane) => html`<text class="name" x="${room.labels - 8}" y="${yOf(lane) + 4}"><title>${name}</title>${shortened(name, room.labels / 6)}</text>`)}</svg>
 <div><svg width="${width}" height="${height}" role="group" aria-label="Timeline">
 ${writers.map((_, lane) => html`<line class="grid" x1="0" x2="${width}" y1="${yOf(lane)}" y2="${yOf(lane)}"/>`)}
 ${marks.map(({ back }) => back)}${marks.map(({ front }) => front)}</svg></div></figure>`;

@@ -4,7 +4,7 @@ import { plural } from '../../diagnose/finding.ts';
 import { beginsPage, page } from '../../diagnose/report/frame.ts';
 import { html, type Markup } from '../../diagnose/report/markup.ts';
 import type { HistoryEntry, HistoryPage } from '../entry.ts';
-import { lanes } from './lanes.ts';
+import { lanes, type Room } from './lanes.ts';
 import { clockText, deedOf, isIncidental, valueText, writerOf } from './words.ts';
 
 const TITLE = 'Cluster history';
@@ -45,9 +45,13 @@ ${changes.length > 0 && html`<details${isOpen && html` open`}><summary>${plural(
 export const LEGEND = html`<p class="legend"><b class="created">● created</b><b class="changed">● changed</b><b class="deleted">● deleted</b><b class="refused">▲ refused</b><b class="warning">▲ warning</b>A line leads from a change to what a controller did because of it.</p>`;
 
 /** The timeline and the entries. `prefix` keeps apart the anchors of several histories on one page. */
-export function historyMarkup(entries: readonly HistoryEntry[], prefix = 'e'): { timeline: Markup; list: Markup[] } {
+export function historyMarkup(
+  entries: readonly HistoryEntry[],
+  prefix = 'e',
+  room?: Room,
+): { timeline: Markup; list: Markup[] } {
   const shown = new Set(entries.map(({ id }) => id));
-  return { timeline: lanes(entries, prefix), list: entries.map((entry) => article(entry, prefix, shown)) };
+  return { timeline: lanes(entries, prefix, room), list: entries.map((entry) => article(entry, prefix, shown)) };
 }
 
 export const beginsHistory = beginsPage(TITLE);

@@ -30,6 +30,22 @@ export function familyOf(pid: number | undefined, all = allProcesses()): Process
   return family;
 }
 
+/** Whether a thread of the process or of a descendant is running, or would be if it had a CPU. False without /proc. */
+export function isRunnable(pid: number | string | undefined): boolean {
+  const tasks = `/proc/${pid}/task`;
+  try {
+    return fs
+      .readdirSync(tasks)
+      .some(
+        (task) =>
+          /\) [RD] [^)]*$/.test(readIfPresent(`${tasks}/${task}/stat`)) ||
+          readIfPresent(`${tasks}/${task}/children`).split(' ').filter(Boolean).some(isRunnable),
+      );
+  } catch {
+    return false;
+  }
+}
+
 export const residentBytes = (pid: number): number =>
   Number(/VmRSS:\s+(\d+)/.exec(readIfPresent(`/proc/${pid}/status`))?.[1] ?? 0) * 1024;
 

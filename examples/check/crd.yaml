@@ -1,0 +1,41 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: databases.example.com
+spec:
+  group: example.com
+  scope: Namespaced
+  names:
+    kind: Database
+    plural: databases
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      schema:
+        openAPIV3Schema:
+          type: object
+          required: [spec]
+          properties:
+            spec:
+              type: object
+              required: [image]
+              properties:
+                image:
+                  type: string
+                replicas:
+                  type: integer
+                  default: 1
+                  minimum: 1
+                  maximum: 9
+                exposed:
+                  type: boolean
+                settings:
+                  type: object
+                  additionalProperties:
+                    type: string
+            status:
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
