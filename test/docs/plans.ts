@@ -15,22 +15,23 @@ const script = (plan) => ({ file: 'example.ts', command: 'tsx example.ts', ...pl
 const config = (command, prints) => ({ file: 'coracle.yaml', command, prints });
 
 /** The example operator, in the places where the docs have a user's. */
-const OPERATOR = `cp ${EXAMPLE}/crd.yaml config/crd/bases/databases.yaml; cp ${EXAMPLE}/small.yaml ${EXAMPLE}/larger.yaml .; mkdir -p bin
-  printf '#!/bin/sh\\nexec node ${EXAMPLE}/operator.mjs hot-loop' > bin/manager; chmod +x bin/manager`;
-/** Its findings make the command fail, and a short patience makes that quick. */
-const CHECKING = `${OPERATOR}; coracle() { command coracle "$1" --patience 2s "\${@:2}" || [ $? = 1 ]; }; npx() { "$@"; }`;
+const OPERATOR = `cp ${EXAMPLE}/crd.yaml config/crd/bases/databases.yaml; cp ${EXAMPLE}/larger.yaml .
+  sed '/settings/,$d' ${EXAMPLE}/small.yaml > small.yaml; mkdir -p bin
+  printf '#!/bin/sh\\nexec node ${EXAMPLE}/operator.mjs crashes' > bin/manager; chmod +x bin/manager`;
+/** A finding makes the command fail. */
+const CHECKING = `${OPERATOR}; coracle() { command coracle "$@" || [ $? = 1 ]; }; npx() { "$@"; }`;
 
 export const PLANS = {
-  'README.md: npx coracle check': { before: CHECKING, prints: [/is in a hot loop/] },
-  'docs/check.md: coracle check': { before: CHECKING, prints: [/is in a hot loop/] },
+  'README.md: npx coracle check': { before: CHECKING, prints: [/The operator exits/] },
+  'docs/check.md: coracle check': { before: CHECKING, prints: [/The operator exits/] },
   'docs/check.md: check:': config(
     `${CHECKING}; coracle check --config coracle.yaml -f config/crd/bases -- bin/manager`,
-    [/is in a hot loop/],
+    [/The operator exits/],
   ),
   'docs/check.md: import': script({
     command: `${OPERATOR}; tsx example.ts`,
     after: 'console.log(findings[0].type);',
-    prints: [/hot-loop/],
+    prints: [/^exit$/m],
   }),
   'README.md: npx coracle exec': { prints: [/STATUS: deployed/, /Cluster ready/, /go: has its assets/] },
   'README.md: import': script({ prints: [/kubeconfig/, /NodeList/] }),
