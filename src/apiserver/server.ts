@@ -80,11 +80,13 @@ export interface ApiServer {
 
 /** Throws Forbidden. */
 export function authorize({ authorizer, pipeline }: ApiServer, user: User, action: Action, trail?: Trail): void {
-  const { allowed, reason } = authorizer.authorize(user, action);
+  const decision = authorizer.authorize(user, action);
+  const { allowed } = decision;
   pipeline.noteAuthorization(user, action, allowed);
   trail?.annotate('authorization.k8s.io/decision', allowed ? 'allow' : 'forbid');
-  trail?.annotate('authorization.k8s.io/reason', reason ?? '');
+  trail?.annotate('authorization.k8s.io/reason', decision.reason ?? '');
   if (allowed) return;
+  const { reason } = decision;
   const { verb, path, group, plural, subresource, namespace, name } = action;
   const scope = namespace ? `in the namespace ${quote(namespace)}` : 'at the cluster scope';
   const resource = `resource ${quote(subresource ? `${plural}/${subresource}` : plural)} in API group ${quote(group)} ${scope}`;

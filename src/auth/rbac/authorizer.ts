@@ -1,11 +1,14 @@
 import type { PolicyRule, Role, RoleBinding, RoleRef, Subject } from '../../api/generated/rbac-v1.ts';
 import { aggregate, quote } from '../../api/go-format.ts';
 import { keyOf, type User } from '../../api/object.ts';
+import { RecentMap } from '../../base/recent-map.ts';
 import type { Action, Authorizer, Decision, Permissions } from '../../registry/authorizer.ts';
 import type { Store } from '../../storage/store.ts';
 import { StoreCache } from '../../storage/store-cache.ts';
 import { serviceAccountUser } from '../users.ts';
 import { grants, permissionFor, RBAC_GROUP } from './rules.ts';
+
+const MAX_NAMESPACES = 16;
 
 /** A subject as a user would present it: a ServiceAccount is a user with a long name. */
 function identityOf({ kind, name, namespace }: Subject, bindingNamespace = ''): string {
@@ -27,16 +30,31 @@ function explain({ metadata, roleRef, subjects = [] }: RoleBinding, user: User):
   return `RBAC: allowed by ${binding} of ${roleRef.kind} ${quote(roleRef.name)} to ${subject.kind} ${quote(holder)}`;
 }
 
+/** Only an audit log or a review asks for the reason. */
+const granted = (binding: RoleBinding, user: User): Decision => ({
+  allowed: true,
+  get reason() {
+    return explain(binding, user);
+  },
+});
+
 export class Rbac implements Authorizer {
   readonly #roles = new StoreCache<Role>('roles');
   readonly #clusterRoles = new StoreCache<Role>('clusterroles');
   readonly #bindings = new StoreCache('rolebindings', bySubject);
   readonly #clusterBindings = new StoreCache('clusterrolebindings', bySubject);
 
+  /** By user and namespace. A controller or a connection has one `User` for all its requests. */
+  #bound = new WeakMap<User, RecentMap<RoleBinding[]>>();
+
   static async open(store: Store): Promise<Rbac> {
     const rbac = new Rbac();
     for (const cache of [rbac.#roles, rbac.#clusterRoles, rbac.#bindings, rbac.#clusterBindings])
       await cache.start(store);
+    for (const cache of [rbac.#bindings, rbac.#clusterBindings])
+      cache.onChange(() => {
+        rbac.#bound = new WeakMap();
+      });
     return rbac;
   }
 
@@ -52,7 +70,7 @@ export class Rbac implements Authorizer {
     const granting = bindings.find(({ roleRef, metadata }) =>
       this.rulesOf(roleRef, metadata.namespace)?.some((rule) => grants(rule, permission)),
     );
-    if (granting) return { allowed: true, reason: explain(granting, user) };
+    if (granting) return granted(granting, user);
     const problem = this.#missingRoles(bindings);
     return { allowed: false, reason: problem && `RBAC: ${problem}` };
   }
@@ -73,6 +91,12 @@ export class Rbac implements Authorizer {
   }
 
   #bindingsOf(user: User, namespace: string): RoleBinding[] {
+    const known = this.#bound.get(user) ?? new RecentMap(MAX_NAMESPACES);
+    this.#bound.set(user, known);
+    return known.ensure(namespace, () => this.#findBindings(user, namespace));
+  }
+
+  #findBindings(user: User, namespace: string): RoleBinding[] {
     const identities = identitiesOf(user);
     const everywhere = identities.flatMap((identity) => this.#clusterBindings.by(`/${identity}`));
     const here = namespace ? identities.flatMap((identity) => this.#bindings.by(`${namespace}/${identity}`)) : [];
