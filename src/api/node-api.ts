@@ -82,4 +82,7 @@ export type NodeApis = (name: string) => Promise<NodeApi>;
 /** The annotation of a Node of ours that serves the kubelet's API at its address. */
 export const JOINED = 'coracle/joined';
 
+/** The annotation with which a Node that a user has created asks for a simulated agent. */
+export const SIMULATED_NODE = 'coracle/simulated';
+
 export const KUBELET_PORT = 10_250;

@@ -5,6 +5,9 @@ export interface Address {
 
 const SERVICE = /^[a-z0-9][-a-z0-9]*\/[a-z][-a-z0-9]*(?::\d{1,5})?$/;
 
+export const isServiceName = (value: unknown): boolean =>
+  typeof value === 'string' && SERVICE.test(value) && !value.includes(':');
+
 function parseAddress(text: unknown): Address | undefined {
   const [, name, literal, port] = /^(?:([-\w.]+)|\[([\da-f:]+)\]):(\d{1,5})$/i.exec(String(text)) ?? [];
   return Number(port) > 0 && Number(port) < 65_536 ? { host: name ?? literal ?? '', port: Number(port) } : undefined;

@@ -80,6 +80,7 @@ export async function launch(
     }),
     retryLog: keepLog && format(keepLog),
     warn,
+    onSimulationNote: warn,
     progress(text) {
       interrupted.throwIfAborted();
       progress.show(text);
@@ -118,6 +119,11 @@ export const withClusterFlags = (command: Command): Command =>
     .option(
       '--map-service <namespace/name=host:port>',
       "reach a webhook's Service at a local address (repeatable)",
+      commaList,
+    )
+    .option(
+      '--allow-webhooks <namespace/name>',
+      'answer a Service\'s admission webhooks with "allowed" (repeatable)',
       commaList,
     )
     .option('--token-auth-file <file>', 'accept the bearer tokens in this CSV file')

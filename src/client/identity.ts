@@ -19,6 +19,13 @@ export const KUBE_CONTROLLER_MANAGER = component('kube-controller-manager');
 export const KUBE_SCHEDULER = component('kube-scheduler');
 export const KUBE_PROXY = component('kube-proxy');
 
+/** Does what the options ask for and no kubelet may: it makes pools of nodes, and objects on a pod's behalf. */
+export const SIMULATOR: Identity = {
+  user: 'system:coracle:simulator',
+  groups: ['system:masters'],
+  agent: 'coracle-simulator',
+};
+
 export const kubeletOf = (node: string): Identity => ({
   user: `system:node:${node}`,
   groups: ['system:nodes'],

@@ -68,7 +68,7 @@ export function createApiServer({
   // Every in-process watch listens for the end.
   setMaxListeners(0, parts.signal);
   const dialer = createDialer(store, settings.mapServices ?? {}, () => server, parts.signal);
-  const caller = webhookCaller(dialer, parts.signal);
+  const caller = webhookCaller(dialer, parts.signal, settings.allowWebhooks);
   const { release = DEFAULT_RELEASE } = settings;
   const registry = {
     release,

@@ -5,6 +5,7 @@ import { privilegedClient } from './api-server.ts';
 import { applyManifests } from './apply-manifests.ts';
 import type { Cluster } from './cluster.ts';
 import { copyingClient } from './copying-client.ts';
+import { nodesRecord } from './identity.ts';
 import { forkSettings, withOrigin } from './inherited-settings.ts';
 import { kubeconfigText, userKubeconfig, userOf, writeKubeconfig } from './kubeconfig.ts';
 import type { Settings } from './settings.ts';
@@ -60,7 +61,8 @@ async function present(parts: ClusterParts, stop: () => Promise<void>): Promise<
     snapshot: async () => snapshotOf(snapshots.take()),
     restore: async (from) =>
       snapshots.restore(await (await import('./origin.ts')).readImage(server.registry.release, from)),
-    fork: async () => assembleCluster(forkSettings(settings, snapshots.take(), parts.clock, { ...credentials, nodes })),
+    fork: async () =>
+      assembleCluster(forkSettings(settings, snapshots.take(), parts.clock, { ...credentials, ...nodesRecord(nodes) })),
     stop,
     [Symbol.asyncDispose]: stop,
   };

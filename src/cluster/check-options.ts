@@ -1,25 +1,26 @@
 import { isIP } from 'node:net';
-import { isServiceMap } from '../api/service-map.ts';
+import { isServiceMap, isServiceName } from '../api/service-map.ts';
 import { isObject } from '../base/json.ts';
 import { suggestion } from '../base/suggestion.ts';
+import { countOf, MAX_NODES, readPools } from '../rules/node-pools.ts';
 import { readRules } from '../runtime/simulated/outcome.ts';
 import type { ClusterOptions } from './options.ts';
 import { hasRealPods } from './real-pods.ts';
 import { imageOf } from './snapshot.ts';
 
-const MAX_NODES = 5000;
-
 const isText = (value: unknown): boolean => typeof value === 'string' && value !== '';
 const isTextList = (value: unknown): boolean => Array.isArray(value) && value.every(isText);
-const upTo = (max: number): Rule => [
-  (value) => Number.isInteger(value) && Number(value) >= 0 && Number(value) <= max,
-  `a whole number from 0 to ${max}`,
-];
+const isUpTo = (max: number, value: unknown): boolean =>
+  Number.isInteger(value) && Number(value) >= 0 && Number(value) <= max;
+const upTo = (max: number): Rule => [(value) => isUpTo(max, value), `a whole number from 0 to ${max}`];
 
 type Rule = [accepts: (value: unknown) => boolean, expected: string];
 
 export const RULES: Record<keyof ClusterOptions, Rule> = {
-  nodes: upTo(MAX_NODES),
+  nodes: [
+    (value) => (Array.isArray(value) ? Boolean(readPools(value)) : isUpTo(MAX_NODES, value)),
+    `a whole number from 0 to ${MAX_NODES}, or a list of pools`,
+  ],
   apiOnly: [(value) => typeof value === 'boolean', 'true or false'],
   controllers: [isTextList, 'a list of names'],
   runtime: [(value) => ['simulated', 'process', 'cri'].includes(value as string), 'simulated, process or cri'],
@@ -51,6 +52,10 @@ export const RULES: Record<keyof ClusterOptions, Rule> = {
   enableAdmissionPlugins: [isTextList, 'a list of names'],
   disableAdmissionPlugins: [isTextList, 'a list of names'],
   mapServices: [isServiceMap, 'from namespace/name or namespace/name:port, to host:port'],
+  allowWebhooks: [
+    (value) => Array.isArray(value) && value.every(isServiceName),
+    'a list of Services, each as namespace/name',
+  ],
   tokenAuthFile: [isText, 'a path'],
   auditPolicyFile: [isText, 'a path'],
   auditLogPath: [isText, 'a path'],
@@ -82,7 +87,7 @@ export function checkOptions(options: ClusterOptions, spell = asIs): void {
     throw new TypeError(`${spell('apiOnly')} runs no pods, so it cannot be used with images`);
   if (options.apiOnly && options.runtime)
     throw new TypeError(`${spell('apiOnly')} runs no pods, so it cannot be used with ${spell('runtime')}`);
-  if (runtime === 'cri' && (options.nodes ?? 1) > 1)
+  if (runtime === 'cri' && countOf(options.nodes ?? 1) > 1)
     throw new TypeError('a container runtime is one node: join more machines with `coracle node`');
   if (options.apiOnly && options.nodes)
     throw new TypeError(`${spell('apiOnly')} runs no nodes, so it cannot be used with ${spell('nodes')}`);

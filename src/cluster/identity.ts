@@ -1,6 +1,7 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { createAuthority, issueClientCertificate, type KeyPair } from '../pki/certificates.ts';
 import { newKey } from '../pki/keys.ts';
+import { countOf, type Pool, readPools } from '../rules/node-pools.ts';
 
 /** What a cluster keeps across restarts besides its objects, so that earlier kubeconfigs go on working. */
 export interface Identity {
@@ -12,11 +13,16 @@ export interface Identity {
   frontProxy?: KeyPair;
   port: number;
   nodes: number;
+  /** If the nodes are in pools. */
+  pools?: Pool[];
   /** How many milliseconds the cluster's clock is ahead of real time, if it is. */
   clockLead?: number;
   /** That of the cluster's Random, unless it is the first. */
   epoch?: number;
 }
+
+export const nodesRecord = (nodes: number | Pool[]): Pick<Identity, 'nodes' | 'pools'> =>
+  typeof nodes === 'number' ? { nodes } : { nodes: countOf(nodes), pools: nodes };
 
 export function newCredentials(): Pick<Identity, 'authority' | 'admin' | 'tokenKey'> {
   const authority = createAuthority();
@@ -44,5 +50,5 @@ export function parseIdentity(json: unknown): Identity {
     !Number.isFinite(identity.clockLead ?? 0)
   )
     throw new Error('a number is missing');
-  return identity;
+  return identity.pools ? { ...identity, pools: readPools(identity.pools) } : identity;
 }

@@ -1,4 +1,5 @@
 // The library, less `check`. Whatever is exported here is a promise to users.
+import { printable } from '../base/log.ts';
 import { assembleCluster } from './assemble.ts';
 import { checkOptions } from './check-options.ts';
 import type { Cluster } from './cluster.ts';
@@ -11,9 +12,18 @@ export { StatusError } from '../api/status.ts';
 export type { Client, ObjectOf, ResourceClient } from '../client/client.ts';
 export type { HistoryEntry, HistoryQuery } from '../history/entry.ts';
 export type { PermissionsUsed } from '../history/permissions.ts';
+export type { NodePool } from '../rules/node-pools.ts';
 export type { SimulationRule } from '../runtime/simulated/outcome.ts';
 export type { KubeconfigUser, Snapshot } from './cluster.ts';
 export type { Cluster, ClusterOptions };
+
+const noted = new Set<string>();
+
+/** Each test of a suite may have a cluster with the same options, so the process hears each note once. */
+function onSimulationNote(text: string): void {
+  if (!noted.has(text)) process.emitWarning(printable(text), 'CoracleWarning');
+  noted.add(text);
+}
 
 /**
  * Starts a Kubernetes cluster in this process, and resolves when it is ready.
@@ -27,5 +37,5 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
   checkOptions(options);
   const { manifests = [], kustomizations = [], ...settings } = options;
   const objects = [...(await readManifests(manifests)), ...(await buildKustomizations(kustomizations))];
-  return assembleCluster({ ...settings, manifests: objects });
+  return assembleCluster({ ...settings, manifests: objects, onSimulationNote });
 }

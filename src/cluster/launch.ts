@@ -4,7 +4,6 @@ import type { Log } from '../base/log.ts';
 import type { EnvironmentParts } from '../client/environment.ts';
 import { identityOf } from '../controllers/identities.ts';
 import { issueClientCertificate } from '../pki/certificates.ts';
-import type { Rule } from '../runtime/simulated/outcome.ts';
 import { componentClients, ensureAccounts } from './component-clients.ts';
 import type { Launch } from './components.ts';
 import type { ControlPlane } from './control-plane.ts';
@@ -12,7 +11,8 @@ import { HOST } from './serving-names.ts';
 import type { Settings } from './settings.ts';
 import { electWorkers, METRICS_SERVER, SCHEDULER, startWorkers, type WorkerOptions } from './workers.ts';
 
-export { chooseParts, METRICS_SERVER, ownNodesIn, retireNodes, SCHEDULER } from './workers.ts';
+export { optionFor, ownNodesIn, retireNodes } from './own-nodes.ts';
+export { chooseParts, METRICS_SERVER, SCHEDULER } from './workers.ts';
 
 const autoscalersApi = perObject(async ({ server, endpoint, credentials }: ControlPlane) => {
   const { user, groups } = identityOf('horizontal-pod-autoscaler-controller');
@@ -24,7 +24,7 @@ const autoscalersApi = perObject(async ({ server, endpoint, credentials }: Contr
 export function launcher(
   plane: ControlPlane,
   { runtime, criEndpoint, images, bind = HOST, auth }: Settings,
-  wanted: { chosen: ReadonlySet<string>; nodes: number; rules: readonly Rule[]; directory(): string },
+  wanted: Pick<WorkerOptions, 'chosen' | 'nodes' | 'rules' | 'notes' | 'directory'>,
   log: Log,
 ): Launch {
   const { server, endpoint, credentials } = plane;

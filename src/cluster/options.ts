@@ -1,10 +1,11 @@
+import type { NodePool } from '../rules/node-pools.ts';
 import type { SimulationRule } from '../runtime/simulated/outcome.ts';
 import type { Snapshot } from './cluster.ts';
 
 /** How to start a cluster. */
 export interface ClusterOptions {
-  /** How many nodes to run. The default is as many as the data directory last ran with, or else 1. */
-  nodes?: number;
+  /** How many nodes to run, or their pools. The default is what the data directory or snapshot had, or else 1. */
+  nodes?: number | readonly NodePool[];
   /** Run no nodes, scheduler or controllers, as with a bare kube-apiserver. */
   apiOnly?: boolean;
   /**
@@ -64,6 +65,8 @@ export interface ClusterOptions {
    * `{ 'system/webhook': '127.0.0.1:9443' }`. A key may end in `:port` for one port of the Service.
    */
   mapServices?: Readonly<Record<string, string>>;
+  /** The Services, as `namespace/name`, whose admission webhooks are not called and count as having allowed the request. */
+  allowWebhooks?: readonly string[];
   /** A CSV file of bearer tokens to accept, in the form of kube-apiserver's `--token-auth-file`. */
   tokenAuthFile?: string;
   /** A file with an `audit.k8s.io/v1` Policy. It needs `auditLogPath`. */

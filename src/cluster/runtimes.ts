@@ -1,6 +1,8 @@
 import type { Environment } from '../client/environment.ts';
+import { unrouted } from '../rules/simulated-pods.ts';
 import type { ContainerRuntime, NodeRuntime } from '../runtime/runtime.ts';
 import type { SimulatedRuntime } from '../runtime/simulated/index.ts';
+import { simulatedMachine } from '../runtime/simulated/machine.ts';
 import type { ClusterOptions } from './options.ts';
 import { hasRealPods } from './real-pods.ts';
 
@@ -38,4 +40,17 @@ export async function openRuntime(
     mapped: Object.keys(choice.images ?? {}),
     rules: simulated.rules,
   });
+}
+
+/** For a node that runs nothing, whatever the cluster's others do. */
+export function simulatedOnly({ runtime }: RuntimeChoice, simulated: SimulatedRuntime): ContainerRuntime {
+  if (runtime !== 'cri') return simulated;
+  return {
+    open: (setup) =>
+      simulated.open({
+        ...setup,
+        podCidr: unrouted(setup.podCidr),
+        hostAddress: simulatedMachine(setup.name, setup.index).address,
+      }),
+  };
 }

@@ -41,6 +41,8 @@ export interface Settings extends Omit<ClusterOptions, 'manifests' | 'kustomizat
   retryLog?: Log;
   /** Receives what HTTP clients would get as Warning headers. */
   warn?(text: string): void;
+  /** Hears, as the cluster stops, of each rule that matched nothing and of tests that were only simulated. */
+  onSimulationNote?(text: string): void;
   /** Hears how far a long start has got, and can end it by throwing. */
   progress?(text: string): void;
   serviceCidrs?: readonly string[];

@@ -2,6 +2,8 @@ import { silentLog } from '../base/log.ts';
 import { scopedClock } from '../base/scoped-clock.ts';
 import { SkippingClock } from '../base/skipping-clock.ts';
 import type { HistorySources } from '../history/history.ts';
+import { SimulationNotes } from '../node/simulation/notes.ts';
+import { countOf, ownNodes, type Pool, readPools } from '../rules/node-pools.ts';
 import { readRules } from '../runtime/simulated/outcome.ts';
 import { repairLater } from './address-repair.ts';
 import { serveAdminApi } from './admin-api.ts';
@@ -10,6 +12,7 @@ import { Components } from './components.ts';
 import { type ControlPlane, openControlPlane } from './control-plane.ts';
 import { Explainer } from './explanation.ts';
 import { foldersOf } from './folders.ts';
+import { nodesRecord } from './identity.ts';
 import { checkKubeconfig, clearKubeconfig } from './kubeconfig.ts';
 import { notingRetries, recordHistory } from './record-history.ts';
 import { type Snapshots, snapshotsOf } from './restore.ts';
@@ -26,8 +29,8 @@ export interface ClusterParts {
   history: HistorySources;
   explainer: Explainer;
   kubeconfigPath: string;
-  /** How many nodes it runs, or ran last. */
-  nodes: number;
+  /** The nodes that it runs, or ran last. */
+  nodes: number | Pool[];
   /** Until this is called, /readyz fails. */
   setReady(): void;
 }
@@ -39,6 +42,11 @@ async function seed({ server, authorization, network, clientCa }: ControlPlane, 
     repairLater(server.loopback, scopedClock(server.clock, server.signal), server.log);
   if (origin?.dump) await (await import('./load-dump.ts')).loadDump(server, origin.dump, warn);
   else keepBasics(server, network);
+}
+
+function chooseNodes({ nodes, apiOnly, runtime }: Settings, before: number | Pool[] = 1): number | Pool[] {
+  if (nodes !== undefined && !apiOnly) return typeof nodes === 'number' ? nodes : readPools(nodes);
+  return runtime === 'cri' && countOf(before) !== 1 ? 1 : before;
 }
 
 /** Starts the store, the API server and the components, in that order. They stop in the opposite one. */
@@ -61,9 +69,12 @@ export async function startParts(settings: Settings, defer: Defer): Promise<Clus
   const plane = await openControlPlane(settings, planeParts, defer);
   const { server, endpoint } = plane;
 
-  const nodesBefore = storage.identity?.nodes ?? ((origin?.image && manager?.ownNodesIn(origin.image)) || undefined);
-  // With no nodes to run, the number is kept for a later start.
-  const nodes = (apiOnly ? undefined : settings.nodes) ?? (settings.runtime === 'cri' ? 1 : nodesBefore) ?? 1;
+  const inImage = (origin?.image && manager?.ownNodesIn(origin.image)) || [];
+  const recorded = storage.identity?.pools ?? storage.identity?.nodes;
+  // With no nodes to run, they are kept for a later start.
+  const nodes = chooseNodes(settings, recorded ?? (manager?.optionFor(inImage) || undefined));
+  const own = ownNodes(nodes);
+  const notes = new SimulationNotes();
   const snapshots = snapshotsOf(
     server,
     plane.store,
@@ -72,7 +83,7 @@ export async function startParts(settings: Settings, defer: Defer): Promise<Clus
     () => saveIdentity(),
     async (image) => {
       await bootstrapAgain(server, plane.network());
-      if (!apiOnly) await manager?.retireNodes(server.loopback, nodes, manager.ownNodesIn(image));
+      if (!apiOnly) await manager?.retireNodes(server.loopback, manager.ownNodesIn(image), own);
       explainer.beginAfresh();
     },
   );
@@ -86,11 +97,11 @@ export async function startParts(settings: Settings, defer: Defer): Promise<Clus
   await clearKubeconfig(folders.kubeconfigPath);
   await seed(plane, settings);
   const history = recordHistory(server, storage.store, settings.mapServices);
-  const explainer = new Explainer(history);
+  const explainer = new Explainer(history, notes);
   serveAdminApi(server, snapshots, history);
   endpoint.open(server);
-  if (!apiOnly) await manager?.retireNodes(server.loopback, nodes, nodesBefore ?? 0);
-  const wanted = { chosen, rules, nodes: apiOnly ? 0 : nodes, directory: folders.nodes };
+  if (!apiOnly) await manager?.retireNodes(server.loopback, recorded === undefined ? inImage : ownNodes(recorded), own);
+  const wanted = { chosen, rules, notes, nodes: apiOnly ? undefined : own, directory: folders.nodes };
   await components.start(manager?.launcher(plane, settings, wanted, notingRetries(history, log, settings.retryLog)));
 
   const skipping = clock instanceof SkippingClock ? clock : undefined;
@@ -98,7 +109,7 @@ export async function startParts(settings: Settings, defer: Defer): Promise<Clus
     storage.saveIdentity?.({
       ...plane.credentials,
       port: endpoint.port,
-      nodes,
+      ...nodesRecord(nodes),
       clockLead: skipping?.lead || undefined,
       epoch: server.random.epoch || undefined,
     });
@@ -106,6 +117,9 @@ export async function startParts(settings: Settings, defer: Defer): Promise<Clus
   if (skipping) skipping.beforeSkip = saveIdentity;
   if (storage.identity?.nodes === undefined) await components.workers?.settled();
   explainer.beginAfresh();
+  defer(() => {
+    for (const line of notes.lines()) settings.onSimulationNote?.(line);
+  });
   const setReady = (): void => {
     isReady = true;
   };

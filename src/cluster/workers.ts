@@ -1,23 +1,23 @@
 import type { Address } from '../api/service-map.ts';
-import type { Client } from '../client/client.ts';
 import { createEnvironment, type Environment, type EnvironmentParts } from '../client/environment.ts';
 import { KUBE_CONTROLLER_MANAGER, KUBE_SCHEDULER } from '../client/identity.ts';
 import { campaign } from '../client/leader.ts';
 import { CONTROLLERS, startControllers } from '../controllers/index.ts';
 import { selectControllers } from '../controllers/selection.ts';
 import { type NodeAgent, type NodeOptions, startNode } from '../node/index.ts';
+import { serveRequestedNodes } from '../node/requested-nodes.ts';
+import { startSimulator } from '../node/simulation/index.ts';
+import type { SimulationNotes } from '../node/simulation/notes.ts';
+import type { OwnNode } from '../rules/node-pools.ts';
 import { LOCAL_VOLUMES } from '../rules/volumes.ts';
 import { simulatedRuntime } from '../runtime/simulated/index.ts';
 import type { Rule } from '../runtime/simulated/outcome.ts';
 import { startScheduler } from '../scheduler/index.ts';
-import type { Image } from '../storage/image.ts';
 import { hasRealPods } from './real-pods.ts';
-import { openRuntime, type RuntimeChoice } from './runtimes.ts';
+import { openRuntime, type RuntimeChoice, simulatedOnly } from './runtimes.ts';
 
 export const SCHEDULER = 'kube-scheduler';
 export const METRICS_SERVER = 'metrics-server';
-
-const nodeName = (index: number): string => `node-${index + 1}`;
 
 /**
  * The names of the parts that are to run. The scheduler and the metrics API are programs of their own upstream, so a
@@ -32,12 +32,13 @@ export function chooseParts(list: readonly string[], apiOnly = false): Set<strin
 /** If one fails, the rest are closed. */
 export async function startNodes(
   environment: Environment,
-  count: number,
+  nodes: readonly OwnNode[],
   options: Omit<NodeOptions, 'name' | 'index'>,
 ): Promise<Map<string, NodeAgent>> {
-  const names = Array.from({ length: count }, (_, index) => nodeName(index));
   const starts = await Promise.allSettled(
-    names.map(async (name, index) => [name, await startNode(environment, { ...options, name, index })] as const),
+    nodes.map(
+      async (node, index) => [node.name, await startNode(environment, { ...options, ...node, index })] as const,
+    ),
   );
   const agents = new Map(starts.flatMap((start) => (start.status === 'fulfilled' ? [start.value] : [])));
   const failure = starts.find((start) => start.status === 'rejected');
@@ -55,22 +56,32 @@ export interface Workers {
 
 export interface WorkerOptions extends RuntimeChoice {
   chosen: ReadonlySet<string>;
-  nodes: number;
+  /** Absent if none runs here, not even one that a user creates. */
+  nodes?: readonly OwnNode[];
+  notes: SimulationNotes;
   rules: readonly Rule[];
   apiServer: Address;
 }
 
 /** Starts everything that is a client of the API server: controllers, scheduler and nodes. */
 export async function startWorkers(parts: EnvironmentParts, options: WorkerOptions): Promise<Workers> {
-  const { chosen, nodes, rules, apiServer, ...choice } = options;
+  const { chosen, nodes, rules, notes, apiServer, ...choice } = options;
   const environment = createEnvironment(parts);
   await Promise.all([startControllers(environment, chosen), chosen.has(SCHEDULER) && startScheduler(environment)]);
+  const settled = (): Promise<void> => environment.activity.idle();
+  if (!nodes) return { nodes: new Map(), settled, simulate() {} };
+
   const simulated = simulatedRuntime(environment.clock, rules, environment.random);
   const runtime = await openRuntime(choice, environment, simulated);
-  const agents = await startNodes(environment, nodes, {
-    runtime,
-    apiServer,
-    untaintsItself: !chosen.has('node-lifecycle-controller'),
+  const exempt = choice.runtime === 'process' ? [] : Object.keys(choice.images ?? {});
+  const simulator = await startSimulator(environment, { rules: simulated.rules, exempt, notes });
+  const untaintsItself = !chosen.has('node-lifecycle-controller');
+  const agents = await startNodes(environment, nodes, { runtime, apiServer, untaintsItself });
+  await serveRequestedNodes(environment, {
+    agents,
+    runtime: simulatedOnly(choice, simulated),
+    untaintsItself,
+    awaitsRange: chosen.has('node-ipam-controller'),
   });
   if (hasRealPods(choice)) {
     environment.informers.of('v1', 'PersistentVolume').subscribe(({ object: { metadata, spec }, current }) => {
@@ -84,8 +95,9 @@ export async function startWorkers(parts: EnvironmentParts, options: WorkerOptio
     // For workers that are started again later.
     options.rules = next;
     simulated.setRules(next);
+    simulator.reconsider();
   };
-  return { nodes: agents, settled: () => environment.activity.idle(), simulate };
+  return { nodes: agents, settled, simulate };
 }
 
 /**
@@ -97,7 +109,9 @@ export async function electWorkers(parts: EnvironmentParts, options: WorkerOptio
   const others = new Set([...options.chosen].filter((name) => name !== SCHEDULER));
   const roles = {
     'kube-controller-manager': { ...options, chosen: others },
-    ...(options.chosen.has(SCHEDULER) && { [SCHEDULER]: { ...options, chosen: new Set([SCHEDULER]), nodes: 0 } }),
+    ...(options.chosen.has(SCHEDULER) && {
+      [SCHEDULER]: { ...options, chosen: new Set([SCHEDULER]), nodes: undefined },
+    }),
   };
   const leading = new Map<string, Workers>();
   const campaigns = Object.entries(roles).map(([name, role]) =>
@@ -125,24 +139,4 @@ export async function electWorkers(parts: EnvironmentParts, options: WorkerOptio
     simulate: (rules) => leading.get('kube-controller-manager')?.simulate(rules),
     ended: Promise.all(campaigns.map(({ ended }) => ended)),
   };
-}
-
-/** Removes the nodes that an earlier run had and this one does not, with their pods, which no agent would look after. */
-export async function retireNodes(client: Client, from: number, to: number): Promise<void> {
-  const nodes = client.resource('v1', 'Node');
-  const pods = client.resource('v1', 'Pod');
-  for (let index = from; index < to; index++) {
-    const name = nodeName(index);
-    if (await nodes.find({ name })) await nodes.delete({ name });
-    const { items } = await pods.list({ fieldSelector: `spec.nodeName=${name}` });
-    await Promise.all(items.map(({ metadata }) => pods.delete(metadata, { gracePeriodSeconds: 0 })));
-  }
-}
-
-/** How many nodes the cluster that a snapshot was taken of ran itself. */
-export function ownNodesIn({ contents }: Image): number {
-  const names = new Set(contents.flatMap(({ collection, key }) => (collection === 'minions' ? key : [])));
-  let count = 0;
-  while (names.has(nodeName(count))) count++;
-  return count;
 }

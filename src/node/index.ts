@@ -1,30 +1,28 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Node, Pod, Taint } from '../api/generated/core-v1.ts';
-import { hasLabels } from '../api/label-selector.ts';
+import type { Node, Pod } from '../api/generated/core-v1.ts';
 import type { NodeApi } from '../api/node-api.ts';
 import type { Address } from '../api/service-map.ts';
 import type { Cancel } from '../base/clock.ts';
 import { deepEqual } from '../base/json.ts';
 import { type ControllerContext, type Enqueue, type Reconciler, runController } from '../client/controller.ts';
 import type { Environment } from '../client/environment.ts';
-import { controllerAccount, kubeletOf } from '../client/identity.ts';
+import { kubeletOf } from '../client/identity.ts';
 import { byName, byNode } from '../client/indexes.ts';
 import { type ContainerRuntime, type LiveRuntime, type PodIdentity, runtimeOf } from '../runtime/runtime.ts';
 import { nodeApi } from './api.ts';
 import { leaseRenewer, RENEW_EVERY_MS } from './heartbeat.ts';
 import type { PodNetwork } from './network/pod-network.ts';
-import { freePodCidr, newNode, nodeStatus } from './node-object.ts';
+import { asLabelled, freePodCidr, newNode, nodeStatus, usablePodCidr } from './node-object.ts';
 import { podsWithFolders } from './pod-folders.ts';
 import { PodWorkers, podKey } from './pod-workers.ts';
+import { isNotReady, type Registration, register } from './registration.ts';
 import { removeLocalVolume } from './volumes/pod-volumes.ts';
 
-export interface NodeOptions {
+export interface NodeOptions extends Registration {
   name: string;
   /** Distinguishes the nodes of one process, from 0. It decides their addresses. */
   index: number;
   runtime: ContainerRuntime;
-  /** For when no node-lifecycle-controller runs to lift the taint that a new Node is given. */
-  untaintsItself?: boolean;
   /** Where this machine reaches the API server. A runtime that really runs pods needs it. */
   apiServer?: Address;
   /** For a node on a machine of its own, which serves the kubelet's API there and is given its pod range. */
@@ -47,9 +45,6 @@ const LEASE = 'lease';
 
 const RANGE_WITHIN_MS = 30_000;
 
-const isNotReady = ({ key, effect }: Taint): boolean =>
-  key === 'node.kubernetes.io/not-ready' && effect === 'NoSchedule';
-
 /** A node that joins may not read the others, so it registers without a range and waits to be given one. */
 async function podCidrOf(
   { collection, signal }: ControllerContext,
@@ -57,7 +52,7 @@ async function podCidrOf(
 ): Promise<string> {
   const nodes = collection('v1', 'Node');
   await nodes.cache.synced();
-  if (!remote) return nodes.cache.get(name)?.spec.podCIDR ?? freePodCidr(nodes.cache, index);
+  if (!remote) return usablePodCidr(nodes.cache.get(name)) ?? freePodCidr(nodes.cache, index);
   if (!nodes.cache.get(name)) await nodes.create({ metadata: { name } });
   const given = (): string | undefined => nodes.cache.get(name)?.spec.podCIDR;
   await Promise.race([nodes.cache.until(() => !!given()), sleep(RANGE_WITHIN_MS, undefined, { signal, ref: false })]);
@@ -66,11 +61,14 @@ async function podCidrOf(
 
 async function setUp(context: ControllerContext, options: NodeOptions): Promise<Reconciler & { agent: NodeAgent }> {
   const { collection, clock, release, events, signal } = context;
-  const { name, index, apiServer, remote } = options;
+  const { name, index, apiServer, remote, member, isRequested } = options;
   const nodes = collection('v1', 'Node');
   const pods = collection('v1', 'Pod');
   const [podCidr] = await Promise.all([podCidrOf(context, options), pods.cache.synced()]);
   const here = (): Pod[] => pods.cache.by(byNode, name);
+
+  const requested = isRequested ? nodes.cache.get(name) : undefined;
+  const capacity = member?.pool.capacity ?? { ...requested?.status.allocatable, ...requested?.status.capacity };
 
   let enqueue: Enqueue = () => {};
   let wake = (_pod: PodIdentity): void => {};
@@ -78,13 +76,17 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
     name,
     index,
     podCidr,
+    capacity,
     pods: here(),
     onChange: (pod) => wake(pod),
     warn: (pod, reason, message) => events.warning(pods.reference(pod), reason, message),
     signal,
   });
   const { live } = runtime;
-  const machine = remote ? { ...runtime.machine, address: remote.host, port: remote.port } : runtime.machine;
+  const machine = {
+    ...asLabelled(runtime.machine, member?.pool.labels ?? requested?.metadata.labels),
+    ...(remote && { address: remote.host, port: remote.port }),
+  };
 
   async function connect(kind: LiveRuntime['network'], server: Address): Promise<PodNetwork> {
     const onChange = (): void => {
@@ -94,23 +96,9 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
     return (await import('./network/index.ts')).startNetwork(context, { kind, apiServer: server, onChange, ...place });
   }
 
-  async function register(): Promise<void> {
-    const wanted = newNode(name, podCidr, machine, release.version, clock.now());
-    const node = nodes.cache.get(name) ?? (await nodes.create(wanted));
-    if (!hasLabels(wanted.metadata.labels, node.metadata.labels))
-      await nodes.patch(node, { metadata: wanted.metadata });
-    if (options.untaintsItself && node.spec.taints?.some(isNotReady))
-      await context
-        .clientFor(controllerAccount('node-controller'))
-        .resource('v1', 'Node')
-        .patch({ name }, { spec: { taints: node.spec.taints.filter((taint) => !isNotReady(taint)) } });
-    // A kubelet gives its node's name as the uid, and kubectl looks for that.
-    events.normal({ kind: 'Node', name, uid: name }, 'Starting', 'Starting kubelet.');
-  }
-
   const [connected, registered] = await Promise.allSettled([
     live && apiServer && connect(live.network, apiServer),
-    register(),
+    register(context, newNode(name, podCidr, machine, release.version, clock.now()), options),
   ]);
   const network = connected.status === 'fulfilled' ? connected.value : undefined;
   const close = async (discard: boolean): Promise<void> =>
@@ -128,17 +116,21 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
 
   async function reportStatus(node: Node): Promise<void> {
     const status = nodeStatus(name, machine, release.version, node.status, clock.now());
+    // The maker of a Node may keep some of its capacity back.
+    if (isRequested) status.allocatable = { ...status.allocatable, ...node.status.allocatable };
     if (!deepEqual(status, node.status)) await nodes.update({ ...node, status }, 'status');
   }
 
   async function changes(add: Enqueue): Promise<void> {
     enqueue = add;
     workers.enqueue = add;
-    nodes.cache.subscribeTo(byName, name, ({ old }) => {
+    const leaveNodes = nodes.cache.subscribeTo(byName, name, ({ old }) => {
       add(STATUS);
       if (!old) add(LEASE);
     });
-    pods.cache.subscribeTo(byNode, name, (change) => workers.notice(change));
+    const leavePods = pods.cache.subscribeTo(byNode, name, (change) => workers.notice(change));
+    // The caches outlive a requested node.
+    for (const leave of isRequested ? [leaveNodes, leavePods] : []) signal.addEventListener('abort', leave);
     for (const pod of await runtime.listSandboxes()) add(podKey(pod));
     const folders = live ? await podsWithFolders(live.directory) : [];
     for (const uid of folders) if (!here().some(({ metadata }) => metadata.uid === uid)) add(podKey({ uid }));
@@ -187,7 +179,7 @@ async function setUp(context: ControllerContext, options: NodeOptions): Promise<
   };
 }
 
-/** Starts a node agent. Resolves once pods can be placed on its Node. */
+/** Starts a node agent. Unless that was requested, it resolves once pods can be placed on its Node. */
 export async function startNode(environment: Environment, options: NodeOptions): Promise<NodeAgent> {
   const { name } = options;
   const eventSource = { component: 'kubelet', host: name };
@@ -201,6 +193,6 @@ export async function startNode(environment: Environment, options: NodeOptions):
     },
   );
   const nodes = environment.informers.of('v1', 'Node');
-  await nodes.until(() => !nodes.get(name)?.spec.taints?.some(isNotReady));
+  if (!options.isRequested) await nodes.until(() => !nodes.get(name)?.spec.taints?.some(isNotReady));
   return agent;
 }

@@ -5,6 +5,7 @@ import { deepEqual } from '../base/json.ts';
 import type { Cache } from '../client/cache.ts';
 import { byPodCidr } from '../client/indexes.ts';
 import { findCondition, stamped, withCondition } from '../rules/conditions.ts';
+import { MAX_NODES } from '../rules/node-pools.ts';
 import { POD_CIDR_COUNT, podCidrFor } from '../rules/pod-cidr.ts';
 import type { MachineInfo } from '../runtime/runtime.ts';
 
@@ -17,9 +18,30 @@ const HEALTHY = [
 
 /** The range that goes with the index, unless another Node has it: then one from the far end, where few others are. */
 export function freePodCidr(nodes: Cache<Node>, index: number): string {
-  const usual = podCidrFor(index);
-  return nodes.has(byPodCidr, usual) ? podCidrFor(POD_CIDR_COUNT - 1 - index) : usual;
+  let place = index;
+  // Nodes start together, so no two indexes may lead to one place.
+  for (
+    let next = POD_CIDR_COUNT - 1 - index;
+    next >= MAX_NODES && nodes.has(byPodCidr, podCidrFor(place));
+    next -= MAX_NODES
+  )
+    place = next;
+  return podCidrFor(place);
 }
+
+/** Pods get IPv4 addresses, and one on loopback would be taken for a host process's. */
+export const usablePodCidr = (node: Node | undefined): string | undefined =>
+  node?.spec.podCIDRs?.find((cidr) => cidr.includes('.') && !cidr.startsWith('127.'));
+
+/** The machine is of the architecture and system that the labels of its Node claim. */
+export const asLabelled = (machine: MachineInfo, labels: Readonly<Record<string, string>> = {}): MachineInfo => ({
+  ...machine,
+  info: {
+    ...machine.info,
+    architecture: labels['kubernetes.io/arch'] ?? machine.info.architecture,
+    operatingSystem: labels['kubernetes.io/os'] ?? machine.info.operatingSystem,
+  },
+});
 
 /** The status of a healthy node. It keeps what others added, such as extended resources and their own conditions. */
 export function nodeStatus(

@@ -11,6 +11,7 @@ import { loginsFor } from './inputs/pull-secrets.ts';
 import type { Action, Member, PodState } from './life-cycle.ts';
 import { type ManagedPod, subjectOf } from './managed-pod.ts';
 import { runHook } from './probes/hooks.ts';
+import { missingSecretAdvice, SIMULATED } from './simulation/advice.ts';
 
 /** A container always has this long between being asked to stop and being killed. */
 export const MIN_GRACE_SECONDS = 2;
@@ -138,6 +139,8 @@ async function start(
     if (error instanceof RuntimeError) reason = error.reason;
     const count = (member.startFailure?.count ?? 0) + 1;
     managed.startFailures.set(container.name, { reason, message, count, at: clock.now(), image: container.image });
+    const advice = count === 1 && missingSecretAdvice(runtime, message);
+    if (advice) events.normal(subject, SIMULATED, `${message} (${advice})`);
     return events.warning(subject, 'Failed', `Error: ${reason.includes('Image') ? reason : message}`);
   }
   if (!(await hook(managed, state, member, 'PostStart', POST_START_SECONDS)))

@@ -10,6 +10,7 @@ import type { PodIdentity } from '../runtime/runtime.ts';
 import { isEnding, membersOf, plan } from './life-cycle.ts';
 import { ManagedPod, type NodeParts, subjectOf } from './managed-pod.ts';
 import { announceBackOff, MIN_GRACE_SECONDS, perform } from './pod-actions.ts';
+import { missingSecretAdvice } from './simulation/advice.ts';
 import { StatusReporter } from './status-reporter.ts';
 
 const ACTIONS_PER_TURN = 8;
@@ -77,7 +78,10 @@ export class PodWorker {
     const { problems = [], wakeAt: renewAt = Infinity } = isOver
       ? {}
       : await managed.setup.sync(state.pod, state.sandbox?.address);
-    for (const problem of problems) events.warning(subjectOf(pod), 'FailedMount', problem);
+    for (const problem of problems) {
+      const advice = missingSecretAdvice(managed.node.runtime, problem);
+      events.warning(subjectOf(pod), 'FailedMount', advice ? `${problem} (${advice})` : problem);
+    }
     managed.mountFailures = problems.length > 0 ? managed.mountFailures + 1 : 0;
     const syncAt = problems.length > 0 ? clock.now() + backOffDelay(MOUNT_RETRY, managed.mountFailures) : renewAt;
     for (; ; state = await managed.observe(state.pod)) {

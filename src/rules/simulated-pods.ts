@@ -1,10 +1,10 @@
 // How a pod's status shows that nothing really ran.
 import type { ContainerStatus, Pod } from '../api/generated/core-v1.ts';
 
-/** On a node whose network routes its own pod range, simulated pods are in this one. It is reserved, and leads nowhere. */
-export const UNROUTED_POD_CIDR = '240.244.0.0/16';
+/** Where pod ranges are routed, simulated pods are in 240.0.0.0/8 instead. It is reserved, and leads nowhere. */
+export const unrouted = (cidr: string): string => cidr.replace(/^\d+/, '240');
 
-export const isUnrouted = (address: string): boolean => address.startsWith('240.244.');
+export const isUnrouted = (address: string): boolean => address.startsWith('240.');
 
 export const isSimulatedContainer = ({ containerID }: ContainerStatus): boolean =>
   containerID?.startsWith('simulated://') ?? false;

@@ -1,4 +1,5 @@
 import type { Node } from '../api/generated/core-v1.ts';
 
-export const zoneOf = (node: Node | undefined): string | undefined =>
-  node?.metadata.labels?.['topology.kubernetes.io/zone'];
+export const ZONE_LABEL = 'topology.kubernetes.io/zone';
+
+export const zoneOf = (node: Node | undefined): string | undefined => node?.metadata.labels?.[ZONE_LABEL];

@@ -23,6 +23,8 @@ export interface NodeSetup {
   podCidr: string;
   /** For simulated pods on a node that is a real machine: its address, which is never given to one of them. */
   hostAddress?: string;
+  /** What a simulated machine has in place of the default amounts, or beside them. */
+  capacity?: Readonly<Record<string, string>>;
   /** The pods that are bound to the node, as last reported. */
   pods: readonly Pod[];
   /** To be called when a pod's containers change by themselves, as when one exits. */

@@ -106,6 +106,15 @@ describe.runIf(hasNamespaces)('real and simulated pods together', () => {
     expect(fs.existsSync(marker)).toBe(false);
   });
 
+  test('a process that finds its port taken gets an Event that says why', async () => {
+    const twice =
+      "const one = net.createServer().listen(0, '127.0.0.1', () => net.createServer().listen(one.address().port, '127.0.0.1'))";
+    const cluster = await runningCluster({ images: { twice: [process.execPath, '-e', twice] } });
+    await cluster.client.resource('v1', 'Pod').create(plain('a', 'twice', { restartPolicy: 'Never' }));
+    const events = () => cluster.client.resource('v1', 'Event').list({ fieldSelector: 'reason=PortInUse' });
+    await expect.poll(async () => (await events()).items, { timeout: 20_000 }).toHaveLength(1);
+  });
+
   test('on the process runtime a rule simulates a pod, which is never dialled', async () => {
     const simulate = [{ image: 'postgres' }, { image: 'proxy' }];
     const cluster = await runningCluster({ runtime: 'process', images, simulate });

@@ -102,6 +102,27 @@ export const PLANS = {
       kubectl wait pod/a --for jsonpath={.status.phase}=Succeeded && kubectl logs a'`,
     [/^managing/m],
   ),
+  'docs/pods.md: # What a chart': config(
+    `coracle exec --config coracle.yaml -- sh -c 'kubectl create job a --image example.com/kube-webhook-certgen &&
+      kubectl wait job/a --for condition=Complete && kubectl get secret/admission configmap/setup'`,
+    [/admission +Opaque +3/, /setup +1/],
+  ),
+  'docs/pods.md: nodes:': config(
+    'coracle exec --config coracle.yaml -- kubectl get nodes -L topology.kubernetes.io/zone',
+    [/gpu-2 +Ready +gpu/, /node-3 +Ready .* c$/m],
+  ),
+  'docs/pods.md: apiVersion: v1': {
+    file: 'node.yaml',
+    command: `coracle exec -- sh -c 'kubectl apply -f node.yaml && kubectl wait node/extra --for condition=Ready &&
+      kubectl describe node extra'`,
+    prints: [/nvidia\.com\/gpu: +1/],
+  },
+  'docs/operators.md: manifests:': config(
+    `mkdir -p bin dist && printf '#!/bin/sh\\necho managing\\n' > bin/manager && chmod +x bin/manager
+    kubectl run a --image controller:latest --restart Never --dry-run=client -o yaml > dist/install.yaml
+    coracle exec --config coracle.yaml -- sh -c 'kubectl wait pod/a --for jsonpath={.status.phase}=Succeeded && kubectl logs a'`,
+    [/^managing/m],
+  ),
   'docs/pods.md: images:': config(
     `mkdir bin && printf '#!/bin/sh\\necho managing\\n' > bin/manager && chmod +x bin/manager
     coracle exec --config coracle.yaml -- sh -c 'kubectl run a --image example.com/my-operator --restart Never &&

@@ -4,6 +4,7 @@ import { readAccess } from '../../src/client/http/access.ts';
 import { remoteApi } from '../../src/client/http/index.ts';
 import { startNodes } from '../../src/cluster/workers.ts';
 import { startControllers } from '../../src/controllers/index.ts';
+import { ownNodes } from '../../src/rules/node-pools.ts';
 import { simulatedRuntime } from '../../src/runtime/simulated/index.ts';
 import { startKubelet } from '../../tools/upstream/kubelet.ts';
 import { startUpstream } from '../../tools/upstream/start.ts';
@@ -27,7 +28,7 @@ export async function joinOverHttp(kubeconfig, { nodes = 0, controllers = [] }) 
     signal,
   });
   await startControllers(environment, new Set(controllers));
-  await startNodes(environment, nodes, { runtime: simulatedRuntime(environment.clock) });
+  await startNodes(environment, ownNodes(nodes), { runtime: simulatedRuntime(environment.clock) });
   return Object.assign(() => stopper.abort(), { settled: () => environment.activity.idle() });
 }
 

@@ -37,6 +37,7 @@ function node(api) {
     // A kubelet may begin to mount the volumes of a pod that it is rejecting.
     const events = body.items
       .filter(({ message }) => !message.endsWith('not registered'))
+      .filter(({ reason }) => reason !== 'Simulated')
       .map(({ type, reason, message }) => (type === 'Warning' ? `${type} ${reason}: ${message}` : `${type} ${reason}`));
     return JSON.parse(JSON.stringify({ status, events: [...new Set(events)].sort() }, portable));
   }

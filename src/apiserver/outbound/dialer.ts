@@ -19,8 +19,8 @@ export interface Dialer {
   /** Its connections close when the cluster stops. */
   agent(): https.Agent;
   isMapped(service: Required<ServiceRef>): boolean;
-  /** Where to connect for a Service, and the name that its certificate must have. */
-  resolve(service: ServiceRef): Promise<Address & { servername: string }>;
+  /** Where to connect for a Service, and the name that its certificate must have. `advice` ends the error if no pod serves it. */
+  resolve(service: ServiceRef, advice?: string): Promise<Address & { servername: string }>;
 }
 
 /** A bundle may hold the server's own certificate and not its CA's. */
@@ -40,7 +40,10 @@ export function createDialer(store: Store, map: ServiceMap, server: () => ApiSer
     return pool;
   });
 
-  async function resolve({ namespace, name, port = 443 }: ServiceRef): Promise<Address & { servername: string }> {
+  async function resolve(
+    { namespace, name, port = 443 }: ServiceRef,
+    advice = '',
+  ): Promise<Address & { servername: string }> {
     const servername = `${name}.${namespace}.svc`;
     const mapped = mappedAddress(map, namespace, name, port);
     if (mapped) return { ...mapped, servername };
@@ -55,7 +58,7 @@ export function createDialer(store: Store, map: ServiceMap, server: () => ApiSer
     if (typeof backend === 'object') return { ...backend, servername };
     // Nothing is behind a cluster IP here, and on this machine's network the address may be somebody else's.
     const hint = `no pod really serves this Service: map it to a local address with --map-service ${namespace}/${name}=127.0.0.1:PORT or the mapServices option`;
-    throw new Error(`dial tcp ${spec.clusterIP}:${port}: connect: connection refused (${hint})`);
+    throw new Error(`dial tcp ${spec.clusterIP}:${port}: connect: connection refused (${hint}${advice})`);
   }
   return {
     agent,

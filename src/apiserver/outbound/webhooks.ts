@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { urlToHttpOptions } from 'node:url';
+import type { AdmissionReview } from '../../api/generated/admission-v1.ts';
 import type { WebhookClientConfig } from '../../api/generated/admissionregistration-v1.ts';
 import { quote } from '../../api/go-format.ts';
 import { networkProblem } from '../../api/network-problem.ts';
@@ -40,9 +41,24 @@ function refusal(status: number, type: string, text: string): string {
   return BY_STATUS[status] ?? `an error on the server (${quote(shown)}) has prevented the request from succeeding`;
 }
 
-export function webhookCaller(dialer: Dialer, stopping: AbortSignal): WebhookCaller {
+const isAdmission = (review: object): review is AdmissionReview =>
+  'kind' in review && review.kind === 'AdmissionReview';
+
+const consentTo = ({ apiVersion, kind, request }: AdmissionReview): object => ({
+  apiVersion,
+  kind,
+  response: { uid: request?.uid, allowed: true, auditAnnotations: { 'not-called': 'allowWebhooks' } },
+});
+
+/** The admission webhooks of the `allowed` Services, each `namespace/name`, are answered here. */
+export function webhookCaller(dialer: Dialer, stopping: AbortSignal, allowed: readonly string[] = []): WebhookCaller {
   return {
     async post(config, review, timeoutSeconds) {
+      const service = `${config.service?.namespace}/${config.service?.name}`;
+      if (config.service && isAdmission(review) && allowed.includes(service)) return consentTo(review);
+      const advice = isAdmission(review)
+        ? `, or skip its webhooks with --allow-webhooks ${service} or the allowWebhooks option`
+        : '';
       const url = urlOf(config, timeoutSeconds);
       const headers = {
         'content-type': 'application/json',
@@ -54,7 +70,7 @@ export function webhookCaller(dialer: Dialer, stopping: AbortSignal): WebhookCal
       const send = async (): Promise<{ status: number; type: string; text: string }> => {
         stopping.throwIfAborted();
         const address = new URL(url);
-        const backend = config.service && (await dialer.resolve(config.service));
+        const backend = config.service && (await dialer.resolve(config.service, advice));
         deadline = AbortSignal.timeout(timeoutSeconds * 1000);
         const response = await sendRequest({
           ...urlToHttpOptions(address),

@@ -3,6 +3,7 @@ import type { Deployment } from '../../api/generated/apps-v1.ts';
 import type { KubeObject } from '../../api/object.ts';
 import { assembleCluster, partsOf } from '../../cluster/assemble.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
+import { nodesRecord } from '../../cluster/identity.ts';
 import type { Settings } from '../../cluster/settings.ts';
 import { Watchdog } from '../../runtime/process/tree.ts';
 import type { Image } from '../../storage/image.ts';
@@ -85,7 +86,7 @@ export class Workbench {
       });
     }
     await cluster.settled();
-    this.#settings = { ...rest, images, runtime, credentials: { ...plane.credentials, nodes } };
+    this.#settings = { ...rest, images, runtime, credentials: { ...plane.credentials, ...nodesRecord(nodes) } };
     this.keep(cluster);
     await cluster.stop();
   }

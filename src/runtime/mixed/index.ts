@@ -1,6 +1,6 @@
 import type { ContainerStatus, Pod } from '../../api/generated/core-v1.ts';
 import { containersOf } from '../../rules/containers.ts';
-import { UNROUTED_POD_CIDR } from '../../rules/simulated-pods.ts';
+import { unrouted } from '../../rules/simulated-pods.ts';
 import type { ContainerRuntime, MixedNode, NodeRuntime, NodeSetup } from '../runtime.ts';
 import type { SimulatedRuntime } from '../simulated/index.ts';
 import { type Choice, type Simulates, simulatedPartOf } from './choice.ts';
@@ -39,7 +39,7 @@ async function openNode(
   const simulated = await simulatedRuntime.open({
     ...setup,
     pods: podsFor(true),
-    podCidr: isRouted ? UNROUTED_POD_CIDR : setup.podCidr,
+    podCidr: isRouted ? unrouted(setup.podCidr) : setup.podCidr,
     hostAddress: choice.simulatesByDefault ? undefined : real.machine.address,
   });
 

@@ -26,6 +26,7 @@ import {
   type Sandbox,
 } from '../runtime.ts';
 import { HostContainer } from './container.ts';
+import { endsInPortClash, PORT_CLASH } from './port-clash.ts';
 import { processStreaming } from './streaming.ts';
 import { allProcesses, familyOf, residentBytes, Watchdog } from './tree.ts';
 
@@ -195,10 +196,13 @@ export class ProcessNode implements NodeRuntime {
       });
       hosted.running.set(name, started);
       record({});
-      void started.ended.then((code) => {
+      void started.ended.then(async (code) => {
         hosted.running.delete(name);
         record({ exit: { code, reason: code === 0 ? 'Completed' : 'Error', finishedAt: clock.now() } });
         this.#setup.onChange(pod.metadata);
+        const isUnasked = code !== 0 && hosted.sandbox.ready;
+        if (isUnasked && (await endsInPortClash(log).catch(() => false)))
+          this.#setup.warn(pod, 'PortInUse', PORT_CLASH);
       });
       if (this.#setup.signal.aborted) await started.stop(0);
       return undefined;

@@ -18,6 +18,7 @@ export function simulatedRuntime(clock: Clock, initialRules: readonly Rule[] = [
     async open(setup) {
       const node = new SimulatedNode(clock, setup, () => rules, random);
       nodes.set(setup.name, node);
+      setup.signal.addEventListener('abort', () => nodes.get(setup.name) === node && nodes.delete(setup.name));
       return node;
     },
     rules: () => rules,

@@ -4,7 +4,6 @@ import type { Cancel, Clock } from '../../base/clock.ts';
 import { messageOf } from '../../base/log.ts';
 import type { Random } from '../../base/random.ts';
 import { containersOf } from '../../rules/containers.ts';
-import { controllerOf } from '../../rules/ownership.ts';
 import { AddressPool } from '../address-pool.ts';
 import { recoverSandbox } from '../recovery.ts';
 import {
@@ -19,7 +18,7 @@ import {
   type Sandbox,
 } from '../runtime.ts';
 import { digest, simulatedImage, simulatedMachine } from './machine.ts';
-import { type Outcome, outcomeOf, PULL_FAILURES, type Rule, START_FAILURES } from './outcome.ts';
+import { isAwaited, type Outcome, outcomeOf, PULL_FAILURES, type Rule, START_FAILURES } from './outcome.ts';
 import { probe } from './probes.ts';
 
 const KILLED = 137;
@@ -49,7 +48,11 @@ export class SimulatedNode implements NodeRuntime {
 
   constructor(clock: Clock, setup: NodeSetup, rules: () => readonly Rule[], random?: Random) {
     const machine = simulatedMachine(setup.name, setup.index);
-    this.machine = { ...machine, address: setup.hostAddress ?? machine.address };
+    this.machine = {
+      ...machine,
+      address: setup.hostAddress ?? machine.address,
+      capacity: { ...machine.capacity, ...setup.capacity },
+    };
     this.#clock = clock;
     this.#setup = setup;
     this.#rules = rules;
@@ -156,9 +159,8 @@ export class SimulatedNode implements NodeRuntime {
     const simulated = this.#pods.get(uid);
     const run = simulated?.sandbox.runs.get(name);
     if (!simulated || !run || run.exit) return;
-    // A server that is asked to stop ends well. A Job's pod has not done its work, and must not count as a success.
-    const isWork =
-      controllerOf(simulated.pod)?.kind === 'Job' && simulated.pod.spec.containers?.some((each) => each.name === name);
+    // A server that is asked to stop ends well. A Job's or a hook's pod has not done its work, and must not count as a success.
+    const isWork = isAwaited(simulated.pod) && simulated.pod.spec.containers?.some((each) => each.name === name);
     const exitCode = graceSeconds > 0 ? (isWork ? TERMINATED : 0) : KILLED;
     this.#record(simulated, name, { ...run, exit: exitOf({ exitCode }, this.#clock.now()) });
   }

@@ -5,12 +5,15 @@ import { parseLabelQuery } from '../../api/label-query.ts';
 import { meetsRequirement } from '../../api/label-selector.ts';
 import { nanosOf } from '../../api/quantity.ts';
 import { parseDuration } from '../../api/time.ts';
+import { listAt } from '../../base/fields.ts';
 import { isObject, own } from '../../base/json.ts';
 import { messageOf } from '../../base/log.ts';
 import { suggestion } from '../../base/suggestion.ts';
+import { helmHooksOf } from '../../rules/helm-hooks.ts';
 import { matchesImage } from '../../rules/image-name.ts';
 import { controllerOf } from '../../rules/ownership.ts';
 import { isSidecar } from '../../rules/pod-requests.ts';
+import { type CreatedObject, readCreatedObject, readTlsSecret, type TlsSecret } from './creations.ts';
 
 /** What simulated containers are to do. The outcomes are those of the `coracle/` annotations, which take precedence. */
 export interface SimulationRule {
@@ -32,6 +35,10 @@ export interface SimulationRule {
   cpu?: string | number;
   /** Such as `64Mi`. */
   memory?: string | number;
+  /** Objects to create, unless they exist, when such a pod is placed on a node. */
+  create?: readonly CreatedObject[];
+  /** As `create`, for Secrets with a new certificate. */
+  tlsSecrets?: readonly TlsSecret[];
 }
 
 export interface Outcome {
@@ -110,6 +117,15 @@ export interface Rule {
   image?: string;
   selects(pod: Pod): boolean;
   sets: Partial<Outcome>;
+  create: CreatedObject[];
+  tlsSecrets: TlsSecret[];
+  /** Names it in messages. */
+  description: string;
+}
+
+function describe(image: string | undefined, selector: string): string {
+  const terms = [...(image === undefined ? [] : [`image "${image}"`]), ...(selector ? [`selector "${selector}"`] : [])];
+  return `the simulate rule for ${terms.join(' and ') || 'all pods'}`;
 }
 
 /** Supposing that the rule selects the container's pod. */
@@ -119,7 +135,7 @@ export const coversContainer = ({ image }: Rule, container: Container): boolean 
 /** Throws a TypeError that names the first fault. */
 export function readRules(rules: unknown): Rule[] {
   if (!Array.isArray(rules) || !rules.every(isObject)) throw new TypeError('simulate must be a list of rules');
-  return rules.map(({ image, selector = '', ...fields }, index) => {
+  return rules.map(({ image, selector = '', create = [], tlsSecrets = [], ...fields }, index) => {
     const at = `simulate[${index}]`;
     if ((image !== undefined && typeof image !== 'string') || typeof selector !== 'string')
       throw new TypeError(`the image and selector of ${at} must be text`);
@@ -127,13 +143,23 @@ export function readRules(rules: unknown): Rule[] {
     for (const [field, value] of Object.entries(fields)) {
       if (!Object.hasOwn(READERS, field))
         throw new TypeError(
-          `${at} has no field ${field}; ${suggestion(field, ['image', 'selector', ...Object.keys(READERS)])}`,
+          `${at} has no field ${field}; ${suggestion(field, ['image', 'selector', ...Object.keys(READERS), 'create', 'tlsSecrets'])}`,
         );
       if (value !== undefined) Object.assign(sets, read(field, value, `${at}.${field}`));
     }
+    const creations = {
+      create: listAt(create, `${at}.create`, readCreatedObject),
+      tlsSecrets: listAt(tlsSecrets, `${at}.tlsSecrets`, readTlsSecret),
+    };
     try {
       const terms = parseLabelQuery(selector);
-      return { image, sets, selects: (pod) => terms.every((term) => meetsRequirement(term, pod.metadata.labels)) };
+      return {
+        image,
+        sets,
+        ...creations,
+        description: describe(image, selector),
+        selects: (pod) => terms.every((term) => meetsRequirement(term, pod.metadata.labels)),
+      };
     } catch (error) {
       throw new TypeError(`${at}.selector is not a label selector: ${messageOf(error)}`);
     }
@@ -166,6 +192,10 @@ function failsUnprobed({ startupProbe, readinessProbe }: Container, exitAfter: n
   );
 }
 
+/** Whether a Job or Helm waits for the pod to end. */
+export const isAwaited = (pod: Pod): boolean =>
+  controllerOf(pod)?.kind === 'Job' || (pod.spec.restartPolicy !== 'Always' && helmHooksOf(pod).length > 0);
+
 /** What is said of a whole pod holds for its main containers, which share its usage between them. */
 export function outcomeOf(pod: Pod, container: Container, rules: readonly Rule[]): Outcome {
   const mains = pod.spec.containers ?? [];
@@ -190,7 +220,7 @@ export function outcomeOf(pod: Pod, container: Container, rules: readonly Rule[]
 
   const exitCode = given.exitCode ?? own(ENDINGS, given.reason ?? '');
   const isInit = !isSidecar(container) && pod.spec.initContainers?.some(({ name }) => name === container.name);
-  const finishes = exitCode !== undefined || (position >= 0 && controllerOf(pod)?.kind === 'Job');
+  const finishes = exitCode !== undefined || (position >= 0 && isAwaited(pod));
   const exitAfter = isInit || given.reason === 'StartError' ? 0 : finishes ? SHORT_RUN_MS : Infinity;
   const readyAfter = exitCode && failsUnprobed(container, given.exitAfter ?? exitAfter) ? Infinity : 0;
   return { exitAfter, readyAfter, log: '', cpu: 0, memory: 0, ...given, exitCode: exitCode ?? 0 };
