@@ -1,6 +1,5 @@
 // Connects a history to the store, the pipeline and the log.
 import { apiVersionOf, type Status } from '../api/object.ts';
-import type { ServiceMap } from '../api/service-map.ts';
 import { LOOPBACK_USER } from '../apiserver/local-call.ts';
 import type { ApiCall } from '../apiserver/pipeline/call.ts';
 import type { ApiServer } from '../apiserver/server.ts';
@@ -12,6 +11,7 @@ import { Recorder, type Refusal } from '../history/recorder.ts';
 import { Retries } from '../history/retries.ts';
 import { UsageLedger } from '../history/usage.ts';
 import type { Store } from '../storage/store.ts';
+import type { ClusterOptions } from './options.ts';
 
 const UNSERVED: Status = {
   code: 404,
@@ -55,7 +55,11 @@ function refusalOf({ registry }: ApiServer, call: ApiCall): Refusal | undefined 
   };
 }
 
-export function recordHistory(server: ApiServer, store: Store, serviceMap: ServiceMap = {}): HistorySources {
+export function recordHistory(
+  server: ApiServer,
+  store: Store,
+  { mapServices = {}, allowWebhooks = [] }: Pick<ClusterOptions, 'mapServices' | 'allowWebhooks'>,
+): HistorySources {
   const { clock, authorizer, registry } = server;
   const recorder = new Recorder();
   const usage = new UsageLedger();
@@ -72,7 +76,7 @@ export function recordHistory(server: ApiServer, store: Store, serviceMap: Servi
       if (refusal) recorder.refused(refusal, clock.now());
     },
   });
-  const mappedServices = Object.keys(serviceMap).map((service) => service.replace(/:\d+$/, ''));
+  const mappedServices = [...Object.keys(mapServices), ...allowWebhooks].map((service) => service.replace(/:\d+$/, ''));
   return {
     mappedServices,
     recorder,

@@ -96,7 +96,7 @@ export async function startParts(settings: Settings, defer: Defer): Promise<Clus
 
   await clearKubeconfig(folders.kubeconfigPath);
   await seed(plane, settings);
-  const history = recordHistory(server, storage.store, settings.mapServices);
+  const history = recordHistory(server, storage.store, settings);
   const explainer = new Explainer(history, notes);
   serveAdminApi(server, snapshots, history);
   endpoint.open(server);

@@ -9,8 +9,8 @@ test.runIf(corpus)(
   `with the example's config, rendered charts become Available${SKIP_NOTE}`,
   { timeout: 120_000 },
   async () => {
-    const { manifests: own, kustomizations: _, ...options } = readConfigFile('examples/charts/coracle.yaml');
-    const cluster = await runningCluster({ ...options, nodes: 2 });
+    const { manifests: own, simulate, allowWebhooks } = readConfigFile('examples/charts/coracle.yaml');
+    const cluster = await runningCluster({ simulate, allowWebhooks, nodes: 2 });
     const { client } = cluster;
     const definitions = corpusFiles('crds/cert-manager', /cert-manager\.io_issuers\.yaml$/);
     const manifests = await readManifests([...own, ...definitions, ...corpusFiles('manifests', /\.yaml$/)]);

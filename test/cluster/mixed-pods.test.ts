@@ -25,6 +25,8 @@ const images = { operator: [process.execPath, '-e', SERVER], client: [process.ex
 const operator = (fields = {}) => ({
   metadata: { name: 'operator', labels: { app: 'operator' } },
   spec: {
+    // Process 1 takes no notice of a signal that comes before its handler.
+    terminationGracePeriodSeconds: 1,
     initContainers: [{ name: 'setup', image: 'setup', command: ['false'] }],
     containers: [
       {

@@ -119,7 +119,7 @@ export const PLANS = {
   },
   'docs/operators.md: manifests:': config(
     `mkdir -p bin dist && printf '#!/bin/sh\\necho managing\\n' > bin/manager && chmod +x bin/manager
-    kubectl run a --image controller:latest --restart Never --dry-run=client -o yaml > dist/install.yaml
+    echo '{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {restartPolicy: Never, containers: [{name: a, image: controller}]}}' > dist/install.yaml
     coracle exec --config coracle.yaml -- sh -c 'kubectl wait pod/a --for jsonpath={.status.phase}=Succeeded && kubectl logs a'`,
     [/^managing/m],
   ),

@@ -9,7 +9,6 @@ import { containersOf } from '../../rules/containers.ts';
 import { matchesImage } from '../../rules/image-name.ts';
 import { isPodTerminal } from '../../rules/pod-status.ts';
 import { coversContainer, type Rule } from '../../runtime/simulated/outcome.ts';
-import { createFor } from './create.ts';
 import type { SimulationNotes } from './notes.ts';
 import { announceRunOnce } from './run-once.ts';
 
@@ -80,6 +79,7 @@ function setUp(context: ControllerContext, { rules, exempt, notes }: SimulatorOp
       const pod = pods.get(key);
       const work = creating.get(key);
       if (!pod || !work) return;
+      const { createFor } = await import('./create.ts');
       for (const [rule, isDone] of work.rules) {
         if (!rules().includes(rule)) work.rules.delete(rule);
         else if (!isDone) work.rules.set(rule, await createFor(context, notes, pod, rule));

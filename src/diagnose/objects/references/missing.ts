@@ -30,7 +30,9 @@ export function reportMissing(verdict: Verdict, from: Item, reference: Reference
   const maker = makerOf(inventory, reference);
   if (!maker) return verdict.report(from, fault);
   const isLate = !inventory.isSimulated() && inventory.times.lasted(from, createdAt(from), MAKING_MS) === 'yes';
-  const simulated = inventory.isSimulated() ? ' A simulated pod makes nothing, so a test has to create it.' : '';
+  const simulated = inventory.isSimulated()
+    ? ' A simulated pod makes nothing, so create it, or give that pod a simulate rule with tlsSecrets or create.'
+    : '';
   return verdict.report(from, {
     ...fault,
     severity: isLate ? fault.severity : 'info',
