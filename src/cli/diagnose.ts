@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { SEVERITIES, type Severity } from '../diagnose/finding.ts';
+import { execKubeconfig } from './inside-exec.ts';
 import { complain, say, sayJson } from './output.ts';
 import { writePage } from './pages.ts';
 import { hasPipedInput } from './piped-input.ts';
@@ -14,7 +15,8 @@ interface Flags {
 
 /** With nothing named and nothing piped in, it is about the cluster that other commands would be about. */
 async function impliedKubeconfig(): Promise<string | undefined> {
-  if (!process.stdin.isTTY && (!process.env.KUBECONFIG || (await hasPipedInput()))) return undefined;
+  const isGiven = process.env.KUBECONFIG || execKubeconfig();
+  if (!process.stdin.isTTY && (!isGiven || (await hasPipedInput()))) return undefined;
   const { kubeconfigOf } = await import('./kube-access.ts');
   const file = await kubeconfigOf({}).catch(() => {
     throw new Error('name files or folders, pipe a log in, or give --kubeconfig');

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import type { Command } from 'commander';
 import { suggestion } from '../base/suggestion.ts';
 import { deleteData } from './delete-data.ts';
+import { execKubeconfig } from './inside-exec.ts';
 import { allClusters } from './ls.ts';
 import { say } from './output.ts';
 import { ask, findRunning, type Running } from './running.ts';
@@ -22,6 +23,8 @@ function withoutData({ name, store }: Running): string {
 
 async function down(argument: string | undefined, { name = argument, dataDir, delete: erase }: Flags): Promise<void> {
   if ((argument && name !== argument) || (name && dataDir)) throw new Error('name one cluster');
+  if (!name && !dataDir && execKubeconfig())
+    throw new Error('the cluster of `coracle exec` ends with its command; to stop another, give its name');
   const running = await findRunning({ name, dataDir });
   const label = running?.name ?? dataDir ?? name ?? DEFAULT_NAME;
   const folder = running ? running.dataDir : (dataDir ?? dataDirOf(name));

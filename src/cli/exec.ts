@@ -4,6 +4,7 @@ import type { Cluster } from '../cluster/cluster.ts';
 import { SEVERITIES } from '../diagnose/finding.ts';
 import { type ClusterFlags, launch, optionsOf, withClusterFlags } from './cluster-flags.ts';
 import type { OutcomeFlags } from './exec-outcome.ts';
+import { EXEC_VARIABLE } from './inside-exec.ts';
 import { complain } from './output.ts';
 import { codeOf, runCommand, SIGNALS } from './run-command.ts';
 
@@ -13,7 +14,12 @@ const NOT_RUN = [126, 127];
 function runIn({ kubeconfigPath }: Cluster, command: string[]): Promise<number> {
   // kubectl would otherwise keep a cache for every port that a cluster ever had.
   const KUBECACHEDIR = path.join(path.dirname(kubeconfigPath), 'cache');
-  return runCommand(command, { KUBECACHEDIR, ...process.env, KUBECONFIG: kubeconfigPath });
+  return runCommand(command, {
+    KUBECACHEDIR,
+    ...process.env,
+    KUBECONFIG: kubeconfigPath,
+    [EXEC_VARIABLE]: kubeconfigPath,
+  });
 }
 
 async function exec(command: string[], { artifacts, failOn, ...flags }: ClusterFlags & OutcomeFlags): Promise<void> {

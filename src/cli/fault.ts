@@ -40,7 +40,7 @@ interface Flags extends TargetFlags {
 }
 
 async function ask<T>(target: Flags, request: HttpRequest): Promise<T> {
-  return (await import('./kube-access.ts')).ask(target, (transport) => transport.call<T>(request));
+  return (await import('./kube-access.ts')).call<T>(target, request);
 }
 
 function show({ json }: Flags, faults: Fault[]): void {

@@ -3,13 +3,13 @@ import { type Command, Option } from 'commander';
 import type { Transport } from '../client/http/transport.ts';
 import type { HistoryPage, HistoryQuery } from '../history/entry.ts';
 import type { PermissionsUsed } from '../history/permissions.ts';
-import { type TargetFlags, withTargetFlags } from './flags.ts';
+import { type TargetFlags, wholeNumber, withTargetFlags } from './flags.ts';
 import { complain, say, sayJson } from './output.ts';
 
 const PATH = '/coracle/v1';
 const FOLLOW_MS = 200;
 
-interface Flags extends TargetFlags, Pick<HistoryQuery, 'namespace' | 'user' | 'since'> {
+interface Flags extends TargetFlags, Pick<HistoryQuery, 'namespace' | 'user' | 'since' | 'after' | 'before' | 'limit'> {
   follow?: boolean;
   json?: boolean;
   html?: string;
@@ -23,11 +23,15 @@ async function showPermissions(transport: Transport, user: string, { json }: Fla
 }
 
 async function showHistory(transport: Transport, object: string | undefined, flags: Flags): Promise<void> {
-  const { namespace, user, since, follow, json, html } = flags;
+  const { namespace, user, since, before, follow, json, html } = flags;
   const { entryLines } = await import('../history/report/text.ts');
-  const read = (after?: number): Promise<HistoryPage> =>
-    transport.call({ method: 'GET', path: `${PATH}/history`, query: { object, namespace, user, since, after } });
-  let page = await read();
+  const read = (after?: number, limit?: number): Promise<HistoryPage> =>
+    transport.call({
+      method: 'GET',
+      path: `${PATH}/history`,
+      query: { object, namespace, user, since, after, before, limit },
+    });
+  let page = await read(flags.after, flags.limit);
   if (html) {
     const { historyPage, beginsHistory } = await import('../history/report/page.ts');
     const { writePage } = await import('./pages.ts');
@@ -68,7 +72,10 @@ export function defineHistory(program: Command): void {
     .option('-n, --namespace <namespace>', 'only in this namespace (default: all)')
     .option('--user <user>', 'only what this user, ServiceAccount or field manager did')
     .option('--since <when>', 'only from this long ago, such as 5m, or from this RFC 3339 time')
-    .addOption(new Option('--follow', 'go on printing what happens').conflicts('html'))
+    .option('--after <id>', 'only entries after this one', wholeNumber)
+    .option('--before <id>', 'only entries before this one', wholeNumber)
+    .option('--limit <count>', 'only the latest so many', wholeNumber)
+    .addOption(new Option('--follow', 'go on printing what happens').conflicts(['html', 'before']))
     .option('--json', 'print JSON; with --follow, one entry on each line')
     .option('--html <file>', 'write a page with a timeline')
     .addOption(
@@ -76,6 +83,9 @@ export function defineHistory(program: Command): void {
         'namespace',
         'user',
         'since',
+        'after',
+        'before',
+        'limit',
         'follow',
         'html',
       ]),

@@ -4,17 +4,21 @@ import { KUBERNETES_VERSION, shortVersion } from '../api/version.ts';
 import { own } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
 import { defineCheck } from './check.ts';
+import { defineClock } from './clock.ts';
 import { defineDiagnose } from './diagnose.ts';
 import { defineDown } from './down.ts';
 import { defineEnvtest } from './envtest/index.ts';
 import { STAND_INS } from './envtest/stand-ins.ts';
 import { defineExec } from './exec.ts';
+import { defineExplain } from './explain.ts';
 import { defineFault } from './fault.ts';
 import { defineHistory } from './history.ts';
 import { defineKubeconfig } from './kubeconfig.ts';
 import { defineLs } from './ls.ts';
 import { defineNode } from './node.ts';
 import { complain } from './output.ts';
+import { defineSettle } from './settle.ts';
+import { defineSimulate } from './simulate.ts';
 import { defineSnapshot } from './snapshot.ts';
 import { defineUp } from './up.ts';
 
@@ -30,9 +34,13 @@ defineExec(program);
 defineCheck(program);
 defineEnvtest(program);
 defineNode(program);
+defineClock(program);
+defineSettle(program);
+defineSimulate(program);
 defineFault(program);
 defineSnapshot(program);
 defineHistory(program);
+defineExplain(program);
 defineDiagnose(program);
 
 // A reader that has gone away, such as `head`, is no reason to lose the cluster.

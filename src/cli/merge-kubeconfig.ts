@@ -39,7 +39,11 @@ async function merge(file: string, text: string, cluster: string, name: string):
   };
   put('clusters', { ...ours.clusters?.[0], name: cluster });
   put('users', { ...ours.users?.[0], name });
-  put('contexts', { name, context: { ...(isObject(earlier) && earlier), cluster, user: name } });
+  const given = ours.contexts?.[0]?.context;
+  put('contexts', {
+    name,
+    context: { ...(isObject(earlier) && earlier), ...(isObject(given) && given), cluster, user: name },
+  });
   await writeAtomically(file, formatYaml({ ...config, 'current-context': name }), { durable: true });
 }
 

@@ -18,7 +18,7 @@ export function defineSnapshot(program: Command): void {
     .description('write every object, Secrets included, to a file')
     .action(async (file, target) => {
       const bytes = await (await import('./kube-access.ts')).ask(target, (transport) =>
-        transport.bytes({ method: 'GET', path }),
+        transport.bytes({ method: 'GET', path, isLongRunning: true }),
       );
       const { writeSnapshot } = await import('../cluster/snapshot.ts');
       await writeSnapshot(file, bytes).catch(failing(`write ${file}`));
@@ -30,6 +30,7 @@ export function defineSnapshot(program: Command): void {
       const request = {
         method: 'PUT',
         path,
+        isLongRunning: true,
         contentType: 'application/gzip',
         body: await fs.promises.readFile(file).catch(failing(`read ${file}`)),
       };

@@ -25,7 +25,8 @@ export function serveAdminApi(
       const number = (name: string): number | undefined => (text(name) === undefined ? undefined : Number(text(name)));
       const query = { object: text('object'), namespace: text('namespace'), user: text('user'), since: text('since') };
       const { readHistory } = await import('../history/history.ts');
-      answerJson(reply, await readHistory(history, { ...query, after: number('after'), limit: number('limit') }));
+      const range = { after: number('after'), before: number('before'), limit: number('limit') };
+      answerJson(reply, await readHistory(history, { ...query, ...range }));
     },
     async 'GET permissions'(reply) {
       const { readPermissions } = await import('../history/history.ts');

@@ -4,6 +4,7 @@ import { lazy } from '../base/lazy.ts';
 import { privilegedClient } from './api-server.ts';
 import { applyManifests } from './apply-manifests.ts';
 import type { Cluster } from './cluster.ts';
+import { serveControls } from './controls-api.ts';
 import { copyingClient } from './copying-client.ts';
 import { nodesRecord } from './identity.ts';
 import { forkSettings, withOrigin } from './inherited-settings.ts';
@@ -30,7 +31,10 @@ async function present(parts: ClusterParts, stop: () => Promise<void>): Promise<
   };
   const admin = privilegedClient(server, 'admin', 'coracle', warn);
   const client = copyingClient(admin);
-  const controls = testControls(client, parts);
+  const { rules, ...controls } = testControls(client, parts);
+  const kubeconfigFor: Cluster['kubeconfigFor'] = (user) => userKubeconfig(url, rootCa, credentials.authority, user);
+  const explain = async (): Promise<string> => (await explainer.lines()).join('\n');
+  serveControls(server, { ...controls, kubeconfigFor, explain }, rules);
   await applyManifests(admin, settings.manifests ?? [], controls.settled, settings.progress);
 
   parts.setReady();
@@ -52,12 +56,12 @@ async function present(parts: ClusterParts, stop: () => Promise<void>): Promise<
       remove: (id) => faults.remove(id),
       clear: () => faults.clear(),
     },
-    kubeconfigFor: (user) => userKubeconfig(url, rootCa, credentials.authority, user),
+    kubeconfigFor,
     clientFor: (who) =>
       copyingClient(localClient(server, { user: authenticated(userOf(who)), agent: 'coracle', warn })),
     history: async (query) => (await (await import('../history/history.ts')).readHistory(history, query)).entries,
     permissionsUsed: async (user) => (await import('../history/history.ts')).readPermissions(history, user),
-    explain: async () => (await explainer.lines()).join('\n'),
+    explain,
     snapshot: async () => snapshotOf(snapshots.take()),
     restore: async (from) =>
       snapshots.restore(await (await import('./origin.ts')).readImage(server.registry.release, from)),

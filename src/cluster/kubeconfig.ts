@@ -54,6 +54,8 @@ const isName = (name: unknown): boolean => typeof name === 'string' && /^[^\p{Cc
 /** A kubeconfig with a new client certificate from `authority`. */
 export function userKubeconfig(url: string, caCert: string, authority: KeyPair, who: KubeconfigUser): string {
   const { name: user, groups } = userOf(who);
+  if (who.namespace !== undefined && typeof who.namespace !== 'string')
+    throw new TypeError('the namespace must be text');
   return kubeconfigText(
     url,
     caCert,

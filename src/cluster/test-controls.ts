@@ -1,14 +1,14 @@
 import type { Duration } from '../api/fault.ts';
 import { parseDuration } from '../api/time.ts';
 import type { Client } from '../client/client.ts';
-import { readRules } from '../runtime/simulated/outcome.ts';
+import { readRules, type SimulationRule } from '../runtime/simulated/outcome.ts';
 import type { Cluster, WaitOptions } from './cluster.ts';
 import type { ClusterParts } from './start.ts';
 import { type Expectation, type Target, waitFor } from './wait-for.ts';
 
 const MAX_MS = 10 * 366 * 86_400_000;
 
-function millisecondsIn(duration: Duration): number {
+export function millisecondsIn(duration: Duration): number {
   const ms = typeof duration === 'string' ? parseDuration(duration) : duration;
   if (typeof ms === 'number' && ms >= 0 && ms <= MAX_MS) return ms;
   throw new TypeError(
@@ -19,8 +19,9 @@ function millisecondsIn(duration: Duration): number {
 /** What a test steers and awaits a cluster with. */
 export function testControls(
   client: Client,
-  { clock, components, explainer }: ClusterParts,
-): Pick<Cluster, 'clock' | 'settled' | 'waitFor' | 'simulate'> {
+  { settings, clock, components, explainer }: ClusterParts,
+): Pick<Cluster, 'clock' | 'settled' | 'waitFor' | 'simulate'> & { rules(): readonly SimulationRule[] } {
+  let given = settings.simulate ?? [];
   const settled = async (): Promise<void> => components.workers?.settled();
   return {
     settled,
@@ -31,6 +32,8 @@ export function testControls(
       const { workers } = components;
       if (!workers?.nodes.size) throw new Error('this cluster has no simulated nodes');
       workers.simulate(readRules(rules));
+      given = [...rules];
     },
+    rules: () => given,
   };
 }

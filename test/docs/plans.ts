@@ -38,6 +38,7 @@ export const PLANS = {
   'docs/access.md: coracle kubeconfig': { before: UP, prints: [/deployments\.apps .*create/] },
   'docs/access.md: const text': script({ before: CLUSTER, after: 'console.log(text);', prints: [/jane/] }),
   'docs/command.md: coracle exec': { prints: [/node-3 +Ready/] },
+  'docs/command.md: coracle simulate': { before: UP, prints: [/CronJob default\/nightly has failed/] },
   'docs/command.md: coracle up': { after: 'coracle ls --json', prints: [/dev +running/, /"clusters": ?\[\]/] },
   'docs/command.md: # yaml-language-server': config('coracle exec --config coracle.yaml -- kubectl get nodes,crds', [
     /node-3/,

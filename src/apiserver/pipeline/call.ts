@@ -7,6 +7,8 @@ import type { Reply } from '../reply.ts';
 
 export const REQUEST_TIMEOUT_MS = 60_000;
 const LONG_RUNNING = ['attach', 'exec', 'log', 'portforward', 'proxy'];
+/** These take as long as the cluster's work does. */
+const LONG_RUNNING_PATH = /^\/coracle\/v1\/(clock|settle|snapshot)$/;
 
 export const requestTimedOut = (): StatusError =>
   timeout('request did not complete within requested timeout - context deadline exceeded');
@@ -51,7 +53,10 @@ export class ApiCall {
     this.agent = agent;
     this.warn = warn;
     this.http = http;
-    this.isLongRunning = action.verb === 'watch' || LONG_RUNNING.includes(action.subresource);
+    this.isLongRunning =
+      action.verb === 'watch' ||
+      LONG_RUNNING.includes(action.subresource) ||
+      (!action.plural && LONG_RUNNING_PATH.test(action.path));
   }
 
   get refusal(): Status | undefined {

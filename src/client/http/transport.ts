@@ -21,6 +21,8 @@ export interface HttpRequest {
   accept?: string;
   /** The user agent, which is also the default field manager. */
   agent?: string;
+  /** The server gives it no deadline, so it is waited for as long as the connection lives. */
+  isLongRunning?: boolean;
   signal?: AbortSignal;
 }
 
@@ -87,7 +89,7 @@ export class Transport {
   async bytes(request: HttpRequest): Promise<Buffer> {
     const stream = this.#open('calls', request);
     const giveUp = (): unknown => stream.destroy(new Error(`no answer to ${request.method} ${request.path}`));
-    const timer = setTimeout(giveUp, ANSWER_WITHIN_MS);
+    const timer = request.isLongRunning ? undefined : setTimeout(giveUp, ANSWER_WITHIN_MS);
     try {
       await this.#accepted(stream);
       return await bytesOf(stream);

@@ -99,7 +99,7 @@ const READERS: { [Field in keyof Outcome]-?: (text: string) => Outcome[Field] } 
   memory: (text) => Math.ceil(nanos(text) / 1e9),
 };
 
-const ANNOTATIONS = new Map(
+export const ANNOTATIONS = new Map(
   Object.keys(READERS).map((field) => [field.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`), field]),
 );
 
