@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type http from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import tls from 'node:tls';
 import type { KeyPair } from '../../pki/certificates.ts';
 import { type Handle, HEADERS_TIMEOUT_MS, ignore } from './connection.ts';
@@ -26,9 +27,14 @@ export interface Listener {
 }
 
 /** Serves HTTP/2 and HTTP/1.1 on one TLS port. A client certificate is asked for, but not required. */
-export async function listen(options: ListenOptions, handle: Handle): Promise<Listener> {
+export async function listen(options: ListenOptions, serve: Handle): Promise<Listener> {
   const { headersTimeoutMs = HEADERS_TIMEOUT_MS } = options;
   let version1: http.Server | undefined;
+  let pauses = 0;
+  let pausing: Promise<unknown> = Promise.resolve();
+  // A request that comes while the connections are about to be dropped goes with them.
+  const handle: Handle = (exchange) =>
+    pauses ? void pausing.then(() => server.listening && serve(exchange)) : serve(exchange);
   const serveHttp2 = http2Server(handle, headersTimeoutMs);
   const clients = { ca: options.clientCa, requestCert: true, rejectUnauthorized: false };
   const server = tls.createServer({
@@ -50,7 +56,6 @@ export async function listen(options: ListenOptions, handle: Handle): Promise<Li
   await once(server.listen(options.port, options.host), 'listening');
 
   const { port } = server.address() as AddressInfo;
-  let pauses = 0;
   let isClosed = false;
   let settling: Promise<unknown> = Promise.resolve();
 
@@ -77,7 +82,7 @@ export async function listen(options: ListenOptions, handle: Handle): Promise<Li
     pause() {
       pauses++;
       // Whoever asked for it over HTTP gets an answer first.
-      setTimeout(settle, 20).unref();
+      pausing = sleep(20, undefined, { ref: false }).then(settle).catch(ignore);
       return () => {
         pauses--;
         return settle();
