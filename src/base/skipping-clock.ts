@@ -68,6 +68,14 @@ export class SkippingClock implements Clock {
     return skip;
   }
 
+  /** Goes back to an earlier lead, once the skips that were asked for are over. Each timer keeps the time that it has left. */
+  async rewind(lead: number): Promise<void> {
+    while (this.#skipsAsked > 0 || this.#stepped) await this.#skips;
+    const back = Math.max(0, this.#ahead - lead);
+    this.#ahead -= back;
+    for (const timer of this.#timers) timer.due -= back;
+  }
+
   async #skip(ms: number, settle: () => Promise<void>): Promise<void> {
     const stepped = new SteppedClock(this.now());
     this.#handOver(stepped);

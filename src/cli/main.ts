@@ -20,6 +20,7 @@ import { complain } from './output.ts';
 import { defineSettle } from './settle.ts';
 import { defineSimulate } from './simulate.ts';
 import { defineSnapshot } from './snapshot.ts';
+import { defineStdio } from './stdio/index.ts';
 import { defineUp } from './up.ts';
 
 const program = new Command('coracle')
@@ -42,6 +43,7 @@ defineSnapshot(program);
 defineHistory(program);
 defineExplain(program);
 defineDiagnose(program);
+defineStdio(program);
 
 // A reader that has gone away, such as `head`, is no reason to lose the cluster.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});

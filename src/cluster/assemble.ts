@@ -1,6 +1,7 @@
 import { localClient } from '../apiserver/local-client.ts';
 import { authenticated } from '../auth/users.ts';
 import { lazy } from '../base/lazy.ts';
+import type { SimulationRule } from '../runtime/simulated/outcome.ts';
 import { privilegedClient } from './api-server.ts';
 import { applyManifests } from './apply-manifests.ts';
 import type { Cluster } from './cluster.ts';
@@ -14,10 +15,12 @@ import { snapshotOf } from './snapshot.ts';
 import { type ClusterParts, startParts } from './start.ts';
 import { testControls } from './test-controls.ts';
 
-const assembled = new WeakMap<Cluster, ClusterParts>();
+type Parts = ClusterParts & { rules(): readonly SimulationRule[] };
+
+const assembled = new WeakMap<Cluster, Parts>();
 
 /** What lies behind a Cluster, for the commands and the project's own tests. */
-export const partsOf = (cluster: Cluster): ClusterParts => assembled.get(cluster) as ClusterParts;
+export const partsOf = (cluster: Cluster): Parts => assembled.get(cluster) as Parts;
 
 /** Applies the manifests, and gives the running parts the face that users know. */
 async function present(parts: ClusterParts, stop: () => Promise<void>): Promise<Cluster> {
@@ -40,7 +43,7 @@ async function present(parts: ClusterParts, stop: () => Promise<void>): Promise<
   parts.setReady();
   const kubeconfig = kubeconfigText(url, rootCa, credentials.admin);
   await writeKubeconfig(kubeconfigPath, kubeconfig);
-  return {
+  const cluster: Cluster = {
     url,
     kubeconfig,
     kubeconfigPath,
@@ -70,6 +73,8 @@ async function present(parts: ClusterParts, stop: () => Promise<void>): Promise<
     stop,
     [Symbol.asyncDispose]: stop,
   };
+  assembled.set(cluster, { ...parts, rules });
+  return cluster;
 }
 
 /** Starts a cluster. If that fails, it leaves nothing running. */
@@ -82,9 +87,7 @@ export async function assembleCluster(settings: Settings): Promise<Cluster> {
   });
   try {
     const parts = await startParts(await withOrigin(settings), (cleanUp) => cleanUps.push(cleanUp));
-    const cluster = await present(parts, stop);
-    assembled.set(cluster, parts);
-    return cluster;
+    return await present(parts, stop);
   } catch (error) {
     await stop();
     throw error;

@@ -111,6 +111,15 @@ export class Recorder {
     this.#add(record);
   }
 
+  /** Ids go on from where they were. */
+  clear(): void {
+    this.#records = [];
+    this.#refusals.clear();
+    this.#head = 0;
+    this.#bytes = 0;
+    this.forgotten = 0;
+  }
+
   #add(record: HistoryRecord): void {
     this.#records.push(record);
     this.#bytes += bytesOf(record);

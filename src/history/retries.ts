@@ -23,6 +23,10 @@ export class Retries {
     if (this.#byCause.size > MAX_KEPT) this.#byCause.delete(this.#byCause.keys().next().value ?? '');
   }
 
+  clear(): void {
+    this.#byCause.clear();
+  }
+
   /** The latest last. */
   all(): Retry[] {
     return [...this.#byCause.values()];

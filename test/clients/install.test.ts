@@ -28,6 +28,21 @@ for (const name of ['first', 'second'])
   });
 `;
 
+const PYTHON_SUITE = `
+from kubernetes import client
+def test_nodes(cluster):
+    cluster.clock.advance("1h")
+    assert client.CoreV1Api(cluster.api_client).list_node().items
+`;
+
+/** Into a new environment that has Debian's packages. Resolves to its Python. */
+async function installPlugin(cwd, folder) {
+  const python = path.join(cwd, 'venv/bin/python');
+  await succeed('/usr/bin/python3', ['-m', 'venv', '--system-site-packages', '--without-pip', 'venv'], { cwd });
+  await succeed(python, ['-m', 'pip', 'install', '--no-index', '--no-build-isolation', folder], { cwd });
+  return python;
+}
+
 async function packed() {
   const folder = scratchFolder();
   await succeed('npm', ['pack', '--ignore-scripts', '--pack-destination', folder]);
@@ -38,7 +53,7 @@ describe.runIf(upstreamMode)('installed in another project', { timeout: 300_000 
   test.each([
     ['from npm pack', packed],
     ['from a git URL', () => `git+file://${process.cwd()}`],
-  ])('%s, the command and the library run', async (_, source) => {
+  ])('%s, the command, the library and the pytest plugin run', async (_, source) => {
     const cwd = scratchFolder();
     const bin = (name) => path.resolve('node_modules/.bin', name);
     fs.writeFileSync(path.join(cwd, 'package.json'), '{ "type": "module" }');
@@ -58,5 +73,9 @@ describe.runIf(upstreamMode)('installed in another project', { timeout: 300_000 
     await succeed(bin('tsc'), checking, { cwd });
     const env = { PATH: process.env.PATH, NO_COLOR: '1' };
     expect(await succeed(bin('vitest'), ['run'], { cwd, env })).toContain('2 passed');
+
+    fs.writeFileSync(path.join(cwd, 'test_nodes.py'), PYTHON_SUITE);
+    const python = await installPlugin(cwd, './node_modules/coracle/python');
+    expect(await succeed(python, ['-m', 'pytest'], { cwd, env })).toContain('1 passed');
   });
 });

@@ -17,7 +17,7 @@ for (const [key, { before = '', after = '', file, command = '', prints }] of Obj
   const text = [before, blocks.find(({ name }) => name.startsWith(key))?.code, after].join('\n');
   const programs = ['kubectl', 'helm'].filter((name) => (file ? command : text).includes(`${name} `));
   // `npm test` needs nothing but Node.
-  const isSkipped = !upstreamMode && (programs.length > 0 || command.includes('python'));
+  const isSkipped = !upstreamMode && (programs.length > 0 || (file ? command : text).includes('python'));
   const note = isSkipped ? ' (skipped: it runs in `npm run test:upstream`)' : '';
 
   test.skipIf(isSkipped)(`${key}${note}`, { timeout: 120_000 }, async () => {

@@ -11,6 +11,11 @@ const UP = 'coracle up --detach --kubeconfig kubeconfig -f deploy && export KUBE
 const CLUSTER = `import { startCluster } from 'coracle';
 await using cluster = await startCluster({ manifests: ['deploy'] });`;
 
+/** It has Debian's packages, and asks no index for more. pip reads this 0 as "no isolation". */
+const VENV = `/usr/bin/python3 -m venv --system-site-packages --without-pip venv; . venv/bin/activate
+  pip() { PIP_NO_INDEX=1 PIP_NO_BUILD_ISOLATION=0 python -m pip "$@"; }`;
+const PYTEST = 'PYTHONPATH=node_modules/coracle/python /usr/bin/python3 -m pytest -p pytest_coracle.plugin';
+
 const script = (plan) => ({ file: 'example.ts', command: 'tsx example.ts', ...plan });
 const config = (command, prints) => ({ file: 'coracle.yaml', command, prints });
 
@@ -85,11 +90,14 @@ export const PLANS = {
     command: 'tsx --test --test-reporter=tap example.ts',
     prints: [/# pass 1/],
   }),
-  'docs/operators.md: import subprocess': {
-    file: 'test_example.py',
-    after:
-      'from kubernetes import client\ndef test_nodes(cluster):\n    assert client.CoreV1Api(cluster).list_node().items',
-    command: '/usr/bin/python3 -m pytest',
+  'docs/operators.md: pip install': { before: VENV, after: 'python -m pytest --fixtures', prints: [/^cluster /m] },
+  'docs/operators.md: from kubernetes': { file: 'test_example.py', command: PYTEST, prints: [/1 passed/] },
+  'docs/operators.md: # conftest.py': {
+    file: 'conftest.py',
+    command: `echo 'def test_shop(cluster, shop):
+      cluster.wait_for("v1", "Node", "node-3", "Ready")
+      cluster.wait_for("apiextensions.k8s.io/v1", "CustomResourceDefinition", "widgets.example.com", "Established")
+      cluster.wait_for("v1", "Namespace", "shop", bool)' > test_shop.py; ${PYTEST}`,
     prints: [/1 passed/],
   },
   'docs/pods.md: simulate:': config(

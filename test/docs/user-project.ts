@@ -16,7 +16,7 @@ exit 0
 
 function install(folder, programs) {
   const inside = (...steps) => path.join(folder, 'node_modules', ...steps);
-  for (const name of ['package.json', 'config.schema.json', 'dist'])
+  for (const name of ['package.json', 'config.schema.json', 'dist', 'python'])
     fs.cpSync(name, inside('coracle', name), { recursive: true });
   for (const name of ['vitest', '@kubernetes']) fs.symlinkSync(path.resolve('node_modules', name), inside(name));
   fs.mkdirSync(inside('.bin'));
