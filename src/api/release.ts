@@ -1,40 +1,34 @@
+import type { Apis, ReleaseFacts } from './releases/facts.ts';
 import type { ApiSchema } from './schema.ts';
-
-/** An API whose objects upstream stores in another version. */
-export interface StorageVersion {
-  apiVersion: string;
-  /** Every kind of the API unless given. */
-  kind?: string;
-  storedAs: string;
-  /** Such records are met in etcd, but discovery does not name their version. */
-  unpublished?: true;
-}
 
 /** The part of a release that is plain data, which is all that a task's thread gets. */
 export interface ReleaseData {
   /** As `/version` and nodes report it, with its `v` and its patch number. */
   readonly version: string;
-  /** The built-in APIs that are served. */
+  /** The built-in resources that are served. */
+  readonly apis: Apis;
+  /** The keys of `apis`. */
   readonly apiVersions: readonly string[];
-  readonly storageVersions: readonly StorageVersion[];
-  /** Every feature gate, and whether it is on. */
+  readonly storedAs: ReleaseFacts['storedAs'];
+  /** Every feature gate of the release, and whether it is on. One that came later is absent. */
   readonly gates: Readonly<Record<string, boolean>>;
+  /** The changes that upstream made without a gate, and whether the release has each. */
+  readonly has: Readonly<Record<Ungated, boolean>>;
 }
 
-/** The upstream release that one cluster behaves as. */
+/** The upstream release that one cluster behaves as, with that cluster's gates and API switches. */
 export interface Release extends ReleaseData {
   readonly schema: ApiSchema;
 }
 
+/** What upstream changed without a feature gate, and the first minor version to have it. Nothing else compares versions. */
+export const UNGATED = {
+  emulationInVersion: 33,
+} as const;
+
+export type Ungated = keyof typeof UNGATED;
+
 export const releaseData = ({ schema: _, ...data }: Release): ReleaseData => data;
 
-/** The version in which upstream stores a kind. Where that is not served, its fields are those of the served one. */
-export const storageVersionOf = ({ storageVersions }: ReleaseData, apiVersion: string, kind: string): string =>
-  storageVersions.find((each) => each.apiVersion === apiVersion && (each.kind ?? kind) === kind && !each.unpublished)
-    ?.storedAs ?? apiVersion;
-
-/** The served version as which to read a record that is stored in this one. */
-export const servedVersionOf = ({ apiVersions, storageVersions }: ReleaseData, stored: string): string =>
-  apiVersions.includes(stored)
-    ? stored
-    : (storageVersions.find(({ storedAs }) => storedAs === stored)?.apiVersion ?? stored);
+export const servesKind = ({ apis }: ReleaseData, apiVersion: string, kind: string): boolean =>
+  Object.hasOwn(apis, apiVersion) && Object.values(apis[apiVersion] ?? {}).includes(kind);

@@ -14,7 +14,7 @@ import type { Trail } from './audit/trail.ts';
 import { ApiCall, type Caller } from './pipeline/call.ts';
 import { type ApiServer, requestFor } from './server.ts';
 
-/** The API server's own user, which alone can reach the versions of a CRD that are not served. */
+/** The API server's own user, which alone can reach the versions that are not served. */
 export const LOOPBACK_USER = 'system:apiserver';
 
 export interface LocalCaller extends Caller {
@@ -43,7 +43,7 @@ export async function call<T>(
   const { server, caller, apiVersion, kind } = target;
   if (server.signal.aborted) throw new StatusError(503, 'ServiceUnavailable', 'the cluster has stopped');
   const resource = server.registry.catalog.byKind(apiVersion, kind);
-  if (!resource || (resource.custom?.served === false && caller.user.name !== LOOPBACK_USER)) throw noSuchKind(target);
+  if (!resource || (!resource.served && caller.user.name !== LOOPBACK_USER)) throw noSuchKind(target);
   const { group, version, plural, namespaced } = resource;
   const verb = asked === 'apply' ? 'patch' : asked;
   const many = verb === 'list' || verb === 'watch';

@@ -1,4 +1,5 @@
 import type { User } from '../api/object.ts';
+import type { Release } from '../api/release.ts';
 import { noSuchPath, StatusError } from '../api/status.ts';
 import { minorOf } from '../api/version.ts';
 import { serveAdministration } from './administration.ts';
@@ -8,13 +9,15 @@ import { issuerPaths, serveIssuer } from './issuer.ts';
 import type { Reply } from './reply.ts';
 import type { ApiServer } from './server.ts';
 
-const versionInfo = (version: string): object => ({
+const versionInfo = ({ version, has }: Release): object => ({
   major: '1',
   minor: String(minorOf(version)),
-  emulationMajor: '1',
-  emulationMinor: String(minorOf(version)),
-  minCompatibilityMajor: '1',
-  minCompatibilityMinor: String(minorOf(version) - 1),
+  ...(has.emulationInVersion && {
+    emulationMajor: '1',
+    emulationMinor: String(minorOf(version)),
+    minCompatibilityMajor: '1',
+    minCompatibilityMinor: String(minorOf(version) - 1),
+  }),
   gitVersion: version,
   gitCommit: '',
   gitTreeState: '',
@@ -74,7 +77,7 @@ export async function servePath(server: ApiServer, reply: Reply, user: User, pat
 
   if (reply.exchange.method !== 'GET' && reply.exchange.method !== 'HEAD') throw methodNotAllowed();
   if (ofIssuer) return serveIssuer(server.tokens, reply, path);
-  if (root === 'version' && !rest.length) return json(versionInfo(release.version));
+  if (root === 'version' && !rest.length) return json(versionInfo(release));
   const { groups } = server.aggregator;
   if (root === 'api' && serveDiscovery(groups, reply, '', rest[0])) return;
   if (root === 'apis' && serveDiscovery(groups, reply, rest[0], rest[1])) return;

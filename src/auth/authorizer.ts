@@ -1,4 +1,5 @@
 import { aggregate } from '../api/go-format.ts';
+import type { ReleaseData } from '../api/release.ts';
 import type { Random } from '../base/random.ts';
 import type { AdmissionStep } from '../registry/admission.ts';
 import type { Authorizer, Decision } from '../registry/authorizer.ts';
@@ -54,15 +55,17 @@ function anyOf(authorizers: readonly Authorizer[]): Authorizer {
 
 export async function openAuthorization(
   store: Store,
+  release: ReleaseData,
   modes: readonly AuthorizationMode[] = ['Node', 'RBAC'],
 ): Promise<Authorization> {
   const rbac = await Rbac.open(store);
   const others = { RBAC: rbac, AlwaysAllow: alwaysAllow, AlwaysDeny: alwaysDeny };
   return {
     authorizer: anyOf(
-      await Promise.all(modes.map((mode) => (mode === 'Node' ? openNodeAuthorizer(store) : others[mode]))),
+      await Promise.all(modes.map((mode) => (mode === 'Node' ? openNodeAuthorizer(store, release) : others[mode]))),
     ),
     guard: escalationGuard(rbac),
-    bootstrap: async (now, random) => (modes.includes('RBAC') ? ensureDefaultRoles(store, now, random) : undefined),
+    bootstrap: async (now, random) =>
+      modes.includes('RBAC') ? ensureDefaultRoles(store, now, random, release) : undefined,
   };
 }

@@ -1,7 +1,9 @@
 // The flags with which `up` and `exec` describe a cluster.
 import fs from 'node:fs';
 import type { Command } from 'commander';
+import { readFeatureGates, readRuntimeConfig } from '../api/releases/switches.ts';
 import { readServiceMap } from '../api/service-map.ts';
+import { DEFAULT_VERSION, VERSION_CHOICES } from '../api/version.ts';
 import { jsonLog, textLog } from '../base/log.ts';
 import { outlet } from '../base/outlet.ts';
 import { assembleCluster } from '../cluster/assemble.ts';
@@ -17,7 +19,11 @@ import { complain } from './output.ts';
 import { showProgress } from './progress.ts';
 import { tuneRuntime } from './tuning.ts';
 
-export type ClusterFlags = Omit<ClusterOptions, 'manifests' | 'kustomizations' | 'mapServices'> & {
+type Respelled = 'manifests' | 'kustomizations' | 'mapServices' | 'featureGates' | 'runtimeConfig';
+
+export type ClusterFlags = Omit<ClusterOptions, Respelled> & {
+  featureGates?: string[];
+  runtimeConfig?: string[];
   filename?: string[];
   kustomize?: string[];
   mapService?: string[];
@@ -33,6 +39,8 @@ export function optionsOf({
   filename = [],
   kustomize = [],
   mapService = [],
+  featureGates = [],
+  runtimeConfig = [],
   config,
   loggingFormat,
   ...rest
@@ -45,6 +53,8 @@ export function optionsOf({
     manifests: [...(configured.manifests ?? []), ...filename.flatMap(pathsIn)],
     kustomizations: [...(configured.kustomizations ?? []), ...kustomize],
     mapServices: { ...configured.mapServices, ...readServiceMap(mapService) },
+    featureGates: { ...configured.featureGates, ...readFeatureGates(featureGates) },
+    runtimeConfig: { ...configured.runtimeConfig, ...readRuntimeConfig(runtimeConfig) },
   };
 }
 
@@ -102,6 +112,13 @@ export const withClusterFlags = (command: Command): Command =>
     )
     .option('--config <file>', "a YAML or JSON file of the library's options, which flags override")
     .option('--from <path>', 'start from a snapshot, or serve a dump of another cluster')
+    .option('--kubernetes-version <version>', `${VERSION_CHOICES} (default: as last time, or ${DEFAULT_VERSION})`)
+    .option('--feature-gates <list>', "upstream's feature gates, such as ImageVolume=true (repeatable)", repeated)
+    .option(
+      '--runtime-config <list>',
+      'built-in APIs to switch on or off, such as api/beta=true (repeatable)',
+      repeated,
+    )
     .option('--nodes <count>', 'how many nodes to run (default: as many as last time, or 1)', wholeNumber)
     .option('--seed <number>', 'give the same uids, generated names and addresses on every run', wholeNumber)
     .option('--api-only', 'run no nodes, scheduler or controllers')

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { KubeObject } from '../api/object.ts';
-import type { Release } from '../api/release.ts';
-import { DEFAULT_RELEASE } from '../api/releases.ts';
+import { type Release, servesKind } from '../api/release.ts';
+import { DEFAULT_RELEASE } from '../api/releases/index.ts';
 import { type Activity, createActivity } from '../base/activity.ts';
 import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
@@ -50,6 +50,13 @@ export function createEnvironment(parts: EnvironmentParts): Environment {
   // Each of a thousand nodes may listen.
   setMaxListeners(0, signal);
   const clock = scopedClock(parts.clock, signal);
-  const informers = sharedInformers(parts.clientFor(KUBE_CONTROLLER_MANAGER), clock, log, signal, parts.fieldSelectors);
+  const informers = sharedInformers(
+    parts.clientFor(KUBE_CONTROLLER_MANAGER),
+    clock,
+    log,
+    signal,
+    parts.fieldSelectors,
+    (apiVersion, kind) => servesKind(DEFAULT_RELEASE, apiVersion, kind) && !servesKind(release, apiVersion, kind),
+  );
   return { ...parts, clock, random, release, informers, activity: createActivity(), eventLedger: new EventLedger() };
 }

@@ -12,10 +12,13 @@ export interface Delivery {
   revision?: number;
 }
 
+export type Watchable<T> = Pick<ResourceClient<T>, 'list' | 'watch'>;
+
 export interface InformerParts<T> {
   apiVersion: string;
   kind: string;
-  api: Pick<ResourceClient<T>, 'list' | 'watch'>;
+  /** Absent for a kind that the cluster's release does not serve, of which there are never any objects. */
+  api?: Watchable<T>;
   /** Another server holds the objects: they outlast their APIService, and their versions may begin again. */
   aggregated?: boolean;
   clock: Clock;
@@ -92,6 +95,7 @@ export class Informer<T extends KubeObject> extends Cache<T> {
   async #run(): Promise<void> {
     const { api, clock, log, kind, delivering = {} } = this.#parts;
     const { signal } = this.#stopper;
+    if (!api) return this.#advance();
     for (let fruitless = 0, stale = true; !signal.aborted; fruitless++) {
       const began = clock.now();
       try {

@@ -3,7 +3,7 @@ import type { Clock } from '../base/clock.ts';
 import { own } from '../base/json.ts';
 import type { Log } from '../base/log.ts';
 import type { Client, ObjectOf, ResourceClient, SelectOptions } from './client.ts';
-import { type Delivery, Informer, type InformerParts } from './informer.ts';
+import { type Delivery, Informer, type Watchable } from './informer.ts';
 
 /** One informer for each kind, shared by everything in the process and started on first use. */
 export interface Informers {
@@ -19,7 +19,7 @@ export interface Informers {
 }
 
 /** A kind's API as an informer of only some of its objects is to see it. */
-export const narrowed = <T>(api: ResourceClient<T>, selection: SelectOptions): InformerParts<T>['api'] => ({
+export const narrowed = <T>(api: ResourceClient<T>, selection: SelectOptions): Watchable<T> => ({
   list: () => api.list(selection),
   watch: (options) => api.watch({ ...options, ...selection }),
 });
@@ -31,6 +31,7 @@ export function sharedInformers(
   log: Log,
   signal: AbortSignal,
   fieldSelectors: Record<string, string> = {},
+  isSwitchedOff: (apiVersion: string, kind: string) => boolean = () => false,
 ): Informers {
   const informers = new Map<string, Pick<Informer<KubeObject>, 'stop'>>();
   signal.addEventListener('abort', () => {
@@ -43,7 +44,9 @@ export function sharedInformers(
       signal.throwIfAborted();
       const key = `${apiVersion} ${kind}`;
       if (!informers.has(key)) {
-        const api = narrowed(client.resource(apiVersion, kind), { fieldSelector: own(fieldSelectors, kind) });
+        const api = isSwitchedOff(apiVersion, kind)
+          ? undefined
+          : narrowed(client.resource(apiVersion, kind), { fieldSelector: own(fieldSelectors, kind) });
         informers.set(key, new Informer({ apiVersion, kind, api, aggregated, clock, log, delivering }));
       }
       return informers.get(key) as Informer<ObjectOf<typeof apiVersion, typeof kind>>;

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { admissionSteps } from '../admission/index.ts';
 import { selectSteps } from '../admission/selection.ts';
-import { DEFAULT_RELEASE } from '../api/releases.ts';
+import { DEFAULT_RELEASE } from '../api/releases/index.ts';
 import { Aggregator } from '../apiserver/aggregation/aggregator.ts';
 import { FaultInjector, type FaultInjectorParts } from '../apiserver/faults/injector.ts';
 import { FlowControl } from '../apiserver/flow/flow-control.ts';
@@ -75,7 +75,9 @@ export function createApiServer({
     store,
     catalog: new Catalog((catalog) => [
       ...builtInResources({ ...settings, release, serviceCidrs, store, catalog, caller, components }),
-      ...(servesMetrics ? metricsResources(parts.nodes).map((each) => inRelease(release, each)) : []),
+      ...(servesMetrics
+        ? metricsResources(parts.nodes).map((each) => ({ ...inRelease(release, each), served: true }))
+        : []),
     ]),
     admission: [...selectSteps(admissionSteps({ caller, log: parts.log }), settings), authorization.guard],
   };

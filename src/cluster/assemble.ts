@@ -8,7 +8,7 @@ import type { Cluster } from './cluster.ts';
 import { serveControls } from './controls-api.ts';
 import { copyingClient } from './copying-client.ts';
 import { nodesRecord } from './identity.ts';
-import { forkSettings, withOrigin } from './inherited-settings.ts';
+import { forkSettings, withOrigin, withRelease } from './inherited-settings.ts';
 import { kubeconfigText, userKubeconfig, userOf, writeKubeconfig } from './kubeconfig.ts';
 import type { Settings } from './settings.ts';
 import { snapshotOf } from './snapshot.ts';
@@ -66,8 +66,7 @@ async function present(parts: ClusterParts, stop: () => Promise<void>): Promise<
     permissionsUsed: async (user) => (await import('../history/history.ts')).readPermissions(history, user),
     explain,
     snapshot: async () => snapshotOf(snapshots.take()),
-    restore: async (from) =>
-      snapshots.restore(await (await import('./origin.ts')).readImage(server.registry.release, from)),
+    restore: async (from) => snapshots.restore(await (await import('./origin.ts')).readImage(from)),
     fork: async () =>
       assembleCluster(forkSettings(settings, snapshots.take(), parts.clock, { ...credentials, ...nodesRecord(nodes) })),
     stop,
@@ -86,7 +85,7 @@ export async function assembleCluster(settings: Settings): Promise<Cluster> {
     if (failures.length) throw failures[0];
   });
   try {
-    const parts = await startParts(await withOrigin(settings), (cleanUp) => cleanUps.push(cleanUp));
+    const parts = await startParts(await withRelease(await withOrigin(settings)), (cleanUp) => cleanUps.push(cleanUp));
     return await present(parts, stop);
   } catch (error) {
     await stop();

@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { isServiceMap, isServiceName } from '../api/service-map.ts';
+import { VERSION_CHOICES, versionNamed } from '../api/version.ts';
 import { isObject } from '../base/json.ts';
 import { suggestion } from '../base/suggestion.ts';
 import { countOf, MAX_NODES, readPools } from '../rules/node-pools.ts';
@@ -14,9 +15,15 @@ const isUpTo = (max: number, value: unknown): boolean =>
   Number.isInteger(value) && Number(value) >= 0 && Number(value) <= max;
 const upTo = (max: number): Rule => [(value) => isUpTo(max, value), `a whole number from 0 to ${max}`];
 
+const areSwitches = (value: unknown): boolean =>
+  isObject(value) && Object.values(value).every((each) => typeof each === 'boolean');
+
 type Rule = [accepts: (value: unknown) => boolean, expected: string];
 
 export const RULES: Record<keyof ClusterOptions, Rule> = {
+  kubernetesVersion: [(value) => versionNamed(value) !== undefined, VERSION_CHOICES],
+  featureGates: [areSwitches, 'from the names of gates to true or false'],
+  runtimeConfig: [areSwitches, 'from the names of APIs to true or false'],
   nodes: [
     (value) => (Array.isArray(value) ? Boolean(readPools(value)) : isUpTo(MAX_NODES, value)),
     `a whole number from 0 to ${MAX_NODES}, or a list of pools`,

@@ -1,3 +1,4 @@
+import { DEFAULT_RELEASE } from '../api/releases/index.ts';
 import { StatusError } from '../api/status.ts';
 import type { ApiServer } from '../apiserver/server.ts';
 import { type Authorization, openAuthorization } from '../auth/authorizer.ts';
@@ -79,7 +80,7 @@ export async function openControlPlane(
   const stopper = new AbortController();
   defer(() => stopper.abort());
 
-  const authorization = await openAuthorization(store, auth.authorizationModes);
+  const authorization = await openAuthorization(store, settings.release ?? DEFAULT_RELEASE, auth.authorizationModes);
   const server: ApiServer = createApiServer({
     random: new Random(settings.seed, storage.epoch),
     ...parts,

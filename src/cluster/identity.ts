@@ -13,6 +13,8 @@ export interface Identity {
   frontProxy?: KeyPair;
   port: number;
   nodes: number;
+  /** The release that last ran, such as `1.33`. */
+  kubernetesVersion?: string;
   /** If the nodes are in pools. */
   pools?: Pool[];
   /** How many milliseconds the cluster's clock is ahead of real time, if it is. */
@@ -50,5 +52,6 @@ export function parseIdentity(json: unknown): Identity {
     !Number.isFinite(identity.clockLead ?? 0)
   )
     throw new Error('a number is missing');
+  if (!/^1\.\d+$/.test(identity.kubernetesVersion ?? '1.0')) throw new Error('its release is malformed');
   return identity.pools ? { ...identity, pools: readPools(identity.pools) } : identity;
 }

@@ -1,24 +1,31 @@
 // The settings of a cluster that comes from another: from its snapshot, its dump, or a fork of it.
-import { DEFAULT_RELEASE } from '../api/releases.ts';
 import type { Image } from '../storage/image.ts';
+import { chooseRelease } from './choose-release.ts';
 import { hasRealPods } from './real-pods.ts';
 import type { ClusterClock, Settings } from './settings.ts';
+import { imageIn } from './stored-objects.ts';
 
 const WEBHOOKS = ['MutatingAdmissionWebhook', 'ValidatingAdmissionWebhook'];
 
 /** Reads what `from` names. Nothing acts on a dump's objects, and no address in it is called. */
 export async function withOrigin({ from, ...settings }: Settings): Promise<Settings> {
   if (from === undefined) return settings;
-  const origin = await (await import('./origin.ts')).readOrigin(
-    settings.release ?? DEFAULT_RELEASE,
-    from,
-    settings.warn,
-  );
+  const origin = await (await import('./origin.ts')).readOrigin(from, settings.warn);
   if (!origin.dump) return { ...settings, origin };
   if (settings.nodes || settings.runtime || hasRealPods(settings))
     throw new Error(`${from} is a dump, which is served as it is, with no nodes or runtime`);
   const disableAdmissionPlugins = [...(settings.disableAdmissionPlugins ?? []), ...WEBHOOKS];
   return { ...settings, origin, apiOnly: true, disableAdmissionPlugins };
+}
+
+/** Settles the release, and moves a snapshot up to it. */
+export async function withRelease(settings: Settings): Promise<Settings> {
+  const { origin, release = await chooseRelease(settings) } = settings;
+  return {
+    ...settings,
+    release,
+    origin: origin?.image ? { ...origin, image: await imageIn(release, origin.image) } : origin,
+  };
 }
 
 export function forkSettings(

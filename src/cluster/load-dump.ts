@@ -45,6 +45,7 @@ export async function loadDump(
     if (!catalog.byKind(apiVersion, kind) && !release.schema.kind(apiVersion, kind))
       await client.resource('apiextensions.k8s.io/v1', DEFINITION).create(definitionFor(object));
     const resource = catalog.byKind(apiVersion, kind);
+    if (resource && !resource.custom && !resource.served) throw new Error(`this cluster does not serve ${apiVersion}`);
     if (!resource?.verbs.includes('watch')) throw new Error(`${apiVersion} does not store it`);
     const draft = normalizeDraft<KubeObject>(resource.shape, clone(object));
     Object.assign(draft.metadata, {

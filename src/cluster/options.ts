@@ -4,6 +4,12 @@ import type { Snapshot } from './cluster.ts';
 
 /** How to start a cluster. */
 export interface ClusterOptions {
+  /** The release to behave as: `1.32`, `1.33` or `1.34`. The default is that of the data directory or snapshot, or else 1.34. */
+  kubernetesVersion?: string;
+  /** Feature gates, by upstream's names, such as `{ ImageVolume: true }`. */
+  featureGates?: Readonly<Record<string, boolean>>;
+  /** Built-in APIs to switch on or off, as with kube-apiserver's `--runtime-config`, such as `{ 'api/beta': true }`. */
+  runtimeConfig?: Readonly<Record<string, boolean>>;
   /** How many nodes to run, or their pools. The default is what the data directory or snapshot had, or else 1. */
   nodes?: number | readonly NodePool[];
   /** Run no nodes, scheduler or controllers, as with a bare kube-apiserver. */

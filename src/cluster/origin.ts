@@ -1,7 +1,6 @@
 // What a cluster can start from: a snapshot, or what `kubectl get -o yaml` printed on some other cluster.
 
 import fs from 'node:fs';
-import type { Release } from '../api/release.ts';
 import { messageOf } from '../base/log.ts';
 import { type Dumped, holdsObjects, readDump } from '../diagnose/input/objects.ts';
 import { readSources } from '../diagnose/input/sources.ts';
@@ -15,24 +14,20 @@ export interface Origin {
   dump?: Dumped[];
 }
 
-export async function readImage(release: Release, from: string | Snapshot): Promise<Image> {
+export async function readImage(from: string | Snapshot): Promise<Image> {
   const image = imageOf(from);
   if (image) return image;
   if (typeof from !== 'string') throw new TypeError('a snapshot must be the path of one, or what snapshot() gave');
   return fs.promises
     .readFile(from)
-    .then((file) => decodeImage(file, snapshotCheck(release)))
+    .then((file) => decodeImage(file, snapshotCheck))
     .catch((cause) => {
       throw new Error(`cannot use ${from}: ${messageOf(cause)}`, { cause });
     });
 }
 
-export async function readOrigin(
-  release: Release,
-  from: string | Snapshot,
-  warn: (text: string) => void = () => {},
-): Promise<Origin> {
-  if (typeof from !== 'string') return { image: await readImage(release, from) };
+export async function readOrigin(from: string | Snapshot, warn: (text: string) => void = () => {}): Promise<Origin> {
+  if (typeof from !== 'string') return { image: await readImage(from) };
   const dump: Dumped[] = [];
   const problems: string[] = [];
   let isSnapshot = false;
@@ -46,7 +41,7 @@ export async function readOrigin(
       if (losses > 0) problems.push(`${name}: ${losses} of its parts could not be read`);
     },
   });
-  if (isSnapshot) return { image: await readImage(release, from) };
+  if (isSnapshot) return { image: await readImage(from) };
   if (dump.length === 0) throw new Error(`cannot start from ${problems[0] ?? `${from}: it holds no objects`}`);
   for (const problem of problems) warn(problem);
   return { dump };

@@ -1,6 +1,8 @@
 import { badRequest, StatusError } from '../api/status.ts';
+import { shortVersion } from '../api/version.ts';
 import type { ApiServer } from '../apiserver/server.ts';
 import { deepEqual } from '../base/json.ts';
+import { messageOf } from '../base/log.ts';
 import { TimeSlice } from '../base/time-slice.ts';
 import { decodeImage, type Image } from '../storage/image.ts';
 import { placeOf, type Write } from '../storage/journal.ts';
@@ -8,7 +10,7 @@ import type { LocalStore } from '../storage/local-store.ts';
 import type { StallableStore } from '../storage/stallable.ts';
 import { atRevision } from '../storage/store.ts';
 import type { Components } from './components.ts';
-import { snapshotCheck } from './stored-objects.ts';
+import { imageIn, snapshotCheck } from './stored-objects.ts';
 
 const isSame = ({ object: old }: Write, { object }: Write): boolean =>
   old === object || Boolean(old && object && deepEqual(atRevision(old, 0), atRevision(object, 0)));
@@ -84,13 +86,15 @@ export function snapshotsOf(
 ): Snapshots {
   let turn: Promise<unknown> = Promise.resolve();
   let closed = false;
+  const { release } = server.registry;
   function store(): LocalStore {
     if (!local) throw badRequest('the etcd store has no snapshots: use etcdctl snapshot');
     if (closed) throw new StatusError(503, 'ServiceUnavailable', 'the cluster has stopped');
     return local;
   }
-  async function restore(image: Image): Promise<void> {
+  async function restore(given: Image): Promise<void> {
     const target = store();
+    const image = await imageIn(release, given).catch((error) => Promise.reject(badRequest(messageOf(error))));
     const { workers } = components;
     await components.stop(false);
     try {
@@ -104,8 +108,13 @@ export function snapshotsOf(
     }
   }
   return {
-    take: () => ({ time: server.clock.now(), epoch: server.random.epoch, contents: store().contents() }),
-    read: (file) => decodeImage(file, snapshotCheck(server.registry.release)),
+    take: () => ({
+      time: server.clock.now(),
+      epoch: server.random.epoch,
+      kubernetesVersion: shortVersion(release.version),
+      contents: store().contents(),
+    }),
+    read: (file) => decodeImage(file, snapshotCheck),
     restore(image) {
       const done = turn.then(() => restore(image));
       turn = done.catch(() => {});

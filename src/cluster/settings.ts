@@ -35,6 +35,7 @@ export interface Settings extends Omit<ClusterOptions, 'manifests' | 'kustomizat
   credentials?: Omit<Identity, 'port'>;
   manifests?: readonly Manifest[];
   clock?: ClusterClock;
+  /** What the version, the gates and the API switches come to. */
   release?: Release;
   log?: Log;
   /** Takes the errors after which built-in controllers try again, in place of `log`. */
@@ -53,7 +54,6 @@ export interface Settings extends Omit<ClusterOptions, 'manifests' | 'kustomizat
   advertiseAddress?: string;
   /** On unless false, with which that Service has none. */
   publishesEndpoints?: boolean;
-  runtimeConfig?: Readonly<Record<string, boolean>>;
   nodePorts?: PortRange;
   /** On unless false. */
   allowPrivileged?: boolean;

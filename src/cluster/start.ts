@@ -1,3 +1,4 @@
+import { shortVersion } from '../api/version.ts';
 import { silentLog } from '../base/log.ts';
 import { scopedClock } from '../base/scoped-clock.ts';
 import { SkippingClock } from '../base/skipping-clock.ts';
@@ -109,6 +110,7 @@ export async function startParts(settings: Settings, defer: Defer): Promise<Clus
     storage.saveIdentity?.({
       ...plane.credentials,
       port: endpoint.port,
+      kubernetesVersion: shortVersion(server.registry.release.version),
       ...nodesRecord(nodes),
       clockLead: skipping?.lead || undefined,
       epoch: server.random.epoch || undefined,

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { DEFAULT_RELEASE } from '../api/releases.ts';
+import { DEFAULT_RELEASE } from '../api/releases/index.ts';
 import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
 import { arbitraryEpoch, epochAfter } from '../base/random.ts';

@@ -2,14 +2,19 @@
 
 import { keyOf } from '../api/object.ts';
 import type { Release } from '../api/release.ts';
+import { releaseOf } from '../api/releases/index.ts';
 import { structShape } from '../api/schema.ts';
+import { DEFAULT_VERSION, shortVersion, versionNamed } from '../api/version.ts';
+import { mapInSlices } from '../base/in-slices.ts';
 import { share } from '../base/json.ts';
 import { messageOf } from '../base/log.ts';
 import { normalize } from '../codec/normalize.ts';
 import { strictProblems } from '../codec/strict.ts';
 import { applyDefaults, storedKindOf } from '../resources/index.ts';
 import { chargeFor, clusterFull, defaultCapacity } from '../storage/capacity.ts';
+import type { Image, ImageHeader, RowCheck } from '../storage/image.ts';
 import type { Write } from '../storage/journal.ts';
+import { checkMove } from './choose-release.ts';
 
 /**
  * The row with its object in the form that today's writes give it, and `unknown` is told of fields that this drops.
@@ -35,8 +40,10 @@ export function conformRow({ schema }: Release, row: Write, unknown?: (problems:
   return { ...row, object: normalize(shape, draft) };
 }
 
-/** A check for the rows of one snapshot, which refuses whatever a cluster could not have written. */
-export function snapshotCheck(release: Release): (row: Write) => Write {
+/** A check for the rows of one snapshot, which refuses whatever a cluster of its release could not have written. */
+export async function snapshotCheck({ kubernetesVersion }: ImageHeader): Promise<RowCheck> {
+  checkMove('it', kubernetesVersion);
+  const release = await releaseOf(versionNamed(kubernetesVersion) ?? DEFAULT_VERSION);
   const places = new Set<string>();
   // A full cluster may be a little over its limit.
   const limit = 1.5 * defaultCapacity();
@@ -55,5 +62,17 @@ export function snapshotCheck(release: Release): (row: Write) => Write {
     } catch (cause) {
       throw new Error(`${place}: ${messageOf(cause)}`, { cause });
     }
+  };
+}
+
+/** The image with its objects in the form that the release gives them. Throws if it is of a later one. */
+export async function imageIn(release: Release, image: Image): Promise<Image> {
+  const kubernetesVersion = shortVersion(release.version);
+  checkMove('the snapshot', image.kubernetesVersion, kubernetesVersion);
+  if ((image.kubernetesVersion ?? kubernetesVersion) === kubernetesVersion) return image;
+  return {
+    ...image,
+    kubernetesVersion,
+    contents: await mapInSlices(image.contents, (row) => conformRow(release, row)),
   };
 }

@@ -41,7 +41,7 @@ export async function mutate<T extends KubeObject | undefined>(
   if (draft && !(keepsSpec && mayShareSpec(request.subresource))) unshareSpec(draft);
   const managedFields = draft?.metadata.managedFields;
   for (let round = 1; round <= (admission.mutateAgain ? 2 : 1); round++) {
-    for (const step of request.registry.admission) {
+    for (const step of stepsFor(request)) {
       const waiting = step.mutate && step.handles(admission) && step.mutate(admission);
       if (waiting) await waiting;
     }
@@ -59,6 +59,10 @@ export async function mutate<T extends KubeObject | undefined>(
   return admission.object as T;
 }
 
+/** A built-in kind that is not served holds only the server's own records, of which upstream's plugins would see nothing. */
+const stepsFor = ({ resource, registry }: ApiRequest): ApiRequest['registry']['admission'] =>
+  resource.served || resource.custom ? registry.admission : [];
+
 /** Runs every step's `validate`. */
 export async function approve(
   request: ApiRequest,
@@ -67,7 +71,7 @@ export async function approve(
   old?: KubeObject,
 ): Promise<void> {
   const admission = admissionRequest(request, operation, object, old);
-  for (const step of request.registry.admission) {
+  for (const step of stepsFor(request)) {
     const waiting = step.validate && step.handles(admission) && step.validate(admission);
     if (waiting) await waiting;
   }

@@ -25,7 +25,7 @@ export class Catalog {
   add(resource: Resource): void {
     const [plural, kind] = keysOf(resource);
     if (this.#byPlural.has(plural) || this.#byKind.has(kind)) return;
-    if (resource.custom?.served !== false) this.#byPlural.set(plural, resource);
+    if (resource.served) this.#byPlural.set(plural, resource);
     this.#byKind.set(kind, resource);
     this.#all = undefined;
   }
@@ -42,7 +42,7 @@ export class Catalog {
     return this.#byPlural.get(`${apiVersion} ${plural}`);
   }
 
-  /** Also finds the versions of a CRD that are not served. */
+  /** Also finds the versions that are not served. */
   byKind(apiVersion: string, kind: string): Resource | undefined {
     return this.#byKind.get(`${apiVersion} ${kind}`);
   }

@@ -2,7 +2,7 @@ import type { JSONSchemaProps } from '../api/generated/apiextensions-v1.ts';
 import type { DeleteOptions, TableRowCondition } from '../api/generated/meta-v1.ts';
 import type { Int64 } from '../api/int64.ts';
 import { apiVersionOf, type KubeObject, type Status, type User } from '../api/object.ts';
-import { type Release, storageVersionOf } from '../api/release.ts';
+import type { Release } from '../api/release.ts';
 import type { StructShape } from '../api/shape.ts';
 import type { Check } from '../api/validation/check.ts';
 import type { Random } from '../base/random.ts';
@@ -118,7 +118,10 @@ export interface StreamSubresource {
   verbs: readonly Verb[];
 }
 
-export type Subresource<T> = StoredSubresource<T> | ViewSubresource<T> | ActionSubresource<T> | StreamSubresource;
+export type Subresource<T> = (StoredSubresource<T> | ViewSubresource<T> | ActionSubresource<T> | StreamSubresource) & {
+  /** The feature gate without which it is not served. */
+  gate?: string;
+};
 
 export interface Column<T> {
   name: string;
@@ -155,8 +158,6 @@ export interface Computed<T> {
 /** What sets a custom resource apart from a built-in one. */
 export interface Custom<T> {
   schema: JSONSchemaProps;
-  /** A version that is not served still takes part in storage, conversion and ownership. */
-  served: boolean;
   /** Aborted when the CRD changes or goes, which ends watches. */
   retired: AbortSignal;
   /** The revision at which the CRD became what it is. No watch can begin before it. */
@@ -189,12 +190,14 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
   categories?: readonly string[];
   verbs: readonly Verb[];
   shape: StructShape;
+  /** A version that is not served still takes part in storage, conversion and ownership, and the server's own client reaches it. */
+  served: boolean;
 
   /** Upstream's key prefix in etcd, such as `minions`. Resources with the same one serve the same objects. */
   collection: string;
-  /** The apiVersion that objects are stored in. */
+  /** The apiVersion that objects are stored in. For a built-in kind it is the same in every release. */
   storageVersion: string;
-  /** The one that discovery names, where upstream stores a version that is not served. */
+  /** The one that discovery names, where upstream stores another. */
   publishedStorageVersion?: string;
   /** Converts between the versions of a collection, without pruning. Must not modify its arguments. */
   convert?(objects: readonly KubeObject[], apiVersion: string): KubeObject[] | Promise<KubeObject[]>;
@@ -271,9 +274,9 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
 }
 
 /** A built-in kind, less what its cluster's release decides. */
-export type BuiltIn<T extends KubeObject = KubeObject> = Omit<Resource<T>, 'shape' | 'storageVersion'>;
+export type BuiltIn<T extends KubeObject = KubeObject> = Omit<Resource<T>, 'shape' | 'served'>;
 
-type Derived = 'apiVersion' | 'listKind' | 'singular' | 'verbs' | 'collection';
+type Derived = 'apiVersion' | 'listKind' | 'singular' | 'verbs' | 'collection' | 'storageVersion';
 
 export type ResourceDefinition<T extends KubeObject> = Omit<BuiltIn<T>, Derived> & Partial<Pick<BuiltIn<T>, Derived>>;
 
@@ -293,15 +296,22 @@ export function defineResource<T extends KubeObject>(definition: ResourceDefinit
   const { group, version, kind, plural } = definition;
   const apiVersion = apiVersionOf(group, version);
   const names = { apiVersion, listKind: `${kind}List`, singular: kind.toLowerCase() };
-  return { ...names, verbs: ALL_VERBS, collection: plural, ...definition };
+  return { ...names, verbs: ALL_VERBS, collection: plural, storageVersion: apiVersion, ...definition };
 }
 
 /** The kind as the release has it. */
 export function inRelease(release: Release, builtIn: BuiltIn): Resource {
-  const { apiVersion, kind } = builtIn;
+  const { apiVersion, kind, plural } = builtIn;
   const shape = release.schema.kind(apiVersion, kind);
   if (!shape) throw new Error(`the schema has no kind ${kind} in ${apiVersion}`);
-  const published = storageVersionOf(release, apiVersion, kind);
-  const storageVersion = release.apiVersions.includes(published) ? published : apiVersion;
-  return { ...builtIn, shape, storageVersion, publishedStorageVersion: published };
+  const subresources = Object.entries(builtIn.subresources ?? {}).filter(
+    ([, { gate }]) => !gate || release.gates[gate],
+  );
+  return {
+    ...builtIn,
+    shape,
+    served: release.apis[apiVersion]?.[plural] === kind,
+    publishedStorageVersion: release.storedAs[`${apiVersion} ${kind}`] ?? apiVersion,
+    subresources: builtIn.subresources && Object.fromEntries(subresources),
+  };
 }

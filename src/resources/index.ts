@@ -58,7 +58,6 @@ import { limitRanges } from './quota/limit-range.ts';
 import { resourceQuotas } from './quota/resource-quota.ts';
 import { clusterRoleBindings, roleBindings } from './rbac/bindings.ts';
 import { clusterRoles, roles } from './rbac/roles.ts';
-import { checkRuntimeConfig } from './runtime-config.ts';
 import { priorityClasses } from './scheduling/priority-class.ts';
 import type { PortRange } from './service/node-ports.ts';
 import { services } from './service/service.ts';
@@ -80,7 +79,6 @@ export interface ResourceSettings {
   catalog: Catalog;
   caller: WebhookCaller;
   components: Components;
-  runtimeConfig?: Readonly<Record<string, boolean>>;
   nodePorts?: PortRange;
   allowPrivileged?: boolean;
 }
@@ -158,12 +156,19 @@ const BUILT_IN: (BuiltIn | ((settings: ResourceSettings) => BuiltIn))[] = [
 /** Clusters of one release share the resources that keep no state, and with them whatever is cached for each. */
 const binderOf = perObject((release: Release) => perObject((builtIn: BuiltIn) => inRelease(release, builtIn)));
 
+function checkServed({ apis }: Release, resources: readonly Resource[]): void {
+  const known = new Set(resources.map(({ apiVersion, plural }) => `${apiVersion}/${plural}`));
+  const lacking = Object.entries(apis)
+    .flatMap(([apiVersion, kinds]) => Object.keys(kinds).map((plural) => `${apiVersion}/${plural}`))
+    .filter((key) => !known.has(key));
+  if (lacking.length)
+    throw new Error(`not supported: --runtime-config asks for ${lacking.join(', ')}. Set each of those to false`);
+}
+
 export function builtInResources(settings: ResourceSettings): Resource[] {
   const { release } = settings;
-  const resources = BUILT_IN.map((each) => (typeof each === 'function' ? each(settings) : each))
-    .filter(({ apiVersion }) => release.apiVersions.includes(apiVersion))
-    .map(binderOf(release));
-  checkRuntimeConfig(settings.runtimeConfig ?? {}, resources);
+  const resources = BUILT_IN.map((each) => binderOf(release)(typeof each === 'function' ? each(settings) : each));
+  checkServed(release, resources);
   return settings.allowPrivileged === false ? resources.map(unprivileged) : resources;
 }
 

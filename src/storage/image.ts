@@ -26,12 +26,15 @@ export interface Image {
   time: number;
   /** That of the cluster's Random. */
   epoch?: number;
+  /** The release that it was taken of, such as `1.33`. */
+  kubernetesVersion?: string;
   contents: readonly Write[];
 }
 
-async function* textOf({ time, epoch = 0, contents }: Image): AsyncGenerator<string> {
+async function* textOf({ time, epoch = 0, kubernetesVersion, contents }: Image): AsyncGenerator<string> {
   const slice = new TimeSlice();
-  let text = `${IMAGE_START},"format":${FORMAT},"time":${time},"epoch":${epoch},"objects":${contents.length}}\n`;
+  const header = { coracle: 'snapshot', format: FORMAT, time, epoch, kubernetesVersion, objects: contents.length };
+  let text = `${JSON.stringify(header)}\n`;
   for (const { collection, key, expiresAt = 0, object = {} } of contents) {
     text += `${stringify([collection, key, expiresAt, object])}\n`;
     if (text.length < CHUNK_BYTES) continue;
@@ -67,29 +70,40 @@ function rowIn(line: string): Write {
   return { collection, key, object, expiresAt: Number(expiresAt) || undefined, size: line.length };
 }
 
-function headerIn(line: string): { time: unknown; epoch: number; objects: unknown } {
+export type ImageHeader = Omit<Image, 'contents'>;
+
+function headerIn(line: string): ImageHeader & { objects: unknown } {
   if (!line.startsWith(IMAGE_START)) throw new Error('it is something else');
-  const { format, time, epoch = 0, objects } = JSON.parse(line);
+  const { format, time, epoch = 0, kubernetesVersion, objects } = JSON.parse(line);
   if (format !== FORMAT)
     throw new Error(`it has format version ${format}, and this release of Coracle reads version ${FORMAT}`);
-  if (!Number.isInteger(epoch) || epoch < 0 || epoch > MAX_EPOCH) throw new Error('its header is malformed');
-  return { time, epoch, objects };
+  if (!Number.isInteger(epoch) || epoch < 0 || epoch > MAX_EPOCH || !/^1\.\d+$/.test(kubernetesVersion ?? '1.0'))
+    throw new Error('its header is malformed');
+  return { time: Number(time) || 0, epoch, kubernetesVersion, objects };
 }
 
-/** Reads all of it before anything uses it. `check` sees each row, and throws at one that cannot be used. Throws BadRequest. */
-export async function decodeImage(file: Buffer, check: (row: Write) => Write): Promise<Image> {
+/** Sees each row, and throws at one that cannot be used. */
+export type RowCheck = (row: Write) => Write;
+
+/** Reads all of it before anything uses it. Throws BadRequest. */
+export async function decodeImage(file: Buffer, checkFor: (header: ImageHeader) => Promise<RowCheck>): Promise<Image> {
   const slice = new TimeSlice();
   const contents: Write[] = [];
   let header: ReturnType<typeof headerIn> | undefined;
+  let check: RowCheck | undefined;
   try {
     for await (const line of linesOf(unpacked(file), MAX_ROW_BYTES)) {
-      if (header) contents.push(check(rowIn(line.toString())));
-      else header = headerIn(line.toString());
+      if (check) contents.push(check(rowIn(line.toString())));
+      else {
+        header = headerIn(line.toString());
+        check = await checkFor(header);
+      }
       if (slice.isSpent) await slice.renew();
     }
     if (!header) throw new Error('it is something else');
-    if (header.objects !== contents.length) throw new Error('it is cut short');
-    return { time: Number(header.time) || 0, epoch: header.epoch, contents };
+    const { objects, ...facts } = header;
+    if (objects !== contents.length) throw new Error('it is cut short');
+    return { ...facts, contents };
   } catch (error) {
     throw badRequest(`not a usable snapshot: ${messageOf(error)}`);
   }

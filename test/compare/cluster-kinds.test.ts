@@ -1,5 +1,5 @@
 // RBAC, quotas, Events, autoscalers, signing requests, flow control, devices, and the plain core kinds.
-import { DEFAULT_RELEASE } from '../../src/api/releases.ts';
+import { DEFAULT_RELEASE } from '../../src/api/releases/index.ts';
 import { Catalog } from '../../src/registry/catalog.ts';
 import { builtInResources } from '../../src/resources/index.ts';
 import { mutate } from '../differential/generate/mutations.ts';

@@ -1,18 +1,21 @@
 // Whether the two servers played a sequence alike.
 import { differences } from './differences.ts';
+import { setting, sparesWording } from './setting.ts';
+import { withoutWording } from './wording.ts';
 
 /** Upstream lags behind its own writes, and picks some answers at random. Coracle gets no second playing. */
 const UPSTREAM_PLAYINGS = 3;
 
 /** The first entry in which two transcripts differ. */
-export function firstDifference(upstream, coracle) {
+export function firstDifference(upstream, coracle, played = setting) {
+  const view = sparesWording(played) ? withoutWording : (entry) => entry;
   for (let index = 0; index < Math.max(upstream.length, coracle.length); index++) {
     const theirs = upstream[index];
     const ours = coracle[index];
     // Where upstream's handler panics there is no answer to match, and any refusal will do.
     const panicked = theirs?.answer?.status === 0;
     if (panicked && ours?.answer?.status >= 400) continue;
-    const lines = [...differences(theirs, ours)];
+    const lines = [...differences(view(theirs), view(ours))];
     const lenient = (panicked || theirs?.answer?.status >= 400) && ours?.answer?.status < 400;
     if (lines.length) return { index, step: (theirs ?? ours).step, theirs, ours, lines, lenient };
   }

@@ -1,21 +1,40 @@
 // Plays seeded sequences of requests on a live upstream and on Coracle, and shrinks and prints those that differ.
 //   npm run test:differential -- [--seed N] [--count N] [--controllers] [--families a,b] [--only 3,17] [--shrink N] [--keep]
+//     [--kubernetes-version 1.33] [--feature-gates A=true,B=false] [--runtime-config api/beta=true] [--kinds Pod,Job]
 // --controllers chooses the families that have controllers on. --only names sequences by their index in the family.
 // --shrink is how many playings each kind of difference may take, and --keep adds the shrunk sequences to recordings/,
 // with those of --only that agree.
 import { parseArgs } from 'node:util';
+import { readFeatureGates, readRuntimeConfig } from '../../src/api/releases/switches.ts';
 import { takeDefects } from '../harness/defects.ts';
 import { FAMILY_NAMES, loadFamily, sequenceOf } from './families.ts';
 import { judge, signatureOf } from './judge.ts';
 import { keptSequences, writeKept } from './kept.ts';
+import { setting } from './setting.ts';
 import { shrink } from './shrink.ts';
 import { openStage } from './stage.ts';
 
 const text = { type: 'string' };
 const flag = { type: 'boolean' };
 const { values: flags } = parseArgs({
-  options: { seed: text, count: text, families: text, only: text, shrink: text, controllers: flag, keep: flag },
+  options: {
+    seed: text,
+    count: text,
+    families: text,
+    only: text,
+    shrink: text,
+    controllers: flag,
+    keep: flag,
+    kinds: text,
+    'kubernetes-version': text,
+    'feature-gates': text,
+    'runtime-config': text,
+  },
 });
+if (flags['kubernetes-version']) setting.kubernetesVersion = flags['kubernetes-version'];
+if (flags['feature-gates']) setting.featureGates = readFeatureGates([flags['feature-gates']]);
+if (flags['runtime-config']) setting.runtimeConfig = readRuntimeConfig([flags['runtime-config']]);
+if (flags.kinds) process.env.CORACLE_KINDS = flags.kinds;
 const seed = Number(flags.seed ?? Date.now() % 1_000_000);
 const families = (await Promise.all((flags.families?.split(',') ?? FAMILY_NAMES).map(loadFamily))).filter(
   ({ servers }) => flags.families || Boolean(servers?.controllers) === Boolean(flags.controllers),
@@ -27,7 +46,7 @@ const required = hasControllers ? 0.98 : 0.995;
 const cut = (line, length) => (line.length > length ? `${line.slice(0, length)}…` : line);
 
 function keep({ name }, sequence, { expected }) {
-  if (name !== 'corpus') writeKept(name, [...keptSequences(name), { sequence, expected }]);
+  if (name !== 'corpus') writeKept(name, [...keptSequences(name), { ...setting, sequence, expected }]);
 }
 
 async function report(stages, family, index, sequence, found) {
@@ -39,7 +58,7 @@ async function report(stages, family, index, sequence, found) {
     return same;
   };
   const smallest = await shrink(sequence, stillDiffers, Number(flags.shrink ?? 40));
-  const { steps, ...setting } = smallest;
+  const { steps, ...rest } = smallest;
   const { step, theirs, ours, lenient } = verdict.difference;
   const verdicts = [theirs, ours].map((entry) => entry?.answer?.status);
   const gist = ({ status, body }) => `${status} ${JSON.stringify(body?.details?.causes ?? body?.message ?? '')}`;
@@ -49,7 +68,7 @@ async function report(stages, family, index, sequence, found) {
       : verdict.difference.lines;
   console.log(
     [
-      `${family.name} ${index}${lenient ? ', which upstream refuses and Coracle accepts' : ''}: ${cut(JSON.stringify(setting), 1500)}`,
+      `${family.name} ${index}${lenient ? ', which upstream refuses and Coracle accepts' : ''}: ${cut(JSON.stringify(rest), 1500)}`,
       ...steps.map((each) => cut(JSON.stringify(each), 1200)),
       `differs at ${step}`,
       ...lines.slice(0, 6).map((line) => `  ${cut(line, 900)}`),
@@ -62,7 +81,7 @@ async function run(family, indexes) {
   const tally = { sequences: indexes.length, steps: 0, differing: [], lenient: 0, varied: 0 };
   const shown = new Set();
   await family.prepare?.();
-  const stages = await Promise.all(['upstream', 'coracle'].map((side) => openStage(side, family)));
+  const stages = await Promise.all(['upstream', 'coracle'].map((side) => openStage(side, family, setting)));
   const queue = indexes.values();
   const work = async () => {
     for (const index of queue) {

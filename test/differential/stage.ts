@@ -23,7 +23,8 @@ async function startWithToken({ settings, ...servers }) {
  * Starts `upstream` or `coracle` for a family. `play` resolves to the sequence's transcript. Each
  * playing has a namespace of its own, whose name also takes the place of `ID`.
  */
-export async function openStage(side, { servers = {}, install }) {
+export async function openStage(side, { servers: own, install }, setting) {
+  const servers = { ...own, ...setting };
   const server = await (side === 'upstream' ? startUpstream(servers) : startWithToken(servers));
   const first = connect(server.kubeconfig);
   await install?.(openSession(first, 'default', server.clock).api);

@@ -32,7 +32,7 @@ async function run(server, name, scenario) {
 /**
  * Starts a file of comparisons: `const compare = comparisons(import.meta.filename)`. Each scenario then runs on
  * upstream (or is replayed) and on Coracle, and the two transcripts must be equal. The file's scenarios share one
- * server of each kind. Options: `controllers`; `nodes`, how many simulated ones both sides get; `addOns`, those of our
+ * server of each kind. Options: `kubernetesVersion`, `featureGates` and `runtimeConfig` for both; `controllers`; `nodes`, how many simulated ones both sides get; `addOns`, those of our
  * controllers that upstream lacks and both sides get; `optional`, controllers that are off by
  * default; `apiserverFlags` and `managerFlags` for upstream; and `settings`
  * for Coracle.

@@ -1,3 +1,5 @@
+import { releaseOf } from '../../src/api/releases/index.ts';
+import { DEFAULT_VERSION } from '../../src/api/version.ts';
 import { systemClock } from '../../src/base/clock.ts';
 import { createEnvironment } from '../../src/client/environment.ts';
 import { readAccess } from '../../src/client/http/access.ts';
@@ -16,7 +18,7 @@ export const ADD_ONS = ['local-provisioner-controller', 'service-lb-controller']
  * Runs simulated nodes and some of our controllers against any server, over HTTP. Returns a way to stop them, whose
  * `settled()` resolves when they have nothing to do.
  */
-export async function joinOverHttp(kubeconfig, { nodes = 0, controllers = [] }) {
+export async function joinOverHttp(kubeconfig, { nodes = 0, controllers = [], kubernetesVersion = DEFAULT_VERSION }) {
   const stopper = new AbortController();
   const { signal } = stopper;
   const log = { info() {}, warning() {}, error: (error, message) => console.warn(`joined: ${message}: ${error}`) };
@@ -24,6 +26,7 @@ export async function joinOverHttp(kubeconfig, { nodes = 0, controllers = [] }) 
   const environment = createEnvironment({
     clientFor: ({ agent }) => clientFor(agent),
     clock: systemClock,
+    release: await releaseOf(kubernetesVersion),
     log,
     signal,
   });
@@ -44,7 +47,11 @@ export async function startJoinedUpstream({
   const controllers = `--controllers=${['*', ...optional]}`;
   const upstream = await startUpstream({ ...options, managerFlags: [controllers, ...managerFlags] });
   const stopKubelet = kubelet ? await startKubelet(upstream.kubeconfigPath, 'node-1') : undefined;
-  const leave = await joinOverHttp(upstream.kubeconfig, { nodes: kubelet ? 0 : nodes, controllers: addOns });
+  const leave = await joinOverHttp(upstream.kubeconfig, {
+    nodes: kubelet ? 0 : nodes,
+    controllers: addOns,
+    kubernetesVersion: options.kubernetesVersion,
+  });
   return {
     ...upstream,
     joinedSettled: leave.settled,

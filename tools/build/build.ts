@@ -12,7 +12,7 @@ import { DESCRIPTION_SOURCES, readDescriptions } from './descriptions.ts';
 const jsonAsText: Plugin = {
   name: 'json-as-text',
   setup(bundler) {
-    bundler.onLoad({ filter: /schema\.json$/ }, ({ path: file }) => {
+    bundler.onLoad({ filter: /(?:schema|releases.[\d.]+)\.json$/ }, ({ path: file }) => {
       const text = JSON.stringify(JSON.parse(fs.readFileSync(file, 'utf8')));
       return { contents: `export default JSON.parse(${JSON.stringify(text)})`, loader: 'js' };
     });

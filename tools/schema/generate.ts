@@ -1,20 +1,10 @@
 // Rewrites src/api/generated/ from upstream's kube-apiserver: `npm run generate`.
 import fs from 'node:fs';
-import { upstreamBinary } from '../upstream/binaries.ts';
-import { readMessages } from './descriptors.ts';
-import { Elf } from './elf.ts';
-import { readGoStructs } from './go-types.ts';
-import { fetchSchemas } from './openapi.ts';
-import { buildTable } from './table.ts';
+import { DEFAULT_VERSION } from '../../src/api/version.ts';
+import { oneRowPerLine, readTable } from './read-table.ts';
 import { typeScriptFiles } from './typescript.ts';
 
-const executable = fs.readFileSync(upstreamBinary('kube-apiserver'));
-const table = buildTable(readGoStructs(new Elf(executable)), readMessages(executable), await fetchSchemas());
-
-const oneRowPerLine = (rows: object): string =>
-  Object.entries(rows)
-    .map(([id, row]) => `${JSON.stringify(id)}:${JSON.stringify(row)}`)
-    .join(',\n');
+const table = await readTable(DEFAULT_VERSION);
 const files = typeScriptFiles(table).set(
   'schema.json',
   `{"packages":{\n${oneRowPerLine(table.packages)}\n},"messages":{\n${oneRowPerLine(table.messages)}\n}}\n`,

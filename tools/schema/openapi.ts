@@ -1,3 +1,4 @@
+import type { KubernetesVersion } from '../../src/api/version.ts';
 import { connect } from '../upstream/connection.ts';
 import { startUpstream } from '../upstream/start.ts';
 
@@ -15,9 +16,9 @@ export interface OpenApiSchema {
 }
 
 /** The schemas that upstream publishes with every API switched on, by their OpenAPI names. */
-export async function fetchSchemas(): Promise<Map<string, OpenApiSchema>> {
+export async function fetchSchemas(kubernetesVersion: KubernetesVersion): Promise<Map<string, OpenApiSchema>> {
   const apiserverFlags = ['--runtime-config=api/all=true', '--feature-gates=AllAlpha=true,AllBeta=true'];
-  const upstream = await startUpstream({ apiserverFlags });
+  const upstream = await startUpstream({ apiserverFlags, kubernetesVersion });
   const connection = connect(upstream.kubeconfig);
   const get = async (path: string) => JSON.parse((await connection.send('GET', path)).body.toString());
   try {

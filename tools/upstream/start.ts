@@ -8,10 +8,12 @@ import os from 'node:os';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { KubernetesVersion } from '../../src/api/version.ts';
 import { upstreamBinary } from './binaries.ts';
 import { connect } from './connection.ts';
 
 export interface UpstreamOptions {
+  kubernetesVersion?: KubernetesVersion;
   /** Also run kube-controller-manager and kube-scheduler. */
   controllers?: boolean;
   /** They act as the users that kubeadm gives them, and each controller as its own account, in place of as the administrator. */
@@ -93,7 +95,7 @@ function metricsAt(port: number, ca: Buffer): Promise<string> {
 export async function startUpstream(options: UpstreamOptions = {}): Promise<Upstream> {
   const { controllers, advertise, apiserverFlags = [], managerFlags = [], schedulerFlags = [] } = options;
   if (advertise && !process.env.LAB) throw new Error('outside tools/container-lab, upstream stays on loopback');
-  upstreamBinary('kube-apiserver');
+  upstreamBinary('kube-apiserver', options.kubernetesVersion);
   const directory = fs.mkdtempSync(path.join(os.tmpdir(), 'upstream-'));
   const file = (name: string): string => path.join(directory, name);
   const etcd = options.etcd ?? `http://127.0.0.1:${await freePort()}`;
@@ -112,7 +114,7 @@ export async function startUpstream(options: UpstreamOptions = {}): Promise<Upst
   const children: ChildProcess[] = [];
   const run = (name: string, flags: string[]): void => {
     const log = fs.openSync(file(`${name}.log`), 'w');
-    children.push(spawn(upstreamBinary(name), flags, { stdio: ['ignore', log, log] }));
+    children.push(spawn(upstreamBinary(name, options.kubernetesVersion), flags, { stdio: ['ignore', log, log] }));
     fs.closeSync(log);
   };
   const kill = async (): Promise<void> => {

@@ -1,5 +1,6 @@
 import { quote } from '../../api/go-format.ts';
 import { qualify } from '../../api/object.ts';
+import type { ReleaseData } from '../../api/release.ts';
 import { own } from '../../base/json.ts';
 import { lazy } from '../../base/lazy.ts';
 import type { Action, Authorizer } from '../../registry/authorizer.ts';
@@ -87,9 +88,9 @@ const JUDGES: Record<string, (question: Question) => Verdict> = {
 };
 
 /** Lets a kubelet do its work, and read only what the pods on its own node need. */
-export async function openNodeAuthorizer(store: Store): Promise<Authorizer> {
+export async function openNodeAuthorizer(store: Store, release: ReleaseData): Promise<Authorizer> {
   const related = await openRelations(store);
-  const commonRules = lazy(() => defaultRules('system:node'));
+  const commonRules = lazy(() => defaultRules(release, 'system:node'));
   return {
     authorize(user, action) {
       const node = nodeNameOf(user);

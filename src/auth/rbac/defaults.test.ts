@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { DEFAULT_RELEASE } from '../../api/releases/index.ts';
 import { kindShape } from '../../api/schema.ts';
 import { systemClock } from '../../base/clock.ts';
 import { Random } from '../../base/random.ts';
@@ -9,7 +10,7 @@ import { ensureDefaultRoles } from './defaults.ts';
 
 async function seeded() {
   const store = new LocalStore({ clock: systemClock, freeze: true });
-  await ensureDefaultRoles(store, 0, new Random());
+  await ensureDefaultRoles(store, 0, new Random(), DEFAULT_RELEASE);
   const edit = async (collection, key, change) => {
     const object = await store.get(collection, key);
     await store.put(collection, key, { ...object, ...change(object) }, { expected: revisionOf(object) });
@@ -27,7 +28,7 @@ test('the defaults are built exactly as a write would store them', async () => {
 test('a second start writes nothing', async () => {
   const { store } = await seeded();
   const { revision } = store;
-  await ensureDefaultRoles(store, 5000, new Random());
+  await ensureDefaultRoles(store, 5000, new Random(), DEFAULT_RELEASE);
   expect(store.revision).toBe(revision);
 });
 
@@ -44,7 +45,7 @@ test('a start gives back what was taken, keeps what was added, and respects an o
     metadata: { ...metadata, annotations },
     rules: [mine],
   }));
-  await ensureDefaultRoles(store, 5000, new Random());
+  await ensureDefaultRoles(store, 5000, new Random(), DEFAULT_RELEASE);
 
   expect((await store.get('clusterroles', 'view')).rules.length).toBeGreaterThan(5);
   expect((await store.get('clusterroles', 'cluster-admin')).rules).toEqual([

@@ -3,21 +3,14 @@
 
 import type { ClusterRole, PolicyRule, RoleBinding, Subject } from '../../api/generated/rbac-v1.ts';
 import { type KubeObject, keyOf, type ObjectMeta } from '../../api/object.ts';
+import type { ReleaseData } from '../../api/release.ts';
 import { formatTime } from '../../api/time.ts';
 import { deepEqual } from '../../base/json.ts';
 import { perObject } from '../../base/lazy.ts';
 import type { Random } from '../../base/random.ts';
 import { revisionOf, type Store } from '../../storage/store.ts';
-import table from './generated/defaults.json' with { type: 'json' };
+import { defaultsOf } from './default-table.ts';
 import { missingRules, RBAC_GROUP } from './rules.ts';
-
-/** The format of `generated/defaults.json`. Keys are `name` or `namespace/name`. */
-export interface DefaultsTable {
-  /** A rule is `verbs groups resources [names]` or `verbs urls`, each a list with commas. */
-  roles: Record<string, { rules: string[]; aggregatesTo?: string; aggregated?: boolean }>;
-  /** A subject is `Kind name`, followed by the namespace for a ServiceAccount. The role has the binding's name unless given. */
-  bindings: Record<string, { subjects: string[]; role?: string }>;
-}
 
 type Default = ClusterRole | RoleBinding;
 
@@ -37,7 +30,8 @@ function parseRule(text: string): PolicyRule {
 /** Clusters share these, as they can any part of a stored object. */
 const parseRules = perObject((rules: string[]) => rules.map(parseRule));
 
-export const defaultRules = (role: keyof typeof table.roles): PolicyRule[] => table.roles[role].rules.map(parseRule);
+export const defaultRules = (release: ReleaseData, role: string): PolicyRule[] =>
+  parseRules(defaultsOf(release).roles[role]?.rules ?? []);
 
 function parseSubject(text: string): Subject {
   const [kind = '', name = '', namespace] = text.split(' ');
@@ -88,8 +82,8 @@ function metadataMaker(
   };
 }
 
-function defaultObjects(time: string, random: Random): Default[] {
-  const { roles, bindings }: DefaultsTable = table;
+function defaultObjects(release: ReleaseData, time: string, random: Random): Default[] {
+  const { roles, bindings } = defaultsOf(release);
   const roleKind = (key: string): string => (key.includes('/') ? 'Role' : 'ClusterRole');
   const ofRole = metadataMaker(time, random, ['rules']);
   const ofBinding = metadataMaker(time, random, ['roleRef', 'subjects']);
@@ -139,7 +133,12 @@ function repaired(existing: Default, wanted: Default): Default {
 }
 
 /** Creates the defaults that are missing, and repairs the others unless their autoupdate annotation is `false`. */
-export async function ensureDefaultRoles(store: Store, now: number, random: Random): Promise<void> {
+export async function ensureDefaultRoles(
+  store: Store,
+  now: number,
+  random: Random,
+  release: ReleaseData,
+): Promise<void> {
   const ensure = async (wanted: Default): Promise<KubeObject | undefined> => {
     const collection = `${wanted.kind?.toLowerCase()}s`;
     const key = keyOf(wanted.metadata);
@@ -150,5 +149,5 @@ export async function ensureDefaultRoles(store: Store, now: number, random: Rand
       ? existing
       : store.put(collection, key, object, { expected: revisionOf(existing) });
   };
-  await Promise.all(defaultObjects(formatTime(now), random).map(ensure));
+  await Promise.all(defaultObjects(release, formatTime(now), random).map(ensure));
 }

@@ -6,6 +6,7 @@ import { systemClock } from '../../base/clock.ts';
 import { lazy } from '../../base/lazy.ts';
 import { messageOf, textLog } from '../../base/log.ts';
 import { assembleCluster } from '../../cluster/assemble.ts';
+import { chooseRelease } from '../../cluster/choose-release.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
 import type { Settings, Storage } from '../../cluster/settings.ts';
 import { openStorage } from '../../cluster/storage.ts';
@@ -19,7 +20,8 @@ const tune = lazy(tuneRuntime);
 export class Host {
   readonly #dataDir: string;
   readonly #cleanUps: (() => unknown)[] = [];
-  readonly #storage: () => Promise<Storage>;
+  readonly #open: (settings: Settings) => Promise<Storage>;
+  #storage?: Promise<Storage>;
   readonly #serving = new Map<Duplex, Promise<void>>();
   /** One starts at a time, so that the second finds the identity that the first has made. */
   #starting: Promise<unknown> = Promise.resolve();
@@ -28,7 +30,10 @@ export class Host {
     this.#dataDir = dataDir;
     const log = textLog((line) => process.stderr.write(line));
     const defer = (cleanUp: () => unknown): unknown => this.#cleanUps.push(cleanUp);
-    this.#storage = lazy(() => openStorage({ noFsync }, dataDir, systemClock, log, defer));
+    this.#open = async ({ kubernetesVersion }) => {
+      const release = await chooseRelease({ kubernetesVersion, dataDir });
+      return openStorage({ noFsync, release }, dataDir, systemClock, log, defer);
+    };
   }
 
   accept(socket: Duplex): void {
@@ -66,7 +71,8 @@ export class Host {
   }
 
   async #start(settings: Settings, report: (what: Report) => unknown): Promise<Cluster> {
-    const shared = await this.#storage();
+    this.#storage ??= this.#open(settings);
+    const shared = await this.#storage;
     const storage: Storage = {
       store: sharedView(shared.store),
       identity: shared.identity,

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { type Command, Option } from 'commander';
-import { KUBERNETES_VERSION } from '../../api/version.ts';
+import { DEFAULT_VERSION, type KubernetesVersion, VERSION_CHOICES, VERSIONS, versionNamed } from '../../api/version.ts';
 import { complain, say } from '../output.ts';
 import { runCommand } from '../run-command.ts';
 import { type Scripts, scriptsFor, writeScripts } from './scripts.ts';
@@ -12,6 +12,7 @@ interface EnvtestFlags {
   dir?: string;
   binDir?: string;
   as?: string;
+  kubernetesVersion?: string;
   controllers?: string;
 }
 
@@ -21,11 +22,11 @@ function cacheFolder(scripts: Scripts): string {
 }
 
 /** Where `setup-envtest --bin-dir` and `DownloadBinaryAssets` look before they download. */
-function storeFolder(binDir: string, version = KUBERNETES_VERSION): string {
+function storeFolder(binDir: string, release: KubernetesVersion, version: string = VERSIONS[release]): string {
   const [, exact] = /^v?(\d+\.\d+\.\d+)$/.exec(version) ?? [];
-  if (!exact) throw new Error(`--as must be a whole version, such as ${KUBERNETES_VERSION.slice(1)}`);
-  if (!`v${exact}`.startsWith(KUBERNETES_VERSION.replace(/\d+$/, '')))
-    complain(`warning: the folder is named ${exact}, but the answers are those of ${KUBERNETES_VERSION}`);
+  if (!exact) throw new Error(`--as must be a whole version, such as ${VERSIONS[release].slice(1)}`);
+  if (versionNamed(exact) !== release)
+    complain(`warning: the folder is named ${exact}, but the answers are those of ${VERSIONS[release]}`);
   return path.join(binDir, 'k8s', `${exact}-${process.platform}-${process.arch === 'x64' ? 'amd64' : process.arch}`);
 }
 
@@ -58,12 +59,15 @@ async function runOnStandIns(command: string[], folder: string): Promise<number>
   }
 }
 
-async function envtest(command: string[], { dir, binDir, as, controllers }: EnvtestFlags): Promise<void> {
+async function envtest(command: string[], flags: EnvtestFlags): Promise<void> {
+  const { dir, binDir, as, controllers, kubernetesVersion = versionNamed(as) ?? DEFAULT_VERSION } = flags;
+  const release = versionNamed(kubernetesVersion);
+  if (!release) throw new Error(`--kubernetes-version must be ${VERSION_CHOICES}`);
   if (process.platform === 'win32') throw new Error('the stand-ins are shell scripts, which Windows cannot run');
   if (as && !binDir) throw new Error('--as needs --bin-dir');
   if (controllers) (await import('../../cluster/workers.ts')).chooseParts(controllers.split(','));
-  const scripts = scriptsFor(controllers);
-  const folder = path.resolve(binDir ? storeFolder(binDir, as) : (dir ?? cacheFolder(scripts)));
+  const scripts = scriptsFor(controllers, release);
+  const folder = path.resolve(binDir ? storeFolder(binDir, release, as) : (dir ?? cacheFolder(scripts)));
   await writeScripts(folder, scripts);
   if (command.length) process.exitCode = await runOnStandIns(command, folder);
   else say(folder);
@@ -81,10 +85,8 @@ export function defineEnvtest(program: Command): void {
     .addOption(
       new Option('--bin-dir <dir>', "write them where setup-envtest's flag of that name would").conflicts('dir'),
     )
-    .option(
-      '--as <version>',
-      `with --bin-dir: the version that the project asks for (default: ${KUBERNETES_VERSION.slice(1)})`,
-    )
+    .option('--kubernetes-version <version>', `${VERSION_CHOICES} (default: that of --as, or ${DEFAULT_VERSION})`)
+    .option('--as <version>', 'with --bin-dir: the whole version that the project asks for, such as 1.33.0')
     .option('--controllers <list>', 'controllers to run, such as "*" or "namespace-controller" (default: none)')
     .action(envtest);
 }

@@ -1,4 +1,3 @@
-import { KUBERNETES_VERSION, shortVersion } from '../../api/version.ts';
 import type { InertFlags } from './flags.ts';
 
 const atAnyValue = (names: string): InertFlags =>
@@ -43,7 +42,6 @@ export const INERT_FOR_API_SERVER: InertFlags = {
   'default-unreachable-toleration-seconds': ['300'],
   'delete-collection-workers': ['1'],
   'disable-http2-serving': OFF,
-  'emulated-version': [shortVersion(KUBERNETES_VERSION), `kube=${shortVersion(KUBERNETES_VERSION)}`],
   'enable-garbage-collector': ON,
   'enable-logs-handler': OFF,
   'enable-priority-and-fairness': ON,

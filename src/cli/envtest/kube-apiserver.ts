@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { KUBERNETES_VERSION } from '../../api/version.ts';
+import { DEFAULT_VERSION, VERSION_CHOICES, VERSIONS, versionNamed } from '../../api/version.ts';
 import { messageOf } from '../../base/log.ts';
 import { interruption } from '../lifetime.ts';
 import { complain, say } from '../output.ts';
@@ -55,13 +55,15 @@ async function relay(socket: Socket, signal: AbortSignal): Promise<void> {
 /** The stand-in for kube-apiserver. It outlives a restart of etcd, but does not serve meanwhile. */
 export async function runApiServer(args: readonly string[]): Promise<void> {
   const flags = new Flags(args);
+  const version = versionNamed(process.env.CORACLE_KUBERNETES_VERSION || DEFAULT_VERSION);
+  if (!version) throw new Error(`CORACLE_KUBERNETES_VERSION must be ${VERSION_CHOICES}`);
   if ((flags.text('version') ?? 'false') !== 'false') {
-    say(`Kubernetes ${KUBERNETES_VERSION}`);
+    say(`Kubernetes ${VERSIONS[version]}`);
     return complain("this is Coracle's stand-in for kube-apiserver");
   }
   const interrupted = interruption(true);
   const [etcd] = flags.list('etcd-servers') ?? [];
-  const settings = await settingsOf(flags);
+  const settings = await settingsOf(flags, version);
   if (!etcd) throw new Error('--etcd-servers must be specified');
   for (let deadline = Date.now() + ETCD_PATIENCE_MS; ; deadline = Infinity) {
     const socket = await connect(etcd, interrupted, deadline);

@@ -10,7 +10,7 @@ export type Scripts = (readonly [string, string])[];
 const MARK = '# Written by `coracle envtest`.';
 
 /** envtest asks for help only to see which flags are listed, so the shell answers that without starting Node. */
-function script(name: string, command: string, controllers: string | undefined): string {
+function script(name: string, command: string, controllers: string | undefined, release: string): string {
   const preset = controllers
     ? `[ -n "\${CORACLE_CONTROLLERS+set}" ] || export CORACLE_CONTROLLERS=${shellWord(controllers)}\n`
     : '';
@@ -18,7 +18,8 @@ function script(name: string, command: string, controllers: string | undefined):
   return `#!/bin/sh
 ${MARK}
 case "$1" in -h | --help) echo "Coracle's stand-in for ${name}: see docs/operators.md in the coracle package.";${listed} exit 0 ;; esac
-${preset}exec ${shellWord(process.execPath)} ${shellWord(command)} stand-in ${name} "$@"
+${preset}export CORACLE_KUBERNETES_VERSION=${release}
+exec ${shellWord(process.execPath)} ${shellWord(command)} stand-in ${name} "$@"
 `;
 }
 
@@ -40,9 +41,9 @@ function isOurs(file: string): boolean {
   );
 }
 
-export function scriptsFor(controllers: string | undefined): Scripts {
+export function scriptsFor(controllers: string | undefined, release: string): Scripts {
   const command = fs.realpathSync(process.argv[1] ?? '');
-  return Object.keys(STAND_INS).map((name) => [name, script(name, command, controllers)]);
+  return Object.keys(STAND_INS).map((name) => [name, script(name, command, controllers, release)]);
 }
 
 export async function writeScripts(folder: string, scripts: Scripts): Promise<void> {

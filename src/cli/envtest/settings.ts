@@ -2,11 +2,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { parseCidr, parseIp } from '../../api/ip.ts';
+import { releaseOf } from '../../api/releases/index.ts';
+import { readFeatureGates, readRuntimeConfig } from '../../api/releases/switches.ts';
+import type { KubernetesVersion } from '../../api/version.ts';
 import type { AuthorizationMode, AuthSettings } from '../../auth/settings.ts';
 import type { Settings } from '../../cluster/settings.ts';
 import type { PortRange } from '../../resources/service/node-ports.ts';
-import { checkFeatureGates } from './feature-gates.ts';
-import { type Flags, parseBoolean, unsupported } from './flags.ts';
+import { type Flags, unsupported } from './flags.ts';
 import { INERT_FOR_API_SERVER } from './inert-flags.ts';
 import { servingPairOf } from './serving-pair.ts';
 
@@ -69,21 +71,21 @@ function auditOf(flags: Flags): Pick<Settings, 'auditPolicyFile' | 'auditLogPath
   };
 }
 
-function runtimeConfigOf(flags: Flags): Record<string, boolean> {
-  const pairs = (flags.list('runtime-config') ?? []).map((setting) => setting.split('=').map((part) => part.trim()));
-  return Object.fromEntries(
-    pairs.map(([key, value]) => [key, parseBoolean(value || 'true', `--runtime-config: ${key}`)]),
-  );
+/** They are tried here too, so that a refusal does not wait for etcd. */
+async function switchesOf(flags: Flags, kubernetesVersion: KubernetesVersion): Promise<Settings> {
+  const featureGates = readFeatureGates(flags.all('feature-gates') ?? []);
+  const runtimeConfig = readRuntimeConfig(flags.all('runtime-config') ?? []);
+  await releaseOf(kubernetesVersion, featureGates, runtimeConfig);
+  return { kubernetesVersion, featureGates, runtimeConfig };
 }
 
-export async function settingsOf(flags: Flags): Promise<Settings> {
-  checkFeatureGates(flags.list('feature-gates') ?? []);
+export async function settingsOf(flags: Flags, version: KubernetesVersion): Promise<Settings> {
   const serviceCidrs = flags.list('service-cluster-ip-range') ?? ['10.0.0.0/24'];
   if (!serviceCidrs.every(parseCidr)) throw new Error('--service-cluster-ip-range must be one or two CIDRs');
   const bind = flags.text('bind-address') ?? '127.0.0.1';
   const enabled = flags.list('enable-admission-plugins');
   const settings: Settings = {
-    runtimeConfig: runtimeConfigOf(flags),
+    ...(await switchesOf(flags, version)),
     bind,
     port: flags.count('secure-port') ?? 6443,
     serving: await servingPairOf(flags, bind, serviceCidrs),
@@ -106,6 +108,6 @@ export async function settingsOf(flags: Flags): Promise<Settings> {
       .map((name) => name.trim())
       .filter(Boolean),
   };
-  flags.refuseTheRest(INERT_FOR_API_SERVER);
+  flags.refuseTheRest({ ...INERT_FOR_API_SERVER, 'emulated-version': [version, `kube=${version}`] });
   return settings;
 }

@@ -2,7 +2,7 @@ import type { ConfigMap, Secret } from '../../api/generated/core-v1.ts';
 import { perObject } from '../../base/lazy.ts';
 import type { Client } from '../../client/client.ts';
 import type { ControllerContext } from '../../client/controller.ts';
-import { Informer, type InformerParts } from '../../client/informer.ts';
+import { Informer, type Watchable } from '../../client/informer.ts';
 import { narrowed } from '../../client/informers.ts';
 
 type Kind = 'ConfigMap' | 'Secret';
@@ -58,7 +58,7 @@ export class References {
       };
       const users = new Map([[this.#onChange, client]]);
       // A node may read it only while one of its pods needs it.
-      const reader = (): InformerParts<ConfigMap | Secret>['api'] =>
+      const reader = (): Watchable<ConfigMap | Secret> =>
         narrowed<ConfigMap | Secret>((users.values().next().value ?? client).resource('v1', kind), selection);
       const api: ReturnType<typeof reader> = {
         list: () => reader().list(),

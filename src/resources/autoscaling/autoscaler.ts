@@ -96,6 +96,7 @@ const plainV1 = autoscalerResource<V1>('v1', toV2, toV1, ({ spec }) => {
 
 export const autoscalersV1: BuiltIn<V1> = {
   ...plainV1,
+  storageVersion: 'autoscaling/v2',
   defaults(draft) {
     if (!draft.metadata.annotations?.[CURRENT_METRICS]) noteEmpty(draft, CURRENT_METRICS, []);
     plainV1.defaults?.(draft);

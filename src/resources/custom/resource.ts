@@ -129,9 +129,9 @@ export function customResources(definition: CustomResourceDefinition, installati
       shape: resourceShape(schema, id),
       collection: `${group}/${plural}`,
       storageVersion,
+      served: version.served,
       custom: {
         schema,
-        served: version.served,
         retired: installation.retired,
         since: revisionOf(definition),
         convertsByWebhook: definition.spec.conversion?.strategy === 'Webhook',

@@ -37,6 +37,7 @@ function validateSeries({ series }: CoreEvent, at: Check): void {
 export const events = defineResource<Event>({
   ...EVENTS,
   group: 'events.k8s.io',
+  storageVersion: 'v1',
   validate(given, at) {
     const event = asCore(given);
     validateEvent(event, at, 'reportingController');

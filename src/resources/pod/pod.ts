@@ -88,7 +88,7 @@ export const pods = defineResource<Pod>({
     log: stream('Pod', ['get']),
     portforward: stream('PodPortForwardOptions'),
     proxy: stream('PodProxyOptions', ['create', 'delete', 'get', 'patch', 'update']),
-    resize,
+    resize: { ...resize, gate: 'InPlacePodVerticalScaling' },
     status: podStatus,
   },
 });

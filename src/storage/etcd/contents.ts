@@ -2,7 +2,7 @@
 
 import type { KubeObject } from '../../api/object.ts';
 import type { Release } from '../../api/release.ts';
-import { DEFAULT_RELEASE } from '../../api/releases.ts';
+import { DEFAULT_RELEASE } from '../../api/releases/index.ts';
 import { deepFreeze } from '../../base/json.ts';
 import { type Log, messageOf } from '../../base/log.ts';
 import { Collection } from '../collection.ts';

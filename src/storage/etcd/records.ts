@@ -1,7 +1,7 @@
 // Objects as kube-apiserver keeps them in etcd: under /registry, built-in kinds as protobuf and the rest as JSON.
 
 import type { KubeObject } from '../../api/object.ts';
-import { type Release, servedVersionOf } from '../../api/release.ts';
+import type { Release } from '../../api/release.ts';
 import { kindShape } from '../../api/schema.ts';
 import type { StructShape } from '../../api/shape.ts';
 import { shortVersion } from '../../api/version.ts';
@@ -13,6 +13,13 @@ import { encodeMessage, wrapMessage } from '../../codec/protobuf/encode.ts';
 import { fromLegacyDefinition } from './legacy-definition.ts';
 
 const OPENING_BRACE = 0x7b;
+
+/** Upstream stores some kinds of these groups in a beta version that has the fields of the stable one. */
+const ownVersionOf = (stored: string): string =>
+  stored.replace(
+    /^((?:apiextensions|apiregistration|networking|storage)\.k8s\.io\/v1)beta1$|^(resource\.k8s\.io\/v1)beta2$/,
+    '$1$2',
+  );
 
 export const keyFor = (collection: string, key: string): Buffer => Buffer.from(`/registry/${collection}/${key}`);
 
@@ -50,7 +57,7 @@ export function decodeRecord(collection: string, value: Buffer, release: Release
   if (isEncrypted(value)) throw new Error('it is encrypted, which Coracle does not support');
   if (value[0] !== OPENING_BRACE) {
     const { apiVersion: stored, kind, bare } = unwrapMessage(value);
-    const apiVersion = servedVersionOf(release, stored);
+    const apiVersion = ownVersionOf(stored);
     const shape = release.schema.kind(apiVersion, kind);
     if (!shape)
       throw new Error(`${kind} in ${apiVersion} is not a kind of Kubernetes ${shortVersion(release.version)}`);
@@ -61,7 +68,7 @@ export function decodeRecord(collection: string, value: Buffer, release: Release
   if (object.apiVersion === 'apiextensions.k8s.io/v1beta1')
     object = fromLegacyDefinition(object as never) as KubeObject;
   if (isCustom(collection)) return object;
-  object.apiVersion &&= servedVersionOf(release, object.apiVersion);
+  object.apiVersion &&= ownVersionOf(object.apiVersion);
   const shape = release.schema.kind(object.apiVersion ?? '', object.kind ?? '');
   if (!shape && !collection.includes('.'))
     throw new Error(`it is of no kind of Kubernetes ${shortVersion(release.version)}`);

@@ -1,9 +1,9 @@
 // Subjects whose objects are valid samples with one thing changed.
 
 import fs from 'node:fs';
-import { DEFAULT_RELEASE } from '../../../src/api/releases.ts';
 import { Catalog } from '../../../src/registry/catalog.ts';
 import { builtInResources } from '../../../src/resources/index.ts';
+import { chosenRelease } from '../setting.ts';
 import { ID } from '../stage.ts';
 import { mutate, mutationsOf, vocabularyOf } from './mutations.ts';
 import { randomPath } from './parts.ts';
@@ -79,8 +79,11 @@ export async function builtInSubjects() {
   const folder = new URL('../samples/', import.meta.url);
   const modules = await Promise.all(fs.readdirSync(folder).map((name) => import(new URL(name, folder).href)));
   const samples = modules.flatMap((each) => JSON.parse(JSON.stringify(each.samples)));
-  const settings = { release: DEFAULT_RELEASE, store: {}, serviceCidrs: ['127.96.0.0/16'] };
-  return subjectsOf(samples, new Catalog((catalog) => builtInResources({ ...settings, catalog })));
+  const settings = { release: await chosenRelease(), store: {}, serviceCidrs: ['127.96.0.0/16'] };
+  const catalog = new Catalog((catalog) => builtInResources({ ...settings, catalog }));
+  const served = samples.filter(({ apiVersion, kind }) => catalog.byKind(apiVersion, kind).served);
+  const kinds = process.env.CORACLE_KINDS?.split(',');
+  return subjectsOf(served, catalog).filter(([{ kind }]) => kinds?.includes(kind) ?? true);
 }
 
 /** One group's subjects under the names of a random one, which comes first. Larger groups are drawn more often. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { DEFAULT_RELEASE } from '../../../api/releases.ts';
+import { DEFAULT_RELEASE } from '../../../api/releases/index.ts';
 import { boundsOf } from './bounds.ts';
 import { plan } from './plan.ts';
 import { resized } from './revisions.ts';

@@ -1,0 +1,50 @@
+// What switching each feature gate does. `npm run generate` makes the table in docs/feature-gates.md of it.
+
+export type Support = 'honoured' | 'elsewhere' | 'unseen' | 'fixed';
+
+/** The API server answers as upstream's does, in both positions. */
+const HONOURED = `
+  AllAlpha AllBeta
+  ContainerRestartRules ContainerStopSignals CoordinatedLeaderElection DRAConsumableCapacity DRADeviceBindingConditions
+  DRADeviceTaints DRAExtendedResource DRAPartitionableDevices DeploymentReplicaSetTerminatingReplicas EnvFiles
+  HPAConfigurableTolerance HostnameOverride ImageVolume MaxUnavailableStatefulSet MutableCSINodeAllocatableCount
+  ResourceHealthStatus`;
+
+/** Only a kubelet, kube-proxy, the scheduler, a controller manager, a client or the logs go by these. */
+const ELSEWHERE = `
+  AllowOverwriteTerminationGracePeriodSeconds CPUManagerPolicyAlphaOptions CPUManagerPolicyBetaOptions CPUManagerPolicyOptions
+  CSIMigrationPortworx CSIVolumeHealth ClientsAllowCBOR ClientsPreferCBOR CloudControllerManagerWebhook ContainerCheckpoint
+  ContextualLogging CronJobsScheduledAnnotation CustomCPUCFSQuotaPeriod DRASchedulerFilterTimeout DisableCPUQuotaWithExclusiveCPUs
+  DisableNodeKubeProxyVersion EventedPLEG ExecProbeTimeout GitRepoVolumeDriver GracefulNodeShutdown
+  GracefulNodeShutdownBasedOnPodPriority HonorPVReclaimPolicy ImageMaximumGCAge InOrderInformers
+  InPlacePodVerticalScalingExclusiveCPUs InPlacePodVerticalScalingExclusiveMemory InTreePluginPortworxUnregister
+  InformerResourceVersion KubeletCgroupDriverFromCRI KubeletCrashLoopBackOffMax KubeletEnsureSecretPulledImages
+  KubeletInUserNamespace KubeletPSI KubeletPodResourcesDynamicResources KubeletPodResourcesGet
+  KubeletPodResourcesListUseActivePods KubeletRegistrationGetOnExistsOnly KubeletSeparateDiskGC KubeletTracing
+  LegacySidecarContainers LocalStorageCapacityIsolationFSQuotaMonitoring LoggingAlphaOptions LoggingBetaOptions MemoryQoS
+  NFTablesProxyMode NodeLogQuery NodeSwap NominatedNodeNameForExpectation OrderedNamespaceDeletion PodAndContainerStatsFromCRI
+  PodReadyToStartContainersCondition QOSReserved ReduceDefaultCrashLoopBackOffDecay ReloadKubeletServerCertificateFile
+  RotateKubeletServerCertificate RuntimeClassInImageCriApi SchedulerAsyncAPICalls SchedulerAsyncPreemption
+  SchedulerPopFromBackoffQ SchedulerQueueingHints SeparateTaintEvictionController SizeMemoryBackedVolumes
+  StatefulSetSemanticRevisionComparison StorageCapacityScoring SystemdWatchdog TopologyManagerPolicyAlphaOptions
+  TopologyManagerPolicyBetaOptions TopologyManagerPolicyOptions VolumeCapacityPriority WatchListClient WinDSR WinOverlay
+  WindowsCPUAndMemoryAffinity WindowsGracefulNodeShutdown WindowsHostNetwork`;
+
+/** They change how upstream's API server comes to an answer, or only allow a flag that Coracle refuses. */
+const UNSEEN = `
+  APIServerTracing APIServingWithRoutine AnonymousAuthConfigurableEndpoints BtreeWatchCache ConcurrentWatchObjectDecode
+  ConsistentListFromCache DetectCacheInconsistency DisableAllocatorDualWrite ExternalServiceAccountTokenSigner KMSv1
+  ListFromCacheSnapshot ResilientWatchCacheInitialization SeparateCacheWatchRPC SizeBasedListCostEstimate StorageNamespaceIndex
+  StreamingCollectionEncodingToJSON StreamingCollectionEncodingToProtobuf StructuredAuthenticationConfiguration
+  StructuredAuthenticationConfigurationEgressSelector UnauthenticatedHTTP2DOSMitigation WatchCacheInitializationPostStartHook
+  WatchFromStorageWithoutResourceVersion DeclarativeValidation`;
+
+const LISTS: [Support, string][] = [
+  ['honoured', HONOURED],
+  ['elsewhere', ELSEWHERE],
+  ['unseen', UNSEEN],
+];
+
+/** A gate that is in no list, as a new release's are at first, stays at its default. */
+export const supportOf = (gate: string): Support =>
+  LISTS.find(([, names]) => names.split(/\s+/).includes(gate))?.[0] ?? 'fixed';
