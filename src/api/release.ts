@@ -24,6 +24,7 @@ export interface Release extends ReleaseData {
 /** What upstream changed without a feature gate, and the first minor version to have it. Nothing else compares versions. */
 export const UNGATED = {
   emulationInVersion: 33,
+  leasesAsOnlyLocks: 34,
 } as const;
 
 export type Ungated = keyof typeof UNGATED;

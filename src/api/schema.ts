@@ -10,11 +10,15 @@ import type { Field, ScalarShape, Shape, StructShape } from './shape.ts';
 /** The shapes of a table's messages, each made on first use. */
 export class ApiSchema {
   readonly table: SchemaTable;
+  /** The versions that upstream's executable has types for, whether or not it can serve them. */
+  readonly registered: readonly string[];
   readonly #structs = new Map<string, StructShape>();
   readonly #packages: Map<string, string>;
 
-  constructor(table: SchemaTable) {
+  constructor(table: SchemaTable, schemeChanges: Readonly<Record<string, boolean>> = {}) {
     this.table = table;
+    const versions = [...Object.values(table.packages).map(({ apiVersion }) => apiVersion), ...Object.keys(schemeChanges)];
+    this.registered = versions.filter((each) => schemeChanges[each] !== false);
     this.#packages = new Map(Object.entries(table.packages).map(([name, { apiVersion }]) => [apiVersion, name]));
   }
 

@@ -79,8 +79,8 @@ export async function servePath(server: ApiServer, reply: Reply, user: User, pat
   if (ofIssuer) return serveIssuer(server.tokens, reply, path);
   if (root === 'version' && !rest.length) return json(versionInfo(release));
   const { groups } = server.aggregator;
-  if (root === 'api' && serveDiscovery(groups, reply, '', rest[0])) return;
-  if (root === 'apis' && serveDiscovery(groups, reply, rest[0], rest[1])) return;
+  if (root === 'api' && serveDiscovery(release.schema, groups, reply, '', rest[0])) return;
+  if (root === 'apis' && serveDiscovery(release.schema, groups, reply, rest[0], rest[1])) return;
   if (root === 'openapi') {
     const { serveOpenApi } = await import('./openapi/serve.ts');
     if (await serveOpenApi(release, catalog.all, groups, reply, rest)) return;

@@ -89,7 +89,7 @@ export async function bootstrap(
   await Promise.all([
     basics(),
     authorization.bootstrap(now, server.random),
-    ensureFlowControl(registry.store, now, server.random).then(() => server.flow.start()),
+    ensureFlowControl(registry.store, now, server.random, registry.release).then(() => server.flow.start()),
     server.aggregator.start(clientCa),
     publishTracking(registry.store, server.clock, server.random, server.log, server.signal),
   ]);

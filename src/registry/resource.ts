@@ -121,6 +121,8 @@ export interface StreamSubresource {
 export type Subresource<T> = (StoredSubresource<T> | ViewSubresource<T> | ActionSubresource<T> | StreamSubresource) & {
   /** The feature gate without which it is not served. */
   gate?: string;
+  /** Of the kind that it takes, as the release has that. */
+  shape?: StructShape;
 };
 
 export interface Column<T> {

@@ -6,6 +6,7 @@ import type { APIGroupList, APIResourceList } from '../../src/api/generated/meta
 import { splitApiVersion } from '../../src/api/object.ts';
 import type { Gate, ReleaseFacts } from '../../src/api/releases/facts.ts';
 import { FULL_SCHEMA } from '../../src/api/schema.ts';
+import type { SchemaTable } from '../../src/api/schema-table.ts';
 import { type KubernetesVersion, VERSIONS } from '../../src/api/version.ts';
 import { oneRowPerLine, readTable } from '../schema/read-table.ts';
 import { typedPart } from '../schema/typed-messages.ts';
@@ -67,10 +68,18 @@ function apisOf(kubernetesVersion: KubernetesVersion): Promise<Pick<ReleaseFacts
   });
 }
 
-async function changedMessages(release: KubernetesVersion): Promise<ReleaseFacts['messages']> {
-  const newest = FULL_SCHEMA.table.messages;
-  const rows = Object.entries(typedPart(await readTable(release)).messages);
-  return Object.fromEntries(rows.filter(([id, row]) => JSON.stringify(row) !== JSON.stringify(newest[id])));
+const versionsIn = ({ packages }: SchemaTable): string[] =>
+  Object.entries(packages).flatMap(([name, { apiVersion }]) => (name.startsWith('metrics.') ? [] : apiVersion));
+
+async function schemaChanges(release: KubernetesVersion): Promise<Pick<ReleaseFacts, 'scheme' | 'messages'>> {
+  const table = await readTable(release);
+  const [own, newest] = [versionsIn(table), versionsIn(FULL_SCHEMA.table)];
+  const differing = [...own, ...newest].filter((each) => own.includes(each) !== newest.includes(each)).sort();
+  const rows = Object.entries(typedPart(table).messages);
+  return {
+    scheme: Object.fromEntries(differing.map((each) => [each, own.includes(each)])),
+    messages: Object.fromEntries(rows.filter(([id, row]) => JSON.stringify(row) !== JSON.stringify(FULL_SCHEMA.table.messages[id]))),
+  };
 }
 
 const folder = new URL('../../src/api/generated/releases/', import.meta.url);
@@ -79,7 +88,7 @@ for (const release of Object.keys(VERSIONS) as KubernetesVersion[]) {
   const facts: ReleaseFacts = {
     gates: await gatesOf(release),
     ...(await apisOf(release)),
-    messages: await changedMessages(release),
+    ...(await schemaChanges(release)),
   };
   const sections = Object.entries(facts).map(([name, rows]) => `"${name}":{\n${oneRowPerLine(rows)}\n}`);
   fs.writeFileSync(new URL(`${release}.json`, folder), `{${sections.join(',')}}\n`);

@@ -12,6 +12,8 @@ export interface ReleaseFacts {
   apis: Apis;
   /** By `apiVersion kind`, the version that discovery says it is stored in, where that is another. */
   storedAs: Readonly<Record<string, string>>;
+  /** The versions that its executable knows and the newest does not, or the other way round. */
+  scheme: Readonly<Record<string, boolean>>;
   /** The rows of its schema that differ from the newest release's. */
   messages: Record<string, MessageRow>;
 }

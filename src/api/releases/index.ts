@@ -21,9 +21,9 @@ const schemas = new Map([[DEFAULT_VERSION, FULL_SCHEMA]]);
 const releases = new Map<string, Release>();
 
 /** Kinds that the release lacks keep their newest rows, since objects are stored in those versions. */
-function schemaOf(name: KubernetesVersion, { messages }: ReleaseFacts): ApiSchema {
+function schemaOf(name: KubernetesVersion, { messages, scheme }: ReleaseFacts): ApiSchema {
   const { table } = FULL_SCHEMA;
-  const schema = schemas.get(name) ?? new ApiSchema({ ...table, messages: { ...table.messages, ...messages } });
+  const schema = schemas.get(name) ?? new ApiSchema({ ...table, messages: { ...table.messages, ...messages } }, scheme);
   schemas.set(name, schema);
   return schema;
 }

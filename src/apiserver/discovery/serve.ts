@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { kindShape } from '../../api/schema.ts';
+import { type ApiSchema, FULL_SCHEMA } from '../../api/schema.ts';
 import type { StructShape } from '../../api/shape.ts';
 import { perObject } from '../../base/lazy.ts';
 import { normalize } from '../../codec/normalize.ts';
@@ -11,23 +11,23 @@ import { AGGREGATOR_GROUP, byText, type ServedGroup } from './groups.ts';
 
 const AGGREGATED = { kind: 'APIGroupDiscoveryList', apiVersion: 'apidiscovery.k8s.io/v2' };
 
-const finished = (document: Typed & Record<string, unknown>): Typed =>
-  normalize(kindShape(document.apiVersion ?? 'v1', document.kind ?? '') as StructShape, document);
+const finished = (document: Typed & Record<string, unknown>, schema = FULL_SCHEMA): Typed =>
+  normalize(schema.kind(document.apiVersion ?? 'v1', document.kind ?? '') as StructShape, document);
 
 /** The documents of `/api` and `/apis`, made once for each state of what is served. */
-const aggregatedOf = perObject((groups: ServedGroup[]) => {
+const aggregatedOf = perObject((schema: ApiSchema) => perObject((groups: ServedGroup[]) => {
   const documentOf = (core: boolean) => {
     const document = finished({
       ...AGGREGATED,
       items: groups.filter(({ name, versions }) => core === !name && versions.some(isServed)).map(aggregatedGroup),
-    });
+    }, schema);
     return { document, etag: createHash('sha512').update(JSON.stringify(document)).digest('hex').toUpperCase() };
   };
   return { core: documentOf(true), named: documentOf(false) };
-});
+}));
 
-function serveAggregated(groups: ServedGroup[], core: boolean, reply: Reply, representation: Representation): void {
-  const { document, etag } = aggregatedOf(groups)[core ? 'core' : 'named'];
+function serveAggregated(schema: ApiSchema, groups: ServedGroup[], core: boolean, reply: Reply, representation: Representation): void {
+  const { document, etag } = aggregatedOf(schema)(groups)[core ? 'core' : 'named'];
   const contentType = `${MEDIA_TYPES[representation.format]};g=apidiscovery.k8s.io;v=v2;as=${AGGREGATED.kind}`;
   reply.cached(contentType, encodeObject(document, representation), etag, { 'cache-control': 'public' });
 }
@@ -72,6 +72,7 @@ function plainDocument(
 
 /** `group` is empty below `/api`, and absent for `/apis` itself. Returns false if there is no such group or version. */
 export function serveDiscovery(
+  schema: ApiSchema,
   groups: ServedGroup[],
   reply: Reply,
   group: string | undefined,
@@ -83,7 +84,7 @@ export function serveDiscovery(
   );
   if (!representation) throw notAcceptable();
   if (representation.as) {
-    serveAggregated(groups, group === '', reply, representation);
+    serveAggregated(schema, groups, group === '', reply, representation);
     return true;
   }
   const document = plainDocument(groups, reply, group, version);

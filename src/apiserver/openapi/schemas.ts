@@ -1,6 +1,5 @@
 import { splitApiVersion } from '../../api/object.ts';
 import type { ApiSchema } from '../../api/schema.ts';
-import type { SchemaTable } from '../../api/schema-table.ts';
 import type { Field, ScalarShape, Shape, StructShape } from '../../api/shape.ts';
 import { unionOf } from '../../api/unions.ts';
 import type { Resource } from '../../registry/resource.ts';
@@ -47,14 +46,14 @@ const annotate = ({ $ref, ...schema }: Schema, extra: Schema): Schema => ({
 });
 
 /** The kinds that a message is. Options and watch events belong to every group. */
-function kindsOf({ packages, messages }: SchemaTable, home: string, kind: string): object[] | undefined {
+function kindsOf({ table: { packages, messages }, registered }: ApiSchema, home: string, kind: string): object[] | undefined {
   const isKind = messages[`${home}.${kind}`]?.fields.some(([, type]) => type === 'meta.v1.TypeMeta');
   const everywhere = home === 'meta.v1' && (kind === 'DeleteOptions' || kind === 'WatchEvent');
   if (!isKind && !everywhere) return undefined;
-  const homes = everywhere
-    ? Object.keys(packages).filter((name) => !/^(meta|apidiscovery|metrics)\./.test(name))
-    : [home === 'meta.v1' ? 'core.v1' : home];
-  return homes.map((name) => ({ ...splitApiVersion(packages[name]?.apiVersion ?? ''), kind }));
+  const versions = everywhere
+    ? registered.filter((each) => !/^(meta|apidiscovery|metrics)\./.test(each))
+    : [packages[home === 'meta.v1' ? 'core.v1' : home]?.apiVersion ?? ''];
+  return versions.map((apiVersion) => ({ ...splitApiVersion(apiVersion), kind }));
 }
 
 /** The schemas of one document, gathered as its paths refer to them. */
@@ -80,7 +79,7 @@ export class Schemas {
       const { required, unions } = this.source.table.messages[id] ?? {};
       const properties = sortedByKey(shape.fields.map((field) => [field.name, this.#property(shape, field)]));
       const extensions = {
-        [GVK]: kindsOf(this.source.table, home, kind),
+        [GVK]: kindsOf(this.source, home, kind),
         'x-kubernetes-map-type': shape.atomic ? 'atomic' : undefined,
         'x-kubernetes-unions': unions,
       };

@@ -8,6 +8,7 @@ import type {
   Subject,
 } from '../../api/generated/flowcontrol-v1.ts';
 import type { KubeObject } from '../../api/object.ts';
+import type { ReleaseData } from '../../api/release.ts';
 import type { Random } from '../../base/random.ts';
 import { readyMade } from '../../registry/ready-made.ts';
 import type { Store } from '../../storage/store.ts';
@@ -46,15 +47,24 @@ const schema = (level: string, rank: number, by: string, rules: PolicyRulesWithS
   rules,
 });
 
-function schemas(): Record<string, FlowSchemaSpec> {
+function schemas({ has }: ReleaseData): Record<string, FlowSchemaSpec> {
   const user = (name: string): Subject => ({ kind: 'User', user: { name } });
   const manager = user('system:kube-controller-manager');
   const scheduler = user('system:kube-scheduler');
-  const system: Subject = { kind: 'ServiceAccount', serviceAccount: { namespace: 'kube-system', name: '*' } };
   const nodes = group('system:nodes');
   const leases = { verbs: ['*'], apiGroups: ['coordination.k8s.io'], resources: ['leases'], namespaces: ['*'] };
+  const account = (name: string): Subject => ({ kind: 'ServiceAccount', serviceAccount: { namespace: 'kube-system', name } });
+  const lock = (apiGroup: string, ...resources: string[]) => ({ verbs: ['get', 'create', 'update'], apiGroups: [apiGroup], resources, namespaces: ['*'] });
   return {
     ...MANDATORY_SCHEMAS,
+    ...(!has.leasesAsOnlyLocks && {
+      'endpoint-controller': schema('workload-high', 150, 'ByUser', [
+        { subjects: [manager, account('endpoint-controller'), account('endpointslicemirroring-controller')], resourceRules: [lock('', 'endpoints')] },
+      ]),
+      'workload-leader-election': schema('leader-election', 200, 'ByUser', [
+        { subjects: [account('*')], resourceRules: [lock('', 'endpoints', 'configmaps'), lock('coordination.k8s.io', 'leases')] },
+      ]),
+    }),
     probes: schema('exempt', 2, '', [
       {
         subjects: EVERYONE,
@@ -62,7 +72,7 @@ function schemas(): Record<string, FlowSchemaSpec> {
       },
     ]),
     'system-leader-election': schema('leader-election', 100, 'ByUser', [
-      { subjects: [manager, scheduler, system], resourceRules: [{ ...leases, verbs: ['get', 'create', 'update'] }] },
+      { subjects: [manager, scheduler, account('*')], resourceRules: [lock('coordination.k8s.io', 'leases')] },
     ]),
     'system-node-high': schema('node-high', 400, 'ByUser', [
       {
@@ -73,14 +83,14 @@ function schemas(): Record<string, FlowSchemaSpec> {
     'system-nodes': schema('system', 500, 'ByUser', everythingBy(nodes)),
     'kube-controller-manager': schema('workload-high', 800, 'ByNamespace', everythingBy(manager)),
     'kube-scheduler': schema('workload-high', 800, 'ByNamespace', everythingBy(scheduler)),
-    'kube-system-service-accounts': schema('workload-high', 900, 'ByNamespace', everythingBy(system)),
+    'kube-system-service-accounts': schema('workload-high', 900, 'ByNamespace', everythingBy(account('*'))),
     'service-accounts': schema('workload-low', 9000, 'ByUser', everythingBy(group('system:serviceaccounts'))),
     'global-default': schema('global-default', 9900, 'ByUser', everythingBy(...EVERYONE)),
   };
 }
 
 /** Stores those that are missing. */
-export async function ensureFlowControl(store: Store, now: number, random: Random): Promise<void> {
+export async function ensureFlowControl(store: Store, now: number, random: Random, release: ReleaseData): Promise<void> {
   const author = {
     manager: 'api-priority-and-fairness-config-producer-v1',
     now,
@@ -108,7 +118,7 @@ export async function ensureFlowControl(store: Store, now: number, random: Rando
   };
   const objects: KubeObject[] = [
     ...Object.entries(levels()).map(([name, spec]) => make('PriorityLevelConfiguration', name, spec)),
-    ...Object.entries(schemas()).map(makeSchema),
+    ...Object.entries(schemas(release)).map(makeSchema),
   ];
   await Promise.all(
     objects.map((object) =>
