@@ -17,7 +17,10 @@ export class ApiSchema {
 
   constructor(table: SchemaTable, schemeChanges: Readonly<Record<string, boolean>> = {}) {
     this.table = table;
-    const versions = [...Object.values(table.packages).map(({ apiVersion }) => apiVersion), ...Object.keys(schemeChanges)];
+    const versions = [
+      ...Object.values(table.packages).map(({ apiVersion }) => apiVersion),
+      ...Object.keys(schemeChanges),
+    ];
     this.registered = versions.filter((each) => schemeChanges[each] !== false);
     this.#packages = new Map(Object.entries(table.packages).map(([name, { apiVersion }]) => [apiVersion, name]));
   }

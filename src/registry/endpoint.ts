@@ -33,9 +33,8 @@ export function verbsOf(endpoint: Endpoint): readonly Verb[] | undefined {
   return subresource && ((subresource.type !== 'view' && subresource.verbs) || ['get', 'patch', 'update']);
 }
 
-const foreignType = perObject((subresource: Omit<BodyType, 'shape'>): BodyType => {
-  const { apiVersion, kind, defaults, decodeFailure } = subresource;
-  const shape = kindShape(apiVersion, kind);
+const foreignType = perObject((subresource: Omit<BodyType, 'shape'> & Partial<BodyType>): BodyType => {
+  const { apiVersion, kind, defaults, decodeFailure, shape = kindShape(apiVersion, kind) } = subresource;
   if (!shape) throw new Error(`the schema has no kind ${kind} in ${apiVersion}`);
   return { apiVersion, kind, shape, defaults, decodeFailure };
 });

@@ -306,9 +306,12 @@ export function inRelease(release: Release, builtIn: BuiltIn): Resource {
   const { apiVersion, kind, plural } = builtIn;
   const shape = release.schema.kind(apiVersion, kind);
   if (!shape) throw new Error(`the schema has no kind ${kind} in ${apiVersion}`);
-  const subresources = Object.entries(builtIn.subresources ?? {}).filter(
-    ([, { gate }]) => !gate || release.gates[gate],
-  );
+  const subresources = Object.entries(builtIn.subresources ?? {})
+    .filter(([, { gate }]) => !gate || release.gates[gate])
+    .map(([name, each]) => [
+      name,
+      'apiVersion' in each ? { ...each, shape: release.schema.kind(each.apiVersion, each.kind) } : each,
+    ]);
   return {
     ...builtIn,
     shape,

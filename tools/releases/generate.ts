@@ -73,12 +73,15 @@ const versionsIn = ({ packages }: SchemaTable): string[] =>
 
 async function schemaChanges(release: KubernetesVersion): Promise<Pick<ReleaseFacts, 'scheme' | 'messages'>> {
   const table = await readTable(release);
-  const [own, newest] = [versionsIn(table), versionsIn(FULL_SCHEMA.table)];
+  const own = versionsIn(table);
+  const newest = versionsIn(FULL_SCHEMA.table);
   const differing = [...own, ...newest].filter((each) => own.includes(each) !== newest.includes(each)).sort();
   const rows = Object.entries(typedPart(table).messages);
   return {
     scheme: Object.fromEntries(differing.map((each) => [each, own.includes(each)])),
-    messages: Object.fromEntries(rows.filter(([id, row]) => JSON.stringify(row) !== JSON.stringify(FULL_SCHEMA.table.messages[id]))),
+    messages: Object.fromEntries(
+      rows.filter(([id, row]) => JSON.stringify(row) !== JSON.stringify(FULL_SCHEMA.table.messages[id])),
+    ),
   };
 }
 

@@ -15,18 +15,29 @@ const finished = (document: Typed & Record<string, unknown>, schema = FULL_SCHEM
   normalize(schema.kind(document.apiVersion ?? 'v1', document.kind ?? '') as StructShape, document);
 
 /** The documents of `/api` and `/apis`, made once for each state of what is served. */
-const aggregatedOf = perObject((schema: ApiSchema) => perObject((groups: ServedGroup[]) => {
-  const documentOf = (core: boolean) => {
-    const document = finished({
-      ...AGGREGATED,
-      items: groups.filter(({ name, versions }) => core === !name && versions.some(isServed)).map(aggregatedGroup),
-    }, schema);
-    return { document, etag: createHash('sha512').update(JSON.stringify(document)).digest('hex').toUpperCase() };
-  };
-  return { core: documentOf(true), named: documentOf(false) };
-}));
+const aggregatedOf = perObject((schema: ApiSchema) =>
+  perObject((groups: ServedGroup[]) => {
+    const documentOf = (core: boolean) => {
+      const document = finished(
+        {
+          ...AGGREGATED,
+          items: groups.filter(({ name, versions }) => core === !name && versions.some(isServed)).map(aggregatedGroup),
+        },
+        schema,
+      );
+      return { document, etag: createHash('sha512').update(JSON.stringify(document)).digest('hex').toUpperCase() };
+    };
+    return { core: documentOf(true), named: documentOf(false) };
+  }),
+);
 
-function serveAggregated(schema: ApiSchema, groups: ServedGroup[], core: boolean, reply: Reply, representation: Representation): void {
+function serveAggregated(
+  schema: ApiSchema,
+  groups: ServedGroup[],
+  core: boolean,
+  reply: Reply,
+  representation: Representation,
+): void {
   const { document, etag } = aggregatedOf(schema)(groups)[core ? 'core' : 'named'];
   const contentType = `${MEDIA_TYPES[representation.format]};g=apidiscovery.k8s.io;v=v2;as=${AGGREGATED.kind}`;
   reply.cached(contentType, encodeObject(document, representation), etag, { 'cache-control': 'public' });

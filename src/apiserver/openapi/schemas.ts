@@ -46,7 +46,11 @@ const annotate = ({ $ref, ...schema }: Schema, extra: Schema): Schema => ({
 });
 
 /** The kinds that a message is. Options and watch events belong to every group. */
-function kindsOf({ table: { packages, messages }, registered }: ApiSchema, home: string, kind: string): object[] | undefined {
+function kindsOf(
+  { table: { packages, messages }, registered }: ApiSchema,
+  home: string,
+  kind: string,
+): object[] | undefined {
   const isKind = messages[`${home}.${kind}`]?.fields.some(([, type]) => type === 'meta.v1.TypeMeta');
   const everywhere = home === 'meta.v1' && (kind === 'DeleteOptions' || kind === 'WatchEvent');
   if (!isKind && !everywhere) return undefined;

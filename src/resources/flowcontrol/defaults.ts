@@ -53,16 +53,30 @@ function schemas({ has }: ReleaseData): Record<string, FlowSchemaSpec> {
   const scheduler = user('system:kube-scheduler');
   const nodes = group('system:nodes');
   const leases = { verbs: ['*'], apiGroups: ['coordination.k8s.io'], resources: ['leases'], namespaces: ['*'] };
-  const account = (name: string): Subject => ({ kind: 'ServiceAccount', serviceAccount: { namespace: 'kube-system', name } });
-  const lock = (apiGroup: string, ...resources: string[]) => ({ verbs: ['get', 'create', 'update'], apiGroups: [apiGroup], resources, namespaces: ['*'] });
+  const account = (name: string): Subject => ({
+    kind: 'ServiceAccount',
+    serviceAccount: { namespace: 'kube-system', name },
+  });
+  const lock = (apiGroup: string, ...resources: string[]) => ({
+    verbs: ['get', 'create', 'update'],
+    apiGroups: [apiGroup],
+    resources,
+    namespaces: ['*'],
+  });
   return {
     ...MANDATORY_SCHEMAS,
     ...(!has.leasesAsOnlyLocks && {
       'endpoint-controller': schema('workload-high', 150, 'ByUser', [
-        { subjects: [manager, account('endpoint-controller'), account('endpointslicemirroring-controller')], resourceRules: [lock('', 'endpoints')] },
+        {
+          subjects: [manager, account('endpoint-controller'), account('endpointslicemirroring-controller')],
+          resourceRules: [lock('', 'endpoints')],
+        },
       ]),
       'workload-leader-election': schema('leader-election', 200, 'ByUser', [
-        { subjects: [account('*')], resourceRules: [lock('', 'endpoints', 'configmaps'), lock('coordination.k8s.io', 'leases')] },
+        {
+          subjects: [account('*')],
+          resourceRules: [lock('', 'endpoints', 'configmaps'), lock('coordination.k8s.io', 'leases')],
+        },
       ]),
     }),
     probes: schema('exempt', 2, '', [
@@ -90,7 +104,12 @@ function schemas({ has }: ReleaseData): Record<string, FlowSchemaSpec> {
 }
 
 /** Stores those that are missing. */
-export async function ensureFlowControl(store: Store, now: number, random: Random, release: ReleaseData): Promise<void> {
+export async function ensureFlowControl(
+  store: Store,
+  now: number,
+  random: Random,
+  release: ReleaseData,
+): Promise<void> {
   const author = {
     manager: 'api-priority-and-fairness-config-producer-v1',
     now,
