@@ -305,7 +305,7 @@ test('controllers run when they are named', async () => {
   await api.post('/api/v1/namespaces', { metadata: { name: 'a' } });
   await api.delete('/api/v1/namespaces/a');
   await api.until('/api/v1/namespaces/a', (_, status) => status === 404);
-  expect((await api.get('/api/v1/serviceaccounts')).body.items).toEqual([]);
+  expect((await api.get('/api/v1/namespaces/default/serviceaccounts')).body.items).toEqual([]);
   expect((await run(process.execPath, [COMMAND, 'envtest', '--dir', assets, '--controllers', 'x'])).stderr).toContain(
     'no controller "x"',
   );

@@ -10,10 +10,16 @@ const OUTSIDE_ROLE =
   /User "system:(serviceaccount:kube-system:[\w-]+|kube-(scheduler|proxy|controller-manager)|node:node-\d+)" cannot /;
 
 const seen = [];
+const heard = new WeakSet();
 subscribe('coracle:caught', (error) => {
+  // One error may be both logged and answered.
+  if (heard.has(error)) return;
   // Coracle throws these classes too, at a caller's bad arguments, but never lets one become a request's answer.
   const isAnswered = /^(Type|Range|Reference)Error$/.test(error.name) && new Error().stack.includes('statusOf');
-  if (isAnswered || ENGINE_WORDS.test(error.message) || OUTSIDE_ROLE.test(error.message)) seen.push(error.stack);
+  if (isAnswered || ENGINE_WORDS.test(error.message) || OUTSIDE_ROLE.test(error.message)) {
+    heard.add(error);
+    seen.push(error.stack);
+  }
 });
 
 /** Looks for defects in what a process printed or answered. */
