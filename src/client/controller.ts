@@ -39,6 +39,8 @@ export interface Controller<R extends Reconciler = Reconciler> {
   name: string;
   /** `*` leaves it out, so it runs only when it is named. */
   offByDefault?: boolean;
+  /** It does not start in a cluster that does not serve this API. */
+  needsApi?: string;
   /** Whom its Events are from, if not its name. */
   eventSource?: EventSource;
   setUp(context: ControllerContext): R | Promise<R>;

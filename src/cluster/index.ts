@@ -13,6 +13,7 @@ export type { Client, ObjectOf, ResourceClient } from '../client/client.ts';
 export type { HistoryEntry, HistoryQuery } from '../history/entry.ts';
 export type { PermissionsUsed } from '../history/permissions.ts';
 export type { NodePool } from '../rules/node-pools.ts';
+export type { PoolDevices } from '../rules/pool-devices.ts';
 export type { SimulationRule } from '../runtime/simulated/outcome.ts';
 export type { KubeconfigUser, Snapshot } from './cluster.ts';
 export type { Cluster, ClusterOptions };

@@ -4,7 +4,7 @@ import { scopedClock } from '../base/scoped-clock.ts';
 import { SkippingClock } from '../base/skipping-clock.ts';
 import type { HistorySources } from '../history/history.ts';
 import { SimulationNotes } from '../node/simulation/notes.ts';
-import { countOf, ownNodes, type Pool, readPools } from '../rules/node-pools.ts';
+import { checkDevicesServed, countOf, ownNodes, type Pool, readPools } from '../rules/node-pools.ts';
 import { readRules } from '../runtime/simulated/outcome.ts';
 import { repairLater } from './address-repair.ts';
 import { serveAdminApi } from './admin-api.ts';
@@ -74,6 +74,7 @@ export async function startParts(settings: Settings, defer: Defer): Promise<Clus
   const recorded = storage.identity?.pools ?? storage.identity?.nodes;
   // With no nodes to run, they are kept for a later start.
   const nodes = chooseNodes(settings, recorded ?? (manager?.optionFor(inImage) || undefined));
+  if (!apiOnly) checkDevicesServed(nodes, server.registry.release);
   const own = ownNodes(nodes);
   const notes = new SimulationNotes();
   const snapshots = snapshotsOf(

@@ -8,8 +8,10 @@ import { conditionSources } from '../resources/admissionregistration/expressions
 import { policySources } from '../resources/admissionregistration/policy-spec.ts';
 import { ruleSources, structure } from '../resources/apiextensions/schema-tasks.ts';
 import { rules, values } from '../resources/custom/tasks.ts';
+import { deviceSelection } from './device-selection.ts';
 
 const TASKS = [
+  deviceSelection,
   policyEvaluation,
   matchConditions,
   conditionSources,

@@ -6,6 +6,7 @@ import { CONTROLLERS, startControllers } from '../controllers/index.ts';
 import { selectControllers } from '../controllers/selection.ts';
 import { type NodeAgent, type NodeOptions, startNode } from '../node/index.ts';
 import { serveRequestedNodes } from '../node/requested-nodes.ts';
+import { publishDevices } from '../node/simulation/device-slices.ts';
 import { startSimulator } from '../node/simulation/index.ts';
 import type { SimulationNotes } from '../node/simulation/notes.ts';
 import type { OwnNode } from '../rules/node-pools.ts';
@@ -13,6 +14,7 @@ import { LOCAL_VOLUMES } from '../rules/volumes.ts';
 import { simulatedRuntime } from '../runtime/simulated/index.ts';
 import type { Rule } from '../runtime/simulated/outcome.ts';
 import { startScheduler } from '../scheduler/index.ts';
+import { deviceSelector } from './device-selection.ts';
 import { hasRealPods } from './real-pods.ts';
 import { openRuntime, type RuntimeChoice, simulatedOnly } from './runtimes.ts';
 
@@ -67,7 +69,10 @@ export interface WorkerOptions extends RuntimeChoice {
 export async function startWorkers(parts: EnvironmentParts, options: WorkerOptions): Promise<Workers> {
   const { chosen, nodes, rules, notes, apiServer, ...choice } = options;
   const environment = createEnvironment(parts);
-  await Promise.all([startControllers(environment, chosen), chosen.has(SCHEDULER) && startScheduler(environment)]);
+  await Promise.all([
+    startControllers(environment, chosen),
+    chosen.has(SCHEDULER) && startScheduler(environment, deviceSelector(environment)),
+  ]);
   const settled = (): Promise<void> => environment.activity.idle();
   if (!nodes) return { nodes: new Map(), settled, simulate() {} };
 
@@ -77,6 +82,7 @@ export async function startWorkers(parts: EnvironmentParts, options: WorkerOptio
   const simulator = await startSimulator(environment, { rules: simulated.rules, exempt, notes });
   const untaintsItself = !chosen.has('node-lifecycle-controller');
   const agents = await startNodes(environment, nodes, { runtime, apiServer, untaintsItself });
+  await publishDevices(environment, nodes);
   await serveRequestedNodes(environment, {
     agents,
     runtime: simulatedOnly(choice, simulated),

@@ -1,6 +1,7 @@
 import { type Controller, runController } from '../client/controller.ts';
 import type { Environment } from '../client/environment.ts';
 import { autoscalerController } from './autoscaling/controller.ts';
+import { resourceClaimController } from './devices/resource-claim.ts';
 import { housekeepingControllers } from './housekeeping/index.ts';
 import { identityOf } from './identities.ts';
 import { networkControllers } from './network/index.ts';
@@ -15,10 +16,13 @@ export const CONTROLLERS: readonly Controller[] = [
   ...networkControllers,
   ...nodeControllers,
   ...storageControllers,
+  resourceClaimController,
 ];
 
 /** Starts those with the given names, or else all that run by default. */
 export async function startControllers(environment: Environment, names?: ReadonlySet<string>): Promise<void> {
-  const chosen = CONTROLLERS.filter(({ name, offByDefault }) => names?.has(name) ?? !offByDefault);
+  const chosen = CONTROLLERS.filter(({ name, offByDefault }) => names?.has(name) ?? !offByDefault).filter(
+    ({ needsApi }) => !needsApi || environment.release.apiVersions.includes(needsApi),
+  );
   await Promise.all(chosen.map((controller) => runController(environment, identityOf(controller.name), controller)));
 }

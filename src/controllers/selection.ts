@@ -32,7 +32,6 @@ const ABSENT = [
   'device-taint-eviction-controller',
   'kube-apiserver-serving-clustertrustbundle-publisher-controller',
   'node-route-controller',
-  'resourceclaim-controller',
   'podcertificaterequest-cleaner-controller',
   'selinux-warning-controller',
   'storage-version-migrator-controller',

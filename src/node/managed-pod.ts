@@ -45,7 +45,7 @@ export class ManagedPod {
   readonly setup: PodSetup;
   /** By container name. */
   readonly startFailures = new Map<string, StartFailure>();
-  /** How often in a row its volumes could not be made. */
+  /** How often in a row its volumes could not be made, or its claims were not ready. */
   mountFailures = 0;
   /** What is under way that the pod's deletion should cut short. */
   work: AbortController | undefined;

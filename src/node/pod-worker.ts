@@ -7,6 +7,7 @@ import type { Outcome } from '../client/controller.ts';
 import { containersOf } from '../rules/containers.ts';
 import { isPodTerminal } from '../rules/pod-status.ts';
 import type { PodIdentity } from '../runtime/runtime.ts';
+import { prepareClaims } from './device-claims.ts';
 import { isEnding, membersOf, plan } from './life-cycle.ts';
 import { ManagedPod, type NodeParts, subjectOf } from './managed-pod.ts';
 import { announceBackOff, MIN_GRACE_SECONDS, perform } from './pod-actions.ts';
@@ -82,12 +83,14 @@ export class PodWorker {
       const advice = missingSecretAdvice(managed.node.runtime, problem);
       events.warning(subjectOf(pod), 'FailedMount', advice ? `${problem} (${advice})` : problem);
     }
-    managed.mountFailures = problems.length > 0 ? managed.mountFailures + 1 : 0;
-    const syncAt = problems.length > 0 ? clock.now() + backOffDelay(MOUNT_RETRY, managed.mountFailures) : renewAt;
+    const needsClaims = pod.spec.resourceClaims && !isOver && !state.sandbox && problems.length === 0;
+    const isHeld = needsClaims ? !(await prepareClaims(managed.node, pod)) : problems.length > 0;
+    managed.mountFailures = isHeld ? managed.mountFailures + 1 : 0;
+    const syncAt = isHeld ? clock.now() + backOffDelay(MOUNT_RETRY, managed.mountFailures) : renewAt;
     for (; ; state = await managed.observe(state.pod)) {
       signal.throwIfAborted();
       const { actions, backingOff, wakeAt } = plan(state, clock.now());
-      if (actions.length === 0 || (problems.length > 0 && !state.sandbox)) {
+      if (actions.length === 0 || (isHeld && !state.sandbox)) {
         for (const member of backingOff) announceBackOff(managed, pod, member);
         return Math.min(wakeAt, syncAt);
       }

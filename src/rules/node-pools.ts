@@ -1,7 +1,10 @@
 // The `nodes` option: what it may say, and which nodes that means.
 import { canonicalQuantity, nanosOf } from '../api/quantity.ts';
+import type { ReleaseData } from '../api/release.ts';
 import { dnsLabel, labelValue, qualifiedName } from '../api/validation/formats.ts';
 import { listAt, mappingAt, textAt } from '../base/fields.ts';
+import { type DeviceGroup, type PoolDevices, readDevices } from './pool-devices.ts';
+import { RESOURCE_API, servesDevices } from './resource-claims.ts';
 import { ZONE_LABEL } from './zones.ts';
 
 export const MAX_NODES = 5000;
@@ -20,11 +23,15 @@ export interface NodePool {
   taints?: readonly { key: string; value?: string; effect: 'NoSchedule' | 'PreferNoSchedule' | 'NoExecute' }[];
   /** The nodes take turns at these values of `topology.kubernetes.io/zone`. */
   zones?: readonly string[];
+  /** What each node publishes for dynamic resource allocation. */
+  devices?: readonly PoolDevices[];
 }
 
 /** A pool that has been checked. */
-export interface Pool extends Required<Omit<NodePool, 'capacity'>> {
+export interface Pool extends Required<Omit<NodePool, 'capacity' | 'devices'>> {
   capacity: Record<string, string>;
+  /** Absent if it has none. */
+  devices?: DeviceGroup[];
 }
 
 /** One of the nodes that a cluster runs itself. */
@@ -42,7 +49,7 @@ export interface PoolMember {
   zone?: string;
 }
 
-const FIELDS = ['name', 'count', 'capacity', 'labels', 'taints', 'zones'];
+const FIELDS = ['name', 'count', 'capacity', 'labels', 'taints', 'zones', 'devices'];
 const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
 const STANDARD = /^(cpu|memory|pods|ephemeral-storage|hugepages-.+|attachable-volumes-.+)$/;
 /** With its number, a node's name must fit in a label. */
@@ -96,6 +103,7 @@ function readPool(given: unknown, at: string): Pool {
     labels = {},
     taints = [],
     zones = [],
+    devices = [],
   } = mappingAt(given, at, FIELDS);
   if (!Number.isInteger(count) || Number(count) < 0) throw new TypeError(`${at}.count must be a whole number`);
   const pool = {
@@ -112,7 +120,8 @@ function readPool(given: unknown, at: string): Pool {
     throw new TypeError(`${at}.labels cannot have kubernetes.io/hostname, which is each node's name`);
   if (pool.zones.length > 0 && ZONE_LABEL in pool.labels)
     throw new TypeError(`${at} cannot have both zones and the label ${ZONE_LABEL}`);
-  return pool;
+  const groups = readDevices(devices, `${at}.devices`);
+  return groups.length > 0 ? { ...pool, devices: groups } : pool;
 }
 
 export const countOf = (nodes: number | readonly NodePool[]): number =>
@@ -123,6 +132,14 @@ export function readPools(given: unknown): Pool[] {
   const pools = listAt(given, 'nodes', readPool);
   if (countOf(pools) > MAX_NODES) throw new TypeError(`the pools of nodes may have ${MAX_NODES} nodes in all`);
   return pools;
+}
+
+export function checkDevicesServed(nodes: number | readonly Pool[], release: ReleaseData): void {
+  const index = typeof nodes === 'number' ? -1 : nodes.findIndex(({ devices }) => devices);
+  if (index >= 0 && !servesDevices(release))
+    throw new TypeError(
+      `nodes[${index}].devices needs the API ${RESOURCE_API}, which this ${release.version} cluster does not serve; it is on by default from Kubernetes 1.34`,
+    );
 }
 
 export function ownNodes(nodes: number | readonly Pool[]): OwnNode[] {

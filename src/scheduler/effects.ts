@@ -16,7 +16,7 @@ export interface Effects {
   bind(pod: Pod, nodeName: string): Promise<void>;
   /** Asks the binder, or a provisioner, for each claim's volume. */
   requestVolumes(pairings: readonly ClaimBinding[], nodeName: string): Promise<void>;
-  refuse(pod: Pod, message: string, nominatedNodeName: string | undefined): Promise<void>;
+  refuse(pod: Pod, message: string, nominatedNodeName: string | undefined, isError?: boolean): Promise<void>;
   evict(pod: Pod, eviction: Eviction): Promise<void>;
 }
 
@@ -44,10 +44,11 @@ export function effectsOf({ collection, clock, events }: ControllerContext): Eff
           await claims.update(annotated(claim, { [SELECTED_NODE]: nodeName }));
       }
     },
-    async refuse(pod, message, nominatedNodeName) {
+    async refuse(pod, message, nominatedNodeName, isError) {
       events.warning(pods.reference(pod), 'FailedScheduling', message, 'Scheduling');
       const observedGeneration = pod.metadata.generation;
-      const verdict = { type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message, observedGeneration };
+      const reason = isError ? 'SchedulerError' : 'Unschedulable';
+      const verdict = { type: 'PodScheduled', status: 'False', reason, message, observedGeneration };
       const condition = stamped(pod.status.conditions, { ...verdict, lastProbeTime: null }, clock.now());
       const status = { ...pod.status, conditions: withCondition(pod.status.conditions, condition), nominatedNodeName };
       if (!deepEqual(status, pod.status)) await pods.update({ ...pod, status }, 'status');

@@ -58,9 +58,6 @@ const resources: Filter = ({ requests }) => {
   };
 };
 
-const devices: Filter = ({ spec }) =>
-  spec.resourceClaims && "Coracle's scheduler does not allocate devices, so it cannot place a pod with resourceClaims";
-
 /** In order: only the first refusal of a node is reported. */
 export const FILTERS: readonly Filter[] = [
   namedNodes,
@@ -75,5 +72,4 @@ export const FILTERS: readonly Filter[] = [
   volumeZones,
   topologySpread,
   podAffinity,
-  devices,
 ];

@@ -1,6 +1,7 @@
+import type { ResourceClaim } from '../api/generated/resource-v1.ts';
 import type { NodeInfo } from './cluster-state.ts';
 import { FILTERS, nodesNamedBy } from './filters.ts';
-import { type ClusterView, type Refusal, type Test, unresolvable } from './plugin.ts';
+import { type ClusterView, type DeviceFilter, type Refusal, type Test, unresolvable } from './plugin.ts';
 import type { PodInfo } from './pod-info.ts';
 import { type Eviction, pickCandidate, selectVictims } from './preemption.ts';
 import { SCORERS } from './scorers.ts';
@@ -14,6 +15,10 @@ export interface Rejection {
   eviction?: Eviction;
   /** The pod keeps the node that it was promised, whose victims are still leaving. */
   isWaiting?: boolean;
+  /** The attempt ended in an error. */
+  isError?: boolean;
+  /** A claim that is to lose its devices, so that the next attempt is free to choose others. */
+  deallocation?: ResourceClaim;
 }
 
 /** `examined` is how many nodes were tried: the next search starts after them, so that every node gets its turn. */
@@ -27,13 +32,14 @@ function summarize(hostCount: number, reasons: string[]): string {
 }
 
 /** All the filters as one test, or why no node will do. */
-function prepare(podInfo: PodInfo, view: ClusterView): Test | string {
+function prepare(podInfo: PodInfo, view: ClusterView, devices: DeviceFilter | undefined): Test | string {
   const tests: Test[] = [];
   for (const filter of FILTERS) {
     const test = filter(podInfo, view);
     if (typeof test === 'string') return test;
     if (test) tests.push(test);
   }
+  if (devices) tests.push(devices.test);
   return (nodeInfo) => {
     let refusal: Refusal | undefined;
     for (const test of tests) refusal ??= test(nodeInfo);
@@ -45,6 +51,7 @@ function preempt(
   podInfo: PodInfo,
   view: ClusterView,
   refusals: Map<NodeInfo, Refusal>,
+  devices: DeviceFilter | undefined,
 ): Omit<Rejection, 'unschedulable'> & { why?: string } {
   if (podInfo.spec.preemptionPolicy === 'Never')
     return { why: 'not eligible due to preemptionPolicy=Never.', isWaiting: true };
@@ -56,7 +63,7 @@ function preempt(
 
   // Prepared afresh each time, since some filters count the pods of the whole cluster.
   const retest: Test = (nodeInfo) => {
-    const test = prepare(podInfo, view);
+    const test = prepare(podInfo, view, devices);
     return typeof test === 'string' ? unresolvable(test) : test(nodeInfo);
   };
   const reasons: string[] = [];
@@ -67,6 +74,21 @@ function preempt(
     else if (evictions.push(outcome) >= ENOUGH_CANDIDATES) break;
   }
   return evictions.length > 0 ? { eviction: pickCandidate(evictions) } : { why: summarize(refusals.size, reasons) };
+}
+
+/** What can be done for a pod that fits nowhere. */
+function reject(
+  summary: string,
+  podInfo: PodInfo,
+  view: ClusterView,
+  refusals: Map<NodeInfo, Refusal>,
+  devices?: DeviceFilter,
+): Rejection {
+  const deallocation = devices?.claimToDeallocate();
+  const { why, ...outlook } = preempt(podInfo, view, refusals, devices);
+  const withoutRemedy = devices ? 'still not schedulable' : 'no new claims to deallocate';
+  const ofClaims = deallocation ? 'deallocation of ResourceClaim completed' : withoutRemedy;
+  return { ...outlook, deallocation, unschedulable: why ? `${summary} ${ofClaims}, preemption: ${why}` : summary };
 }
 
 function best(podInfo: PodInfo, candidates: NodeInfo[], view: ClusterView): NodeInfo | undefined {
@@ -81,13 +103,17 @@ function best(podInfo: PodInfo, candidates: NodeInfo[], view: ClusterView): Node
 }
 
 /** Chooses a node for the pod, searching from the `start`th. */
-export function plan(podInfo: PodInfo, view: ClusterView, start = 0): Placement {
+export function plan(podInfo: PodInfo, view: ClusterView, start = 0, devices?: DeviceFilter): Placement {
   const { nodeInfos } = view.state;
   if (nodeInfos.length === 0) return { unschedulable: 'no nodes available to schedule pods' };
-  const test = prepare(podInfo, view);
+  const test = prepare(podInfo, view, devices);
   // The last two words are upstream's too: its step for devices fails to find what it would have prepared.
   if (typeof test === 'string')
     return { unschedulable: `0/${nodeInfos.length} nodes are available: ${test}. not found` };
+  if (devices?.problem) {
+    const refusals = new Map(nodeInfos.map((nodeInfo) => [nodeInfo, unresolvable()]));
+    return reject(`0/${nodeInfos.length} nodes are available: ${devices.problem}.`, podInfo, view, refusals);
+  }
   const promised = view.state.nodeInfo(podInfo.pod.status.nominatedNodeName);
   if (promised && !test(promised)) return { nodeInfo: promised, examined: 0 };
   const [name, ...others] = nodesNamedBy(podInfo) ?? [];
@@ -100,6 +126,7 @@ export function plan(podInfo: PodInfo, view: ClusterView, start = 0): Placement 
   for (; examined < nodeInfos.length && candidates.length < ENOUGH_CANDIDATES; examined++) {
     const nodeInfo = nodeInfos[(start + examined) % nodeInfos.length] as NodeInfo;
     const refusal = test(nodeInfo);
+    if (refusal?.isError) return { unschedulable: refusal.reasons.join(), isError: true };
     if (refusal) refusals.set(nodeInfo, refusal);
     else candidates.push(nodeInfo);
   }
@@ -109,6 +136,5 @@ export function plan(podInfo: PodInfo, view: ClusterView, start = 0): Placement 
     nodeInfos.length,
     [...refusals.values()].flatMap(({ reasons }) => reasons),
   );
-  const { why, ...outlook } = preempt(podInfo, view, refusals);
-  return { ...outlook, unschedulable: why ? `${summary} no new claims to deallocate, preemption: ${why}` : summary };
+  return reject(summary, podInfo, view, refusals, devices);
 }

@@ -2,14 +2,18 @@ import type { Pod } from '../api/generated/core-v1.ts';
 import { keyOf } from '../api/object.ts';
 import type { Clock } from '../base/clock.ts';
 import { deepEqual } from '../base/json.ts';
+import { messageOf } from '../base/log.ts';
 import type { Enqueue } from '../client/controller.ts';
+import { isRace } from '../client/work-queue.ts';
 import { pendingResize } from '../rules/pod-resize.ts';
 import { isPodActive, isPodTerminal } from '../rules/pod-status.ts';
 import { byClaimRef } from '../rules/volume-match.ts';
 import { annotationOf, podClaims, SELECTED_NODE } from '../rules/volumes.ts';
+import type { DeviceAllocator } from './devices/allocator.ts';
+import type { Grant } from './devices/fit.ts';
 import { type Effects, NAME } from './effects.ts';
 import { type Placement, plan, type Rejection } from './plan.ts';
-import type { ClusterView } from './plugin.ts';
+import type { ClusterView, DeviceFilter } from './plugin.ts';
 import { type PodInfo, podInfoOf } from './pod-info.ts';
 import { UnschedulablePods } from './unschedulable-pods.ts';
 import { claimsOf, isBound, pairClaims, whyUnreachable } from './volume-binding.ts';
@@ -28,6 +32,8 @@ const bearingOf = (pod: Pod): unknown => [
 /** Each decision is made in one synchronous step, which also takes the room. Only the writes overlap. */
 export class Scheduler {
   enqueue: Enqueue = () => {};
+  /** Absent until a pod has claims, and in a cluster that does not serve them. */
+  allocator: DeviceAllocator | undefined;
   readonly #view: ClusterView;
   readonly #effects: Effects;
   readonly #clock: Clock;
@@ -81,8 +87,12 @@ export class Scheduler {
     try {
       if (this.#provisioning.has(key)) return await this.#resume(key, pod);
       if (state.placed(pod)) return;
+      const allocator = pod.spec.resourceClaims && this.allocator;
+      const devices = allocator?.prepare(pod);
+      if (devices instanceof Promise) return await devices;
+      if (allocator && !devices) return;
       const podInfo = podInfoOf(pod);
-      const placement = this.#plan(key, podInfo);
+      const placement = this.#plan(key, podInfo, devices);
       if ('unschedulable' in placement) return await this.#reject(key, podInfo, placement);
 
       const { nodeInfo, examined } = placement;
@@ -91,6 +101,7 @@ export class Scheduler {
       this.#nominees.delete(key);
       state.place({ ...podInfo, spec: { ...podInfo.spec, nodeName: nodeInfo.name } }, nodeInfo.name);
       this.retryWaiting('arrival');
+      if (devices) await this.#reserve(pod, devices.grantsOn(nodeInfo));
       if (typeof pairings === 'string' || pairings.length === 0) return await this.#effects.bind(pod, nodeInfo.name);
       this.#provisioning.set(key, nodeInfo.name);
       await this.#effects.requestVolumes(pairings, nodeInfo.name);
@@ -104,30 +115,45 @@ export class Scheduler {
     }
   }
 
+  async #reserve(pod: Pod, grants: readonly Grant[]): Promise<void> {
+    try {
+      await this.allocator?.reserve(pod, grants);
+    } catch (error) {
+      const message = `running PreBind plugin "DynamicResources": ${messageOf(error)}`;
+      if (!isRace(error)) await this.#effects.refuse(pod, message, undefined, true);
+      throw error;
+    } finally {
+      // If the pod has gone meanwhile, nothing else would say that its devices are free.
+      if (!this.#view.state.placed(pod)) this.retryWaiting();
+    }
+  }
+
   #giveUp(key: string, pod: Pod): void {
     this.#provisioning.delete(key);
     if (this.#view.state.remove(pod)) this.retryWaiting();
   }
 
-  #plan(key: string, podInfo: PodInfo): Placement {
+  #plan(key: string, podInfo: PodInfo, devices: DeviceFilter | undefined): Placement {
     const { state } = this.#view;
     const ahead = [...this.#nominees].filter(
       ([other, nominee]) => other !== key && nominee.podInfo.priority >= podInfo.priority,
     );
     for (const [, nominee] of ahead) state.place(nominee.podInfo, nominee.nodeName);
     try {
-      return plan(podInfo, this.#view, this.#cursor);
+      return plan(podInfo, this.#view, this.#cursor, devices);
     } finally {
       for (const [, nominee] of ahead) state.remove(nominee.podInfo.pod);
     }
   }
 
-  async #reject(key: string, podInfo: PodInfo, { unschedulable, eviction, isWaiting }: Rejection): Promise<void> {
+  async #reject(key: string, podInfo: PodInfo, rejection: Rejection): Promise<void> {
+    const { unschedulable, eviction, isWaiting, isError, deallocation } = rejection;
     const nodeName = isWaiting ? podInfo.pod.status.nominatedNodeName : eviction?.nodeName;
     if (nodeName) this.#nominees.set(key, { podInfo, nodeName });
     else if (this.#nominees.delete(key)) this.retryWaiting();
     this.#waiting.admit(key, podInfo, this.#clock.now());
-    await this.#effects.refuse(podInfo.pod, unschedulable, nodeName);
+    if (deallocation) await this.allocator?.deallocate(deallocation);
+    await this.#effects.refuse(podInfo.pod, unschedulable, nodeName, isError);
     if (eviction) await this.#effects.evict(podInfo.pod, eviction);
   }
 

@@ -120,6 +120,14 @@ export const PLANS = {
     'coracle exec --config coracle.yaml -- kubectl get nodes -L topology.kubernetes.io/zone',
     [/gpu-2 +Ready +gpu/, /node-3 +Ready .* c$/m],
   ),
+  'docs/pods.md: # Two nodes': config('coracle exec --config coracle.yaml -- kubectl get resourceslices', [
+    /node-2 +gpu\.example\.com +node-2/,
+  ]),
+  'docs/pods.md: kind: DeviceClass': {
+    file: 'class.yaml',
+    command: 'coracle exec -- kubectl apply -f class.yaml',
+    prints: [/gpu\.example\.com created/],
+  },
   'docs/pods.md: apiVersion: v1': {
     file: 'node.yaml',
     command: `coracle exec -- sh -c 'kubectl apply -f node.yaml && kubectl wait node/extra --for condition=Ready &&

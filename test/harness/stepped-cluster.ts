@@ -3,6 +3,7 @@ import { SteppedClock } from '../../src/base/stepped-clock.ts';
 import { createEnvironment } from '../../src/client/environment.ts';
 import { assembleCluster, partsOf } from '../../src/cluster/assemble.ts';
 import { componentClients } from '../../src/cluster/component-clients.ts';
+import { deviceSelector } from '../../src/cluster/device-selection.ts';
 import { startControllers } from '../../src/controllers/index.ts';
 import { startNode } from '../../src/node/index.ts';
 import { simulatedRuntime } from '../../src/runtime/simulated/index.ts';
@@ -69,7 +70,7 @@ export async function steppedCluster({ nodes = 1, wrapRuntime = (same) => same, 
         signal: stopper.signal,
       });
       cluster.environment = environment;
-      await Promise.all([startControllers(environment), startScheduler(environment)]);
+      await Promise.all([startControllers(environment), startScheduler(environment, deviceSelector(environment))]);
       const indexes = Array.from({ length: nodes }, (_, index) => index);
       await Promise.all(indexes.map((index) => startNode(environment, { name: `node-${index}`, index, runtime })));
     },

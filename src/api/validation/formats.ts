@@ -124,3 +124,15 @@ export const configKey: Format = (value) => {
   if (value === '.' || value === '..') return [`must not be '${value}'`];
   return value.startsWith('..') ? [...plainConfigKey(value), "must not start with '..'"] : plainConfigKey(value);
 };
+
+export function isSemanticVersion(text: string): boolean {
+  const [, core, release, build] = /^([^-+]*)(?:-([^+]*))?(?:\+(.*))?$/.exec(text) ?? [];
+  const all = (list: string | undefined, pattern: RegExp): boolean =>
+    list?.split('.').every((each) => pattern.test(each)) ?? true;
+  return (
+    core?.split('.').length === 3 &&
+    all(core, /^(?:0|[1-9]\d*)$/) &&
+    all(release, /^(?!0\d+$)[-0-9A-Za-z]+$/) &&
+    all(build, /^[-0-9A-Za-z]+$/)
+  );
+}

@@ -23,7 +23,7 @@ function isWrittenWhole(text: string): boolean {
   return digits <= 18 && exponent >= fraction.length;
 }
 
-function read(text: string): Amount | string {
+export function readQuantity(text: string): Amount | string {
   try {
     return amount(parseQuantity(text).nanos, isWrittenWhole(text));
   } catch (error) {
@@ -42,8 +42,8 @@ export const comparisons = <T extends Value>(type: string, order: (a: T, b: T, m
 ];
 
 export const quantities = (): Overload[] => [
-  overload('quantity(string) Quantity', (text: string) => orFail(read(text)), scanning()),
-  overload('isQuantity(string) bool', (text: string) => typeof read(text) !== 'string', scanning()),
+  overload('quantity(string) Quantity', (text: string) => orFail(readQuantity(text)), scanning()),
+  overload('isQuantity(string) bool', (text: string) => typeof readQuantity(text) !== 'string', scanning()),
   overload('sign(Quantity) int', ({ value }: Amount) => BigInt(Math.sign(Number(value.nanos)))),
   overload('Quantity:isInteger() bool', ({ value }: Amount) => value.whole),
   overload('Quantity:asInteger() int', ({ value }: Amount) =>

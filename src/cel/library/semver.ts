@@ -35,7 +35,7 @@ function buildProblem(text: string): string | undefined {
   return isWord(text) ? undefined : `Invalid character(s) found in build meta data ${quote(text)}`;
 }
 
-function read(text: string): Version | string {
+export function readVersion(text: string): Version | string {
   if (!text) return 'Version string empty';
   const match = /^([^.]*)\.([^.]*)\.([^+-]*)(?:-([^+]*))?(?:\+(.*))?$/s.exec(text);
   if (!match) return 'No Major.Minor.Patch elements found';
@@ -53,7 +53,7 @@ function readLoosely(text: string): Version | string {
   const [major = '', minor, ...rest] = text.replace(/^v/, '').split('.');
   if (!rest.length && /[+-]/.test(minor ?? major)) return 'short version cannot contain PreRelease/Build meta data';
   const parts = [major, minor ?? '0', rest.length ? rest.join('.') : '0'];
-  return read(parts.map((part) => part.replace(/^0+(?=\d)/, '')).join('.'));
+  return readVersion(parts.map((part) => part.replace(/^0+(?=\d)/, '')).join('.'));
 }
 
 const order = <T>(a: T, b: T): number => (a < b ? -1 : Number(a > b));
@@ -75,7 +75,7 @@ function compareVersions({ value: a, identity }: Version, { value: b }: Version,
 }
 
 const readAs = (text: string, loosely: unknown): Version | string =>
-  loosely === true ? readLoosely(text) : read(text);
+  loosely === true ? readLoosely(text) : readVersion(text);
 
 export const semvers = (): Overload[] => [
   ...['string', 'string, bool'].flatMap((params) => [

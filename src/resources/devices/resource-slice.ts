@@ -1,7 +1,7 @@
 import type { Device, DeviceAttribute, ResourceSlice, ResourceSliceSpec } from '../../api/generated/resource-v1.ts';
 import { goValue } from '../../api/go-value.ts';
 import type { Check } from '../../api/validation/check.ts';
-import { dnsLabel, dnsSubdomain } from '../../api/validation/formats.ts';
+import { dnsLabel, dnsSubdomain, isSemanticVersion } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
@@ -20,18 +20,6 @@ import {
 const MAX_PROPERTIES = 32;
 const MAX_NAME_LENGTH = 63 + 1 + 32;
 const PLACEMENTS = '`nodeName`, `nodeSelector`, `allNodes`, `perDeviceNodeSelection`';
-
-function isSemanticVersion(text: string): boolean {
-  const [, core, release, build] = /^([^-+]*)(?:-([^+]*))?(?:\+(.*))?$/.exec(text) ?? [];
-  const all = (list: string | undefined, pattern: RegExp): boolean =>
-    list?.split('.').every((each) => pattern.test(each)) ?? true;
-  return (
-    core?.split('.').length === 3 &&
-    all(core, /^(?:0|[1-9]\d*)$/) &&
-    all(release, /^(?!0\d+$)[-0-9A-Za-z]+$/) &&
-    all(build, /^[-0-9A-Za-z]+$/)
-  );
-}
 
 function validateAttribute(attribute: DeviceAttribute, at: Check): void {
   const { string, version } = attribute;
