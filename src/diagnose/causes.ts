@@ -1,5 +1,6 @@
 // Links effects to their causes, by subject and by time, and puts the root causes first.
 import { type Finding, groupsBy, SEVERITIES } from './finding.ts';
+import { LOG_RULES } from './log-rules.ts';
 import { Periods } from './sorted.ts';
 
 const EXITS = ['crash-loop', 'container-restart', 'container-failed', 'probe-kill'];
@@ -12,12 +13,16 @@ const isApiExit = ({ kind, subjects }: Finding): boolean =>
   kind === 'apiserver-exit' ||
   (kind !== 'apiserver-unreachable' && subjects.some((subject) => /^Pod [^/]+\/kube-apiserver/.test(subject)));
 
-interface Rule {
+export interface Rule {
   effects: string[];
   isCause(finding: Finding): boolean;
   /** The effect overlaps the cause, or begins within so many seconds after it. */
   seconds: number;
+  /** Or it ends so many seconds before the cause begins. */
+  leadSeconds?: number;
   sharesSubject?: boolean;
+  /** What the two must share, if not a subject. */
+  keysOf?(finding: Finding): string[];
   inference: string;
 }
 
@@ -73,6 +78,7 @@ const RULES: Rule[] = [
     sharesSubject: true,
     inference: 'Its last run exited because it could not reach the API server.',
   },
+  ...LOG_RULES,
   {
     effects: EXITS,
     isCause: is('apiserver-exit'),
@@ -90,8 +96,9 @@ const RULES: Rule[] = [
 const leadsTo = (cause: Finding, effect: Finding): boolean =>
   cause === effect || effect.causedBy.some((each) => leadsTo(cause, each));
 
-function link(findings: readonly Finding[], { effects, isCause, seconds, sharesSubject, inference }: Rule): void {
-  const keysOf = ({ subjects }: Finding): string[] => (sharesSubject ? subjects : ['']);
+function link(findings: readonly Finding[], rule: Rule): void {
+  const { effects, isCause, seconds, leadSeconds = 0, sharesSubject, inference } = rule;
+  const keysOf = rule.keysOf ?? (({ subjects }: Finding): string[] => (sharesSubject ? subjects : ['']));
   const filed = findings.filter(isCause).flatMap((cause) => keysOf(cause).map((key) => ({ key, cause })));
   const causes = new Map(
     groupsBy(filed, ({ key }) => key).map((group) => [group[0]?.key, new Periods(group.map(({ cause }) => cause))]),
@@ -102,7 +109,11 @@ function link(findings: readonly Finding[], { effects, isCause, seconds, sharesS
         (key) =>
           causes
             .get(key)
-            ?.findLast(effect.start - seconds * 1000, effect.end + SKEW_MS, (each) => !leadsTo(effect, each)) ?? [],
+            ?.findLast(
+              effect.start - seconds * 1000,
+              effect.end + leadSeconds * 1000 + SKEW_MS,
+              (each) => !leadsTo(effect, each),
+            ) ?? [],
       )
       .sort((a, b) => b.start - a.start);
     if (!cause) continue;

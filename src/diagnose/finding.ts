@@ -19,6 +19,8 @@ export interface Finding {
   /** Milliseconds since 1970. */
   start: number;
   end: number;
+  /** None of its lines has a time. */
+  isUndated?: boolean;
   /** What the evidence says, and apart from that, what is concluded from it. */
   seen: string;
   inferred: string[];
@@ -39,6 +41,11 @@ export interface Observation {
     | 'conflict'
     | 'write';
   time: number;
+  /** Until it is dated, its time is that of a clock whose zone the line does not give. */
+  isLocal?: boolean;
+  isUndated?: boolean;
+  /** It came soon after the start of a kubelet or a control plane, and the log goes on. */
+  isStarting?: boolean;
   /** How long it had gone on by then. */
   ms?: number;
   /** The duration is that of a usual timeout, since the line gives none. */
@@ -48,6 +55,7 @@ export interface Observation {
   /** `Lease ns/name`, a webhook's name, an address, or another object. */
   subject?: string;
   detail?: string;
+  reason?: { why: string; advice: string };
   auditId?: string;
   /** The pod whose container said it, if that is known. */
   pod?: string;
@@ -74,6 +82,8 @@ export const distinct = (values: readonly (string | undefined)[]): string[] =>
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
+export const seconds = (ms: number): string => `${Number((ms / 1000).toFixed(1))} s`;
+
 /** Runs of observations in which none begins more than `gapMs` after those before it have ended. */
 export function bursts(observations: readonly Observation[], gapMs: number): Observation[][] {
   const runs: Observation[][] = [];
@@ -93,9 +103,10 @@ export const groupsBy = <T>(items: readonly T[], keyOf: (item: T) => string | un
 /** The parts of a finding that follow from its observations. */
 export const spanning = (
   run: readonly Observation[],
-): Pick<Finding, 'start' | 'end' | 'evidence' | 'causedBy' | 'inferred'> => ({
+): Pick<Finding, 'start' | 'end' | 'isUndated' | 'evidence' | 'causedBy' | 'inferred'> => ({
   start: run.reduce((least, each) => Math.min(least, startOf(each)), Infinity),
   end: run.reduce((most, { time }) => Math.max(most, time), -Infinity),
+  isUndated: run.every(({ isUndated }) => isUndated),
   evidence: sample(run.map(({ evidence }) => evidence)),
   causedBy: [],
   inferred: [],

@@ -1,7 +1,11 @@
 // Everything that has been read, and what could not be.
-import { Readable } from 'node:stream';
 import { type Evidence, plural } from './finding.ts';
+import { withoutColour } from './input/decoration.ts';
+import { containerAt } from './input/log-paths.ts';
 import { type Dump, holdsObjects, readDump } from './input/objects.ts';
+import { PrintedBlocks } from './input/printed/blocks.ts';
+import { readPrinted } from './input/printed/index.ts';
+import { type Piece, piecesOf } from './input/sections.ts';
 import type { Chunks, Reader } from './input/sources.ts';
 import { type Collected, LogCollector } from './logs/collector.ts';
 import { type Origin, Scanner } from './logs/scanner.ts';
@@ -19,6 +23,7 @@ export class Inputs implements Reader {
   /** The metadata of what a watch saw being written. */
   readonly versions: SourcedObject[] = [];
   readonly unreadable: { name: string; why: string }[] = [];
+  readonly assumptions: string[] = [];
   /** How many files gave something. */
   files = 0;
   readonly redactor = new Redactor();
@@ -28,25 +33,56 @@ export class Inputs implements Reader {
     this.unreadable.push({ name, why });
   }
 
-  async read(file: string, head: Buffer, chunks: Chunks, origin: Origin = { file }): Promise<void> {
+  async read(
+    file: string,
+    head: Buffer,
+    chunks: Chunks,
+    origin: Origin = { file, ...containerAt(file) },
+  ): Promise<void> {
+    const containers = new Map<Piece['log'], Scanner>();
+    const scanContainer = ({ text, line, log }: Piece): void => {
+      const scanner = containers.get(log) ?? this.#scanner({ file, ...log });
+      containers.set(log, scanner);
+      scanner.scan(text, line);
+    };
     if (holdsObjects(head)) {
-      const dump = await readDump(chunks);
+      const dump = await readDump(chunks, scanContainer);
       return this.add(file, dump, coverageOfDump(head, dump.objects.length));
     }
-    const scanner = new Scanner(origin, this.logs.sink('add'));
-    await scanner.read(chunks).finally(() => {
-      this.files += Number(scanner.isLog);
-    });
-    if (!scanner.isLog) this.skip(file, head.length > 0 ? 'it is neither a log nor Kubernetes objects' : 'it is empty');
+    const scanner = this.#scanner(origin);
+    const blocks = new PrintedBlocks();
+    const before = this.files;
+    try {
+      for await (const piece of piecesOf(chunks)) {
+        if (piece.log) scanContainer(piece);
+        else scanner.scan(blocks.take(piece.text, piece.line), piece.line);
+      }
+    } finally {
+      this.#addPrinted(file, blocks);
+      if (scanner.isLog || containers.size > 0) this.files = before + 1;
+    }
+    if (this.files === before)
+      this.skip(file, head.length > 0 ? 'it is neither a log nor Kubernetes objects' : 'it is empty');
     return undefined;
   }
 
   /** A container may log anything, so it is no news if none of it is understood. */
   async readPodLog(text: string, origin: Origin): Promise<void> {
-    await new Scanner(origin, this.logs.sink('add')).read(Readable.from([Buffer.from(text)]));
+    this.#scanner(origin).scan(Buffer.from(withoutColour(text)).toString('latin1'));
   }
 
-  add(file: string, { objects, losses, lineOf, secrets }: Dump, coverage?: Coverage): void {
+  #scanner(origin: Origin): Scanner {
+    return new Scanner(origin, this.logs.sink(origin.file, 'add'));
+  }
+
+  #addPrinted(file: string, { blocks, isFull }: PrintedBlocks): void {
+    const { dump, assumption } = readPrinted(blocks, Date.now()) ?? {};
+    if (dump) this.add(file, dump);
+    if (assumption) this.assumptions.push(`The ages of the Events in ${file} ${assumption}.`);
+    if (isFull) this.skip(file, 'what kubectl printed in it is over 64 MiB, and the rest was read as a log');
+  }
+
+  add(file: string, { objects, losses, lineOf, secrets, isPrinted }: Dump, coverage?: Coverage): void {
     this.redactor.learn(secrets());
     if (losses > 0) this.skip(file, `${plural(losses, 'part')} of it could not be read`);
     if (objects.length > 0 || losses === 0) this.files++;
@@ -54,7 +90,7 @@ export class Inputs implements Reader {
       const cite = (text: string, near = ''): Evidence => ({ file, line: lineOf(near, object.metadata.name), text });
       if (object.kind !== 'Secret') this.objects.push({ object, cite, coverage });
       else if (object.apiVersion === 'v1') this.secrets.push({ object: outlineOf(object), cite, coverage });
-      scanQuotedLogs(this.logs, file, { object, cite });
+      scanQuotedLogs(this.logs, file, { object, cite }, isPrinted);
     }
   }
 

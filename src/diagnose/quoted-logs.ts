@@ -1,40 +1,50 @@
 // Log lines inside objects: in a pod's termination messages, and in Events.
 import type { Event, Pod } from '../api/generated/core-v1.ts';
 import { keyOf } from '../api/object.ts';
+import { withoutColour } from './input/decoration.ts';
 import type { LogCollector } from './logs/collector.ts';
-import { type Origin, Scanner, type Sink } from './logs/scanner.ts';
+import { type Origin, Scanner } from './logs/scanner.ts';
 import type { SourcedObject } from './sourced-object.ts';
 
-function scanTerminationMessages(logs: LogCollector, { object, cite }: SourcedObject<Pod>): void {
+/** Log lines inside an object, which ended at about `time`. */
+function scanQuote(logs: LogCollector, text: string, time: number, origin: Origin, cite: SourcedObject['cite']): void {
+  const quote = { time, cite: (words: string) => cite(words, words.slice(0, 21)) };
+  // One that was quoted twice still has its line breaks spelled out.
+  const lines = withoutColour(text).replace(/\\n(?=[IWEF]\d{4} |\d{4}-|\{)/g, '\n');
+  new Scanner({ ...origin, quote }, logs.sink(origin.file, 'keep', time || undefined)).scan(
+    Buffer.from(lines).toString('latin1'),
+  );
+}
+
+function scanTerminationMessages(logs: LogCollector, file: string, { object, cite }: SourcedObject<Pod>): void {
   const { initContainerStatuses = [], containerStatuses = [] } = object.status;
   for (const { name, state, lastState } of [...initContainerStatuses, ...containerStatuses]) {
     for (const { message, finishedAt } of [lastState.terminated, state.terminated].flatMap((each) => each ?? [])) {
-      const origin = { file: '', pod: `Pod ${keyOf(object.metadata)}`, container: name };
+      const origin = { file, pod: `Pod ${keyOf(object.metadata)}`, container: name };
       if (message) scanQuote(logs, message, Date.parse(finishedAt ?? ''), origin, cite);
     }
   }
 }
 
-/** Log lines inside an object, which ended at about `time`. */
-function scanQuote(logs: LogCollector, text: string, time: number, origin: Origin, cite: SourcedObject['cite']): void {
-  const sink = logs.sink('keep', time || undefined);
-  const offer: Sink['offer'] = (type, when, subject, make) =>
-    sink.offer(type, when || time, subject, () => {
-      const observation = make();
-      const words = observation.evidence.text;
-      return { ...observation, time: when || time, evidence: cite(words, words.slice(0, 21)) };
-    });
-  // One that was quoted twice still has its line breaks spelled out.
-  new Scanner(origin, { ...sink, offer }).scan(
-    Buffer.from(text.replace(/\\n(?=[IWEF]\d{4} |\d{4}-|\{)/g, '\n')).toString('latin1'),
-  );
+function scanEvent(logs: LogCollector, file: string, { object, cite }: SourcedObject<Event>, isPrinted: boolean): void {
+  const { message = '', type, involvedObject, firstTimestamp, lastTimestamp, eventTime } = object;
+  const time = Date.parse(lastTimestamp ?? eventTime ?? '');
+  const event = {
+    subject: `${involvedObject.kind} ${keyOf(involvedObject)}`,
+    lastedMs: time - Date.parse(firstTimestamp ?? '') || 0,
+    isWarning: type === 'Warning',
+    isPrinted,
+  };
+  scanQuote(logs, message, time, { file, event }, cite);
 }
 
-export function scanQuotedLogs(logs: LogCollector, file: string, { object, cite }: SourcedObject): void {
+export function scanQuotedLogs(
+  logs: LogCollector,
+  file: string,
+  { object, cite }: SourcedObject,
+  isPrinted = false,
+): void {
   if (object.apiVersion !== 'v1') return;
-  if (object.kind === 'Pod') scanTerminationMessages(logs, { object: object as unknown as Pod, cite });
-  if (object.kind === 'Event') {
-    const { message = '', lastTimestamp, eventTime } = object as unknown as Event;
-    scanQuote(logs, message, Date.parse(lastTimestamp ?? eventTime ?? ''), { file }, cite);
-  }
+  if (object.kind === 'Pod') scanTerminationMessages(logs, file, { object: object as unknown as Pod, cite });
+  if (object.kind === 'Event') scanEvent(logs, file, { object: object as unknown as Event, cite }, isPrinted);
 }

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { groupBy } from '../../src/base/group-by.ts';
-import { diagnosePaths } from '../harness/diagnosis.ts';
+import { chainOf, diagnosePaths } from '../harness/diagnosis.ts';
 import { corpus, corpusFiles, objectsIn, SKIP_NOTE } from '../harness/shared.ts';
 import { grave, object, reusedCluster, verdictOn } from './apps.ts';
 
@@ -25,11 +25,9 @@ describe.runIf(corpus)(`other people's apps${SKIP_NOTE}`, () => {
   test('each fault of the broken apps is one finding', async () => {
     await holding(objectsIn(caseFile('failures/nine-failures.yaml')));
     await cluster.client.resource('v1', 'ConfigMap').delete({ namespace: 'bad', name: 'stuck' });
-    // The fault of the pod `forbidden` is in its log, and not in any object.
     expect(
       grave(await verdictOn(cluster))
         .map(brief)
-        .filter((each) => !each.includes('forbidden'))
         .sort(),
     ).toEqual([
       'deletion-stuck ConfigMap bad/stuck',
@@ -37,6 +35,7 @@ describe.runIf(corpus)(`other people's apps${SKIP_NOTE}`, () => {
       'missing-reference Pod bad/no-secret-volume',
       'not-ready Pod bad/never-ready',
       'pods-refused Deployment tight/over-quota',
+      'rbac-forbidden Pod bad/forbidden',
       'start-error Pod bad/no-secret-env',
       'start-error Pod bad/pull',
       'unschedulable Pod bad/huge',
@@ -50,12 +49,29 @@ describe.runIf(corpus)(`other people's apps${SKIP_NOTE}`, () => {
   });
 
   test.each([
-    ['pod-liveness-kill.yaml', 'probe-kill'],
-    ['pod-unschedulable.json', 'unschedulable'],
-  ])('%s shows its cause', async (name, kind) => {
-    expect((await diagnosePaths([caseFile(`failures/${name}`)])).findings).toMatchObject([
-      { kind, severity: 'warning' },
-    ]);
+    ['cluster-info-dump.txt', ['oom-killed', 'crash-loop F1'], /shop\/web-1/],
+    ['describe-oom.txt', ['oom-killed', 'crash-loop F1'], /21:33:08.*limit of 90Mi/],
+    ['etcd-quota-full.log', ['etcd-full', 'leader-election-lost F1'], /NOSPACE/],
+    [
+      'journald-k3s-slow-disk.log',
+      ['storage-stall', 'leader-election-lost F1', 'service-exit F2'],
+      /^2025-03-03T08:12.*fdatasync/,
+    ],
+    ['kubectl-webhook-bad-ca.txt', ['webhook-unavailable'], /unknown authority.*caBundle/],
+    ['kubelet.log', ['crash-loop', 'image-pull'], /shop\/web-0/],
+    ['lease-forbidden.log', ['rbac-forbidden'], /shop:operator.*get leases/],
+    ['pod-liveness-kill.yaml', ['probe-kill'], /liveness probe.*500/],
+    ['pod-unschedulable.json', ['unschedulable'], /Insufficient memory/],
+  ])('%s shows its cause', async (name, chain, words) => {
+    const result = await diagnosePaths([caseFile(`failures/${name}`)]);
+    expect(chainOf(result)).toEqual(chain);
+    expect(grave(result)).toEqual(result.findings);
+    const [{ start, summary, advice }] = result.findings;
+    expect(`${start} ${summary} ${advice}`).toMatch(words);
+  });
+
+  test('a slow program is no stall', async () => {
+    expect(await diagnosePaths([caseFile('failures/not-a-stall.log')])).toMatchObject({ findings: [], notes: [] });
   });
 
   test('the charts have no warning, installed or as files', async () => {

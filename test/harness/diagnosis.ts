@@ -38,3 +38,6 @@ export async function diagnoseBytes(bytes, size = bytes.length) {
 export const essence = ({ findings }) => findings.map(({ evidence, ...rest }) => rest);
 
 export const ofKind = ({ findings }, kind) => findings.filter((each) => each.kind === kind);
+
+/** Each finding's kind, and the ids of its causes. */
+export const chainOf = ({ findings }) => findings.map(({ kind, causedBy }) => [kind, ...causedBy].join(' '));

@@ -10,6 +10,7 @@ import {
   startOf,
   totalOf,
 } from '../finding.ts';
+import { WAIT_FOR_PODS } from '../logs/webhook-reasons.ts';
 import { countWhile } from '../sorted.ts';
 
 /** How long before a loss the failed renewals that led to it can be. */
@@ -76,7 +77,8 @@ export function refusalFindings(observations: readonly Observation[]): Finding[]
   return bursts(refusals, 60_000).map((run) => ({
     ...spanning(run),
     kind: 'apiserver-unreachable',
-    severity: 'warning',
+    // A kubelet starts before the API server that it is to run.
+    severity: run.every(({ isStarting }) => isStarting) ? 'info' : 'warning',
     subjects: distinct(run.map(({ pod }) => pod)),
     seen: `${plural(new Set(run.map(speakerOf)).size, 'client')} could not connect to the API server${distinct(run.map(({ type, subject }) => (type === 'refused' ? ` at ${subject}` : undefined)))[0] ?? ''}.`,
     advice: 'While a cluster starts this is normal. Otherwise find out why the API server was down.',
@@ -93,6 +95,7 @@ export function webhookFindings(observations: readonly Observation[]): Finding[]
     // A call that fails open is logged twice.
     const calls = totalOf(run.filter(({ detail }) => !isOpen || detail === 'open'));
     const span = spanning(run);
+    const reason = run.findLast((each) => each.reason)?.reason;
     const wasBrief = span.end - span.start < START_UP_MS && last - span.end > START_UP_MS;
     return {
       ...span,
@@ -100,8 +103,8 @@ export function webhookFindings(observations: readonly Observation[]): Finding[]
       severity: isOpen || wasBrief ? 'info' : 'warning',
       inferred: wasBrief ? ['It did not fail again, so its pods were probably still starting.'] : [],
       subjects: [`Webhook ${run[0]?.subject}`],
-      seen: `${plural(calls, 'call')} to the webhook ${run[0]?.subject} failed${isOpen ? ', and the requests went on without it' : ''}.`,
-      advice: "Wait for the webhook's pods to be ready before creating what it handles.",
+      seen: `${plural(calls, 'call')} to the webhook ${run[0]?.subject} failed${reason ? `, since ${reason.why}` : ''}${isOpen ? ', and the requests went on without it' : ''}.`,
+      advice: reason?.advice ?? WAIT_FOR_PODS,
     };
   });
 }

@@ -1,11 +1,19 @@
-import { bursts, distinct, type Finding, type Observation, plural, spanning, startOf, totalOf } from '../finding.ts';
+import {
+  bursts,
+  distinct,
+  type Finding,
+  type Observation,
+  plural,
+  seconds,
+  spanning,
+  startOf,
+  totalOf,
+} from '../finding.ts';
 import { Periods } from '../sorted.ts';
 
 const SHORTEST_STALL_MS = 4500;
 /** Leader election's renew deadline, by default. */
 const FATAL_MS = 10_000;
-
-const seconds = (ms: number): string => `${Number((ms / 1000).toFixed(1))} s`;
 
 /** Lines with one audit ID are about one request, in whichever files they are. */
 const requestsIn = (run: readonly Observation[]): number =>
@@ -32,7 +40,9 @@ function stallIn(run: Observation[]): Finding | undefined {
     subjects: leases,
     seen: `For ${seconds(end - start)}, ${leases.length > 0 ? `requests hung for ${plural(leases.length, 'lease')}${timeouts}` : 'requests to etcd hung'}.`,
     inferred: [
-      'Storage stopped answering, most often because the disk under etcd stalled.',
+      run.some(({ evidence }) => /slow fdatasync|sync duration of/.test(evidence.text))
+        ? 'The disk under etcd was slow: its own writes (fdatasync) took seconds.'
+        : 'Storage stopped answering, most often because the disk under etcd stalled.',
       ...(isMeasured ? [] : ["Its start is worked out from the requests' usual timeouts."]),
     ],
     advice: `Put etcd on a disk of its own or on tmpfs, or give controllers a longer renew deadline. To stage the same stall: coracle fault stall --for ${Math.round((end - start) / 1000)}s`,

@@ -12,11 +12,15 @@ const PREFIXES = new RegExp(
 );
 /** Where a record begins in the middle of a line, because line breaks were lost. */
 export const INNER_RECORD = new RegExp(
-  String.raw` (?=${KLOG_HEADER}|\{"(?:level|ts)":|${ISO_TIME}\s(?:DEBUG|INFO|WARN|ERROR|debug|info|warn|error)\s)`,
+  String.raw` (?=${KLOG_HEADER}|\{"(?:level|ts)":|time="${ISO_TIME}" level=|${ISO_TIME}\s(?:DEBUG|INFO|WARN|ERROR|debug|info|warn|error)\s)`,
   'g',
 );
 
-export const withoutColour = (text: string): string => (text.includes('\u001b') ? text.replace(COLOUR, '') : text);
+/** Also without NULs, which a crash or a rotation leaves in a log. */
+export function withoutColour(text: string): string {
+  const whole = text.includes('\0') ? text.replaceAll('\0', '') : text;
+  return whole.includes('\u001b') ? whole.replace(COLOUR, '') : whole;
+}
 
 export const undecorated = (text: string): string =>
   withoutColour(text)

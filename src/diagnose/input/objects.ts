@@ -10,6 +10,7 @@ import { secretsIn, secretsInText } from '../secrets/values.ts';
 import { KLOG_HEADER, undecorated } from './decoration.ts';
 import { parseFlattened } from './flattened.ts';
 import { lineIndex } from './line-index.ts';
+import { lineBreaksIn, type Piece, piecesOf } from './sections.ts';
 import type { Chunks } from './sources.ts';
 
 const MAX_BYTES = 256 << 20;
@@ -22,6 +23,8 @@ export interface Dump {
   objects: Dumped[];
   /** How many parts could not be read. */
   losses: number;
+  /** They were made from kubectl's output for people, and have only some of their fields. */
+  isPrinted?: boolean;
   /** The line on which some text first comes after an object's name, or 1. */
   lineOf(text: string, name?: string): number;
   /** The secret values in it, those of the parts that could not be read included. */
@@ -35,7 +38,7 @@ export function holdsObjects(head: Buffer): boolean {
   const before = text.slice(0, Math.min(...starts));
   return (
     starts.length > 0 &&
-    !new RegExp(`${KLOG_HEADER}|"msg":`).test(before) &&
+    !new RegExp(`${KLOG_HEADER}|"msg":|==== START logs|(?:^|\\n)Name:  `).test(before) &&
     !/^\s*\{"kind":"Event","apiVersion":"audit/.test(text)
   );
 }
@@ -86,6 +89,16 @@ function valuesIn(text: string): { values: unknown[]; losses: number; unparsed?:
   return { values, losses };
 }
 
+/** Undefined if it does not fit the schema of its kind. */
+export function normalized(object: Dumped): Dumped | undefined {
+  try {
+    const shape = kindShape(object.apiVersion, object.kind);
+    return shape ? normalize(shape, object) : object;
+  } catch {
+    return undefined;
+  }
+}
+
 export function parseDump(raw: string): Dump {
   const text = undecorated(raw);
   const { values, losses, unparsed = [] } = valuesIn(text);
@@ -106,24 +119,25 @@ export function parseDump(raw: string): Dump {
       isObject(metadata) &&
       typeof metadata.name === 'string'
     ) {
-      try {
-        const shape = kindShape(apiVersion, kind);
-        dump.objects.push(shape ? normalize(shape, object) : (object as Dumped));
-      } catch {
-        dump.losses++;
-      }
+      const whole = normalized(object as Dumped);
+      if (whole) dump.objects.push(whole);
+      else dump.losses++;
     } else dump.losses++;
   }
   take(values);
   return dump;
 }
 
-export async function readDump(chunks: Chunks): Promise<Dump> {
+/** `onLog` is given the logs that `kubectl cluster-info dump` puts between the objects. */
+export async function readDump(chunks: Chunks, onLog?: (piece: Piece) => void): Promise<Dump> {
   const all: Buffer[] = [];
   let size = 0;
-  for await (const chunk of chunks) {
-    size += chunk.length;
-    if (all.push(chunk) && size > MAX_BYTES) throw new Error('it has more than 256 MiB of objects');
+  for await (const piece of piecesOf(chunks)) {
+    if (piece.log) onLog?.(piece);
+    // A log leaves its line breaks, so that the objects keep their lines.
+    const bytes = piece.log ? Buffer.alloc(lineBreaksIn(piece.text), '\n') : Buffer.from(piece.text, 'latin1');
+    size += bytes.length;
+    if (all.push(bytes) && size > MAX_BYTES) throw new Error('it has more than 256 MiB of objects');
   }
   return parseDump(Buffer.concat(all).toString());
 }

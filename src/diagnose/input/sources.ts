@@ -62,6 +62,15 @@ async function* unzipped(chunks: Chunks, budget: { left: number }): Chunks {
   }
 }
 
+/** A log may have a stray NUL, or a long run of them. Other data has control characters all over. */
+function isBinary(head: Buffer): boolean {
+  if (!head.subarray(0, 1024).includes(0)) return false;
+  const text = head.toString('latin1').replace(/^\0+/, '');
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is counted
+  const parts = text.split(/[\0-\x08\x0e-\x1a]+/);
+  return parts.join('').length < 24 * (parts.length - 1);
+}
+
 async function open(name: string, source: Chunks, reader: Reader, budget: { left: number }, depth = 0): Promise<void> {
   try {
     const [head, chunks] = await peek(source);
@@ -82,7 +91,7 @@ async function open(name: string, source: Chunks, reader: Reader, budget: { left
     }
     const encoding = encodingOf(head);
     const [start, text] = encoding === 'utf-8' ? [head, chunks] : await peek(transcoded(chunks, encoding));
-    if (start.subarray(0, 1024).includes(0)) throw new Error('it is not text');
+    if (isBinary(start)) throw new Error('it is not text');
     const mended = isTypeset(start) && (await peek(transcoded(text, 'utf-8', asTyped)));
     await reader.read(name, ...(mended || ([start, text] as const)));
   } catch (error) {

@@ -1,31 +1,48 @@
 import type { Observation } from '../finding.ts';
+import { Calendar, type DatedLog } from './calendar.ts';
+import { LogClock } from './log-clock.ts';
 import { Observations } from './observations.ts';
 import { RewriteCounter, type Rewrites } from './rewrites.ts';
 import type { Sink } from './scanner.ts';
-import { hasYear } from './time.ts';
-import { YearGuesser } from './years.ts';
+import { type Sighting, Tally } from './tally.ts';
+import { UnexplainedErrors } from './unexplained.ts';
 
 const MAX_ADDRESSES = 10_000;
+export const MAX_CAUSES = 200;
 
-interface Batch {
+interface Log extends DatedLog {
   rewrites: RewriteCounter;
-  /** Times with a year, by which to date those without. */
-  strong?: number;
-  observed?: number;
-  weak?: number;
+  tallies: Map<string, Tally>;
+}
+
+/** What one log says about one cause. Those of other logs about the same cause have the same `key`. */
+export interface Trouble {
+  key: string;
+  tally: Tally;
+  start: number;
+  end: number;
+  /** The log goes on without it. */
+  hasPassed: boolean;
 }
 
 export interface Collected {
   observations: Observation[];
   rewrites: Rewrites[];
+  troubles: Trouble[];
   /** If nothing that was read gave one. */
   assumedYear?: number;
+  /** What was assumed about time zones. */
+  notes: string[];
 }
 
 /** What the scanners of all logs have found. */
 export class LogCollector {
-  readonly #batches: Batch[] = [];
+  readonly unexplained = new UnexplainedErrors();
+  /** The kinds of finding of which there were too many separate causes to keep. */
+  readonly crowded = new Set<string>();
+  readonly #logs: Log[] = [];
   readonly #observations = new Observations();
+  readonly #causesByKind = new Map<string, Set<string>>();
   readonly #onSecrets: Sink['secrets'];
 
   constructor(onSecrets: Sink['secrets']) {
@@ -37,41 +54,67 @@ export class LogCollector {
     return [...this.#observations.overflows];
   }
 
-  /** For one log. `strong` is a time near its own, if one is known. */
-  sink(how: 'add' | 'keep', strong?: number): Sink {
-    const batch: Batch = { rewrites: new RewriteCounter(), strong };
+  /** For one log. `endedAt` is known for one that is quoted in an object. */
+  sink(file: string, how: 'add' | 'keep', endedAt?: number): Sink {
+    const log: Log = { file, endedAt, clock: new LogClock(), rewrites: new RewriteCounter(), tallies: new Map() };
     const last = new Map<string, number>();
-    const source = this.#batches.push(batch) - 1;
+    const source = this.#logs.push(log) - 1;
     return {
+      clock: log.clock,
       secrets: this.#onSecrets,
-      dated(time, isStrong) {
-        batch[isStrong ? 'strong' : 'weak'] ??= time;
-      },
+      unexplained: this.unexplained,
+      sight: (sighting) => this.#count(log, sighting),
       offer: (type, time, subject = '', make) => {
-        if (type === 'write' || type === 'conflict') return batch.rewrites.count(subject, time, make);
+        if (type === 'write' || type === 'conflict') return log.rewrites.count(subject, time, make);
         // A client that retries says the same many times a second.
         if (type === 'refused' && Math.abs(time - (last.get(subject) ?? Infinity)) < 1000) return;
         const observation = make();
         this.#observations[how](source, observation);
-        if (hasYear(observation.time)) batch.observed ??= observation.time;
         if (last.size >= MAX_ADDRESSES) last.clear();
         if (type === 'refused') last.set(observation.subject ?? '', time);
       },
     };
   }
 
-  /** Everything, with its year: that of its own log, of another, or of `fallback`. */
+  #count({ file, tallies }: Log, sighting: Sighting): void {
+    const { sign, host = '', speaker = file } = sighting;
+    const key = `${sign.kind} ${sign.key ?? sign.seen} ${sign.isOfNode ? host : ''} ${sign.isOfProgram ? speaker : ''}`;
+    let tally = tallies.get(key);
+    if (!tally) {
+      const causes = this.#causesByKind.get(sign.kind) ?? new Set();
+      if (causes.size >= MAX_CAUSES && !causes.has(key)) return void this.crowded.add(sign.kind);
+      this.#causesByKind.set(sign.kind, causes.add(key));
+      tally = new Tally(sighting);
+      tallies.set(key, tally);
+    }
+    tally.add(sighting);
+  }
+
+  /** Everything, in UTC and with its year: that of its own log, of another, or of `fallback`. */
   dated(now: number, fallback: number | undefined): Collected {
-    const references = this.#batches.map(({ strong, observed, weak }) => strong ?? observed ?? weak);
-    const common = references.find((each) => each !== undefined) ?? fallback;
-    const years = new YearGuesser(now);
-    const date = (time: number, source: number): number => years.date(time, references[source] ?? common);
-    const observations = this.#observations
-      .all()
-      .map(({ source, observation }) => ({ ...observation, time: date(observation.time, source) }));
-    const rewrites = this.#batches.flatMap((batch, source) =>
-      batch.rewrites.hot.map((run) => ({ ...run, first: date(run.first, source), last: date(run.last, source) })),
+    const calendar = new Calendar(this.#logs, now, fallback);
+    const endOf = (log: Log): number => calendar.date(log.clock.latest ?? {}, log);
+    const observations = this.#observations.all().map(({ source, observation }) => {
+      const log = this.#logs[source] as Log;
+      const time = calendar.date(observation, log);
+      const isStarting = observation.isStarting && endOf(log) > time;
+      return { ...observation, time, isStarting, isUndated: !observation.time };
+    });
+    const rewrites = this.#logs.flatMap((log) =>
+      log.rewrites.hot.map((run) => {
+        const date = (time: number): number => calendar.date({ time, isLocal: run.examples[0]?.isLocal }, log);
+        return { ...run, first: date(run.first), last: date(run.last) };
+      }),
     );
-    return { observations, rewrites, assumedYear: years.assumedYear };
+    const troubles = this.#logs.flatMap((log) => {
+      const spans = [...log.tallies].map(([key, tally]) => {
+        const times = [tally.first, tally.last].map((stamp) => calendar.date(stamp ?? {}, log));
+        return { key, tally, start: Math.min(...times), end: Math.max(...times) };
+      });
+      // A few lines of errors that someone picked out do not show that any of them had passed.
+      const endsWell = spans.every(({ end }) => end < endOf(log));
+      return spans.map((span) => ({ ...span, hasPassed: endsWell || endOf(log) - span.end > 60_000 }));
+    });
+    return { observations, rewrites, troubles, assumedYear: calendar.assumedYear, notes: calendar.notes };
   }
 }

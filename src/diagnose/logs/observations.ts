@@ -22,8 +22,8 @@ interface Entry {
   observation: Observation;
 }
 
-const topicOf = ({ source, observation: { subject, detail, isEstimate } }: Entry): string =>
-  `${source} ${subject} ${detail} ${isEstimate}`;
+const topicOf = ({ source, observation: { subject, detail, isEstimate, isLocal, reason } }: Entry): string =>
+  `${source} ${subject} ${detail} ${isEstimate} ${isLocal} ${reason?.why}`;
 
 function joined(first: Observation, next: Observation): Observation {
   const time = Math.max(first.time, next.time);
@@ -33,6 +33,7 @@ function joined(first: Observation, next: Observation): Observation {
     time,
     ms: first.ms === undefined ? next.ms : Math.max(first.ms, next.ms ?? 0),
     auditId: next.auditId,
+    isStarting: first.isStarting && next.isStarting,
     episode: { lines: countOf(first) + countOf(next) - Number(isSameRequest), ms: time - startOf(first) || 0 },
   };
 }

@@ -1,6 +1,8 @@
 // The lines that matter, in the words of the programs that write them.
 import { parseDuration } from '../../api/time.ts';
 import type { Observation } from '../finding.ts';
+import { localStamp, monthOf } from './time.ts';
+import { webhookReasonIn } from './webhook-reasons.ts';
 
 /** `began` is a time with its year, where the line has one. */
 export type Reading = Omit<Observation, 'time' | 'evidence'> & { began?: number; text?: string };
@@ -9,12 +11,11 @@ export type Reading = Omit<Observation, 'time' | 'evidence'> & { began?: number;
 const LEASE_TIMEOUT_MS = 5000;
 const ETCD_TIMEOUT_MS = 7000;
 const HANG_MS = 2000;
-const MONTHS = 'JanFebMarAprMayJunJulAugSepOctNovDec';
 
 function leaseIn(text: string): string | undefined {
   const [, namespace, name] =
     /\/namespaces\/([-\w.]+)\/leases\/([-\w.:]+)/.exec(text) ??
-    /(?:\/leases\/|resource lock |renew lease |lock"?[=:] ?")([-\w.]+)\/([-\w.]+)/.exec(text) ??
+    /(?:\/leases\/|(?:resource|lease) lock |renew lease |lock"?[=:] ?")([-\w.]+)\/([-\w.]+)/.exec(text) ??
     [];
   return name && `Lease ${namespace}/${name}`;
 }
@@ -31,12 +32,12 @@ function timed(record: string, ms: number, isStorage: boolean, more?: Partial<Re
 }
 
 function trace(record: string): Reading | undefined {
-  const [, day, month = '', year, clock, ms] =
+  const [, day, month = '', year, clock = '', ms] =
     /\((\d\d)-(\w{3})-(\d{4}) ([\d:.]+)\) \(total time: (\d+)ms\)/.exec(record) ?? [];
   const [, operation = ''] = /Trace\[\d+\]: \\?"([^"\\]+)/.exec(record) ?? [];
   // Clients trace their own lists, and a watch or a stream is long by nature.
   if (!ms || /Reflector|DeltaFIFO|iptables/.test(operation) || /verb:(WATCH|CONNECT)/.test(record)) return undefined;
-  const began = Date.parse(`${year}-${String(MONTHS.indexOf(month) / 3 + 1).padStart(2, '0')}-${day}T${clock}Z`);
+  const began = localStamp(monthOf(month), Number(day), clock, Number(year))?.time;
   const isStorage = operation.includes('etcd3');
   return timed(record, Number(ms), isStorage, {
     began,
@@ -81,13 +82,17 @@ function webhook(record: string): Reading | undefined {
   return {
     type: 'webhook',
     subject: name ?? converted ?? 'unnamed',
+    reason: webhookReasonIn(record),
     detail: /failing open/.test(record) ? 'open' : undefined,
   };
 }
 
 function refused(record: string): Reading | undefined {
+  if (record.includes('i/o timeout') && !/dial tcp [^ ]+ i\/o timeout/.test(record)) return undefined;
   const [, url, server] =
-    /https?:\/\/([^/\s"]+)\/(?:apis?|version)\b|connection to the server (\S+) was refused/.exec(record) ?? [];
+    /https?:\/\/([^/\s"]+)\/(?:apis?|version)\b|(?:connection to the server|connect to the server: dial tcp) (\S*\w)/.exec(
+      record,
+    ) ?? [];
   return url || server ? { type: 'refused', subject: url ?? server } : undefined;
 }
 
@@ -127,13 +132,14 @@ const PATTERNS: [words: string[], read: (record: string) => Reading | undefined]
   [['to renew lease', 'election lost'], lost],
   [['to update lock', 'retrieving resource lock', 'retrieving lease lock'], lockError],
   [['etcdserver: request timed out'], () => ({ type: 'hang', ms: ETCD_TIMEOUT_MS, isEstimate: true, detail: 'etcd' })],
-  [['took too long', 'sync duration of', 'slow fdatasync'], etcdDelay],
-  [['connection refused', ' was refused', 'no route to host'], refused],
+  [['apply request took too long', ') to execute', 'sync duration of', 'slow fdatasync'], etcdDelay],
+  [['connection refused', ' was refused', 'no route to host', 'i/o timeout'], refused],
   [['object has been modified'], conflict],
   [['"HTTP" verb="PUT"', '"HTTP" verb="PATCH"', '"HTTP" verb="APPLY"'], written],
 ];
 
-export const WORDS = PATTERNS.flatMap(([words]) => words.map((word) => word.replace(/[()]/g, '\\$&'))).join('|');
+export const PATTERN_WORDS = PATTERNS.flatMap(([words]) => words);
 
-export const readRecord = (record: string): Reading | undefined =>
-  PATTERNS.find(([words]) => words.some((word) => record.includes(word)))?.[1](record);
+/** `found` are the words that it has. */
+export const readRecord = (record: string, found: readonly string[]): Reading | undefined =>
+  found.length > 0 ? PATTERNS.find(([words]) => words.some((word) => found.includes(word)))?.[1](record) : undefined;

@@ -1,17 +1,39 @@
-// When a line was written. Times with no zone are taken as UTC.
-import { ISO_TIME } from '../input/decoration.ts';
+// Times as logs write them.
 
-const KLOG = /[IWEF](\d\d)(\d\d) (\d\d):(\d\d):(\d\d\.\d{3})\d{3} /;
-const JSON_TIME = /"(?:ts|time|timestamp|@timestamp|stageTimestamp)": ?"?([-+\d.:TZe ]+)/;
-const ISO = new RegExp(ISO_TIME, 'g');
-const EPOCH = /(?:^|\s)(\d\.\d+e\+09|\d{10}\.\d+)\s/;
 /** A leap year, in which a time with no year is held until one is known. */
 const NO_YEAR = 1972;
+const MONTHS = 'JanFebMarAprMayJunJulAugSepOctNovDec';
+
+export interface Stamp {
+  /** With `isLocal`, what the clock showed, read as if it were UTC. */
+  time: number;
+  isLocal: boolean;
+  /** How far ahead of UTC it says that it is. */
+  offset?: number;
+}
 
 export const hasYear = (time: number): boolean => time >= Date.UTC(NO_YEAR + 2, 0);
 
-const parseIso = (text: string): number =>
-  Date.parse(`${text.replace(' ', 'T').replace(',', '.')}${/Z$|[-+]\d\d:?\d\d$/.test(text.slice(10)) ? '' : 'Z'}`);
+export const monthOf = (name: string): number => MONTHS.indexOf(name) / 3;
+
+const valid = (stamp: Stamp): Stamp | undefined => (stamp.time > 0 && stamp.time < 2 ** 44 ? stamp : undefined);
+
+/** `clock` is as `09:12:29.227`. */
+export function localStamp(month: number, day: number, clock: string, year = NO_YEAR): Stamp | undefined {
+  const minute = Date.UTC(year, month, day, Number(clock.slice(0, 2)), Number(clock.slice(3, 5)));
+  return valid({ time: minute + Math.round(Number(clock.slice(6, 12)) * 1000), isLocal: true });
+}
+
+/** RFC 3339 and its relatives, or seconds or milliseconds since 1970. */
+export function parseStamp(text: string): Stamp | undefined {
+  const number = Number(text);
+  if (!Number.isNaN(number)) return valid({ time: Math.round(number < 1e11 ? number * 1000 : number), isLocal: false });
+  const [, clock, zone, sign, hours = 0, minutes = 0] =
+    /^.(\d\d:\d\d:\d\d(?:[.,]\d+)?)(Z| UTC| ?([-+])(\d\d):?(\d\d))?/.exec(text.slice(10)) ?? [];
+  const offset = (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60_000;
+  const shown = Date.parse(`${text.slice(0, 10).replaceAll('/', '-')}T${clock?.replace(',', '.')}Z`);
+  return valid({ time: shown - offset, isLocal: !zone, offset });
+}
 
 /** The time in the year that puts it nearest to `reference`. */
 export function inYearOf(time: number, reference: number): number {
@@ -20,19 +42,13 @@ export function inYearOf(time: number, reference: number): number {
   return candidates.reduce((best, each) => (Math.abs(each - reference) < Math.abs(best - reference) ? each : best));
 }
 
-/** What the program itself wrote counts for more than what a collector put in front of it. NaN if there is neither. */
-export function timeOf(record: string): { time: number; collected?: number } {
-  const head = record.slice(0, 240);
-  const klog = KLOG.exec(head);
-  if (klog) {
-    const time =
-      Date.UTC(NO_YEAR, Number(klog[1]) - 1, Number(klog[2]), Number(klog[3]), Number(klog[4])) +
-      Math.round(Number(klog[5]) * 1000);
-    const prefix = klog.index > 0 ? head.slice(0, klog.index).match(ISO)?.at(-1) : undefined;
-    return { time, collected: prefix ? parseIso(prefix) : undefined };
-  }
-  const text = JSON_TIME.exec(record)?.[1] ?? EPOCH.exec(head)?.[1] ?? head.slice(0, 160).match(ISO)?.at(-1) ?? '';
-  const number = Number(text || Number.NaN);
-  const time = Number.isNaN(number) ? parseIso(text) : Math.round(number < 1e11 ? number * 1000 : number);
-  return { time: time > 0 && time < 2 ** 44 ? time : Number.NaN };
+/** The last time up to `limit` at which the calendar showed this. */
+export function latestBefore(time: number, limit: number): number {
+  const year = new Date(limit).getUTCFullYear();
+  const candidate = new Date(time).setUTCFullYear(year);
+  return candidate <= limit ? candidate : new Date(time).setUTCFullYear(year - 1);
+}
+
+export function formatZone(offset: number): string {
+  return offset === 0 ? 'UTC' : `UTC${offset < 0 ? '-' : '+'}${new Date(Math.abs(offset)).toISOString().slice(11, 16)}`;
 }

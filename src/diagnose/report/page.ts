@@ -5,6 +5,7 @@ import { beginsPage, page } from './frame.ts';
 import { html, type Markup } from './markup.ts';
 import { headline, when } from './plain.ts';
 import { timeline } from './timeline.ts';
+import { unexplainedSection } from './unexplained.ts';
 
 const TITLE = 'Cluster diagnosis';
 
@@ -54,6 +55,7 @@ export function htmlReport(diagnosis: Diagnosis): string {
     html`<p>${headline(diagnosis)} ${root && html`Start with <a href="#F1">F1 ${root.kind}</a>: ${root.seen}`}</p>
 ${root && html`<h2>Timeline</h2>${timelines(diagnosis)}<h2>Findings</h2>`}
 ${findings.map((finding) => article(diagnosis, finding))}
+${unexplainedSection(diagnosis)}
 ${notes.length > 0 && html`<h2>Notes</h2><ul>${notes.map((note) => html`<li>${note}</li>`)}</ul>`}`,
   );
 }

@@ -2,6 +2,7 @@
 import { formatTime } from '../../api/time.ts';
 import { type Finding, plural, SEVERITIES } from '../finding.ts';
 import { type Diagnosis, idOf } from '../index.ts';
+import { unexplainedCount, unexplainedLines } from './unexplained.ts';
 
 const MAX_SHOWN = 25;
 const MAX_SUBJECTS = 3;
@@ -13,7 +14,10 @@ export function when({ start, end }: Finding): string {
   return `${from}${to === from ? '' : ` to ${to.slice(to.startsWith(from.slice(0, 10)) ? 11 : 0)}`} UTC`;
 }
 
-export function headline({ findings, files }: Diagnosis): string {
+export function headline(diagnosis: Diagnosis): string {
+  const { findings, files, unexplained } = diagnosis;
+  if (findings.length === 0 && unexplained.lines > 0)
+    return `No known cause was found in ${plural(files, 'source')}, but ${unexplainedCount(diagnosis)}.`;
   const counts = SEVERITIES.map(
     (severity) => [findings.filter((each) => each.severity === severity).length, severity] as const,
   );
@@ -50,6 +54,7 @@ export function textReport(diagnosis: Diagnosis): string[] {
     '',
     ...findings.slice(0, MAX_SHOWN).flatMap((each) => describe(diagnosis, each)),
     ...rest,
+    ...unexplainedLines(diagnosis),
     ...notes,
   ];
 }
@@ -68,5 +73,6 @@ export function jsonReport(diagnosis: Diagnosis): object {
     causedBy: finding.causedBy.map((cause) => idOf(diagnosis, cause)),
     evidence: finding.evidence,
   }));
-  return { findings };
+  const { groups } = diagnosis.unexplained;
+  return { findings, ...(groups.length > 0 && { unexplained: groups }) };
 }

@@ -1,0 +1,266 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { WordSearch } from '../../src/diagnose/logs/word-search.ts';
+import { htmlReport } from '../../src/diagnose/report/page.ts';
+import { jsonReport, textReport } from '../../src/diagnose/report/plain.ts';
+import { chainOf, diagnoseBytes, diagnoseFiles } from '../harness/diagnosis.ts';
+
+const read = async (...lines) => jsonReport(await diagnoseBytes(Buffer.from(`${lines.join('\n')}\n`)));
+const klog = (text, clock = '10:15:00', level = 'E') => `${level}0309 ${clock}.000000       1 a.go:1] ${text}`;
+const zap = (msg, ts = '2026-03-09T10:15:00Z') => JSON.stringify({ level: 'error', ts, msg });
+const denial = (user, verb, resource, group = '') =>
+  `${resource} "lock" is forbidden: User "${user}" cannot ${verb} resource "${resource}" in API group "${group}" in the namespace "shop"`;
+const PULL = 'Failed to pull image "shop/app:1": ';
+
+const CAUSES = [
+  ['etcd-full', 'quota', 'etcdserver: mvcc: database space exceeded'],
+  ['etcd-no-leader', 'no leader', 'rpc error: code = Unavailable desc = etcdserver: no leader'],
+  [
+    'etcd-unreachable',
+    'etcd',
+    'addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379"}: connection refused',
+  ],
+  ['datastore-slow', '8.2 s', 'Slow SQL (started: then) (total time: 8.2s): SELECT 1'],
+  ['datastore-locked', 'k3s', 'Compact failed: database is locked'],
+  [
+    'certificate-expired',
+    'the API server',
+    'Get "https://a.test:6443/api": x509: certificate has expired or is not yet valid: current time X is after Y',
+  ],
+  [
+    'certificate-not-yet-valid',
+    'etcd',
+    'https://a.test:2379: x509: certificate has expired or is not yet valid: current time X is before Y',
+  ],
+  ['certificate-wrong-name', 'a kubelet', 'https://a.test:10250/metrics: x509: certificate is valid for a, not b'],
+  ['certificate-untrusted', 'unknown authority', 'SSLHandshakeException: PKIX path building failed'],
+  [
+    'webhook-unavailable',
+    'unknown authority',
+    'failed calling webhook "a.test": x509: certificate signed by unknown authority',
+  ],
+  ['webhook-unavailable', 'no ready pod', 'failed calling webhook "a.test": no endpoints available for service "a"'],
+  ['rbac-forbidden', 'create deployments.apps in the namespace shop', denial('me', 'create', 'deployments', 'apps')],
+  ['unauthorized', 'expired', '[invalid bearer token, service account token has expired]'],
+  ['client-throttling', '9.5 s', 'Waited for 9.5s due to client-side throttling, not priority and fairness'],
+  ['apiserver-throttling', '429', 'the server has received too many requests and has asked us to try again later'],
+  ['missing-crd', 'Cart in shop.test/v1', 'no matches for kind "Cart" in version "shop.test/v1"'],
+  ['api-removed', 'batch/v1beta1', 'no matches for kind "CronJob" in version "batch/v1beta1"'],
+  [
+    'api-unavailable',
+    'metrics.k8s.io',
+    'v1beta1.metrics.k8s.io failed with: failing or missing response from https://a.test/apis/m: connection refused',
+  ],
+  ['node-pressure', 'memory', '"Eviction manager: attempting to reclaim" resourceName="memory"'],
+  ['kernel-oom', 'java', 'Memory cgroup out of memory: Killed process 7 (java) total-vm:1kB'],
+  ['pleg-unhealthy', 'PLEG', 'PLEG is not healthy: pleg was last seen active 3m5s ago; threshold is 3m0s'],
+  ['runtime-down', 'runtime', 'Skipping pod synchronization: container runtime is down'],
+  ['cni-not-ready', 'CNI', 'NetworkReady=false reason:NetworkPluginNotReady'],
+  [
+    'addresses-exhausted',
+    'IP address',
+    'failed to setup network for sandbox "a": no IP addresses available in range set',
+  ],
+  ['image-pull', 'rate limited', `${PULL}429 Too Many Requests`],
+  ['image-pull', 'refused access', `${PULL}401 Unauthorized`],
+  ['image-pull', 'no such image', `${PULL}not found`],
+  ['mount-failed', 'secret tls', 'MountVolume.SetUp failed for volume "certs" : secret "tls" not found'],
+  ['inotify-limit', 'inotify', 'inotify_add_watch /sys/fs/cgroup: no space left on device'],
+  ['too-many-open-files', 'open files', 'accept4: too many open files'],
+  ['disk-full', 'no space', 'write /var/lib/a: no space left on device'],
+  ['dns-failure', 'db.shop', 'dial tcp: lookup db.shop on 192.0.2.10:53: no such host'],
+  ['node-not-ready', 'node-a', '"Node is unresponsive. Adding it to the Taint queue" node="node-a"'],
+  ['panic', 'index out of range', 'Observed a panic: runtime error: index out of range'],
+  ['port-in-use', '8080', 'listen tcp :8080: bind: address already in use'],
+];
+
+const journal = (MESSAGE) => JSON.stringify({ __REALTIME_TIMESTAMP: '1773051300000000', _HOSTNAME: 'a', MESSAGE });
+const FORMS = [
+  klog,
+  zap,
+  (text) => `Error: ${text}`,
+  (text) => `2026-03-09T10:15:00Z\tERROR\tsetup\t${text}`,
+  (text) => `Mar 09 10:15:00 a k3s[7]: time="2026-03-09T10:15:00Z" level=error msg=${JSON.stringify(text)}`,
+  (text) => `2026-03-09T11:15:00+0100 a kubelet[7]: ${klog(text, '11:15:00')}`,
+  (text) => `[2026-03-09 10:15:00,000] kopf.objects [ERROR   ] ${text}`,
+  (text) => `[pod/a/b] 2026-03-09T10:15:00.000000000Z \x1b[31m${klog(text)}\x1b[0m\0\r`,
+  (text) => journal(klog(text)),
+  (text) => journal([...Buffer.from(klog(text))]),
+];
+
+test.each(CAUSES)('%s is one finding that says "%s", in any form of log', async (kind, says, text) => {
+  for (const form of FORMS) {
+    const { findings, unexplained } = await read(form(text), form(text));
+    expect(findings, form(text)).toMatchObject([
+      { kind, summary: expect.stringContaining(says), severity: expect.not.stringMatching('info') },
+    ]);
+    expect(unexplained).toBeUndefined();
+  }
+});
+
+const lost = klog('failed to renew lease shop/lock: timed out waiting for the condition', '10:15:09');
+const unsynced = zap('timed out waiting for cache to be synced', '2026-03-09T10:17:00Z');
+test.each([
+  [
+    'etcd-full',
+    'leader-election-lost',
+    [klog('Failed to update lock: etcdserver: mvcc: database space exceeded'), lost],
+  ],
+  ['rbac-forbidden', 'leader-election-lost', [klog(denial('me', 'update', 'leases', 'coordination.k8s.io')), lost]],
+  ['missing-crd', 'cache-sync-timeout', [zap('no matches for kind "Cart" in version "shop.test/v1"'), unsynced]],
+  ['rbac-forbidden', 'cache-sync-timeout', [klog(denial('me', 'list', 'secrets')), unsynced]],
+])('%s comes before the %s that it causes', async (cause, effect, lines) => {
+  expect(chainOf(await read(...lines))).toEqual([cause, `${effect} F1`]);
+});
+
+test.each([
+  denial('system:kube-scheduler', 'list', 'pods'),
+  'NetworkReady=false reason:NetworkPluginNotReady',
+  'Get "https://a.test:6443/api/v1/nodes": connection refused',
+])('%s is no warning at a start, and is one if it stays', async (text) => {
+  const severities = async (...clocks) => {
+    const lines = [
+      klog('Started kubelet', '10:15:00', 'I'),
+      ...clocks.map((clock) => klog(text, clock)),
+      klog('Synced', '10:19:00', 'I'),
+    ];
+    return (await read(...lines)).findings.map(({ severity }) => severity === 'info');
+  };
+  expect(await severities('10:15:01', '10:15:04')).toEqual([true]);
+  expect(await severities('10:15:01', '10:16:00', '10:16:50', '10:17:40')).toEqual([false]);
+});
+
+test('only storage can stall', async () => {
+  expect(await read('{"level":"warn","ts":"2026-03-09T10:15:20Z","msg":"upload took too long","took":"12s"}')).toEqual({
+    findings: [],
+  });
+});
+
+test.each([
+  [
+    'journald around a zoned time',
+    [
+      `Mar 09 11:14:00 a k3s[7]: ${zap('x', '2026-03-09T11:14:00+0100')}`,
+      `Mar 09 11:15:00 a k3s[7]: ${klog('database is locked', '11:15:00')}`,
+    ],
+  ],
+  [
+    'a program in UTC in a local journal',
+    [
+      `Mar 09 05:14:00 a k3s[7]: ${zap('x', '2026-03-09T10:14:00Z')}`,
+      `Mar 09 05:15:00 a k3s[7]: ${klog('database is locked')}`,
+    ],
+  ],
+  ['a runtime around klog', [`2026-03-09T10:15:00.1Z stderr F ${klog('database is locked', '15:45:00')}`]],
+])('the zone is worked out from %s', async (_, lines) => {
+  const { findings, notes } = await diagnoseFiles({ log: lines.join('\n') });
+  expect(findings).toMatchObject([{ start: '2026-03-09T10:15:00.000Z' }]);
+  expect(notes).toEqual([expect.stringMatching(/are taken as UTC[-+]/)]);
+});
+
+test('a log may cross New Year', async () => {
+  const { findings } = await read(
+    ...['1231 23:59:59', '0101 00:00:01'].map((time) => `E${time}.000000 1 a.go:1] database is locked`),
+  );
+  expect(Date.parse(findings[0].end) - Date.parse(findings[0].start)).toBe(2000);
+});
+
+test('NULs do not make a log unreadable', async () => {
+  expect(chainOf(await diagnoseFiles({ log: `${'\0'.repeat(2000)}${klog('database is locked')}\n\0` }))).toEqual([
+    'datastore-locked',
+  ]);
+});
+
+test('errors that are not understood are grouped and shown, with secrets hidden', async () => {
+  const lines = Array.from({ length: 3000 }, (_, at) => [
+    klog(`cart ${at} at 192.0.2.${at % 256}:80 refused hunter22`),
+    klog(`rare ${[...String(at)].map((digit) => 'abcdefghij'[digit]).join('')}`),
+    klog('an error was expected', '10:15:00', 'I'),
+  ]);
+  const secret = JSON.stringify({
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name: 's' },
+    stringData: { a: 'hunter22' },
+  });
+  const { diagnosis, unexplained } = await diagnoseFiles({ log: lines.flat().join('\n'), secret });
+  expect(unexplained[0]).toMatchObject({ count: 3000, pattern: 'a.go:#] cart # at # refused [hidden]' });
+  for (const report of [textReport(diagnosis).join('\n'), htmlReport(diagnosis)]) {
+    expect(report).toMatch(/6000 lines at error level.*cart # at #/s);
+    expect(report).not.toMatch(/hunter|Nothing wrong/);
+  }
+});
+
+const DESCRIBED = `Name:         web
+Namespace:    shop
+Start Time:   Mon, 09 Mar 2026 05:00:00 -0500
+Status:       Running
+Containers:
+  main:
+    Image:          shop/app
+    State:          Waiting
+      Reason:       CrashLoopBackOff
+    Last State:     Terminated
+      Reason:       Error
+      Message:      starting
+panic: no cart for hunter22
+
+      Exit Code:    2
+      Finished:     Mon, 09 Mar 2026 05:15:00 -0500
+    Restart Count:  4
+    Environment:
+      DB_PASSWORD:  hunter22
+Events:
+  Type     Reason   Age               From     Message
+  ----     ------   ----              ----     -------
+  Warning  BackOff  9s (x9 over 3m)   kubelet  Back-off restarting failed container main in pod web_shop(1-2)
+`;
+
+test.each([
+  ['alone', DESCRIBED],
+  ["in a CI job's log", `Run tests\n${DESCRIBED}Done\n`.replace(/^/gm, '2026-03-09T10:16:00.1234567Z ')],
+])("a pod's description is judged %s", async (_, text) => {
+  const result = await read(text);
+  expect(chainOf(result)).toEqual(['panic', 'crash-loop F1']);
+  expect(result.findings[0]).toMatchObject({
+    start: '2026-03-09T10:15:00.000Z',
+    summary: expect.stringContaining('no cart for [hidden]'),
+  });
+});
+
+test('a table of Events is judged', async () => {
+  const result = await read(
+    'NAMESPACE   LAST SEEN   TYPE      REASON             OBJECT    MESSAGE',
+    'shop        2m          Warning   FailedScheduling   pod/web   0/1 nodes are available: 1 Insufficient cpu.',
+  );
+  expect(result.findings).toMatchObject([{ kind: 'unschedulable', subjects: ['Pod shop/web'] }]);
+});
+
+test("the logs in a cluster-info dump are their pods'", async () => {
+  const list = (kind) => JSON.stringify({ kind, apiVersion: 'v1', items: [] }, null, 4);
+  const marker = (edge) => `==== ${edge} logs for container main of pod shop/web ====`;
+  const dump = [
+    list('PodList'),
+    marker('START'),
+    `fatal error: concurrent map writes${marker('END')}`,
+    list('EventList'),
+  ].join('\n');
+  expect(await diagnoseFiles({ dump })).toMatchObject({
+    notes: [],
+    findings: [{ kind: 'panic', subjects: ['Pod shop/web'], evidence: [{ line: 7 }] }],
+  });
+});
+
+test('the search for words agrees with indexOf', () => {
+  const text = (minLength, maxLength) =>
+    fc.string({ unit: fc.constantFrom('a', 'b'), minLength, maxLength, size: 'max' });
+  fc.assert(
+    fc.property(fc.array(text(10, 12), { minLength: 1 }), text(0, 400), (words, noise) => {
+      const whole = noise + words[0];
+      expect(new WordSearch(words).next(whole, 0)).toBe(
+        Math.min(...words.map((word) => whole.indexOf(word)).filter((at) => at >= 0)),
+      );
+    }),
+    { seed: 1 },
+  );
+});
