@@ -5,6 +5,7 @@ import { containerAt } from './input/log-paths.ts';
 import { type Dump, holdsObjects, readDump } from './input/objects.ts';
 import { PrintedBlocks } from './input/printed/blocks.ts';
 import { readPrinted } from './input/printed/index.ts';
+import { signsInTables } from './input/printed/statuses.ts';
 import { type Piece, piecesOf } from './input/sections.ts';
 import type { Chunks, Reader } from './input/sources.ts';
 import { type Collected, LogCollector } from './logs/collector.ts';
@@ -47,6 +48,7 @@ export class Inputs implements Reader {
     };
     if (holdsObjects(head)) {
       const dump = await readDump(chunks, scanContainer);
+      this.#scanner(origin).scan(Buffer.from(withoutColour(dump.log ?? '')).toString('latin1'));
       return this.add(file, dump, coverageOfDump(head, dump.objects.length));
     }
     const scanner = this.#scanner(origin);
@@ -78,6 +80,9 @@ export class Inputs implements Reader {
   #addPrinted(file: string, { blocks, isFull }: PrintedBlocks): void {
     const { dump, assumption } = readPrinted(blocks, Date.now()) ?? {};
     if (dump) this.add(file, dump);
+    const { sight } = this.logs.sink(file, 'add');
+    for (const { sign, text, line } of signsInTables(blocks))
+      sight({ sign, isStarting: false, cite: () => ({ file, line, text }) });
     if (assumption) this.assumptions.push(`The ages of the Events in ${file} ${assumption}.`);
     if (isFull) this.skip(file, 'what kubectl printed in it is over 64 MiB, and the rest was read as a log');
   }
@@ -88,9 +93,9 @@ export class Inputs implements Reader {
     if (objects.length > 0 || losses === 0) this.files++;
     for (const object of objects) {
       const cite = (text: string, near = ''): Evidence => ({ file, line: lineOf(near, object.metadata.name), text });
-      if (object.kind !== 'Secret') this.objects.push({ object, cite, coverage });
+      if (object.kind !== 'Secret') this.objects.push({ object, cite, coverage, isPrinted });
       else if (object.apiVersion === 'v1') this.secrets.push({ object: outlineOf(object), cite, coverage });
-      scanQuotedLogs(this.logs, file, { object, cite }, isPrinted);
+      scanQuotedLogs(this.logs, file, { object, cite, isPrinted });
     }
   }
 

@@ -26,7 +26,7 @@ function scanTerminationMessages(logs: LogCollector, file: string, { object, cit
   }
 }
 
-function scanEvent(logs: LogCollector, file: string, { object, cite }: SourcedObject<Event>, isPrinted: boolean): void {
+function scanEvent(logs: LogCollector, file: string, { object, cite, isPrinted = false }: SourcedObject<Event>): void {
   const { message = '', type, involvedObject, firstTimestamp, lastTimestamp, eventTime } = object;
   const time = Date.parse(lastTimestamp ?? eventTime ?? '');
   const event = {
@@ -38,13 +38,8 @@ function scanEvent(logs: LogCollector, file: string, { object, cite }: SourcedOb
   scanQuote(logs, message, time, { file, event }, cite);
 }
 
-export function scanQuotedLogs(
-  logs: LogCollector,
-  file: string,
-  { object, cite }: SourcedObject,
-  isPrinted = false,
-): void {
+export function scanQuotedLogs(logs: LogCollector, file: string, { object, cite, isPrinted }: SourcedObject): void {
   if (object.apiVersion !== 'v1') return;
   if (object.kind === 'Pod') scanTerminationMessages(logs, file, { object: object as unknown as Pod, cite });
-  if (object.kind === 'Event') scanEvent(logs, file, { object: object as unknown as Event, cite }, isPrinted);
+  if (object.kind === 'Event') scanEvent(logs, file, { object: object as unknown as Event, cite, isPrinted });
 }

@@ -8,6 +8,8 @@ export interface SourcedObject<T = Dumped> {
   object: T;
   /** Absent if its source may be partial. */
   coverage?: Coverage;
+  /** It was made from `kubectl describe`, so a field that it lacks may well be set. */
+  isPrinted?: boolean;
   /** The evidence for something about it. `near` is text of the file, for finding the line. */
   cite(text: string, near?: string): Evidence;
 }

@@ -64,7 +64,10 @@ export function signFindings(
   others: { ofObjects: readonly Finding[]; ofRequests: readonly Finding[] },
   redact: (cutText: string) => string,
 ): Finding[] {
-  const judged = new Set(others.ofObjects.flatMap(({ subjects }) => subjects));
+  // A table of one namespace does not name it.
+  const judged = new Set(
+    others.ofObjects.flatMap(({ subjects }) => subjects.flatMap((each) => [each, each.replace(/ .*\//, ' ')])),
+  );
   const stalls = others.ofRequests.filter(({ kind }) => kind === 'storage-stall');
   return groupsBy(troubles, ({ key }) => key).flatMap((group) => {
     const finding = findingOf(group, redact);

@@ -17,6 +17,10 @@ const MAX_BYTES = 256 << 20;
 const YAML_START = /(?:^|\s)(?:- )?(?:apiVersion: \S+\s+\w+:|kind: [A-Z]\w+\s+(?:apiVersion|metadata):)/;
 const JSON_START = /^[ \t]*(?:\[\s*)?\{\s*"(?:apiVersion|kind)":/m;
 
+/** How a line begins that is no part of an object. */
+const LOG_LINE =
+  /^(?:[IWEF]\d{4} |\d{4}[-/]\d|[A-Z][a-z]{2} +\d|\{"(?:level|ts|time)"|time=|[Ee]rror\b|panic: |ERRO|WARN|INFO|##\[error|Unable to )/;
+
 export type Dumped = Unstructured & { apiVersion: string; kind: string };
 
 export interface Dump {
@@ -25,6 +29,8 @@ export interface Dump {
   losses: number;
   /** They were made from kubectl's output for people, and have only some of their fields. */
   isPrinted?: boolean;
+  /** The lines of logs and errors that stood around the objects, with the other lines left blank. */
+  log?: string;
   /** The line on which some text first comes after an object's name, or 1. */
   lineOf(text: string, name?: string): number;
   /** The secret values in it, those of the parts that could not be read included. */
@@ -99,6 +105,16 @@ export function normalized(object: Dumped): Dumped | undefined {
   }
 }
 
+/** `text` is `raw` without its decoration, which has the times. */
+function logAround(raw: string, text: string): string {
+  const lines = text.split('\n');
+  const isLog = (line = ''): boolean => LOG_LINE.test(line) && !line.includes('apiVersion: ');
+  return raw
+    .split('\n')
+    .map((line, index) => (isLog(lines[index]) ? line : ''))
+    .join('\n');
+}
+
 export function parseDump(raw: string): Dump {
   const text = undecorated(raw);
   const { values, losses, unparsed = [] } = valuesIn(text);
@@ -125,6 +141,7 @@ export function parseDump(raw: string): Dump {
     } else dump.losses++;
   }
   take(values);
+  if (dump.losses > 0 || LOG_LINE.test(text) || text.search(JSON_START) > 0) dump.log = logAround(raw, text);
   return dump;
 }
 

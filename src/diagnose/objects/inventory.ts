@@ -68,9 +68,9 @@ export class Inventory {
     this.all('v1', 'Node').some(({ object }) => object.status.nodeInfo.containerRuntimeVersion.startsWith('simulated')),
   );
 
-  /** Of an object that was read twice, the later counts. */
+  /** Of an object that was read twice, the later counts, unless it is only a description. */
   constructor(read: readonly Item[], now: number) {
-    const usable = read.flatMap(checked);
+    const usable = read.flatMap(checked).sort((a, b) => Number(!a.isPrinted) - Number(!b.isPrinted));
     const isEvent = (item: Item): boolean => item.object.kind === 'Event' && !isCustom(item);
     this.#byId = new Map(usable.filter((each) => !isEvent(each)).map((each) => [idOf(targetOf(each)), each]));
     this.items = [...this.#byId.values()];

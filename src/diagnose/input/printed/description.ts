@@ -5,6 +5,7 @@ import type { PrintedLine } from './blocks.ts';
 import { eventOf, type Printed } from './events.ts';
 import { ageMs, Outline, type Row, rowsOf, timestampOf } from './outline.ts';
 import { describedPod } from './pod.ts';
+import { describedState } from './state.ts';
 
 /** A description does not name a built-in kind, but each has a field that none before it here has. */
 const KINDS: [field: string, apiVersion: string, kind: string][] = [
@@ -37,25 +38,6 @@ function typeOf(root: Outline): { apiVersion: string; kind: string } | undefined
     : undefined;
 }
 
-/** A built-in kind's are a table. Any other's are fields, with nothing between one condition and the next. */
-function conditionsOf(root: Outline): JsonObject[] {
-  const rows = rowsOf(root.field('Conditions')?.children ?? []).map(({ cells }) => cells);
-  for (const { key, value } of root.field('Status')?.field('Conditions')?.children ?? []) {
-    const name = key.replaceAll(' ', '').toLowerCase();
-    const last = rows.at(-1);
-    if (last && !Object.hasOwn(last, name)) rows[rows.length - 1] = { ...last, [name]: value };
-    else rows.push({ [name]: value });
-  }
-  return rows.map(({ type, status, reason, message, lasttransitiontime, lastheartbeattime }) => ({
-    type,
-    status,
-    reason,
-    message,
-    lastTransitionTime: timestampOf(lasttransitiontime),
-    lastHeartbeatTime: timestampOf(lastheartbeattime),
-  }));
-}
-
 function metadataOf(root: Outline, now: number): JsonObject {
   const inner = root.field('Metadata');
   const [ownerKind, ownerName] = root.get('Controlled By')?.split('/') ?? [];
@@ -63,9 +45,7 @@ function metadataOf(root: Outline, now: number): JsonObject {
   return {
     name: root.get('Name'),
     namespace: root.get('Namespace'),
-    labels: Object.fromEntries(
-      (root.field('Labels')?.values ?? []).map((label) => label.split('=', 2)).filter((pair) => pair.length === 2),
-    ),
+    labels: root.field('Labels')?.pairs,
     creationTimestamp: timestampOf(
       root.get('CreationTimestamp') ?? inner?.get('Creation Timestamp') ?? root.get('Start Time'),
     ),
@@ -106,16 +86,7 @@ export function readDescription(lines: readonly PrintedLine[]): Description | un
     const involved = { kind: 'Object', ...type, name: root.get('Name') ?? '', namespace: root.get('Namespace') };
     const told = events.map((row) => eventOf(row, involved, now));
     if (!type) return told;
-    const { spec, status } =
-      type.kind === 'Pod'
-        ? describedPod(root, events)
-        : {
-            spec: {
-              unschedulable: root.get('Unschedulable') === 'true' || undefined,
-              storageClassName: root.get('StorageClass'),
-            },
-            status: { phase: /^\w+/.exec(root.get('Status') ?? '')?.[0], conditions: conditionsOf(root) },
-          };
+    const { spec, status } = type.kind === 'Pod' ? describedPod(root, events) : describedState(type.kind, root, events);
     return [{ object: { ...type, metadata: metadataOf(root, now), spec, status }, lines }, ...told];
   }
   return { printedAt: printedAt(root, events), variables, objects };

@@ -10,7 +10,7 @@ import { eventsInTable } from './events.ts';
 export function readPrinted(blocks: readonly Block[], now: number): { dump: Dump; assumption?: string } | undefined {
   const descriptions = blocks.flatMap(({ form, lines }) => (form === 'description' && readDescription(lines)) || []);
   const tables = blocks.filter(({ form }) => form === 'events');
-  if (descriptions.length + tables.length === 0) return undefined;
+  if (descriptions.length === 0 && blocks.every(({ form }) => form === 'description')) return undefined;
   const printedAt = descriptions.reduce((latest, each) => Math.max(latest, each.printedAt ?? 0), 0);
   const printed = [
     ...descriptions.flatMap((each) => each.objects(printedAt || now)),

@@ -40,6 +40,11 @@ export class Outline {
     return [...(this.value ? [this.value] : []), ...this.children.map(({ text }) => text.trim())];
   }
 
+  /** Its values, where they are such as `app=web`. */
+  get pairs(): Record<string, string> {
+    return Object.fromEntries(this.values.map((each) => each.split('=', 2)).filter(({ length }) => length === 2));
+  }
+
   get descendants(): Outline[] {
     return this.children.flatMap((child) => [child, ...child.descendants]);
   }
@@ -84,6 +89,9 @@ export function rowsOf([header, ...lines]: readonly PrintedLine[]): Row[] {
       };
     });
 }
+
+export const lastMessage = (events: readonly Row[], reason: string, pattern = /./): string | undefined =>
+  events.findLast(({ cells }) => cells.reason === reason && pattern.test(cells.message ?? ''))?.cells.message;
 
 /** From `Mon, 03 Mar 2025 16:30:00 -0500` or RFC 3339. */
 export function timestampOf(text: string | undefined): string | undefined {

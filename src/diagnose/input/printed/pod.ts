@@ -1,6 +1,6 @@
 // A pod, from its description. What it refers to is left out, since a description shows only a part of that.
 import type { JsonObject } from '../../../base/json.ts';
-import { type Outline, type Row, rowsOf, timestampOf } from './outline.ts';
+import { lastMessage, type Outline, type Row, rowsOf, timestampOf } from './outline.ts';
 
 function stateOf(state: Outline | undefined): JsonObject {
   const { Reason: reason, Message: message, Started, Finished, 'Exit Code': exitCode } = state?.map ?? {};
@@ -13,17 +13,30 @@ function stateOf(state: Outline | undefined): JsonObject {
   };
 }
 
+const resourcesOf = (holder: Outline): JsonObject => ({
+  limits: holder.field('Limits')?.map,
+  requests: holder.field('Requests')?.map,
+});
+
+/** Only its timing, which says how long the container may take. */
+function probeOf(text: string | undefined): JsonObject | undefined {
+  const [, delay, period, failures] =
+    / delay=(\d{1,9})s \S+ period=(\d{1,9})s \S+ \S*failure\w*=(\d{1,9})/.exec(text ?? '') ?? [];
+  return delay
+    ? { initialDelaySeconds: Number(delay), periodSeconds: Number(period), failureThreshold: Number(failures) }
+    : undefined;
+}
+
 const containerOf = (container: Outline): JsonObject => ({
   name: container.key,
   image: container.get('Image'),
-  resources: { limits: container.field('Limits')?.map, requests: container.field('Requests')?.map },
+  resources: resourcesOf(container),
+  livenessProbe: probeOf(container.get('Liveness')),
+  readinessProbe: probeOf(container.get('Readiness')),
+  startupProbe: probeOf(container.get('Startup')),
 });
 
-/** kubectl leaves out why a container waits, and why a pod is not scheduled. The Events say both. */
-function lastMessage(events: readonly Row[], reason: string, pattern = /./): string | undefined {
-  return events.findLast(({ cells }) => cells.reason === reason && pattern.test(cells.message ?? ''))?.cells.message;
-}
-
+/** kubectl leaves out why a container waits, which the Events say. */
 function statusOf(container: Outline, events: readonly Row[]): JsonObject[] {
   if (!container.field('State')) return [];
   const state = stateOf(container.field('State'));
@@ -48,6 +61,7 @@ function statusOf(container: Outline, events: readonly Row[]): JsonObject[] {
 export function describedPod(pod: Outline, events: readonly Row[]): Record<'spec' | 'status', JsonObject> {
   const containers = pod.field('Containers')?.children ?? [];
   const initContainers = pod.field('Init Containers')?.children ?? [];
+  const resources = pod.field('Resources');
   const phase = pod.get('Status')?.split(' ')[0];
   const unfit = lastMessage(events, 'FailedScheduling');
   const conditions = rowsOf(pod.field('Conditions')?.children ?? []).map(({ cells: { type, status } }) => ({
@@ -58,6 +72,8 @@ export function describedPod(pod: Outline, events: readonly Row[]): Record<'spec
   return {
     spec: {
       nodeName: pod.get('Node')?.split('/')[0],
+      nodeSelector: pod.field('Node-Selectors')?.pairs,
+      resources: resources && resourcesOf(resources),
       containers: containers.map(containerOf),
       initContainers: initContainers.map(containerOf),
     },

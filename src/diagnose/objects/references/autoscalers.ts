@@ -27,6 +27,7 @@ function utilizationsOf({ object }: Autoscaler): { name: string; container?: str
 function checkRequests(verdict: Verdict, item: Autoscaler, workload: Workload): void {
   const { namespace, pods, path, state } = workload;
   const hasDefaults = verdict.inventory.beside({ apiVersion: 'v1', kind: 'LimitRange', namespace }).length > 0;
+  if ((pods.at(-1) ?? workload.item).isPrinted) return;
   const spec = pods.at(-1)?.object.spec ?? workload.spec;
   const containers = spec.containers ?? [];
   const names = containers.map(({ name }) => name);

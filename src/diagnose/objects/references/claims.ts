@@ -56,7 +56,8 @@ function checkPending(verdict: Verdict, claim: Claim, holder: Item, at: string):
 
   if (spec.volumeName) {
     const target = { apiVersion: 'v1', kind: 'PersistentVolume', name: spec.volumeName } as const;
-    const volume = inventory.find(target)?.object;
+    const { object: volume, isPrinted } = inventory.find(target) ?? {};
+    if (isPrinted) return undefined;
     if (!volume) return follow(verdict, holder, { ...target, field: `${at}.volumeName` });
     const { claimRef } = volume.spec;
     const isTaken = claimRef && (claimRef.name !== metadata.name || (claimRef.uid ?? metadata.uid) !== metadata.uid);

@@ -12,6 +12,8 @@ export interface Candidate {
   workload: Workload;
   labels: Record<string, string>;
   spec: PodSpec;
+  /** Then its ports are not known. */
+  isPrinted?: boolean;
 }
 
 const ANYWHERE = '*';
@@ -22,12 +24,18 @@ class PodIndex {
 
   constructor(inventory: Inventory) {
     const workloads = [...workloadsOf(inventory).values()];
-    for (const workload of workloads) this.#add({ workload, labels: workload.labels ?? {}, spec: workload.spec });
+    for (const workload of workloads)
+      this.#add({ workload, labels: workload.labels ?? {}, spec: workload.spec, isPrinted: workload.item.isPrinted });
     for (const workload of workloads) {
       const distinct = new Map(workload.pods.map((pod) => [JSON.stringify(pod.object.metadata.labels), pod]));
       for (const pod of distinct.values())
         if (pod !== workload.item)
-          this.#add({ workload, labels: pod.object.metadata.labels ?? {}, spec: pod.object.spec });
+          this.#add({
+            workload,
+            labels: pod.object.metadata.labels ?? {},
+            spec: pod.object.spec,
+            isPrinted: pod.isPrinted,
+          });
     }
   }
 

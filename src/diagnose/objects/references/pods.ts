@@ -100,8 +100,8 @@ function checkGoverningService(verdict: Verdict, item: Item<StatefulSet>): void 
   const field = 'spec.serviceName';
   const target = { apiVersion: 'v1', kind: 'Service', namespace: metadata.namespace, name: spec.serviceName } as const;
   follow(verdict, item, { ...target, field }, { severity: spec.replicas === 0 ? 'info' : 'warning' });
-  const service = verdict.inventory.find(target)?.object;
-  if (service && service.spec.clusterIP !== 'None')
+  const service = verdict.inventory.find(target);
+  if (service && !service.isPrinted && service.object.spec.clusterIP !== 'None')
     verdict.report(item, {
       kind: 'unusable-reference',
       severity: 'info',

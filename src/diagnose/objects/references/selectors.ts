@@ -80,13 +80,14 @@ export interface Selection {
   warnsFrom: number;
 }
 
-/** Returns what it selects, and reports it if that is nothing. */
+/** Returns what it selects, unless some of that is only described, and reports it if it selects nothing. */
 export function checkSelector(verdict: Verdict, item: Item, { field, selector, warnsFrom }: Selection): Candidate[] {
   const { inventory } = verdict;
   const { namespace, name } = item.object.metadata;
   const index = podIndexOf(inventory);
   const selected = index.select(namespace, selector);
   const text = formatSelector(selector);
+  if (selected.some(({ isPrinted }) => isPrinted)) return [];
   if (selected.length > 0 || !text || isHidden(text)) return selected;
   const wanted = Object.fromEntries(
     Object.entries(selector.matchLabels ?? {}).filter(([key]) => !ADDED_LATER.test(key)),

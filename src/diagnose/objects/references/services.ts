@@ -69,10 +69,10 @@ export interface ServiceReference {
 export function followService(verdict: Verdict, from: Item, reference: ServiceReference): Finding | undefined {
   const { namespace, name, field, port, portField } = reference;
   const target = { apiVersion: 'v1', kind: 'Service', namespace, name, field } as const;
-  const service = verdict.inventory.find(target)?.object;
+  const service = verdict.inventory.find(target);
   if (!service) return follow(verdict, from, target);
-  const { ports = [], type } = service.spec;
-  if (!port || type === 'ExternalName' || isHidden(port)) return undefined;
+  const { ports = [], type } = service.object.spec;
+  if (!port || service.isPrinted || type === 'ExternalName' || isHidden(port)) return undefined;
   if (ports.some((each) => each.port === port || each.name === port)) return undefined;
   const known = ports.map((each) => (typeof port === 'string' && each.name) || String(each.port));
   const behind = ports.find(({ targetPort }) => targetPort === port);

@@ -47,6 +47,7 @@ const ADVICE: [words: RegExp, field: string, advise: (found: string[]) => string
 /** `path` is that of the pod's spec, where the workload is known. */
 export function refused(message: string, path?: string): Fault {
   const why = message
+    .replace(/^\(combined from similar events\): /, '')
     .replace(/^(Error creating[^:]*|create \w+ .*? failed error): /i, '')
     .replace(/^\w+ "[^"]*" is forbidden: /, '');
   const [words, field, advise] = ADVICE.find(([each]) => each.test(why)) ?? [];
