@@ -70,6 +70,42 @@ const definition = (kind) =>
     },
   });
 const custom = (kind, rest) => [definition(kind), object('example.com/v1', kind, 'x', rest)];
+const aggregated = (port) =>
+  object('apiregistration.k8s.io/v1', 'APIService', 'v1.shop.example.com', {
+    spec: {
+      group: 'shop.example.com',
+      version: 'v1',
+      groupPriorityMinimum: 100,
+      versionPriority: 1,
+      service: { namespace: 'default', name: 'hook', port },
+    },
+  });
+function converted(port) {
+  const clientConfig = { service: { namespace: 'default', name: 'hook', port } };
+  const { spec, ...rest } = definition('Cart');
+  const conversion = { strategy: 'Webhook', webhook: { conversionReviewVersions: ['v1'], clientConfig } };
+  return { ...rest, spec: { ...spec, conversion } };
+}
+const hook = service({ selector: undefined, ports: [{ port: 443 }] }, 'hook');
+const withParams = (paramKind, parameterNotFoundAction = 'Deny') => [
+  object(ADMISSION, 'ValidatingAdmissionPolicy', 'p', {
+    spec: {
+      paramKind,
+      matchConstraints: {
+        resourceRules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['podtemplates'] }],
+      },
+      validations: [{ expression: 'true' }],
+    },
+  }),
+  object(ADMISSION, 'ValidatingAdmissionPolicyBinding', 'b', {
+    spec: {
+      policyName: 'p',
+      validationActions: ['Deny'],
+      paramRef: { namespace: 'default', name: 'limits', parameterNotFoundAction },
+    },
+  }),
+];
+const CONFIG_MAP = { apiVersion: 'v1', kind: 'ConfigMap' };
 const restricted = object(
   'v1',
   'Namespace',
@@ -157,6 +193,16 @@ test.each([
     ],
     /does not serve/,
   ],
+  ["an APIService's Service", [aggregated(443)], /^APIService v1.shop.example.com .*default\/hook.*spec.service.name/],
+  ["an APIService's port", [hook, aggregated(8443)], /^APIService .*port 8443.*spec.service.port/],
+  ["a conversion's Service", [converted(443)], /^CustomResourceDefinition .*default\/hook.*spec.conversion/],
+  ["a conversion's port", [hook, converted(9443)], /^CustomResourceDefinition .*port 9443/],
+  ['a param', withParams(CONFIG_MAP), /^ValidatingAdmissionPolicyBinding b .*default\/limits.*spec.paramRef/],
+  [
+    'a kind of params',
+    withParams({ apiVersion: 'example.com/v1', kind: 'Limit' }),
+    /Limit of example.com\/v1.*spec.paramKind/,
+  ],
   ['Pod Security', [restricted, within('safe', web())], /violates PodSecurity.*runAsNonRoot/],
   [
     'a quota',
@@ -217,9 +263,20 @@ test.each([
     ],
   ],
   ['a slow start', [web({ readinessProbe: { httpGet: { port: 80 } } }, {}, {}, { 'coracle/ready-after': '30s' })]],
+  ['a conversion that has its Service', [hook, converted(443)]],
+  ['a param that exists', [object('v1', 'ConfigMap', 'limits'), ...withParams(CONFIG_MAP)]],
+  ['a param that may be absent', withParams(CONFIG_MAP, 'Allow')],
   ['a claim that waits for a pod', [claim()]],
 ])('no warning for %s', async (_, objects) => {
   expect(grave(await holding(objects))).toEqual([]);
+});
+
+test('an APIService that is down is given two minutes to start', async () => {
+  expect(grave(await holding([hook, aggregated(443)]))).toEqual([]);
+  await cluster.clock.advance('3m');
+  expect(grave(await verdictOn(cluster))).toMatchObject([
+    { kind: 'api-unavailable', subjects: ['APIService v1.shop.example.com'] },
+  ]);
 });
 
 test('a fresh cluster has no finding at all', async () => {
