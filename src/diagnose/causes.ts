@@ -1,6 +1,7 @@
 // Links effects to their causes, by subject and by time, and puts the root causes first.
 import { type Finding, groupsBy, SEVERITIES } from './finding.ts';
 import { LOG_RULES } from './log-rules.ts';
+import type { Rule } from './rule.ts';
 import { Periods } from './sorted.ts';
 
 const EXITS = ['crash-loop', 'container-restart', 'container-failed', 'probe-kill'];
@@ -12,19 +13,6 @@ const SKEW_MS = 2000;
 const isApiExit = ({ kind, subjects }: Finding): boolean =>
   kind === 'apiserver-exit' ||
   (kind !== 'apiserver-unreachable' && subjects.some((subject) => /^Pod [^/]+\/kube-apiserver/.test(subject)));
-
-export interface Rule {
-  effects: string[];
-  isCause(finding: Finding): boolean;
-  /** The effect overlaps the cause, or begins within so many seconds after it. */
-  seconds: number;
-  /** Or it ends so many seconds before the cause begins. */
-  leadSeconds?: number;
-  sharesSubject?: boolean;
-  /** What the two must share, if not a subject. */
-  keysOf?(finding: Finding): string[];
-  inference: string;
-}
 
 const is =
   (wanted: string) =>
@@ -99,11 +87,14 @@ const leadsTo = (cause: Finding, effect: Finding): boolean =>
 function link(findings: readonly Finding[], rule: Rule): void {
   const { effects, isCause, seconds, leadSeconds = 0, sharesSubject, inference } = rule;
   const keysOf = rule.keysOf ?? (({ subjects }: Finding): string[] => (sharesSubject ? subjects : ['']));
+  // Where time is all that links them, a line with no time cannot be set beside one that has.
+  const isByTime = !rule.keysOf && !sharesSubject && seconds < Infinity;
   const filed = findings.filter(isCause).flatMap((cause) => keysOf(cause).map((key) => ({ key, cause })));
   const causes = new Map(
     groupsBy(filed, ({ key }) => key).map((group) => [group[0]?.key, new Periods(group.map(({ cause }) => cause))]),
   );
   for (const effect of findings.filter(({ kind, causedBy }) => effects.includes(kind) && causedBy.length === 0)) {
+    if (rule.isEffect?.(effect) === false) continue;
     const [cause] = keysOf(effect)
       .flatMap(
         (key) =>
@@ -112,7 +103,7 @@ function link(findings: readonly Finding[], rule: Rule): void {
             ?.findLast(
               effect.start - seconds * 1000,
               effect.end + leadSeconds * 1000 + SKEW_MS,
-              (each) => !leadsTo(effect, each),
+              (each) => !(isByTime && !each.isUndated !== !effect.isUndated) && !leadsTo(effect, each),
             ) ?? [],
       )
       .sort((a, b) => b.start - a.start);

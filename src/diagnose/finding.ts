@@ -46,6 +46,8 @@ export interface Observation {
   isUndated?: boolean;
   /** It came soon after the start of a kubelet or a control plane, and the log goes on. */
   isStarting?: boolean;
+  /** The log goes on for longer than a retry would have taken. */
+  isOver?: boolean;
   /** How long it had gone on by then. */
   ms?: number;
   /** The duration is that of a usual timeout, since the line gives none. */

@@ -1,6 +1,7 @@
 // Which of the causes that logs name lead to which effects.
-import type { Rule } from './causes.ts';
+
 import type { Finding } from './finding.ts';
+import type { Rule } from './rule.ts';
 
 /** What is only information explains nothing. */
 const among =
@@ -15,11 +16,13 @@ const STORE_DOWN = [
   'etcd-corrupt',
   'etcd-no-leader',
   'etcd-unreachable',
+  'etcd-wrong-member',
+  'datastore-unreachable',
   'datastore-slow',
   'datastore-locked',
 ];
 const SHUT_OUT = ['unauthorized', ...CERTIFICATES, 'dns-failure', 'client-throttling', 'apiserver-throttling'];
-const EXHAUSTED = ['disk-full', 'inotify-limit', 'too-many-open-files', 'process-limit'];
+const EXHAUSTED = ['disk-full', 'disk-failing', 'inotify-limit', 'too-many-open-files', 'process-limit'];
 const FATAL = [
   'panic',
   'out-of-memory',
@@ -28,7 +31,27 @@ const FATAL = [
   'certificate-missing',
   'wrong-architecture',
   'kubelet-misconfigured',
+  'kind-not-in-scheme',
+  'bad-setting',
+  'encryption-key-missing',
 ];
+const STUCK = [
+  'start-error',
+  'image-pull',
+  'crash-loop',
+  'oom-killed',
+  'probe-kill',
+  'unschedulable',
+  'pod-stuck',
+  'pods-refused',
+  'not-ready',
+  'missing-reference',
+  'missing-key',
+  'claim-unbound',
+  'mount-failed',
+  'job-failed',
+];
+const OF_KUBELETS = ['node-status-failed', 'node-unregistered'];
 const UNLISTABLE = ['missing-crd', 'api-removed', 'rbac-forbidden'];
 
 /** What happened to a program has its cause in the same pod, or where no pod is known, in the same file. */
@@ -38,6 +61,12 @@ function logsOf({ subjects, evidence }: Finding): string[] {
 }
 
 const filesOf = ({ evidence }: Finding): string[] => [...new Set(evidence.map(({ file }) => file))];
+
+const isOf =
+  (pattern: RegExp) =>
+  ({ subjects }: Finding): boolean =>
+    subjects.some((each) => pattern.test(each));
+const isOfEtcd = isOf(/^Pod kube-system\/etcd-/);
 
 const inOneLog = (effects: string[], causes: string[], seconds: number, inference: string): Rule => ({
   effects,
@@ -66,10 +95,31 @@ export const LOG_RULES: Rule[] = [
     'The datastore was failing at the time.',
   ),
   inOneLog(
-    ['leader-election-lost', 'node-status-failed'],
+    ['leader-election-lost', ...OF_KUBELETS],
     SHUT_OUT,
     30,
     'Its requests were failing for that reason at the time.',
+  ),
+  inOneLog(OF_KUBELETS, ['rbac-forbidden', 'join-refused'], 30, 'Its requests were refused at the time.'),
+  inOneLog(['etcd-unreachable'], [...CERTIFICATES, 'dns-failure'], 60, 'Its connections were failing for that reason.'),
+  atOneTime(
+    ['etcd-unreachable', 'etcd-no-leader'],
+    ['etcd-corrupt', 'etcd-wrong-member'],
+    300,
+    'A member could not take part.',
+  ),
+  {
+    effects: [...EXITS, 'etcd-unreachable'],
+    isEffect: (finding) => finding.kind === 'etcd-unreachable' || isOf(/^Pod kube-system\/kube-apiserver/)(finding),
+    isCause: (finding) => among(...EXITS, 'oom-killed')(finding) && isOfEtcd(finding),
+    seconds: 300,
+    inference: 'etcd was down at the time.',
+  },
+  atOneTime(
+    ['apiserver-unreachable'],
+    ['etcd-unreachable', 'etcd-corrupt', 'datastore-unreachable'],
+    120,
+    'An API server does not start without its datastore.',
   ),
   atOneTime(
     ['leader-election-lost', 'slow-requests', 'etcd-no-leader'],
@@ -78,7 +128,15 @@ export const LOG_RULES: Rule[] = [
     "etcd's disk was slow at the time.",
   ),
   inOneLog(
-    ['etcd-no-leader', 'etcd-unreachable', 'etcd-corrupt', 'runtime-down', 'node-pressure', 'panic'],
+    [
+      'etcd-no-leader',
+      'etcd-unreachable',
+      'etcd-corrupt',
+      'runtime-down',
+      'node-pressure',
+      'read-only-filesystem',
+      'panic',
+    ],
     EXHAUSTED,
     60,
     'The machine had just run out.',
@@ -102,7 +160,17 @@ export const LOG_RULES: Rule[] = [
   {
     ...inOneLog(
       EXITS,
-      [...EXHAUSTED, ...UNLISTABLE, ...STORE_DOWN, 'unauthorized', ...CERTIFICATES, 'runtime-down', 'liveness-failed'],
+      [
+        ...EXHAUSTED,
+        ...UNLISTABLE,
+        ...STORE_DOWN,
+        'unauthorized',
+        ...CERTIFICATES,
+        'runtime-down',
+        'liveness-failed',
+        'read-only-filesystem',
+        'dns-failure',
+      ],
       60,
       'Its log shows that failure, which is the likely cause.',
     ),
@@ -115,7 +183,7 @@ export const LOG_RULES: Rule[] = [
     keysOf: filesOf,
   },
   atOneTime(
-    ['node-status-failed'],
+    OF_KUBELETS,
     ['apiserver-unreachable', 'storage-stall', ...STORE_DOWN],
     15,
     'The API server could not answer at the time.',
@@ -123,11 +191,24 @@ export const LOG_RULES: Rule[] = [
   {
     ...atOneTime(
       ['node-not-ready'],
-      ['node-status-failed', 'pleg-unhealthy', 'runtime-down', 'service-exit'],
+      ['node-status-failed', 'pleg-unhealthy', 'runtime-down', 'cni-not-ready', 'service-exit'],
       120,
       'Its kubelet was in trouble at the time.',
     ),
     sharesSubject: true,
   },
-  inOneLog(['namespace-terminating'], ['api-unavailable'], 300, 'A namespace cannot be emptied while an API is down.'),
+  atOneTime(['taint-evicted'], ['node-not-ready'], 600, 'Pods tolerate a node that is not ready for 5 minutes.'),
+  {
+    ...atOneTime(
+      ['namespace-terminating'],
+      ['api-unavailable'],
+      300,
+      'A namespace cannot be emptied while an API is down.',
+    ),
+    keysOf: filesOf,
+  },
+  {
+    ...atOneTime(['wait-timeout'], STUCK, Infinity, 'That is probably what it waited for.'),
+    leadSeconds: Infinity,
+  },
 ];

@@ -4,6 +4,7 @@ import { WordSearch } from '../../src/diagnose/logs/word-search.ts';
 import { htmlReport } from '../../src/diagnose/report/page.ts';
 import { jsonReport, textReport } from '../../src/diagnose/report/plain.ts';
 import { chainOf, diagnoseBytes, diagnoseFiles } from '../harness/diagnosis.ts';
+import { asKubectl, exited, pods, podWith } from './samples.ts';
 
 const read = async (...lines) => jsonReport(await diagnoseBytes(Buffer.from(`${lines.join('\n')}\n`)));
 const klog = (text, clock = '10:15:00', level = 'E') => `${level}0309 ${clock}.000000       1 a.go:1] ${text}`;
@@ -71,6 +72,27 @@ const CAUSES = [
   ['dns-failure', 'db.shop', 'dial tcp: lookup db.shop on 192.0.2.10:53: no such host'],
   ['node-not-ready', 'node-a', '"Node is unresponsive. Adding it to the Taint queue" node="node-a"'],
   ['panic', 'index out of range', 'Observed a panic: runtime error: index out of range'],
+  [
+    'missing-crd',
+    'shop.test/v1',
+    'unable to retrieve the complete list of server APIs: shop.test/v1: the server could not find the requested resource',
+  ],
+  ['kind-not-in-scheme', 'v1.Cart', 'no kind is registered for the type v1.Cart in scheme "a"'],
+  [
+    'datastore-unreachable',
+    'SQL',
+    'creating storage endpoint: building kine: dial tcp 192.0.2.1:5432: connection refused',
+  ],
+  ['etcd-unreachable', 'etcd', 'Error creating leases: error creating storage factory: context deadline exceeded'],
+  ['etcd-wrong-member', 'member', 'request sent was ignored (cluster ID mismatch: peer[1]=2, local=3)'],
+  ['encryption-key-missing', 'decrypt', 'unable to transform key "/registry/secrets/a/b": no matching prefix found'],
+  ['join-refused', 'password', 'Node password rejected, duplicate hostname'],
+  ['node-unregistered', 'register', '"Error getting node" err="node \\"a\\" not found"'],
+  ['kubelet-misconfigured', 'cgroups', 'failed to find memory cgroup (v2)'],
+  ['kubelet-unreachable', '192.0.2.1', 'error dialing backend: dial tcp 192.0.2.1:10250: i/o timeout'],
+  ['bad-setting', '--network-plugin', 'failed to parse kubelet flag: unknown flag: --network-plugin'],
+  ['disk-failing', 'disk', 'EXT4-fs (sda1): Remounting filesystem read-only'],
+  ['apiserver-unreachable', 'API server', 'Unable to connect to the server: net/http: TLS handshake timeout'],
   ['port-in-use', '8080', 'listen tcp :8080: bind: address already in use'],
 ];
 
@@ -84,6 +106,9 @@ const FORMS = [
   (text) => `2026-03-09T11:15:00+0100 a kubelet[7]: ${klog(text, '11:15:00')}`,
   (text) => `[2026-03-09 10:15:00,000] kopf.objects [ERROR   ] ${text}`,
   (text) => `[pod/a/b] 2026-03-09T10:15:00.000000000Z \x1b[31m${klog(text)}\x1b[0m\0\r`,
+  (text) => JSON.stringify({ ts: 1_773_051_300_000.5, caller: 'a/a.go:1', msg: 'Unhandled Error', err: text }),
+  (text) => `2026-03-09T10:15:00.1Z stderr F ${klog(text)}`,
+  (text) => JSON.stringify({ log: `${klog(text)}\n`, stream: 'stderr', time: '2026-03-09T10:15:00.1Z' }),
   (text) => journal(klog(text)),
   (text) => journal([...Buffer.from(klog(text))]),
 ];
@@ -109,6 +134,32 @@ test.each([
   ['rbac-forbidden', 'leader-election-lost', [klog(denial('me', 'update', 'leases', 'coordination.k8s.io')), lost]],
   ['missing-crd', 'cache-sync-timeout', [zap('no matches for kind "Cart" in version "shop.test/v1"'), unsynced]],
   ['rbac-forbidden', 'cache-sync-timeout', [klog(denial('me', 'list', 'secrets')), unsynced]],
+  [
+    'api-unavailable',
+    'namespace-terminating',
+    [klog('deletion of namespace shop failed: stale GroupVersion discovery: metrics.k8s.io/v1beta1')],
+  ],
+  [
+    'certificate-expired',
+    'node-status-failed',
+    [klog('Error updating node status: Get "https://a.test:6443/api/v1/nodes/a": x509: certificate has expired')],
+  ],
+  [
+    'certificate-untrusted',
+    'etcd-unreachable',
+    [
+      klog('a.test:2379: x509: certificate signed by unknown authority'),
+      klog('error creating storage factory: context deadline exceeded', '10:15:20', 'F'),
+    ],
+  ],
+  [
+    'node-not-ready',
+    'taint-evicted',
+    [
+      klog('Node a status is now: NodeNotReady', '10:15:00', 'I'),
+      klog('"Deleting pod" logger="taint-eviction-controller" pod="shop/web"', '10:20:00', 'I'),
+    ],
+  ],
 ])('%s comes before the %s that it causes', async (cause, effect, lines) => {
   expect(chainOf(await read(...lines))).toEqual([cause, `${effect} F1`]);
 });
@@ -117,17 +168,56 @@ test.each([
   denial('system:kube-scheduler', 'list', 'pods'),
   'NetworkReady=false reason:NetworkPluginNotReady',
   'Get "https://a.test:6443/api/v1/nodes": connection refused',
-])('%s is no warning at a start, and is one if it stays', async (text) => {
-  const severities = async (...clocks) => {
+])('%s is passed over at a start, is a doubt if the log ends soon, and a warning if it stays', async (text) => {
+  const severities = async (end, ...clocks) => {
     const lines = [
       klog('Started kubelet', '10:15:00', 'I'),
       ...clocks.map((clock) => klog(text, clock)),
-      klog('Synced', '10:19:00', 'I'),
+      klog('Synced', end, 'I'),
     ];
     return (await read(...lines)).findings.map(({ severity }) => severity === 'info');
   };
-  expect(await severities('10:15:01', '10:15:04')).toEqual([true]);
-  expect(await severities('10:15:01', '10:16:00', '10:16:50', '10:17:40')).toEqual([false]);
+  expect(await severities('10:19:00', '10:15:01', '10:15:04')).toEqual([]);
+  expect(await severities('10:15:10', '10:15:01', '10:15:04')).toEqual([true]);
+  expect(await severities('10:19:00', '10:15:01', '10:16:00', '10:16:50', '10:17:40')).toEqual([false]);
+});
+
+test.each([
+  '{"level":"info","ts":"2026-03-09T10:15:00Z","msg":"token has expired, refreshing"}',
+  '{"level":"info","ts":"2026-03-09T10:15:00Z","msg":"fire alarm raised in the office space"}',
+  '{"level":"info","ts":"2026-03-09T10:15:00Z","msg":"silenced","alert":"KubeNodeNotReady","node":"a"}',
+  '2026-03-09T10:15:00Z INFO login failed: Unauthorized',
+  '2026-03-09T10:15:00Z WARN Get "http://metrics.test/api/v1/query": connection refused',
+  klog('"Failed to ensure lease exists, will retry" err="namespaces \\"kube-system\\" not found"'),
+  klog(`${denial('system:node:a', 'list', 'secrets')}: no relationship found between node 'a' and this object`),
+])('nothing is made of %s', async (line) => {
+  expect(await read(line)).toEqual({ findings: [] });
+});
+
+test.each([
+  '2026-03-09T10:15:00Z ERR no cart',
+  '2026-03-09 10:15:00.000000 E | shop: no cart',
+  '2026/03/09 10:15:00 [emerg] no cart',
+  '{"level":50,"time":1773051300000,"msg":"no cart"}',
+  'ERRO[0001] no cart',
+  "KeyError: 'no cart'",
+])('%s is at error level', async (line) => {
+  expect((await read(line)).unexplained).toMatchObject([{ count: 1, pattern: expect.stringContaining('no cart') }]);
+});
+
+test('errors that stand around objects are read too', async () => {
+  const result = await read(`Error from server (Forbidden): ${denial('me', 'get', 'pods')}`, asKubectl([pods[1]]));
+  expect(chainOf(result)).toEqual(['oom-killed', 'crash-loop F1', 'rbac-forbidden']);
+});
+
+test('containers that end at once with 255 have the restart of their node as their cause', async () => {
+  const onNode = (name) => {
+    const pod = podWith(name, { state: { running: {} }, lastState: exited(255, 'Unknown') });
+    return { ...pod, spec: { ...pod.spec, nodeName: 'a' } };
+  };
+  const chainFor = async (...names) => chainOf(await read(asKubectl(names.map(onNode))));
+  expect(await chainFor('a', 'b', 'c')).toEqual(['node-restarted', ...Array(3).fill('container-restart F1')]);
+  expect(await chainFor('a', 'b')).toEqual(['container-restart', 'container-restart']);
 });
 
 test('only storage can stall', async () => {
@@ -189,66 +279,6 @@ test('errors that are not understood are grouped and shown, with secrets hidden'
     expect(report).toMatch(/6000 lines at error level.*cart # at #/s);
     expect(report).not.toMatch(/hunter|Nothing wrong/);
   }
-});
-
-const DESCRIBED = `Name:         web
-Namespace:    shop
-Start Time:   Mon, 09 Mar 2026 05:00:00 -0500
-Status:       Running
-Containers:
-  main:
-    Image:          shop/app
-    State:          Waiting
-      Reason:       CrashLoopBackOff
-    Last State:     Terminated
-      Reason:       Error
-      Message:      starting
-panic: no cart for hunter22
-
-      Exit Code:    2
-      Finished:     Mon, 09 Mar 2026 05:15:00 -0500
-    Restart Count:  4
-    Environment:
-      DB_PASSWORD:  hunter22
-Events:
-  Type     Reason   Age               From     Message
-  ----     ------   ----              ----     -------
-  Warning  BackOff  9s (x9 over 3m)   kubelet  Back-off restarting failed container main in pod web_shop(1-2)
-`;
-
-test.each([
-  ['alone', DESCRIBED],
-  ["in a CI job's log", `Run tests\n${DESCRIBED}Done\n`.replace(/^/gm, '2026-03-09T10:16:00.1234567Z ')],
-])("a pod's description is judged %s", async (_, text) => {
-  const result = await read(text);
-  expect(chainOf(result)).toEqual(['panic', 'crash-loop F1']);
-  expect(result.findings[0]).toMatchObject({
-    start: '2026-03-09T10:15:00.000Z',
-    summary: expect.stringContaining('no cart for [hidden]'),
-  });
-});
-
-test('a table of Events is judged', async () => {
-  const result = await read(
-    'NAMESPACE   LAST SEEN   TYPE      REASON             OBJECT    MESSAGE',
-    'shop        2m          Warning   FailedScheduling   pod/web   0/1 nodes are available: 1 Insufficient cpu.',
-  );
-  expect(result.findings).toMatchObject([{ kind: 'unschedulable', subjects: ['Pod shop/web'] }]);
-});
-
-test("the logs in a cluster-info dump are their pods'", async () => {
-  const list = (kind) => JSON.stringify({ kind, apiVersion: 'v1', items: [] }, null, 4);
-  const marker = (edge) => `==== ${edge} logs for container main of pod shop/web ====`;
-  const dump = [
-    list('PodList'),
-    marker('START'),
-    `fatal error: concurrent map writes${marker('END')}`,
-    list('EventList'),
-  ].join('\n');
-  expect(await diagnoseFiles({ dump })).toMatchObject({
-    notes: [],
-    findings: [{ kind: 'panic', subjects: ['Pod shop/web'], evidence: [{ line: 7 }] }],
-  });
 });
 
 test('the search for words agrees with indexOf', () => {

@@ -74,13 +74,14 @@ export function refusalFindings(observations: readonly Observation[]): Finding[]
   const refusals = observations.filter(
     ({ type, detail }) => type === 'refused' || (type === 'lock-error' && detail === 'refused'),
   );
-  return bursts(refusals, 60_000).map((run) => ({
+  const runs = bursts(refusals, 60_000).filter((run) => !run.every(({ isStarting, isOver }) => isStarting && isOver));
+  return runs.map((run) => ({
     ...spanning(run),
     kind: 'apiserver-unreachable',
     // A kubelet starts before the API server that it is to run.
     severity: run.every(({ isStarting }) => isStarting) ? 'info' : 'warning',
     subjects: distinct(run.map(({ pod }) => pod)),
-    seen: `${plural(new Set(run.map(speakerOf)).size, 'client')} could not connect to the API server${distinct(run.map(({ type, subject }) => (type === 'refused' ? ` at ${subject}` : undefined)))[0] ?? ''}.`,
+    seen: `${plural(new Set(run.map(speakerOf)).size, 'client')} could not connect to the API server${distinct(run.map(({ type, subject }) => (type === 'refused' && subject ? ` at ${subject}` : undefined)))[0] ?? ''}.`,
     advice: 'While a cluster starts this is normal. Otherwise find out why the API server was down.',
   }));
 }

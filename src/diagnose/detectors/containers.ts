@@ -9,6 +9,7 @@ import { isMadeGood } from '../objects/stuck/rollouts.ts';
 import type { Fault, Verdict } from '../objects/verdict.ts';
 import { containersAt, holderOf, specPathOf } from '../objects/workloads.ts';
 import { subjectOf } from '../sourced-object.ts';
+import { checkNodeRestarts } from './node-restarts.ts';
 
 const CANNOT_PULL = /^(ErrImage\w+|ImagePullBackOff|InvalidImageName)$/;
 const CANNOT_CREATE = /^(CreateContainer(Config)?Error|RunContainerError)$/;
@@ -76,7 +77,7 @@ function startError(
   };
 }
 
-function checkContainer(verdict: Verdict, pod: Item<Pod>, status: ContainerStatus): void {
+function checkContainer(verdict: Verdict, pod: Item<Pod>, status: ContainerStatus, restart?: Finding): void {
   const { inventory } = verdict;
   const { metadata, spec } = pod.object;
   const { name, state, lastState, restartCount } = status;
@@ -175,6 +176,7 @@ function checkContainer(verdict: Verdict, pod: Item<Pod>, status: ContainerStatu
         ? `has had ${plural(restartCount, 'restart')}, the last after ${ending}`
         : `ended with ${ending}`,
     advice,
+    causedBy: state.terminated ? undefined : restart,
     inferred: mayBeProbe ? ['It was killed, perhaps for failing its liveness probe: its Events would say.'] : [],
   });
 }
@@ -184,8 +186,9 @@ export function checkContainers(verdict: Verdict): void {
     const { initContainerStatuses = [], containerStatuses = [] } = pod.object.status;
     return [...initContainerStatuses, ...containerStatuses].map((status) => ({ pod, status }));
   });
+  const restarts = checkNodeRestarts(verdict, all);
   // Crash loops come first, so that the restarts of other replicas can join them.
   const isLooping = ({ status }: (typeof all)[number]): boolean => status.state.waiting?.reason === 'CrashLoopBackOff';
   for (const { pod, status } of [...all.filter(isLooping), ...all.filter((each) => !isLooping(each))])
-    checkContainer(verdict, pod, status);
+    checkContainer(verdict, pod, status, restarts.get(status));
 }

@@ -18,7 +18,7 @@ function quoted({ quoteAfter }: Sign, text: string): string {
   const [rest = ''] = text.slice(match.index + match[0].length).split(/(?<!\\)"(?: \w+=|[,}]|$)|\t/);
   const plain = rest
     .replace(/\\+"/g, '"')
-    .replace(/^"(.*)"$/, '$1')
+    .replace(/^"(.*)"$|^([^"]*(?:"[^"]*"[^"]*)*)"$/, '$1$2')
     .replace(/[.\s]+$/, '');
   return plain.length > MAX_QUOTE ? `${plain.slice(0, MAX_QUOTE)}...` : plain;
 }
@@ -34,7 +34,7 @@ function findingOf(troubles: Trouble[], redact: (cutText: string) => string): Fi
     lines,
     longestMs,
     lastedMs: tallies.reduce((most, each) => Math.max(most, each.lastedMs), 0),
-    hasPassed: troubles.every(({ hasPassed, tally }) => hasPassed || tally.isStarting),
+    hasPassed: troubles.every(({ hasPassed }) => hasPassed),
   });
   const detail =
     listed(distinct(tallies.flatMap(({ items }) => [...items]))) || quoted(sign, redact(evidence[0]?.text ?? ''));
@@ -76,6 +76,7 @@ export function signFindings(
       kind === 'etcd-slow-disk'
         ? stalls.some((stall) => stall.start <= end && stall.end >= start)
         : group[0]?.tally.sign.isInObjects && subjects.length > 0 && subjects.every((each) => judged.has(each));
-    return isRepeat ? [] : finding;
+    const wasStart = finding.severity === 'info' && group.every(({ tally, isOver }) => tally.isStarting && isOver);
+    return isRepeat || wasStart ? [] : finding;
   });
 }

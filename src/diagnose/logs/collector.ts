@@ -8,6 +8,8 @@ import { type Sighting, Tally } from './tally.ts';
 import { UnexplainedErrors } from './unexplained.ts';
 
 const MAX_ADDRESSES = 10_000;
+/** What a starting kubelet or control plane waits for, it asks for more often than this. */
+const RETRY_MS = 30_000;
 export const MAX_CAUSES = 200;
 
 interface Log extends DatedLog {
@@ -21,8 +23,10 @@ export interface Trouble {
   tally: Tally;
   start: number;
   end: number;
-  /** The log goes on without it. */
+  /** The log goes on without it, or it came with a start. */
   hasPassed: boolean;
+  /** It goes on for longer than a retry would have taken. */
+  isOver: boolean;
 }
 
 export interface Collected {
@@ -98,7 +102,7 @@ export class LogCollector {
       const log = this.#logs[source] as Log;
       const time = calendar.date(observation, log);
       const isStarting = observation.isStarting && endOf(log) > time;
-      return { ...observation, time, isStarting, isUndated: !observation.time };
+      return { ...observation, time, isStarting, isOver: endOf(log) - time > RETRY_MS, isUndated: !observation.time };
     });
     const rewrites = this.#logs.flatMap((log) =>
       log.rewrites.hot.map((run) => {
@@ -112,8 +116,13 @@ export class LogCollector {
         return { key, tally, start: Math.min(...times), end: Math.max(...times) };
       });
       // A few lines of errors that someone picked out do not show that any of them had passed.
-      const endsWell = spans.every(({ end }) => end < endOf(log));
-      return spans.map((span) => ({ ...span, hasPassed: endsWell || endOf(log) - span.end > 60_000 }));
+      const endsWell =
+        log.clock.lastError?.time !== log.clock.latest?.time && spans.every(({ end }) => end < endOf(log));
+      return spans.map((span) => {
+        const quietMs = endOf(log) - span.end;
+        const wasStart = span.tally.isStarting && (quietMs > 0 || !!log.endedAt);
+        return { ...span, hasPassed: endsWell || wasStart || quietMs > 60_000, isOver: quietMs > RETRY_MS };
+      });
     });
     return { observations, rewrites, troubles, assumedYear: calendar.assumedYear, notes: calendar.notes };
   }

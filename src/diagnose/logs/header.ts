@@ -6,7 +6,7 @@ const DATED = String.raw`\d{4}[-/]\d\d[-/]\d\d[T ]${CLOCK}(?:[.,]\d+)?(?:Z| UTC|
 const EPOCH = String.raw`\d\.\d+e\+09|\d{10}\.\d+`;
 const SYSLOG = String.raw`(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +(\d\d?) (${CLOCK}(?:\.\d+)?)(?: (\d{4})(?=\]))?`;
 const WEEKDAY = '(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) )?';
-const HOST = String.raw`(?: [A-Z]{3,5})? ([-\w.]+) (?:[-\w.@/()]+\[\d+\]|kernel|kubelet|k3s|systemd):`;
+const HOST = String.raw`(?: [A-Z]{3,5})? ([-\w.]+) (?:[-\w.@/()]+\[\d+\]|kernel|kubelet|k3s|rke2|etcd|containerd|dockerd|kube-[-a-z]+|systemd):`;
 const UNDATED = String.raw`\[pod/[^\]\s]+\]|std(?:out|err) [FP]|\||\[ *\d+\.\d+\]|\[?${CLOCK}(?:\.\d+)?\]?`;
 const PREFIX = new RegExp(
   String.raw`\s*(?:\[?${WEEKDAY}(?:(${DATED}|${EPOCH})|${SYSLOG})\]?(?:${HOST})?|${UNDATED})(?=\s|$)`,

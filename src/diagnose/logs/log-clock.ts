@@ -36,6 +36,8 @@ class Votes {
 export class LogClock {
   /** That of the last line that had one. */
   latest: Stamp | undefined;
+  /** That of the last line at error level. */
+  lastError: Stamp | undefined;
   host: string | undefined;
   /** Times with a year, of which the first is the surest: a trace's, a line's own, and a collector's. */
   readonly #dated: { trace?: number; own?: number; outer?: number } = {};

@@ -87,13 +87,16 @@ function webhook(record: string): Reading | undefined {
   };
 }
 
+/** Other servers have paths such as /api/v1/query. */
+const API_URL =
+  /https?:\/\/([^/\s"]+)\/(?:(?:apis|version|openapi)\b|api(?:\/v1)?(?![\w/])|api\/v1\/(?:namespaces|nodes|pod|service|endpoints|events|secrets|configmaps|persistentvolume|replicationc|resourcequotas|limitranges|watch))/;
+
 function refused(record: string): Reading | undefined {
   if (record.includes('i/o timeout') && !/dial tcp [^ ]+ i\/o timeout/.test(record)) return undefined;
-  const [, url, server] =
-    /https?:\/\/([^/\s"]+)\/(?:apis?|version)\b|(?:connection to the server|connect to the server: dial tcp) (\S*\w)/.exec(
-      record,
-    ) ?? [];
-  return url || server ? { type: 'refused', subject: url ?? server } : undefined;
+  const subject =
+    API_URL.exec(record)?.[1] ??
+    /(?:connection to the server|connect to the server: dial tcp) (\S*\w)/.exec(record)?.[1];
+  return subject || record.includes('Unable to connect to the server') ? { type: 'refused', subject } : undefined;
 }
 
 function conflict(record: string): Reading | undefined {
@@ -133,7 +136,19 @@ const PATTERNS: [words: string[], read: (record: string) => Reading | undefined]
   [['to update lock', 'retrieving resource lock', 'retrieving lease lock'], lockError],
   [['etcdserver: request timed out'], () => ({ type: 'hang', ms: ETCD_TIMEOUT_MS, isEstimate: true, detail: 'etcd' })],
   [['apply request took too long', ') to execute', 'sync duration of', 'slow fdatasync'], etcdDelay],
-  [['connection refused', ' was refused', 'no route to host', 'i/o timeout'], refused],
+  [
+    [
+      'connection refused',
+      ' was refused',
+      'no route to host',
+      'network is unreachable',
+      'i/o timeout',
+      'TLS handshake timeout',
+      'client connection lost',
+      'Unable to connect to the server',
+    ],
+    refused,
+  ],
   [['object has been modified'], conflict],
   [['"HTTP" verb="PUT"', '"HTTP" verb="PATCH"', '"HTTP" verb="APPLY"'], written],
 ];

@@ -7,7 +7,7 @@ import { ERROR_HINTS, isError } from './levels.ts';
 import type { LogClock } from './log-clock.ts';
 import { PATTERN_WORDS, readRecord } from './patterns.ts';
 import { decoded, JOURNAL_WORDS, recordsIn } from './records.ts';
-import { SIGNATURE_WORDS, signOf } from './signatures/index.ts';
+import { SIGNATURE_WORDS, signsOf } from './signatures/index.ts';
 import type { Sighting } from './tally.ts';
 import { hasYear } from './time.ts';
 import type { UnexplainedErrors } from './unexplained.ts';
@@ -121,10 +121,10 @@ export class Scanner {
 
     // An audit log's lines hold whole objects, and a webhook's failures have a finding of their own.
     const isTaken = read?.type === 'webhook' || record.includes('"auditID":"');
-    const sign = isTaken || event?.isWarning === false ? undefined : signOf(header.message, words);
-    // A table of Events may come without the pod whose status would show the loop.
-    const isLeftToObjects = event && sign?.isInObjects && !(event.isPrinted && sign.kind === 'crash-loop');
-    if (sign && !isLeftToObjects) {
+    const signs = isTaken || event?.isWarning === false ? [] : signsOf(header.message, words);
+    for (const sign of signs) {
+      // A table of Events may come without the pod whose status would show the loop.
+      if (event && sign.isInObjects && !(event.isPrinted && sign.kind === 'crash-loop')) continue;
       const host = header.host && decoded(header.host);
       this.#sink.sight({
         sign,
@@ -136,8 +136,8 @@ export class Scanner {
         cite,
       });
     }
-    // With a sign, it was something else than the API server that could not be reached.
-    if (read && !(sign && read.type === 'refused' && !sign.isSymptom)) {
+    // With a cause, it was something else than the API server that could not be reached.
+    if (read && (read.type !== 'refused' || signs.every(({ isSymptom }) => isSymptom))) {
       this.#sink.offer(read.type, time, read.subject, () => ({
         ...read,
         pod,
@@ -152,8 +152,10 @@ export class Scanner {
     }
     const isSymptom =
       read?.type === 'lock-error' || read?.isEstimate || record.includes('Process completed with exit code');
-    const isUnexplained = !sign && !isTaken && !event && (!read || isSymptom) && isError(header.message);
+    const isGrave = !event && isError(header.message);
+    if (isGrave) this.#sink.clock.lastError = told;
+    const isUnexplained = isGrave && signs.length === 0 && !isTaken && (!read || isSymptom);
     if (isUnexplained) this.#sink.unexplained.add(header.message, !!isSymptom, cite);
-    this.isLog ||= !!(sign || read || isUnexplained);
+    this.isLog ||= signs.length > 0 || !!read || isUnexplained;
   }
 }

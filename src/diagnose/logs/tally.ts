@@ -51,7 +51,8 @@ export class Tally {
       this.evidence.unshift(cite());
     } else if (this.evidence.length < (isNewItem ? 2 : 1) * MAX_EVIDENCE) this.evidence.push(cite());
     if (isNewItem && sign.item) this.items.add(sign.item);
-    for (const subject of [sign.subject, speaker])
+    // A controller that tells of an object is not itself in trouble.
+    for (const subject of [sign.subject, sign.isInObjects && sign.subject ? undefined : speaker])
       if (subject && this.subjects.size < MAX_NAMES) this.subjects.add(subject);
     this.lines++;
     this.longestMs = Math.max(this.longestMs, sign.ms ?? 0);

@@ -51,7 +51,14 @@ function metadataOf(root: Outline, now: number): JsonObject {
     ),
     deletionTimestamp: lasts ? formatTime(now - ageMs(lasts)) : timestampOf(inner?.get('Deletion Timestamp')),
     finalizers: inner?.field('Finalizers')?.values ?? root.get('Finalizers')?.match(/[^[\]\s]+/g) ?? undefined,
-    ownerReferences: ownerName && [{ kind: ownerKind, name: ownerName, controller: true }],
+    ownerReferences: ownerName && [
+      {
+        apiVersion: KINDS.find((each) => each[2] === ownerKind)?.[1],
+        kind: ownerKind,
+        name: ownerName,
+        controller: true,
+      },
+    ],
   };
 }
 

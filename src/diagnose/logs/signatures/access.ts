@@ -1,4 +1,5 @@
 // Requests that the API server would not let through.
+import { isRoutine } from '../levels.ts';
 import { captured, ifBrief, type Signature, says } from './signature.ts';
 
 const DENIAL =
@@ -8,10 +9,14 @@ const EARLY_USERS = /^system:(?:kube-|k3s-|rke2-|node:|apiserver|serviceaccount:
 
 function readDenial(line: string): ReturnType<Signature['read']> {
   const [, user, verb, resource, group, namespace, path] = DENIAL.exec(line) ?? [];
-  if (!user) return undefined;
+  // A kubelet asks for a new pod's Secrets before the API server has linked the pod to its node.
+  if (!user || line.includes('no relationship found between node')) return undefined;
   const what = path ?? resource?.replace(/^[^/]+/, (name) => (group ? `${name}.${group}` : name));
   const item = `${verb} ${what}${path ? '' : namespace ? ` in the namespace ${namespace}` : ' at the cluster scope'}`;
-  const denial = { item, isMinor: EARLY_USERS.test(user) ? ifBrief : undefined };
+  const denial = {
+    item,
+    isMinor: EARLY_USERS.test(user) || /^\/(?:healthz|readyz|livez)/.test(path ?? '') ? ifBrief : undefined,
+  };
   if (user === 'system:anonymous')
     return {
       ...denial,
@@ -39,6 +44,16 @@ function readDenial(line: string): ReturnType<Signature['read']> {
   };
 }
 
+const CONTROLLERS = { replica_set: 'ReplicaSet', stateful_set: 'StatefulSet', daemon_controller: 'DaemonSet' };
+
+/** The workload that a line of kube-controller-manager is about. */
+function workloadIn(line: string): string | undefined {
+  const kind = Object.entries(CONTROLLERS).find(([file]) => line.includes(`${file}.go`))?.[1];
+  const key = captured(/(?:sync |key"?[=:]|err"?[=:])"([-\w]+\/[-\w.]+)/, line);
+  const deployment = kind === 'ReplicaSet' && captured(/^(.*)-[b-df-hj-np-tv-xz24-9]{6,10}$/, key ?? '');
+  return deployment ? `Deployment ${deployment}` : kind && key && `${kind} ${key}`;
+}
+
 const TOKEN_ADVICE = 'Make the client read its token file again, or restart it. Check the clocks too.';
 
 export const ACCESS: Signature[] = [
@@ -60,6 +75,15 @@ export const ACCESS: Signature[] = [
   {
     kind: 'rbac-forbidden',
     severity: 'warning',
+    words: ['cannot set blockOwnerDeletion'],
+    read: says(
+      "An owner reference was forbidden, since RBAC does not let its writer update the owner's finalizers",
+      "Add update on the owner's finalizers subresource to the writer's role.",
+    ),
+  },
+  {
+    kind: 'rbac-forbidden',
+    severity: 'warning',
     words: ['attempting to grant RBAC permissions'],
     read: says(
       'A role or a binding was forbidden, since it grants permissions that its writer does not hold',
@@ -70,11 +94,23 @@ export const ACCESS: Signature[] = [
     kind: 'unauthorized',
     severity: 'warning',
     words: ['token has expired', 'Token has expired', 'token is expired', 'token is not valid yet'],
-    read: (line) => ({
-      key: 'credentials',
-      seen: `Requests were Unauthorized, since a token ${line.includes('valid yet') ? 'was not valid yet' : 'had expired'}`,
-      advice: TOKEN_ADVICE,
-    }),
+    read: (line) =>
+      isRoutine(line)
+        ? undefined
+        : {
+            key: 'credentials',
+            seen: `Requests were Unauthorized, since a token ${line.includes('valid yet') ? 'was not valid yet' : 'had expired'}`,
+            advice: TOKEN_ADVICE,
+          },
+  },
+  {
+    kind: 'unauthorized',
+    severity: 'warning',
+    words: ['getting credentials: '],
+    read: says(
+      "The kubeconfig's credential plugin gave no credentials",
+      'Install the program that its exec entry names, and log in with it.',
+    ),
   },
   {
     kind: 'unauthorized',
@@ -88,7 +124,7 @@ export const ACCESS: Signature[] = [
     read(line) {
       const isApis =
         /: Unauthorized|\(Unauthorized\)|"Unauthorized"|APIUnauthorizedError|bearer token|provide credentials|logged in/;
-      if (!isApis.test(line) || line.includes('x509: ')) return undefined;
+      if (!isApis.test(line) || line.includes('x509: ') || isRoutine(line)) return undefined;
       return {
         key: 'credentials',
         isVague: true,
@@ -113,9 +149,27 @@ export const ACCESS: Signature[] = [
       );
       if (!quota && !policy) return undefined;
       return {
+        subject: workloadIn(line),
         seen: `Requests were refused by ${quota ? `the ResourceQuota ${quota}` : policy?.replace(/["']/g, '')}`,
         quoteAfter: /denied (?:the )?request: |quota: [-\w.]+[,:] |PodSecurity \S+ /,
         advice: quota ? 'Ask for less, or raise the quota.' : 'Change the object as the message says, or exempt it.',
+      };
+    },
+  },
+  {
+    kind: 'missing-reference',
+    severity: 'warning',
+    words: ['error looking up service account'],
+    isInObjects: true,
+    isMinor: ({ lines }) => lines < 3,
+    read(line) {
+      const account = captured(/service account ([-\w]+\/[-\w.]+): serviceaccount \S+ not found/, line);
+      // That one is made a moment after its namespace.
+      if (!account || account.endsWith('/default')) return undefined;
+      return {
+        subject: workloadIn(line),
+        seen: `Pods were refused, since their ServiceAccount ${account} does not exist`,
+        advice: 'Create it, or correct serviceAccountName.',
       };
     },
   },
@@ -126,11 +180,19 @@ export const ACCESS: Signature[] = [
       'because it is being terminated',
       'unexpected items still remain in namespace',
       'in the namespace has finalizers remaining',
+      'deletion of namespace ',
+      'namespace_controller.go',
     ],
+    isSymptom: true,
     isInObjects: true,
     isMinor: ({ lastedMs, hasPassed }) => hasPassed && lastedMs < 300_000,
     read(line) {
-      const name = captured(/in namespace:? ([-\w]+)|namespace="([-\w]+)/, line);
+      if (
+        line.includes('namespace_controller.go') &&
+        !/deletion of namespace|remain|complete list of server APIs/.test(line)
+      )
+        return undefined;
+      const name = captured(/(?:in|of) namespace:? ([-\w]+)|namespace="([-\w]+)/, line);
       return {
         subject: name && `Namespace ${name}`,
         seen: `${name ? `The namespace ${name}` : 'A namespace'} was still being deleted`,

@@ -1,5 +1,6 @@
 // APIs that are missing, down or busy.
 import { parseDuration } from '../../../api/time.ts';
+import { isRoutine } from '../levels.ts';
 import { captured, ifPassing, type Signature, says } from './signature.ts';
 
 const INSTALL =
@@ -22,24 +23,40 @@ function missing(what: string, version = ''): ReturnType<Signature['read']> {
       };
 }
 
+function readMissing(line: string): ReturnType<Signature['read']> {
+  const [, kind, version] = /no matches for kind "(\w+)" in (?:versions? \[?|group )"([-\w./]+)"/.exec(line) ?? [];
+  if (kind) return missing(kind, version);
+  const [, groupVersion, resource] = /no matches for ([-\w.]+\/\w*), (?:Resource|Kind)=(\w*)/.exec(line) ?? [];
+  if (groupVersion) return missing(resource || 'any kind', groupVersion.replace(/\/$/, ''));
+  const group = captured(
+    /failed to find API group "([-\w.]+)"|server APIs: ([-\w.]+\/\w+): the server could not find/,
+    line,
+  );
+  if (group) return group.includes('metrics.k8s.io') ? undefined : missing('any kind', group);
+  const type = captured(
+    /have a resource type "([-\w.]+)"|to list (?:\*\w+\.)?([A-Z]\w+): the server could not find/,
+    line,
+  );
+  // The garbage collector and quotas watch a CRD for a while after it has been deleted.
+  if (type) return type === 'PartialObjectMetadata' ? undefined : missing(type);
+  const asked = captured(/requested resource \((?:get|post) (\w+\.[-\w.]+)\)/, line);
+  return asked && !asked.includes('metrics.k8s.io') ? missing(asked) : undefined;
+}
+
 export const APIS: Signature[] = [
   {
     kind: 'missing-crd',
     severity: 'critical',
-    words: ['no matches for ', 'could not find the requested resource', "doesn't have a resource type"],
+    words: [
+      'no matches for ',
+      'could not find the requested resource',
+      "doesn't have a resource type",
+      'failed to find API group',
+    ],
     read(line) {
-      const [, kind, version] = /no matches for kind "(\w+)" in (?:versions? \[?|group )"([-\w./]+)"/.exec(line) ?? [];
-      if (kind) return missing(kind, version);
-      const [, groupVersion, resource] = /no matches for ([-\w.]+\/\w+), Resource=(\w*)/.exec(line) ?? [];
-      if (groupVersion) return missing(resource || 'any kind', groupVersion);
-      const type = captured(
-        /have a resource type "([-\w.]+)"|to list (?:\*\w+\.)?([A-Z]\w+): the server could not find/,
-        line,
-      );
-      // The garbage collector and quotas watch a CRD for a while after it has been deleted.
-      if (type) return type === 'PartialObjectMetadata' ? undefined : missing(type);
-      const asked = captured(/requested resource \((?:get|post) (\w+\.[-\w.]+)\)/, line);
-      return asked && !asked.includes('metrics.k8s.io') ? missing(asked) : undefined;
+      const wording = readMissing(line);
+      // Operators ask for the kinds of optional integrations, and go on without them.
+      return wording && isRoutine(line) ? { ...wording, severity: 'info', isVague: true } : wording;
     },
   },
   {
@@ -49,6 +66,7 @@ export const APIS: Signature[] = [
       'failing or missing response from',
       'complete list of server APIs',
       'stale GroupVersion discovery',
+      'to discover some groups',
       "couldn't get resource list for",
       'loading OpenAPI spec for',
       'currently unable to handle the request',
@@ -59,7 +77,7 @@ export const APIS: Signature[] = [
       const name =
         group ??
         captured(
-          /(?:server APIs: |discovery: |resource list for )([-\w.]+)\/v\d|handle the request \(get \w+\.([-\w.]+)/,
+          /(?:server APIs: |discovery: |resource list for |map\[)([-\w.]+)\/v\d|handle the request \(get \w+\.([-\w.]+)/,
           line,
         );
       // Then it was the API server itself that did not answer.

@@ -88,6 +88,7 @@ export const CERTIFICATES: Signature[] = [
     words: [
       'x509: cert',
       'x509: cannot validate',
+      'unable to load root certificates',
       'tls: expired certificate',
       'PKIX path ',
       'CertificateExpired',
@@ -125,6 +126,17 @@ export const CERTIFICATES: Signature[] = [
       seen: "The other side of a connection rejected this program's certificate",
       advice:
         "The other side's log says why. For a webhook, compare its configuration's caBundle with the CA of the certificate that it serves.",
+    }),
+  },
+  {
+    kind: 'certificate-missing',
+    severity: 'warning',
+    words: ['no serving certificate available for the kubelet'],
+    isOfNode: true,
+    isMinor: ifPassing,
+    read: () => ({
+      seen: 'A kubelet had no certificate to serve with, so logs, exec and metrics failed',
+      advice: 'Approve its request: kubectl get csr shows it. With serverTLSBootstrap, nothing does so by default.',
     }),
   },
   {

@@ -4,6 +4,11 @@ import { captured, ifPassing, type Signature, says } from './signature.ts';
 
 const FAST_DISK = 'Put etcd on a fast disk of its own, and see that it has enough CPU.';
 
+const UNREACHABLE = {
+  seen: 'etcd could not be reached',
+  advice: "Check that etcd runs, and read its log. Then check the API server's --etcd-servers.",
+};
+
 export const DATASTORE: Signature[] = [
   {
     kind: 'etcd-full',
@@ -20,7 +25,7 @@ export const DATASTORE: Signature[] = [
     read: says(
       "etcd's database reached its quota (the NOSPACE alarm), so it refuses every write",
       'Run etcdctl compact, defrag and then alarm disarm. Find what filled it, and raise --quota-backend-bytes if it is needed.',
-      /space|backend quota/i,
+      /space exceeded|NOSPACE|no space|backend quota/,
     ),
   },
   {
@@ -37,7 +42,7 @@ export const DATASTORE: Signature[] = [
     read: says(
       "The datastore's files are corrupt",
       'Replace the member if the others are sound. Otherwise restore a snapshot.',
-      /corrupt|crc mismatch|malformed|failed to recover/i,
+      /CORRUPT|corrupt cluster|crc mismatch|malformed|failed to recover/,
     ),
   },
   {
@@ -103,13 +108,49 @@ export const DATASTORE: Signature[] = [
           advice: 'Start that member or remove it, and check the network on port 2380.',
           severity: 'warning',
         };
-      return /:2379|etcd|kine|data store/.test(line)
-        ? {
-            seen: 'etcd could not be reached',
-            advice: "Check that etcd runs, and read its log. Then check the API server's --etcd-servers.",
-          }
-        : undefined;
+      return /:2379|etcd|kine|data store/.test(line) ? UNREACHABLE : undefined;
     },
+  },
+  {
+    kind: 'etcd-unreachable',
+    severity: 'critical',
+    words: ['error creating storage factory', 'Unable to create storage backend', '[-]etcd failed'],
+    isSymptom: true,
+    read: (line) => ({ ...UNREACHABLE, isMinor: line.includes('[-]etcd failed') ? ifPassing : undefined }),
+  },
+  {
+    kind: 'etcd-wrong-member',
+    severity: 'critical',
+    words: ['cluster ID mismatch', 'permanently removed from the cluster', 'has already been bootstrapped'],
+    read: says(
+      "A member of etcd has data that does not belong to its peers' cluster",
+      'Remove it with etcdctl member remove, empty its data directory, and add it again.',
+    ),
+  },
+  {
+    kind: 'encryption-key-missing',
+    severity: 'critical',
+    words: ['no matching prefix found', 'identity transformer tried to read encrypted data'],
+    read: says(
+      'The API server could not decrypt what is stored',
+      'Put the key that wrote it back into --encryption-provider-config, on every API server.',
+    ),
+  },
+  {
+    kind: 'datastore-unreachable',
+    severity: 'critical',
+    words: [
+      'creating storage endpoint',
+      'building kine',
+      'error while range on',
+      'error in txn',
+      'ailed to ping database',
+    ],
+    read: says(
+      "k3s's SQL database could not be reached, or would not take the connection",
+      'Check that it runs and has connections to spare, and the address and login in --datastore-endpoint.',
+      /dial tcp|too many (?:clients|connections)|bad connection|invalid connection|authentication failed|access denied/i,
+    ),
   },
   {
     kind: 'datastore-slow',
@@ -128,7 +169,7 @@ export const DATASTORE: Signature[] = [
     severity: 'warning',
     words: ['database is locked'],
     read: (line) =>
-      /kine|[Cc]ompact|rpc error|etcd|error in txn|error while (?:range|list)|\/registry\//.test(line)
+      /kine|[Cc]ompact|rpc error|apiserver|lease|etcd|error in txn|error while (?:range|list)|\/registry\//.test(line)
         ? {
             seen: "k3s's SQLite database was locked, so requests or compactions failed",
             advice:

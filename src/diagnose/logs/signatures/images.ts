@@ -57,6 +57,7 @@ export const IMAGES: Signature[] = [
       'ErrImageNeverPull',
       'InvalidImageName',
       'ailed to pull image',
+      'failed to get sandbox image',
       'failed to pull and unpack image',
       'PullImage from image service failed',
       'Back-off pulling image',

@@ -6,26 +6,32 @@ import { APIS } from './apis.ts';
 import { CERTIFICATES } from './certificates.ts';
 import { COMMANDS } from './commands.ts';
 import { DATASTORE } from './datastore.ts';
+import { DISKS } from './disks.ts';
 import { IMAGES } from './images.ts';
 import { LIMITS } from './limits.ts';
+import { MEMBERSHIP } from './membership.ts';
 import { NETWORK } from './network.ts';
 import { NODES } from './nodes.ts';
+import { OPERATORS } from './operators.ts';
 import { PODS } from './pods.ts';
 import { PROGRAMS } from './programs.ts';
 import type { Sign } from './signature.ts';
 
-/** Errors are wrapped in each other, so a line may match several. The first counts, and so the deepest causes lead. */
+/** Errors are wrapped in each other, so a line may match several. The first cause counts, so the deepest lead. */
 const SIGNATURES = [
   LIMITS,
+  DISKS,
   DATASTORE,
   IMAGES,
   ACCESS,
   CERTIFICATES,
   NETWORK,
   APIS,
-  NODES,
+  OPERATORS,
   PODS,
   PROGRAMS,
+  NODES,
+  MEMBERSHIP,
   COMMANDS,
 ].flat();
 
@@ -38,16 +44,17 @@ export const SIGNATURE_WORDS = [...BY_WORD.keys()].filter((word) => word.length 
 /** These are too short to search a whole log for, so they must have one of the hints of an error in them. */
 const SHORT_WORDS = [...BY_WORD.keys()].filter((word) => word.length < SHORTEST_WORD);
 
-/** `message` is in Latin-1, and `words` are those that were found in it. */
-export function signOf(message: string, words: readonly string[]): Sign | undefined {
+/** At most a cause and a symptom. `message` is in Latin-1, and `words` are those that were found in it. */
+export function signsOf(message: string, words: readonly string[]): Sign[] {
   const entries = [...new Set(words), ...SHORT_WORDS.filter((word) => message.includes(word))].flatMap(
     (word) => BY_WORD.get(word) ?? [],
   );
-  if (entries.length === 0) return undefined;
+  if (entries.length === 0) return [];
   const line = decoded(message).replace(/\\{1,15}"/g, '"');
+  const signs: Sign[] = [];
   for (const { read, traits } of entries.sort((a, b) => a.rank - b.rank)) {
-    const wording = read(line);
-    if (wording) return { ...traits, ...wording };
+    const wording = signs.every(({ isSymptom }) => isSymptom !== traits.isSymptom) && read(line);
+    if (wording) signs.push({ ...traits, ...wording });
   }
-  return undefined;
+  return signs;
 }

@@ -71,6 +71,39 @@ export const NETWORK: Signature[] = [
     }),
   },
   {
+    kind: 'cni-failed',
+    severity: 'critical',
+    words: ['pod cidr not assigned'],
+    read: says(
+      'The network plugin (CNI) found no pod CIDR on its node',
+      'Give kube-controller-manager --allocate-node-cidrs and --cluster-cidr (--pod-network-cidr for kubeadm).',
+    ),
+  },
+  {
+    kind: 'kube-proxy-failed',
+    severity: 'warning',
+    words: ['Failed to execute iptables-restore', 'nftables sync failed'],
+    isOfNode: true,
+    isMinor: ifPassing,
+    read: (line) => ({
+      seen: 'kube-proxy could not write its rules, so Services did not follow their pods',
+      advice: line.includes('xtables lock')
+        ? 'Find the other program that holds the xtables lock.'
+        : "Check the node's netfilter modules, and that all its programs use one of iptables-legacy and iptables-nft.",
+    }),
+  },
+  {
+    kind: 'kubelet-unreachable',
+    severity: 'warning',
+    words: [':10250: connect: ', ':10250: i/o timeout'],
+    isMinor: ifPassing,
+    read: (line) => ({
+      seen: 'A kubelet could not be reached, so logs, exec or metrics failed',
+      item: captured(/dial tcp ([-\w.:[\]]+):10250/, line),
+      advice: "Check that it runs, and that port 10250 is open on the node's InternalIP.",
+    }),
+  },
+  {
     kind: 'dns-failure',
     severity: 'warning',
     words: [
@@ -81,15 +114,16 @@ export const NETWORK: Signature[] = [
       'Temporary failure in name resolution',
       'Name or service not known',
       'getaddrinfo E',
+      'host not found in upstream',
     ],
     isMinor: ifPassing,
     read(line) {
       const item = captured(
-        /lookup ([-\w.]+)|UnknownHostException: ([-\w.]+)|getaddrinfo E\w+ ([-\w.]+)|to host ([-\w.]+)/,
+        /lookup ([-\w.]+)|UnknownHostException: ([-\w.]+)|getaddrinfo E\w+ ([-\w.]+)|(?:to host |in upstream ")([-\w.]+)/,
         line,
       );
       if (/operation was canceled|context canceled/.test(line)) return undefined;
-      return /no such host|UnknownHost|not known|ENOTFOUND/.test(line)
+      return /no such host|UnknownHost|not known|ENOTFOUND|host not found/.test(line)
         ? {
             item,
             seen: 'DNS did not know a name',

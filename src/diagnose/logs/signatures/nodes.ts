@@ -1,5 +1,5 @@
 // Kubelets and their container runtimes.
-import { captured, ifBrief, ifPassing, podIn, type Signature, says } from './signature.ts';
+import { captured, ifPassing, podIn, type Signature, says } from './signature.ts';
 
 const FREE_DISK = "Free space on the node or make its disk larger, and set pods' ephemeral-storage limits.";
 const PRESSURES: [RegExp, what: string, advice: string][] = [
@@ -111,43 +111,24 @@ export const NODES: Signature[] = [
     ),
   },
   {
-    kind: 'node-not-ready',
+    kind: 'kubelet-misconfigured',
     severity: 'critical',
-    words: ['Node is unresponsive', 'stopped posting node status', 'all Nodes are not-Ready', 'NodeNotReady'],
-    isInObjects: true,
-    read(line) {
-      const advice = 'Check that the machine and its kubelet run, and can reach the API server.';
-      // That is also so before the first node of a new cluster is ready.
-      if (line.includes('all Nodes are')) return { seen: 'No node was ready', advice, isMinor: ifBrief };
-      if (/kubelet_node_status|setters\.go/.test(line)) return undefined;
-      const name = captured(
-        /\bnode"?[=:]"([-\w.]+)|"node":\{"name":"([-\w.]+)|[Nn]ode ([-\w.]+) status is now|for node ([-\w.]+)/,
-        line,
-      );
-      if (!name && line.includes('NodeNotReady')) return undefined;
-      return {
-        subject: name && `Node ${name}`,
-        seen: `${name ? `The node ${name}` : 'A node'} stopped posting its status, or was not ready`,
-        advice,
-      };
-    },
+    words: ['ailed to find memory cgroup', 'ailed to find cpuset cgroup', 'not run on a host using cgroup v1'],
+    isOfNode: true,
+    read: says(
+      'The kubelet would not start, since the machine lacks the cgroups that it needs',
+      "Boot with cgroup v2 and its cpuset and memory controllers, such as by cgroup_enable=memory on the kernel's command line.",
+    ),
   },
   {
-    kind: 'node-status-failed',
-    severity: 'warning',
-    words: [
-      'Unable to update node status',
-      'Error updating node status',
-      'Failed to update lease',
-      'Failed to ensure lease exists',
-    ],
+    kind: 'kubelet-misconfigured',
+    severity: 'critical',
+    words: ['Failed to start ContainerManager', 'failed to run Kubelet', 'failed to validate kubelet configuration'],
     isOfNode: true,
-    isSymptom: true,
-    isMinor: ifPassing,
-    read: says(
-      'A kubelet could not post its status or renew its Lease, which makes its node NotReady',
-      'Check that the API server is up, and that the node can reach it.',
-      /^(?!.*(?:has been modified|leaderelection|kube-system\/leases))/,
-    ),
+    read: () => ({
+      seen: 'The kubelet would not start',
+      quoteAfter: /ContainerManager"?,? ?(?:"?err"?[=:]")?|run Kubelet: |kubelet configuration, error: /,
+      advice: 'Correct what the message names, in its configuration or on the machine.',
+    }),
   },
 ];

@@ -58,6 +58,19 @@ export const PODS: Signature[] = [
     },
   },
   {
+    kind: 'pod-stuck',
+    severity: 'critical',
+    words: ['with CreatePodSandboxError'],
+    isInObjects: true,
+    isMinor: ifPassing,
+    read: (line) => ({
+      subject: podIn(line),
+      seen: "The runtime could not make pods' sandboxes",
+      quoteAfter: /desc = /,
+      advice: "Read the container runtime's log on this node.",
+    }),
+  },
+  {
     kind: 'crash-loop',
     severity: 'critical',
     words: ['CrashLoopBackOff', 'restarting failed container'],
@@ -81,10 +94,11 @@ export const PODS: Signature[] = [
   {
     kind: 'liveness-failed',
     severity: 'warning',
-    words: ['failed liveness probe', 'Liveness probe ', 'Probe failed'],
+    words: ['failed liveness probe', 'failed startup probe', 'Liveness probe ', 'Probe failed'],
     isInObjects: true,
     read(line) {
-      const isKill = line.includes('failed liveness probe');
+      const killer = captured(/failed (liveness|startup) probe/, line);
+      const isKill = !!killer;
       if (!isKill && !/probeType"?[=:]"Liveness|Liveness probe (?:for .* )?failed/.test(line)) return undefined;
       const subject = podIn(line);
       return {
@@ -92,7 +106,7 @@ export const PODS: Signature[] = [
         key: nameOf(subject),
         isVague: !isKill,
         isMinor: isKill ? undefined : ({ lines }) => lines < 3,
-        seen: `The liveness probe of ${nameOf(subject)} failed${isKill ? ', and its container was killed' : ''}`,
+        seen: `The ${killer ?? 'liveness'} probe of ${nameOf(subject)} failed${isKill ? ', and its container was killed' : ''}`,
         advice:
           "Check the probe's port and path. If the program is only slow, give it a startupProbe or a longer timeout.",
       };

@@ -42,6 +42,17 @@ export const PROGRAMS: Signature[] = [
     },
   },
   {
+    kind: 'bad-setting',
+    severity: 'critical',
+    words: ['unknown flag: ', 'rror: unknown command ', 'flag provided but not defined', 'unrecognized feature gate'],
+    isOfProgram: true,
+    read: (line) => ({
+      seen: 'A program was given a command, flag or feature gate that it does not know',
+      item: captured(/(?:unknown flag: |unknown command "|not defined: |feature gate: )([-\w.]+)/, line),
+      advice: 'Remove it or correct it. After an upgrade, see what the new version has dropped.',
+    }),
+  },
+  {
     kind: 'wrong-architecture',
     severity: 'critical',
     words: ['exec format error'],

@@ -36,7 +36,7 @@ export interface Sign {
   isOfProgram?: boolean;
   /** Objects show it better, so it is not read from Events, and gives way to a finding about the same object. */
   isInObjects?: boolean;
-  /** The rest of the line may hold its cause. */
+  /** The rest of the line may hold its cause, which is then a sign too. */
   isSymptom?: boolean;
 }
 
