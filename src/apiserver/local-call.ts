@@ -19,6 +19,8 @@ export const LOOPBACK_USER = 'system:apiserver';
 
 export interface LocalCaller extends Caller {
   causeOf?: CauseOf;
+  /** It may send fields that the cluster's release does not have, and they are dropped. */
+  isNewer?: boolean;
 }
 
 /** One kind, as one in-process caller sees it. */
@@ -62,7 +64,7 @@ export async function call<T>(
   apiCall.isApply = asked === 'apply';
   apiCall.cause = caller.causeOf?.(ref);
   // No header carries warnings back from here, so an unknown field is refused, as kubectl has it.
-  const query = { dryRun: dryRun ? ['All'] : [], fieldManager, fieldValidation: 'Strict' };
+  const query = { dryRun: dryRun ? ['All'] : [], fieldManager, fieldValidation: caller.isNewer ? 'Ignore' : 'Strict' };
   return await server.pipeline.run(apiCall, () =>
     handle(requestFor(server, apiCall, action, resource, query), apiCall.trail),
   );

@@ -1,6 +1,7 @@
 // The entry point for the expressions of admission policies and of webhooks' match conditions.
 import { aggregate, quote } from '../api/go-format.ts';
 import type { User } from '../api/object.ts';
+import type { ReleaseData } from '../api/release.ts';
 import { namespaceType, requestType } from './admission-types.ts';
 import { fromJson } from './json-values.ts';
 import { AUTHORIZER, type Authorize, type Question, RESOURCE_CHECK } from './library/authorization.ts';
@@ -38,6 +39,14 @@ function plainType(type: Type): Type {
   return /^(?:bool|bytes|double|u?int|string|null_type|google\..*)$/.test(type.name) ? type : DYN;
 }
 
+export interface ScopeOptions {
+  params?: boolean;
+  /** With these it is for a policy's type check, and its expressions are not to be run. */
+  types?: { object: Type; params?: Type };
+  /** With this its expressions are being admitted, and may use only what that release allows. */
+  release?: ReleaseData;
+}
+
 /** The declarations that the expressions of one policy or webhook share. */
 export class Scope {
   readonly variables = new Map<string, Expression>();
@@ -49,9 +58,10 @@ export class Scope {
   ]);
 
   readonly #isTyped: boolean;
+  readonly #release?: ReleaseData;
 
-  /** With `types` it is for a policy's type check, and its expressions are not to be run. */
-  constructor({ params = false, types }: { params?: boolean; types?: { object: Type; params?: Type } } = {}) {
+  constructor({ params = false, types, release }: ScopeOptions = {}) {
+    this.#release = release;
     this.#isTyped = !!types;
     if (params || types?.params) this.#declarations.set('params', types?.params ?? DYN);
     if (types) this.#declarations.set('object', types.object).set('oldObject', types.object);
@@ -72,7 +82,7 @@ export class Scope {
   }
 
   compile(source: string, purpose: keyof typeof RESULTS): Expression {
-    const program = compile(source, this.#declarationsFor(purpose));
+    const program = compile(source, this.#declarationsFor(purpose), { release: this.#release });
     if (typeof program === 'string') return { source, program: `compilation failed: ${program}` };
     const allowed = RESULTS[purpose];
     if (allowed && !allowed.includes(program.type.name)) {

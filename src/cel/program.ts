@@ -1,6 +1,8 @@
+import type { ReleaseData } from '../api/release.ts';
 import { exert } from '../base/effort.ts';
 import { lazy } from '../base/lazy.ts';
 import { RecentMap } from '../base/recent-map.ts';
+import { unavailable } from './availability.ts';
 import { type Checked, check, type Declarations } from './checker.ts';
 import { estimateCost } from './estimate.ts';
 import { literalProblems } from './literals.ts';
@@ -75,13 +77,22 @@ export class Program {
   }
 }
 
+export interface Environment extends Dialect {
+  /** For an expression that is being admitted. One that is stored may use every library. */
+  release?: ReleaseData;
+}
+
 /** A program, or the text of everything that is wrong with the source. */
-export function compile(source: string, declarations: Declarations, dialect?: Dialect): Program | string {
+export function compile(
+  source: string,
+  declarations: Declarations,
+  { release, ...dialect }: Environment = {},
+): Program | string {
   exert(source.length * 2);
   const tree =
-    dialect || source.length > MAX_CACHED ? parse(source, dialect) : trees.ensure(source, () => parse(source));
+    dialect.bindings || source.length > MAX_CACHED ? parse(source, dialect) : trees.ensure(source, () => parse(source));
   const checked = Array.isArray(tree) ? tree : check(tree, declarations);
   if (Array.isArray(checked)) return describeProblems(source, checked);
-  const problems = literalProblems(checked);
+  const problems = [...literalProblems(checked), ...(release ? unavailable(checked.root, release.has) : [])];
   return problems.length ? describeProblems(source, problems) : new Program(checked);
 }

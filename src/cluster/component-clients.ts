@@ -1,4 +1,5 @@
 // The clients of the built-in controllers, scheduler and nodes.
+import { FULL_SCHEMA } from '../api/schema.ts';
 import { localClient } from '../apiserver/local-client.ts';
 import type { ApiServer } from '../apiserver/server.ts';
 import type { AuthorizationMode } from '../auth/settings.ts';
@@ -34,10 +35,11 @@ export function componentClients(
   modes: readonly AuthorizationMode[] = ['Node', 'RBAC'],
   uids: ReadonlyMap<string | undefined, string | undefined> = new Map(),
 ): EnvironmentParts['clientFor'] {
+  const isNewer = server.registry.release.schema !== FULL_SCHEMA;
   return ({ user: name, groups, agent, serviceAccount }, causeOf) => {
     // Without the authorizer that knows it, as envtest has it for nodes, a component could do nothing.
     const isKnown = modes.includes('AlwaysAllow') || modes.includes(groups.includes('system:nodes') ? 'Node' : 'RBAC');
     const user = { name, uid: uids.get(serviceAccount), groups: [...groups, ...(isKnown ? [] : ['system:masters'])] };
-    return localClient(server, { user: authenticated(user), agent, causeOf, warn() {} });
+    return localClient(server, { user: authenticated(user), agent, causeOf, isNewer, warn() {} });
   };
 }

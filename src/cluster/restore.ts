@@ -82,7 +82,7 @@ export function snapshotsOf(
   local: LocalStore | undefined,
   components: Components,
   saveEpoch: () => Promise<void>,
-  repair: (image: Image) => Promise<void>,
+  repair: (image: Image, hasMovedUp: boolean) => Promise<void>,
 ): Snapshots {
   let turn: Promise<unknown> = Promise.resolve();
   let closed = false;
@@ -102,7 +102,7 @@ export function snapshotsOf(
       server.random.advancePast(image.epoch);
       await saveEpoch();
       await restoreObjects(server, gate, target, image);
-      await repair(image);
+      await repair(image, image !== given);
     } finally {
       await components.start();
     }

@@ -83,7 +83,8 @@ export async function startParts(settings: Settings, defer: Defer): Promise<Clus
     storage.local,
     components,
     () => saveIdentity(),
-    async (image) => {
+    async (image, hasMovedUp) => {
+      if (hasMovedUp) await plane.authorization.bootstrap(clock.now(), server.random);
       await bootstrapAgain(server, plane.network());
       if (!apiOnly) await manager?.retireNodes(server.loopback, manager.ownNodesIn(image), own);
       explainer.beginAfresh();

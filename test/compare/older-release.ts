@@ -36,6 +36,46 @@ export function compareOlderRelease(compare) {
     }
   });
 
+  compare("CEL's libraries", async (api) => {
+    const rules = [
+      "isSemver('1.0.0')",
+      "semver('1.0.0').major() == 1",
+      '[1].all(i, v, v > i)',
+      '[1].exists(i, v, v > i)',
+      '[1].existsOne(i, v, v > i)',
+      '[1].transformList(i, v, v + i) == [1]',
+      "{'a': 1}.transformMap(k, v, v + 1) == {'a': 2}",
+      "!format.dns1123Label().validate('a').hasValue()",
+      "ip('10.0.0.1').family() == 4",
+      "quantity('1').isInteger()",
+      "'a'.reverse() == 'a'",
+      '[2, 1].sort() == [1, 2]',
+      '[1].first().hasValue()',
+      'optional.unwrap([optional.of(1)]) == [1]',
+      'sets.contains([1], [1])',
+    ];
+    const group = 'example.com';
+    for (const rule of rules) {
+      const openAPIV3Schema = { type: 'object', 'x-kubernetes-validations': [{ rule }] };
+      const versions = [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema } }];
+      const spec = { group, scope: 'Cluster', names: { plural: 'rules', kind: 'Rule' }, versions };
+      const definition = { metadata: { name: `rules.${group}` }, spec };
+      const resourceRules = [{ apiGroups: [group], apiVersions: ['v1'], operations: ['CREATE'], resources: ['rules'] }];
+      const policy = {
+        metadata: { name: 'a' },
+        spec: { matchConstraints: { resourceRules }, validations: [{ expression: rule }] },
+      };
+      const answers = await Promise.all([
+        api.quiet.post('/apis/apiextensions.k8s.io/v1/customresourcedefinitions?dryRun=All', definition),
+        api.quiet.post('/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies?dryRun=All', policy),
+      ]);
+      api.note(
+        rule,
+        answers.map(({ status }) => status),
+      );
+    }
+  });
+
   compare('a template and a subresource have the metadata of the release', async (api) => {
     const labels = { app: 'a' };
     const template = { metadata: { labels }, spec: { containers: [{ name: 'a', image: 'a' }] } };

@@ -1,5 +1,6 @@
 import { hasRules, isEmbedded, itemsOf, rulesOf, type Schema, valuesOf } from '../../api/crd-schema.ts';
 import type { ValidationRule } from '../../api/generated/apiextensions-v1.ts';
+import type { ReleaseData } from '../../api/release.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { trimSpace } from '../library/strings.ts';
 import { hasLineBreak } from '../messages.ts';
@@ -83,7 +84,7 @@ class Survey {
     this.costs.push([cost, at]);
   }
 
-  compile(schema: Schema, resource: boolean, { at, occurrences, uncorrelated }: Place): void {
+  compile(schema: Schema, resource: boolean, { at, occurrences, uncorrelated }: Place, release: ReleaseData): void {
     const list = at.field('x-kubernetes-validations');
     const self = declaredType(schema, resource, SELF_TYPE);
     if (!self) {
@@ -94,7 +95,7 @@ class Survey {
     }
     const count = occurrences ?? Math.floor(MAX_REQUEST_BYTES / (self.minBytes() + 1));
     list.each(rulesOf(schema), (rule, item) => {
-      const { test, message, transition } = compileRule(rule, self);
+      const { test, message, transition } = compileRule(rule, self, release);
       if (typeof test === 'string') item.field('rule').invalid(shown(rule), test);
       else this.#spend('rule', test.estimate(self) * count, item.field('rule'));
       if (typeof message === 'string') item.field('messageExpression').invalid(shown(rule), message);
@@ -110,7 +111,7 @@ class Survey {
 }
 
 /** Reports what is wrong with the rules of a CRD's schema. `at` is the position of `openAPIV3Schema`. */
-export function checkRules(root: Schema, at: Check): void {
+export function checkRules(root: Schema, at: Check, _warn: unknown, release: ReleaseData): void {
   const survey = new Survey();
   survey.visit(root, { at, occurrences: 1 });
   const before = at.causes.length;
@@ -118,7 +119,8 @@ export function checkRules(root: Schema, at: Check): void {
     place.at.field('x-kubernetes-validations').each(rulesOf(schema), (rule, item) => checkWording(rule, schema, item));
   }
   if (at.causes.length > before) return;
-  for (const [schema, place] of survey.nodes) survey.compile(schema, schema === root || isEmbedded(schema), place);
+  for (const [schema, place] of survey.nodes)
+    survey.compile(schema, schema === root || isEmbedded(schema), place, release);
 
   const total = survey.costs.reduce((sum, [cost]) => sum + cost, 0);
   if (total <= SCHEMA_COST_LIMIT) return;

@@ -4,7 +4,8 @@ import type { ControllerRevision, DaemonSet, StatefulSet } from '../../api/gener
 import type { PodTemplateSpec } from '../../api/generated/core-v1.ts';
 import { compareInt64, successor } from '../../api/int64.ts';
 import { keyOf } from '../../api/object.ts';
-import { deepEqual } from '../../base/json.ts';
+import { deepEqual, isObject } from '../../base/json.ts';
+import { perObject } from '../../base/lazy.ts';
 import type { Collection } from '../../client/collection.ts';
 import { on, type Trigger } from '../../client/controller.ts';
 import { controllerReference } from '../../rules/ownership.ts';
@@ -22,6 +23,20 @@ export function templateOf({ data }: ControllerRevision): PodTemplateSpec {
     .template;
   return template;
 }
+
+/** Releases before 1.34 write a template's absent creation time as null, and a revision outlives the move. */
+const withoutNullTimes = (data: unknown): unknown =>
+  Array.isArray(data)
+    ? data.map(withoutNullTimes)
+    : isObject(data)
+      ? Object.fromEntries(
+          Object.entries(data).flatMap(([key, value]) =>
+            key === 'creationTimestamp' && value === null ? [] : [[key, withoutNullTimes(value)]],
+          ),
+        )
+      : data;
+
+const comparable = perObject(({ data }: ControllerRevision) => withoutNullTimes(data));
 
 export interface Naming<Owner> {
   hashLabel: string;
@@ -56,7 +71,9 @@ export class History<Owner extends StatefulSet | DaemonSet> {
     const owned = (await this.#dependents.claim(owner)).sort((a, b) => compareInt64(a.revision, b.revision));
     const data = patchFor(template);
     const revision = successor(owned.at(-1)?.revision);
-    const same = owned.findLast((each) => deepEqual(each.data, data));
+    const same =
+      owned.findLast((each) => deepEqual(each.data, data)) ??
+      owned.findLast((each) => deepEqual(comparable(each), data));
     let { collisionCount } = owner.status;
     let latest = same && (same === owned.at(-1) ? same : await this.#revisions.update({ ...same, revision }));
     while (!latest) {

@@ -14,8 +14,8 @@ export function validateExpression({ source, program, internal }: Expression, at
 
 export const conditionSources = validationTask<[MatchCondition[], params: boolean]>('condition sources', async () => {
   const { Scope } = await import('../../cel/admission.ts');
-  return ([conditions, params], list) => {
-    const scope = new Scope({ params });
+  return ([conditions, params], list, _, release) => {
+    const scope = new Scope({ params, release });
     const names = new Set<string>();
     if (conditions.length > MAX_CONDITIONS) list.tooMany(conditions.length, MAX_CONDITIONS);
     list.each(conditions, ({ name, expression }, at) => {

@@ -108,9 +108,9 @@ export async function validatePolicySpec(
 
 export const policySources = validationTask<ValidatingAdmissionPolicy>('policy sources', async () => {
   const cel = await import('../../cel/admission.ts');
-  return ({ metadata, spec }, at) => {
+  return ({ metadata, spec }, at, _, release) => {
     const { paramKind, validations = [], auditAnnotations = [] } = spec;
-    const scope = new cel.Scope({ params: Boolean(paramKind) });
+    const scope = new cel.Scope({ params: Boolean(paramKind), release });
     at.field('variables').each(spec.variables, (variable, item) => validateVariable(variable, scope, item));
     for (const field of validations.length || auditAnnotations.length ? [] : ['validations', 'auditAnnotations']) {
       at.field(field).required('validations or auditAnnotations must contain at least one item');
