@@ -23,6 +23,7 @@ export interface Release extends ReleaseData {
 
 /** What upstream changed without a feature gate, and the first minor version to have it. Nothing else compares versions. */
 export const UNGATED = {
+  celOptionalsOfLists: 33,
   celSemver: 34,
   celTwoVariableComprehensions: 33,
   emulationInVersion: 33,

@@ -203,10 +203,10 @@ test('a flag that would change an answer, and is not honoured, stops the start',
   const assets = await writeStandIns();
   const { refuse, flags } = await prepareApiServer(assets, await startEtcd(assets));
   for (const [flag, named = flag] of [
-    ['--feature-gates=MutatingAdmissionPolicy=true'],
+    ['--feature-gates=CBORServingAndStorage=true'],
     ['--feature-gates=Nothing=true', 'unrecognized feature gate: Nothing'],
-    ['--runtime-config=resource.k8s.io/v1beta1=true'],
-    ['--runtime-config=batch/v1/jobs=false'],
+    ['--runtime-config=api/alpha=true', 'storageversions'],
+    ['--runtime-config=scheduling.k8s.io/v1=false'],
     ['--oidc-client-id=a', '--oidc-client-id'],
     ['--event-ttl=1s'],
     ['--kubelet-preferred-address-types=Hostname'],
@@ -295,6 +295,20 @@ test("a write's events come before its answer", async () => {
   expect(seen).toEqual(['ADDED']);
   await connection.send('DELETE', `${pods}/a`, '{}');
   expect(seen).toEqual(['ADDED', 'MODIFIED', 'DELETED']);
+});
+
+test('the stand-ins are of the release that is named, with the gates and switches of the suite', async () => {
+  const assets = await writeStandIns('--kubernetes-version', '1.33');
+  const { start, as } = await prepareApiServer(assets, await startEtcd(assets));
+  await start('--feature-gates=MaxUnavailableStatefulSet=true', '--runtime-config=batch/v1=false');
+  const api = as('admin', 'system:masters');
+  expect((await api.get('/version')).body.gitVersion).toBe('v1.33.4');
+  expect((await api.get('/apis/batch/v1')).status).toBe(404);
+  const labels = { a: 'a' };
+  const template = { metadata: { labels }, spec: { containers: [{ name: 'a', image: 'a' }] } };
+  const spec = { selector: { matchLabels: labels }, template, updateStrategy: { rollingUpdate: { maxUnavailable: 2 } } };
+  const { body } = await api.post('/apis/apps/v1/namespaces/default/statefulsets', { metadata: { name: 'a' }, spec });
+  expect(body.spec.updateStrategy.rollingUpdate.maxUnavailable).toBe(2);
 });
 
 test('controllers run when they are named', async () => {

@@ -49,6 +49,8 @@ export const PLANS = {
     /node-3/,
     /widgets\.example\.com/,
   ]),
+  'docs/releases.md: coracle exec': { prints: [/Server Version: v1\.33\.4/] },
+  'docs/releases.md: import': script({}),
   'docs/controllers.md: coracle up': { prints: [/Cluster ready/] },
   'docs/controllers.md: await cluster.client': script({
     before: `${CLUSTER}

@@ -27,7 +27,7 @@ export function switchGates({ gates }: ReleaseFacts, switches: Switches): Switch
   }
   if (refused.length)
     throw new Error(
-      `not supported: --feature-gates=${refused}. That would change answers in a way that Coracle lacks: see docs/feature-gates.md in the coracle package`,
+      `not supported: --feature-gates=${refused}. That would change answers in a way that Coracle lacks: see docs/compatibility.md in the coracle package`,
     );
   return positions;
 }

@@ -1,4 +1,4 @@
-// What switching each feature gate does. `npm run generate` makes the table in docs/feature-gates.md of it.
+// What switching each feature gate does. `npm run generate` makes the table in docs/compatibility.md of it.
 
 export type Support = 'honoured' | 'elsewhere' | 'unseen' | 'fixed';
 
