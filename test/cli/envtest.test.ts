@@ -306,7 +306,11 @@ test('the stand-ins are of the release that is named, with the gates and switche
   expect((await api.get('/apis/batch/v1')).status).toBe(404);
   const labels = { a: 'a' };
   const template = { metadata: { labels }, spec: { containers: [{ name: 'a', image: 'a' }] } };
-  const spec = { selector: { matchLabels: labels }, template, updateStrategy: { rollingUpdate: { maxUnavailable: 2 } } };
+  const spec = {
+    selector: { matchLabels: labels },
+    template,
+    updateStrategy: { rollingUpdate: { maxUnavailable: 2 } },
+  };
   const { body } = await api.post('/apis/apps/v1/namespaces/default/statefulsets', { metadata: { name: 'a' }, spec });
   expect(body.spec.updateStrategy.rollingUpdate.maxUnavailable).toBe(2);
 });

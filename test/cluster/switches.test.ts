@@ -36,7 +36,9 @@ test('what cannot be honoured stops the start, and is named', async () => {
   await refusal({ featureGates: { CBORServingAndStorage: true } }).toThrow('CBORServingAndStorage=true');
   await refusal({ featureGates: { AllAlpha: true } }).toThrow('CBORServingAndStorage=true');
   await refusal({ runtimeConfig: { 'api/all': true } }).toThrow('internal.apiserver.k8s.io/v1alpha1/storageversions');
-  await refusal({ runtimeConfig: { 'rbac.authorization.k8s.io/v1': false } }).toThrow('rbac.authorization.k8s.io/v1=false');
+  await refusal({ runtimeConfig: { 'rbac.authorization.k8s.io/v1': false } }).toThrow(
+    'rbac.authorization.k8s.io/v1=false',
+  );
   await refusal({ featureGates: { ImageVolume: 'true' } }).toThrow('featureGates must be');
 });
 

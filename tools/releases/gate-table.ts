@@ -9,7 +9,12 @@ import { type KubernetesVersion, VERSIONS } from '../../src/api/version.ts';
 export const PAGE = new URL('../../docs/compatibility.md', import.meta.url);
 export const TABLE = /^\| Gate .*/ms;
 
-const WORDS: Record<Support, string> = { honoured: 'Works', elsewhere: 'Accepted', unseen: 'Accepted', fixed: 'Refused' };
+const WORDS: Record<Support, string> = {
+  honoured: 'Works',
+  elsewhere: 'Accepted',
+  unseen: 'Accepted',
+  fixed: 'Refused',
+};
 
 const position = ([, isOn, isLocked]: Gate): string => (isLocked ? 'locked' : isOn ? 'on' : 'off');
 
