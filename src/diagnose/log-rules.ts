@@ -1,5 +1,6 @@
 // Which of the causes that logs name lead to which effects.
 
+import { isDiskStall } from './detectors/storage.ts';
 import type { Finding } from './finding.ts';
 import type { Rule } from './rule.ts';
 
@@ -88,12 +89,16 @@ export const LOG_RULES: Rule[] = [
     ...atOneTime(['leader-election-lost'], ['rbac-forbidden'], 30, 'RBAC refused its Lease.'),
     keysOf: ({ subjects }) => subjects.filter((each) => each.startsWith('Lease ')),
   },
-  atOneTime(
-    ['leader-election-lost', 'storage-stall', 'slow-requests'],
-    STORE_DOWN,
-    15,
-    'The datastore was failing at the time.',
-  ),
+  { effects: ['etcd-no-leader'], isCause: isDiskStall, seconds: 15, inference: "etcd's disk had stalled." },
+  {
+    ...atOneTime(
+      ['leader-election-lost', 'storage-stall', 'slow-requests'],
+      STORE_DOWN,
+      15,
+      'The datastore was failing at the time.',
+    ),
+    isEffect: (finding) => !isDiskStall(finding),
+  },
   inOneLog(
     ['leader-election-lost', ...OF_KUBELETS],
     SHUT_OUT,

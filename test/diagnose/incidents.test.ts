@@ -5,6 +5,9 @@ import { corpus, SKIP_NOTE } from '../harness/shared.ts';
 describe.runIf(corpus)(`real incidents${SKIP_NOTE}`, () => {
   test("an API server's log shows one stall, and the rest is minor", async () => {
     const result = await diagnosePaths([incident('apiserver-log.txt')]);
+    expect(new Set(result.findings.map(({ kind }) => kind))).toEqual(
+      new Set(['storage-stall', 'slow-requests', 'webhook-unavailable']),
+    );
     const critical = result.findings.filter(({ severity }) => severity === 'critical');
     expect(critical).toMatchObject([{ id: 'F1', kind: 'storage-stall' }]);
     const [{ start, end, subjects, advice }] = critical;

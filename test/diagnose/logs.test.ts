@@ -220,6 +220,15 @@ test('containers that end at once with 255 have the restart of their node as the
   expect(await chainFor('a', 'b')).toEqual(['container-restart', 'container-restart']);
 });
 
+test("a stalled disk is the cause of etcd's election and of its failed health check", async () => {
+  const result = await read(
+    '{"level":"warn","ts":"2026-03-09T10:15:12Z","msg":"slow fdatasync","took":"12s"}',
+    klog('[-]etcd failed: context deadline exceeded', '10:15:05'),
+    klog('etcdserver: leader changed', '10:15:13'),
+  );
+  expect(chainOf(result)).toEqual(['storage-stall', 'etcd-no-leader F1']);
+});
+
 test('only storage can stall', async () => {
   expect(await read('{"level":"warn","ts":"2026-03-09T10:15:20Z","msg":"upload took too long","took":"12s"}')).toEqual({
     findings: [],

@@ -73,7 +73,8 @@ export function signFindings(
     const finding = findingOf(group, redact);
     const { kind, subjects, start, end } = finding;
     const isRepeat =
-      kind === 'etcd-slow-disk'
+      // A health check of etcd fails in a stall too.
+      kind === 'etcd-slow-disk' || (kind === 'etcd-unreachable' && group.every(({ tally }) => tally.sign.isSymptom))
         ? stalls.some((stall) => stall.start <= end && stall.end >= start)
         : group[0]?.tally.sign.isInObjects && subjects.length > 0 && subjects.every((each) => judged.has(each));
     const wasStart = finding.severity === 'info' && group.every(({ tally, isOver }) => tally.isStarting && isOver);

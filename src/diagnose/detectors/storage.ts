@@ -14,6 +14,9 @@ import { Periods } from '../sorted.ts';
 const SHORTEST_STALL_MS = 4500;
 /** Leader election's renew deadline, by default. */
 const FATAL_MS = 10_000;
+const SLOW_DISK = 'The disk under etcd was slow: its own writes (fdatasync) took seconds.';
+
+export const isDiskStall = ({ inferred }: Finding): boolean => inferred.includes(SLOW_DISK);
 
 /** Lines with one audit ID are about one request, in whichever files they are. */
 const requestsIn = (run: readonly Observation[]): number =>
@@ -41,7 +44,7 @@ function stallIn(run: Observation[]): Finding | undefined {
     seen: `For ${seconds(end - start)}, ${leases.length > 0 ? `requests hung for ${plural(leases.length, 'lease')}${timeouts}` : 'requests to etcd hung'}.`,
     inferred: [
       run.some(({ evidence }) => /slow fdatasync|sync duration of/.test(evidence.text))
-        ? 'The disk under etcd was slow: its own writes (fdatasync) took seconds.'
+        ? SLOW_DISK
         : 'Storage stopped answering, most often because the disk under etcd stalled.',
       ...(isMeasured ? [] : ["Its start is worked out from the requests' usual timeouts."]),
     ],

@@ -113,7 +113,7 @@ export const MEMBERSHIP: Signature[] = [
       'A kubelet could not post its status or renew its Lease, which makes its node NotReady',
       'Check that the API server is up, and that the node can reach it.',
       // Leaders and API servers have Leases too.
-      /^(?!.*(?:has been modified|leaderelection|\block"?[=:]|kube-system|"apiserver-))/,
+      /^(?!.*has been modified).*(?:node status|node[- ]lease)/,
     ),
   },
 ];
