@@ -3,6 +3,7 @@
 import { keyOf } from '../api/object.ts';
 import type { Release } from '../api/release.ts';
 import { releaseOf } from '../api/releases/index.ts';
+import { checkMove } from '../api/releases/moving.ts';
 import { structShape } from '../api/schema.ts';
 import { DEFAULT_VERSION, shortVersion, versionNamed } from '../api/version.ts';
 import { mapInSlices } from '../base/in-slices.ts';
@@ -14,7 +15,6 @@ import { applyDefaults, storedKindOf } from '../resources/index.ts';
 import { chargeFor, clusterFull, defaultCapacity } from '../storage/capacity.ts';
 import type { Image, ImageHeader, RowCheck } from '../storage/image.ts';
 import type { Write } from '../storage/journal.ts';
-import { checkMove } from './choose-release.ts';
 
 /**
  * The row with its object in the form that today's writes give it, and `unknown` is told of fields that this drops.
