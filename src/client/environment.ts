@@ -29,6 +29,8 @@ export interface EnvironmentParts {
   signal: AbortSignal;
   /** The PEM bundle that verifies the API server. Without it, no namespace gets a `kube-root-ca.crt`. */
   rootCa?: string;
+  /** Resolves when a namespace that has been deleted may be emptied. */
+  mayEmpty?(namespace: string): Promise<void>;
   /** Signs certificate requests, and is trusted for clients. Without it, none is signed. */
   authority?: KeyPair;
   /** Signs the token that a Secret is to hold for a ServiceAccount. Without it, no Secret is given one. */

@@ -7,6 +7,7 @@ import { issueClientCertificate } from '../pki/certificates.ts';
 import { componentClients, ensureAccounts } from './component-clients.ts';
 import type { Launch } from './components.ts';
 import type { ControlPlane } from './control-plane.ts';
+import { deletesPaused } from './delete-pause.ts';
 import { HOST } from './serving-names.ts';
 import type { Settings } from './settings.ts';
 import { electWorkers, METRICS_SERVER, SCHEDULER, startWorkers, type WorkerOptions } from './workers.ts';
@@ -42,6 +43,7 @@ export function launcher(
     const parts: EnvironmentParts = {
       clientFor: componentClients(server, auth?.authorizationModes, uids),
       read: async (...request) => (await autoscalersApi(plane)).read(...request),
+      mayEmpty: deletesPaused(server),
       clock: server.clock,
       random: server.random,
       release: server.registry.release,

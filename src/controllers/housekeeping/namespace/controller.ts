@@ -72,6 +72,7 @@ export const namespaceController: Controller = {
     return {
       triggers: [on(namespaces), contents, aggregatedApis],
       async reconcile(name) {
+        await context.mayEmpty?.(name);
         const namespace = namespaces.cache.get(name);
         if (!namespace?.metadata.deletionTimestamp || !namespace.spec.finalizers?.includes(FINALIZER)) return;
         const unavailable: string[] = [];
