@@ -21,7 +21,7 @@ async function openEtcd(settings: Settings, log: Log, defer: Defer): Promise<Sto
   const [ca, cert, key] = [etcdCafile, etcdCertfile, etcdKeyfile].map((file) => file && fs.readFileSync(file, 'utf8'));
   const store = await (await import('../storage/etcd/etcd-store.ts')).EtcdStore.open(
     { servers, ca, cert, key },
-    { log, release, freeze, complete: applyDefaults },
+    { log, release, freeze, complete: (draft) => applyDefaults(draft, release ?? DEFAULT_RELEASE) },
   );
   defer(() => store.close());
   const offer = { format: 1, ...newCredentials(), frontProxy: createAuthority() };

@@ -20,14 +20,14 @@ import type { Write } from '../storage/journal.ts';
  * The row with its object in the form that today's writes give it, and `unknown` is told of fields that this drops.
  * Throws if the object is not of its collection's kind, or not under its own name.
  */
-export function conformRow({ schema }: Release, row: Write, unknown?: (problems: string[]) => void): Write {
+export function conformRow(release: Release, row: Write, unknown?: (problems: string[]) => void): Write {
   const { collection, key, object } = row;
   if (!object) return row;
   const { apiVersion = '', kind = '' } = object;
   const expected = storedKindOf(collection);
   if (expected ? kind !== expected : !collection.startsWith(`${apiVersion.split('/')[0]}/`))
     throw new Error(`a ${apiVersion} ${kind} does not belong there`);
-  const shape = expected ? schema.kind(apiVersion, kind) : undefined;
+  const shape = expected ? release.schema.kind(apiVersion, kind) : undefined;
   if (expected && !shape) throw new Error(`there is no ${kind} in ${apiVersion}`);
   // A custom resource is pruned as it is read.
   const draft = shape
@@ -36,7 +36,7 @@ export function conformRow({ schema }: Release, row: Write, unknown?: (problems:
   if (keyOf(draft.metadata) !== key) throw new Error(`the object calls itself ${keyOf(draft.metadata)}`);
   const conforming = share(object, draft);
   if (conforming === object || !shape) return { ...row, object: conforming };
-  applyDefaults(draft);
+  applyDefaults(draft, release);
   return { ...row, object: normalize(shape, draft) };
 }
 

@@ -42,12 +42,12 @@ export function insert(request: ApiRequest, draft: KubeObject): Promise<KubeObje
     dropDisabledFields(request.release, resource.shape, draft);
     resource.prepareCreate?.(draft, request);
     const object = renormalized(resource, draft);
-    const at = new Check();
+    const at = Check.under({ release: request.release });
     await resource.validate(object, at, request);
     if (!at.causes.length) validateCommonMetadata(object.metadata, at, pathSegment, resource.namespaced);
     if (at.causes.length)
       throw invalid(storedKind(resource), object.metadata.name ?? '', showEmpties(at.causes, object));
-    for (const warning of resource.warnings?.(object, undefined) ?? []) request.warn(warning);
+    for (const warning of resource.warnings?.(object, undefined, request.release) ?? []) request.warn(warning);
     await approve(request, 'CREATE', object);
 
     // An update that creates, and a dry run, are not held to this.

@@ -52,7 +52,7 @@ export interface UpdateStrategy<T> {
   /** Runs after the registry's own check of the metadata, whose causes `at` already holds. */
   validateUpdate(object: T, old: T, at: Check, context: RequestContext): void | Promise<void>;
   /** Runs once the object is valid. `old` is absent on create. */
-  warnings?(object: T, old: T | undefined): Iterable<string>;
+  warnings?(object: T, old: T | undefined, release: Release): Iterable<string>;
   /** The fields that `prepareUpdate` restores. No manager comes to own them through this endpoint. */
   resetFields?: FieldPaths;
 }
@@ -276,7 +276,11 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
 }
 
 /** A built-in kind, less what its cluster's release decides. */
-export type BuiltIn<T extends KubeObject = KubeObject> = Omit<Resource<T>, 'shape' | 'served'>;
+export interface BuiltIn<T extends KubeObject = KubeObject> extends Omit<Resource<T>, 'shape' | 'served' | 'defaults'> {
+  defaults?(draft: T, release: Release): void;
+  /** What differs by release and is not a hook, such as a deprecation. */
+  varying?(release: Release): Partial<Omit<Resource<T>, 'defaults'>>;
+}
 
 type Derived = 'apiVersion' | 'listKind' | 'singular' | 'verbs' | 'collection' | 'storageVersion';
 
@@ -314,6 +318,8 @@ export function inRelease(release: Release, builtIn: BuiltIn): Resource {
     ]);
   return {
     ...builtIn,
+    ...builtIn.varying?.(release),
+    defaults: builtIn.defaults && ((draft) => builtIn.defaults?.(draft, release)),
     shape,
     served: release.apis[apiVersion]?.[plural] === kind,
     publishedStorageVersion: release.storedAs[`${apiVersion} ${kind}`] ?? apiVersion,

@@ -1,8 +1,9 @@
+import type { StatusCause } from '../api/generated/meta-v1.ts';
 import { quote } from '../api/go-format.ts';
 import type { KubeObject } from '../api/object.ts';
 import { showEmpties, withSentEmpties } from '../api/sent-empty.ts';
 import { conflict, invalid, notFound, type StatusError, unclassified } from '../api/status.ts';
-import { Check } from '../api/validation/check.ts';
+import { Check, type Rules } from '../api/validation/check.ts';
 import { pathSegment } from '../api/validation/formats.ts';
 import { validateCommonMetadata, validateCommonMetadataUpdate } from '../api/validation/metadata.ts';
 import { deepEqual } from '../base/json.ts';
@@ -68,6 +69,28 @@ function strategyOf(request: ApiRequest): UpdateStrategy<KubeObject> {
   return subresource?.type === 'stored' ? subresource : request.resource;
 }
 
+async function faultsOfUpdate(
+  request: ApiRequest,
+  object: KubeObject,
+  old: KubeObject,
+  rules: Rules,
+): Promise<StatusCause[]> {
+  const at = Check.under(rules);
+  validateCommonMetadata(object.metadata, at, pathSegment, request.resource.namespaced);
+  validateCommonMetadataUpdate(object.metadata, old.metadata, at);
+  await strategyOf(request).validateUpdate(object, old, at, request);
+  return at.causes;
+}
+
+/** An object that was stored under other gates may go on having what it has. */
+async function rulesExcusing(request: ApiRequest, old: KubeObject): Promise<Rules> {
+  const { release, resource } = request;
+  const rules: Rules = { release };
+  await resource.validate(old, Check.under(rules), request);
+  await faultsOfUpdate(request, old, old, rules);
+  return { release, excused: rules.denied };
+}
+
 async function prepareAndValidate(request: ApiRequest, draft: KubeObject, old: KubeObject): Promise<KubeObject> {
   const { resource } = request;
   const strategy = strategyOf(request);
@@ -85,12 +108,11 @@ async function prepareAndValidate(request: ApiRequest, draft: KubeObject, old: K
   draft.metadata = metadata;
 
   const object = renormalized(resource, draft, request.subresource);
-  const at = new Check();
-  validateCommonMetadata(object.metadata, at, pathSegment, resource.namespaced);
-  validateCommonMetadataUpdate(object.metadata, old.metadata, at);
-  await strategy.validateUpdate(object, old, at, request);
-  if (at.causes.length) throw invalid(storedKind(resource), object.metadata.name ?? '', showEmpties(at.causes, object));
-  for (const warning of strategy.warnings?.(object, old) ?? []) request.warn(warning);
+  const rules: Rules = { release: request.release };
+  let causes = await faultsOfUpdate(request, object, old, rules);
+  if (rules.denied) causes = await faultsOfUpdate(request, object, old, await rulesExcusing(request, old));
+  if (causes.length) throw invalid(storedKind(resource), object.metadata.name ?? '', showEmpties(causes, object));
+  for (const warning of strategy.warnings?.(object, old, request.release) ?? []) request.warn(warning);
   return object;
 }
 

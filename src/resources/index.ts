@@ -173,10 +173,10 @@ export function builtInResources(settings: ResourceSettings): Resource[] {
 }
 
 /** For a draft in its storage version. Those that keep state have one version, so their defaults are always stored. */
-export function applyDefaults(draft: KubeObject): void {
+export function applyDefaults(draft: KubeObject, release: Release): void {
   for (const each of BUILT_IN)
     if (typeof each !== 'function' && each.kind === draft.kind && each.apiVersion === draft.apiVersion)
-      each.defaults?.(draft);
+      each.defaults?.(draft, release);
 }
 
 /** Those that keep state are not made until there is a cluster. */

@@ -1,9 +1,19 @@
 import { deepEqual } from '../../base/json.ts';
 import type { StatusCause } from '../generated/meta-v1.ts';
 import { goFloat, goJson, quote } from '../go-format.ts';
+import type { ReleaseData } from '../release.ts';
 
 /** Says what is wrong with a string: nothing if it is well formed. */
 export type Format = (value: string) => readonly string[];
+
+/** What one validation of an object goes by. */
+export interface Rules {
+  release: ReleaseData;
+  /** What the release does not allow, but the old object already has. */
+  excused?: ReadonlySet<string>;
+  /** What the object was found to have and not to be allowed. */
+  denied?: Set<string>;
+}
 
 /** Each of a list's faults may quote the whole list. Past this much text, faults go without values and details. */
 const MAX_MESSAGE_CHARACTERS = 4 * 2 ** 20;
@@ -25,12 +35,44 @@ export class Check {
   declare private readonly subscript: boolean;
   /** The length of the messages so far, kept at the root. */
   declare private written?: number;
+  /** Kept at the root. */
+  declare private rules?: Rules;
 
   constructor(parent?: Check, step: string | number = '', subscript = false) {
     this.causes = parent ? parent.causes : [];
     this.parent = parent;
     this.step = step;
     this.subscript = subscript;
+  }
+
+  /** The root of an object whose validation depends on the release. */
+  static under(rules: Rules): Check {
+    const root = new Check();
+    root.rules = rules;
+    return root;
+  }
+
+  private get rulesInForce(): Rules {
+    const { rules } = this.root;
+    if (!rules) throw new Error(`the validation of ${this.path} needs a release`);
+    return rules;
+  }
+
+  get release(): ReleaseData {
+    return this.rulesInForce.release;
+  }
+
+  /** Whether the gate is on, or the old object needs it too. Ask only on finding something that needs it. */
+  allows(gate: string): boolean {
+    return this.release.gates[gate] || this.excuses(gate);
+  }
+
+  /** Whether the old object has the fault of this name too, which lets an update keep it. */
+  excuses(fault: string): boolean {
+    const rules = this.rulesInForce;
+    if (rules.excused?.has(fault)) return true;
+    rules.denied = (rules.denied ?? new Set<string>()).add(fault);
+    return false;
   }
 
   /** `name` may be several steps, joined by dots. */

@@ -97,9 +97,9 @@ const plainV1 = autoscalerResource<V1>('v1', toV2, toV1, ({ spec }) => {
 export const autoscalersV1: BuiltIn<V1> = {
   ...plainV1,
   storageVersion: 'autoscaling/v2',
-  defaults(draft) {
+  defaults(draft, release) {
     if (!draft.metadata.annotations?.[CURRENT_METRICS]) noteEmpty(draft, CURRENT_METRICS, []);
-    plainV1.defaults?.(draft);
+    plainV1.defaults?.(draft, release);
   },
   toStorage(draft) {
     // An annotation that was not sent has an owner, but is not read back: it gives absent amounts as zero.
