@@ -2,6 +2,7 @@ import type { User } from '../api/object.ts';
 import type { Release } from '../api/release.ts';
 import { noSuchPath, StatusError } from '../api/status.ts';
 import { minorOf } from '../api/version.ts';
+import { GOARCH, GOOS } from '../base/platform.ts';
 import { serveAdministration } from './administration.ts';
 import { serveDiscovery } from './discovery/serve.ts';
 import { healthMetrics, serveHealth } from './health.ts';
@@ -24,7 +25,7 @@ const versionInfo = ({ version, has }: Release): object => ({
   buildDate: '1970-01-01T00:00:00Z',
   goVersion: `node${process.versions.node}`,
   compiler: 'coracle',
-  platform: `${process.platform}/${process.arch === 'x64' ? 'amd64' : process.arch}`,
+  platform: `${GOOS}/${GOARCH}`,
 });
 const FIXED_PATHS = [
   '/api',

@@ -34,7 +34,7 @@ const MAY_USE_GLOBAL_RANDOMNESS = {
   'the source itself': /^base\/random\.ts/,
   'keys, tokens and certificates': /^(pki\/|auth\/tokens\/|cluster\/join-token|cli\/envtest\/etcd)/,
   'what must differ between processes with one seed':
-    /^(base\/atomic-file|storage\/disk\/lock|cli\/running|client\/(leader|event-ledger)|runtime\/process\/)/,
+    /^(base\/atomic-file|storage\/disk\/lock|cli\/control-socket|client\/(leader|event-ledger)|runtime\/process\/)/,
   'audit IDs, traces, the lifetimes of watches, and the uids of reviews':
     /^(apiserver\/(pipeline\/|observe\/|aggregation\/client|local-call|reply|watch)|admission\/webhooks\/call|resources\/custom\/conversion)/,
   'the backend that a connection goes to': /^(apiserver\/outbound\/|node\/network\/)/,
@@ -44,6 +44,7 @@ test("everything else draws from its cluster's Random", () => {
   const root = new URL('../', import.meta.url);
   const offenders = fs
     .readdirSync(root, { recursive: true, encoding: 'utf8' })
+    .map((file) => file.replaceAll('\\', '/'))
     .filter((file) => file.endsWith('.ts') && !file.endsWith('.test.ts'))
     .filter((file) => !Object.values(MAY_USE_GLOBAL_RANDOMNESS).some((allowed) => allowed.test(file)))
     .filter((file) =>

@@ -11,7 +11,7 @@ import { prepareArtifacts, saveArtifacts } from './artifacts.ts';
 import { type ClusterFlags, optionsOf } from './cluster-flags.ts';
 import { readConfigFile } from './config-file.ts';
 import { flagOf } from './flags.ts';
-import { complain, say, sayJson, shellWord, tell } from './output.ts';
+import { complain, kubeconfigLine, say, sayJson, shellWord, tell } from './output.ts';
 import { writePage } from './pages.ts';
 import { showProgress } from './progress.ts';
 import { codeOf, SIGNALS } from './run-command.ts';
@@ -65,7 +65,7 @@ export async function check(command: string[], flags: CheckFlags, cannotCheck: n
     tell(
       '',
       `The cluster of the first finding is up${operator}:`,
-      `  export KUBECONFIG=${shellWord(cluster.kubeconfigPath)}`,
+      `  ${kubeconfigLine(cluster.kubeconfigPath)}`,
       'Press Ctrl-C to stop it.',
     );
     await once(interrupted.signal, 'abort');

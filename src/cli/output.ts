@@ -1,4 +1,5 @@
 import { printable } from '../base/log.ts';
+import { IS_WINDOWS } from '../base/platform.ts';
 
 type Write = (stream: 'stdout' | 'stderr', text: string) => unknown;
 
@@ -36,9 +37,17 @@ export function tell(...lines: string[]): void {
   write('stderr', `${lines.map(printable).join('\n')}\n`);
 }
 
-/** A word that a shell would read back unchanged. */
-export const shellWord = (text: string): string =>
-  /^[\w./:@%+=-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+/** A word that a shell would read back unchanged. On Windows that is PowerShell, to which curly quotes are quotes too. */
+export function shellWord(text: string): string {
+  if (IS_WINDOWS) return /^[\w./\\:=-]+$/.test(text) ? text : powerShellString(text);
+  return /^[\w./:@%+=-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+const powerShellString = (text: string): string => `'${text.replace(/['\u2018-\u201b]/g, '$&$&')}'`;
+
+/** The line that points a shell at a kubeconfig. */
+export const kubeconfigLine = (file: string): string =>
+  IS_WINDOWS ? `$env:KUBECONFIG = ${powerShellString(file)}` : `export KUBECONFIG=${shellWord(file)}`;
 
 export function columns(rows: string[][]): string[] {
   const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? [];

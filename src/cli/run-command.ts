@@ -1,6 +1,7 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import os from 'node:os';
+import spawn from 'cross-spawn';
+import { IS_WINDOWS } from '../base/platform.ts';
 import { complain } from './output.ts';
 
 export const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -11,8 +12,9 @@ export const codeOf = (signal: NodeJS.Signals): number => 128 + os.constants.sig
 export async function runCommand([file = '', ...args]: string[], env: NodeJS.ProcessEnv): Promise<number> {
   const child = spawn(file, args, { stdio: 'inherit', env });
   // A terminal sends its Ctrl-C to the command too, and a second one would cut the command's own clean-up short.
+  // On Windows every signal comes from the console, and one that is passed on kills outright.
   for (const signal of SIGNALS)
-    process.on(signal, () => (signal === 'SIGINT' && process.stdin.isTTY) || child.kill(signal));
+    process.on(signal, () => IS_WINDOWS || (signal === 'SIGINT' && process.stdin.isTTY) || child.kill(signal));
   try {
     const [code, signal] = await once(child, 'exit');
     return code ?? codeOf(signal);

@@ -1,16 +1,12 @@
-// The clusters that `coracle up` is running. Each answers on a socket in one private folder, so a crash leaves no stale
+// The clusters that `coracle up` is running. Each answers on a socket of its own, so a crash leaves no stale
 // record, and no signal is ever sent to a process id that may have been reused.
-import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import fs from 'node:fs';
 import net from 'node:net';
-import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { messageOf } from '../base/log.ts';
-import { withShortPath } from '../base/socket-path.ts';
 import type { KubeconfigUser } from '../cluster/cluster.ts';
-import { DEFAULT_NAME, stateFolder } from './state.ts';
+import { allSockets, listenOnNewSocket, removeSocket, withAddress } from './control-socket.ts';
+import { DEFAULT_NAME, isSameFolder } from './state.ts';
 
 export interface Description {
   name: string;
@@ -31,8 +27,8 @@ const UNNAMED = 'unnamed-';
 export const nameForUnnamed = (): string => `${UNNAMED}${process.pid}`;
 
 export function ask<T>(socket: string, question: Question): Promise<T> {
-  return withShortPath(stateFolder('.running'), async (folder) => {
-    const connection = net.connect(path.join(folder, socket));
+  return withAddress(socket, async (address) => {
+    const connection = net.connect(address);
     connection.setTimeout(PATIENCE_MS, () => connection.destroy(new Error('the cluster does not answer')));
     connection.write(`${JSON.stringify(question)}\n`);
     const { value, error } = JSON.parse((await text(connection)) || '{}');
@@ -42,14 +38,14 @@ export function ask<T>(socket: string, question: Question): Promise<T> {
 }
 
 export async function runningClusters(except?: string): Promise<Running[]> {
-  const sockets = await fs.promises.readdir(stateFolder('.running')).catch(() => []);
+  const sockets = await allSockets();
   const describe = async (socket: string): Promise<Running[]> => {
     try {
       const description = await ask<Description | undefined>(socket, { ask: 'describe' });
       return description ? [{ ...description, socket }] : [];
     } catch (error) {
-      const isDead = (error as NodeJS.ErrnoException).code === 'ECONNREFUSED';
-      if (isDead) fs.rmSync(stateFolder('.running', socket), { force: true });
+      const isDead = ['ECONNREFUSED', 'ENOENT'].includes((error as NodeJS.ErrnoException).code ?? '');
+      if (isDead) removeSocket(socket);
       return [];
     }
   };
@@ -65,16 +61,13 @@ export async function findRunning({
   dataDir?: string;
 }): Promise<Running | undefined> {
   const all = await runningClusters();
-  if (dataDir !== undefined) return all.find((each) => each.dataDir === path.resolve(dataDir));
+  if (dataDir !== undefined) return all.find((each) => isSameFolder(each.dataDir, dataDir));
   const unnamed = all.filter((each) => name === undefined && each.name.startsWith(UNNAMED));
   return all.find((each) => each.name === (name ?? DEFAULT_NAME)) ?? (unnamed.length === 1 ? unnamed[0] : undefined);
 }
 
 /** Answers questions until `close` is called. A connection that gets no answer lasts as long as the process. */
 export async function announce(answer: (question: Question) => unknown): Promise<{ socket: string; close(): void }> {
-  const folder = stateFolder('.running');
-  const socket = randomBytes(5).toString('hex');
-  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   const server = net.createServer((connection) => {
     connection.unref();
     createInterface(connection)
@@ -88,6 +81,6 @@ export async function announce(answer: (question: Question) => unknown): Promise
         }
       });
   });
-  await withShortPath(folder, (short) => once(server.listen(path.join(short, socket)).unref(), 'listening'));
-  return { socket, close: () => fs.rmSync(path.join(folder, socket), { force: true }) };
+  const socket = await listenOnNewSocket(server);
+  return { socket, close: () => removeSocket(socket) };
 }

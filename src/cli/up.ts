@@ -7,7 +7,7 @@ import { type ClusterFlags, launch, optionsOf, withClusterFlags } from './cluste
 import { detach, launcher } from './detach.ts';
 import { commaList } from './flags.ts';
 import { interruption, untilAborted } from './lifetime.ts';
-import { complain, say, shellWord } from './output.ts';
+import { complain, kubeconfigLine, say } from './output.ts';
 import { podSummary } from './pod-summary.ts';
 import { announce, type Description, nameForUnnamed, runningClusters } from './running.ts';
 import { checkedName, DEFAULT_NAME, dataDirOf, logOf } from './state.ts';
@@ -30,7 +30,7 @@ function greeting({ url, kubeconfigPath }: Cluster, { name, dataDir, store }: De
     '',
     ...pods,
     launcher ? 'Connect with:' : 'Connect from another terminal:',
-    `  export KUBECONFIG=${shellWord(kubeconfigPath)}`,
+    `  ${kubeconfigLine(kubeconfigPath)}`,
     '  kubectl get pods',
     '',
     launcher ? `Stop it with: coracle down --name ${name}` : 'Press Ctrl-C to stop.',

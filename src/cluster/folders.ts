@@ -17,7 +17,8 @@ export interface Folders {
 export function foldersOf(settings: Settings, defer: Defer): Folders {
   const scratch = lazy(() => {
     const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'coracle-'));
-    defer(() => fs.rmSync(folder, { recursive: true, force: true }));
+    // Windows refuses while a client still has the kubeconfig open.
+    defer(() => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
     return folder;
   });
   const dataDir = settings.dataDir ?? (settings.store === 'disk' ? scratch() : undefined);

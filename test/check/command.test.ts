@@ -9,6 +9,7 @@ import { remoteApi } from '../../src/client/http/index.ts';
 import { COMMAND } from '../../tools/launch.ts';
 import { browserTest, keepScreenshot, openPage } from '../harness/browser.ts';
 import { run, scratchFolder } from '../harness/programs.ts';
+import { linuxTest } from '../harness/systems.ts';
 import { BUGS } from './example.ts';
 
 const SLOW = { timeout: 120_000 };
@@ -56,7 +57,7 @@ browserTest(
   },
 );
 
-test('--keep leaves the cluster and the operator up, and Ctrl-C leaves neither', SLOW, async () => {
+linuxTest('--keep leaves the cluster and the operator up, and Ctrl-C leaves neither', SLOW, async () => {
   const flags = [...STEPS, '--keep', '--replay', BUGS['half-done'][1]];
   const child = spawn(
     process.execPath,
@@ -84,7 +85,7 @@ test('--keep leaves the cluster and the operator up, and Ctrl-C leaves neither',
   );
 });
 
-test('Ctrl-C prints what there is, and ends what the operator has started too', SLOW, async () => {
+linuxTest('Ctrl-C prints what there is, and ends what the operator has started too', SLOW, async () => {
   const { cwd } = project();
   const command = ['sh', '-c', 'sleep 600 & echo $! >> pids; node operator.mjs'];
   const child = spawn(process.execPath, [COMMAND, 'check', ...STEPS, '--json', '--', ...command], { cwd });
@@ -100,7 +101,7 @@ test('Ctrl-C prints what there is, and ends what the operator has started too', 
   await expect.poll(() => pids().filter(isAlive)).toEqual([]);
 });
 
-test('an operator that listens on a fixed port is checked one run at a time', SLOW, async () => {
+linuxTest('an operator that listens on a fixed port is checked one run at a time', SLOW, async () => {
   // Whoever is second to bind an abstract socket fails, as with a port.
   const listening = `(await import('node:net')).createServer().listen('\\0' + process.cwd()); await import('./operator.mjs');`;
   const { stdout } = await project({ 'fixed.mjs': listening }).check(
@@ -124,7 +125,10 @@ const ACCOUNT = '{apiVersion: v1, kind: ServiceAccount, metadata: {name: weak}}'
 
 test.concurrent.for([
   [[...STEPS, '--', 'no-such-program'], 'there is no command no-such-program'],
-  [[...STEPS, '--', 'sh', '-c', 'echo bad flag; exit 3'], /did not start: it exited with code 3\n {2}bad flag/],
+  [
+    [...STEPS, '--', 'node', '-e', 'console.log("bad flag"); process.exit(3)'],
+    /did not start: it exited with code 3\n {2}bad flag/,
+  ],
   [[...STEPS, '--', 'node', 'idle.mjs'], 'the operator wrote nothing'],
   [
     [...STEPS, '--step', 'bad.yaml', '--', 'node', 'operator.mjs'],

@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { COMMAND } from '../../tools/launch.ts';
 import { connect } from '../../tools/upstream/connection.ts';
 import { run, scratchFolder } from '../harness/programs.ts';
+import { posixTest } from '../harness/systems.ts';
 
 const mapNamed = (name) => `{apiVersion: v1, kind: ConfigMap, metadata: {name: ${name}}}`;
 
@@ -13,7 +14,7 @@ const mapNamed = (name) => `{apiVersion: v1, kind: ConfigMap, metadata: {name: $
 function user() {
   const home = scratchFolder();
   const temporary = scratchFolder();
-  const env = { PATH: process.env.PATH, HOME: home, TMPDIR: temporary };
+  const env = { PATH: process.env.PATH, HOME: home, USERPROFILE: home, TMPDIR: temporary, TEMP: temporary };
   const coracle = (command, input) =>
     run(process.execPath, [COMMAND, ...(Array.isArray(command) ? command : command.split(' '))], { env, input });
   const clusters = async () => JSON.parse((await coracle('ls --json')).stdout).clusters;
@@ -38,7 +39,7 @@ test('named clusters run side by side, stop, come back with their data, and are 
   ]);
   expect(started).toMatchObject([
     { code: 0, stdout: expect.stringContaining('coracle down --name default') },
-    { code: 0, stdout: expect.stringContaining('export KUBECONFIG=') },
+    { code: 0, stdout: expect.stringContaining('KUBECONFIG') },
   ]);
   expect(await states()).toEqual(['b running', 'default running']);
   const seen = async (command) => statusOf((await coracle(command)).stdout, 'a');
@@ -78,7 +79,7 @@ test.each([
   expect(await user().coracle(command)).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
 });
 
-test('a merge keeps what was there, can be repeated, and leaves a damaged file alone', async () => {
+posixTest('a merge keeps what was there, can be repeated, and leaves a damaged file alone', async () => {
   const { coracle, home } = user();
   await coracle('up -d --name dev --api-only');
   const file = `${home}/real`;
@@ -101,7 +102,7 @@ test('a merge keeps what was there, can be repeated, and leaves a damaged file a
   });
 });
 
-test('exec passes on output and exit codes, and leaves nothing behind', async () => {
+posixTest('exec passes on output and exit codes, and leaves nothing behind', async () => {
   const { coracle, home, temporary } = user();
   const shell = (script) => coracle(['exec', '--api-only', '--', 'sh', '-c', script], 'typed');
   expect(
@@ -118,7 +119,7 @@ test('exec passes on output and exit codes, and leaves nothing behind', async ()
   expect([home, temporary].flatMap((folder) => fs.readdirSync(folder))).toEqual([]);
 });
 
-test('a signal reaches the command of exec', async () => {
+posixTest('a signal reaches the command of exec', async () => {
   const { env, temporary } = user();
   const child = spawn(process.execPath, [COMMAND, 'exec', '--', 'sh', '-c', 'echo; exec sleep 60'], { env });
   await once(child.stdout, 'data');
@@ -126,7 +127,7 @@ test('a signal reaches the command of exec', async () => {
   expect([(await once(child, 'exit'))[0], fs.readdirSync(temporary)]).toEqual([143, []]);
 });
 
-test('a long start says how far it is, and Ctrl-C ends it cleanly', async () => {
+posixTest('a long start says how far it is, and Ctrl-C ends it cleanly', async () => {
   const { env, home, temporary } = user();
   fs.writeFileSync(
     `${home}/many.yaml`,

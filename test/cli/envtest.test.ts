@@ -1,4 +1,5 @@
 // Starts the stand-ins step by step as controller-runtime's envtest does.
+
 import { spawn } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
@@ -6,7 +7,7 @@ import fs from 'node:fs';
 import https from 'node:https';
 import path from 'node:path';
 import { json } from 'node:stream/consumers';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { kubeconfigText } from '../../src/cluster/kubeconfig.ts';
 import { createAuthority, issueClientCertificate, issueServingCertificate } from '../../src/pki/certificates.ts';
 import { COMMAND } from '../../tools/launch.ts';
@@ -15,8 +16,10 @@ import { freePort } from '../../tools/upstream/start.ts';
 import { define, version } from '../compare/definitions.ts';
 import { run, scratchFolder, succeed } from '../harness/programs.ts';
 import { openSession } from '../harness/session.ts';
+import { isWindows, testIf } from '../harness/systems.ts';
 import { converting, patchOf, webhookServer } from '../harness/webhook-server.ts';
 
+const test = testIf(!isWindows, 'it runs the shell scripts; test/windows has the others');
 const hooks = await webhookServer();
 const patiently = { timeout: 20_000 };
 

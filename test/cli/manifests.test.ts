@@ -1,9 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { startCluster } from '../../src/cluster/index.ts';
 import { COMMAND } from '../../tools/launch.ts';
 import { run, scratchFolder } from '../harness/programs.ts';
+import { posixTest } from '../harness/systems.ts';
 
 const PROJECT = path.join(import.meta.dirname, '../docs/project');
 const configMap = (name) => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n`;
@@ -19,7 +21,7 @@ function folderWith(files) {
 
 /** Prints the names of the ConfigMaps in `default`. The PATH holds only the folder's own `bin`. */
 function exec(cwd, ...flags) {
-  const list = `import { connect } from ${JSON.stringify(path.resolve('tools/upstream/connection.ts'))};
+  const list = `import { connect } from ${JSON.stringify(pathToFileURL('tools/upstream/connection.ts'))};
     const connection = connect((await import('node:fs')).readFileSync(process.env.KUBECONFIG, 'utf8'));
     const { body } = await connection.send('GET', '/api/v1/namespaces/default/configmaps');
     console.log(JSON.parse(body).items.map(({ metadata }) => metadata.name).join());
@@ -27,7 +29,7 @@ function exec(cwd, ...flags) {
   const lister = [
     process.execPath,
     '--import',
-    path.resolve('node_modules/tsx/dist/loader.mjs'),
+    pathToFileURL('node_modules/tsx/dist/loader.mjs').href,
     '--input-type=module',
     '-e',
     list,
@@ -61,7 +63,7 @@ test.each([
 test('a fault in a subfolder says that subfolders are read', async () => {
   const folder = folderWith({ 'a.yaml': configMap('a'), 'old/values.yaml': 'replicas: 1\n' });
   await expect(startCluster({ manifests: [folder] })).rejects.toThrow(
-    `old/values.yaml:1: apiVersion is not set; the subfolders of ${folder} are read too; for its own files only, give '${folder}/*.yaml'`,
+    `old${path.sep}values.yaml:1: apiVersion is not set; the subfolders of ${folder} are read too; for its own files only, give '${path.join(folder, '*.yaml')}'`,
   );
 });
 
@@ -83,13 +85,16 @@ test('a pattern takes the files that it matches, and a kustomization by its file
 });
 
 test("-f on kubebuilder's config/crd says what to use instead", async () => {
-  const advice = 'use -k config/crd (kustomizations in the library), or -f config/crd/bases';
+  const advice = 'use -k config/crd (kustomizations in the library), or -f config/crd/bases'.replaceAll('/', path.sep);
   const folder = scratchFolder();
   fs.cpSync(PROJECT, folder, { recursive: true });
-  expect(await exec(folder, '-f', 'config/crd')).toMatchObject({ code: 1, stderr: expect.stringContaining(advice) });
+  expect(await exec(folder, '-f', path.join('config', 'crd'))).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(advice),
+  });
   fs.rmSync(path.join(folder, 'config/crd/kustomizeconfig.yaml'));
   expect(await exec(folder, '-f', 'config')).toMatchObject({ code: 1, stderr: expect.stringContaining(advice) });
-  expect((await exec(folder, '-f', 'config/crd/kustomization.yaml')).stderr).toContain(advice);
+  expect((await exec(folder, '-f', path.normalize('config/crd/kustomization.yaml'))).stderr).toContain(advice);
 });
 
 test('-f takes a list of files, and warns of what kubectl would lose in silence', async () => {
@@ -105,7 +110,7 @@ test('-f takes a list of files, and warns of what kubectl would lose in silence'
 /** Stands in for a program, and gives a ConfigMap that is named after it and its verb. */
 const builder = (name) => `#!/bin/sh\ntest -d "$2" && echo "${configMap(`${name}-$1`)}"\n`;
 
-test('-k runs kustomize, or else kubectl, or says that it needs one', async () => {
+posixTest('-k runs kustomize, or else kubectl, or says that it needs one', async () => {
   const folder = folderWith({
     'bin/kustomize': builder('kustomize'),
     'bin/kubectl': builder('kubectl'),
@@ -123,7 +128,7 @@ test('-k runs kustomize, or else kubectl, or says that it needs one', async () =
   });
 });
 
-test("-k passes on kustomize's complaint, and takes only a folder", async () => {
+posixTest("-k passes on kustomize's complaint, and takes only a folder", async () => {
   const folder = folderWith({
     'bin/kustomize': '#!/bin/sh\necho no such base >&2\nexit 1\n',
     'bin/kubectl': builder('kubectl'),

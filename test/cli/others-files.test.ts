@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import path from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { silentLog } from '../../src/base/log.ts';
@@ -12,6 +13,7 @@ import { lockDirectory } from '../../src/storage/disk/lock.ts';
 import { COMMAND } from '../../tools/launch.ts';
 import { folderOf } from '../harness/diagnosis.ts';
 import { run, scratchFolder } from '../harness/programs.ts';
+import { posixTest } from '../harness/systems.ts';
 
 const OURS = kubeconfigText('https://127.0.0.1:1', 'ca', { cert: 'cert', key: 'key' });
 const THEIRS = 'kind: Config\nclusters:\n- name: prod\n';
@@ -40,7 +42,7 @@ test.each([
   expect(fs.readFileSync(file).equals(Buffer.from(content))).toBe(true);
 });
 
-test('its own kubeconfig is replaced, and a link to it stays a link', async () => {
+posixTest('its own kubeconfig is replaced, and a link to it stays a link', async () => {
   const folder = folderOf({ real: `${OURS}    namespace: shop\n` });
   fs.symlinkSync('real', `${folder}/link`);
   await clearKubeconfig(`${folder}/link`);
@@ -74,7 +76,7 @@ test('audit events are appended only to audit events', async () => {
   await (await openAuditLog(`${folder}/policy`, `${folder}/log`, silentLog)).close();
 });
 
-test('a page replaces only a page, and a stand-in no link', async () => {
+posixTest('a page replaces only a page, and a stand-in no link', async () => {
   const log = 'I0309 10:02:00.000000       1 server.go:150] Version\n';
   const folder = folderOf({ log });
   const coracle = async (...args) => (await run(process.execPath, [COMMAND, ...args], { cwd: folder })).code;
@@ -105,5 +107,5 @@ test("where case is ignored, another spelling does not reach a cluster's folder"
   const exists = vi.spyOn(fs, 'existsSync').mockReturnValue(true);
   onTestFinished(() => exists.mockRestore());
   expect(() => dataDirOf('dev')).toThrow('did you mean Dev?');
-  expect(dataDirOf('Dev')).toBe(`${home}/coracle/Dev`);
+  expect(dataDirOf('Dev')).toBe(path.join(home, 'coracle', 'Dev'));
 });

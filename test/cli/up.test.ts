@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { COMMAND } from '../../tools/launch.ts';
 import { connect } from '../../tools/upstream/connection.ts';
 import { run, scratchFolder, up } from '../harness/programs.ts';
+import { posixTest } from '../harness/systems.ts';
 
 const CONFIG_MAPS = '/api/v1/namespaces/default/configmaps';
 const configMap = (name) => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n`;
@@ -31,7 +32,7 @@ function saved(text, name = 'bad.yaml') {
   return file;
 }
 
-test('rolls out a manifest, shows its pods, and stops cleanly', async () => {
+posixTest('rolls out a manifest, shows its pods, and stops cleanly', async () => {
   const cluster = await up('-f', 'examples/hello.yaml');
   await expect.poll(cluster.output, { timeout: 10_000 }).toContain(`export KUBECONFIG=${cluster.kubeconfigPath}`);
   expect(cluster.output().match(/hello-\S+ +1\/1 +Running/g)).toHaveLength(3);

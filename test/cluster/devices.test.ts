@@ -9,6 +9,7 @@ import { checkDevicesServed, readPools } from '../../src/rules/node-pools.ts';
 import { claimant, DRIVER, exactly, GPU_CLASS, RESOURCE, selectors } from '../harness/devices.ts';
 import { scratchFolder } from '../harness/programs.ts';
 import { runningCluster } from '../harness/running-cluster.ts';
+import { linuxTest } from '../harness/systems.ts';
 import { condition, pod } from '../harness/workloads.ts';
 
 const OWN = `device.attributes['${DRIVER}']`;
@@ -173,7 +174,7 @@ test('a node does not start a pod whose claim is not reserved for it', async () 
   expect(await warningsOf(cluster, 'DevicesNotAttached')).toEqual([]);
 });
 
-test.runIf(process.platform === 'linux')('a host process runs, and is told that it has no device', async () => {
+linuxTest('a host process runs, and is told that it has no device', async () => {
   const cluster = await withGpuClass({ nodes: poolOf(1), images: { app: ['true'] } });
   await run(cluster, 'real', undefined, { restartPolicy: 'Never' });
   await cluster.waitFor({ apiVersion: 'v1', kind: 'Pod', name: 'real' }, ({ status }) => status.phase === 'Succeeded');

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { partsOf } from '../../src/cluster/assemble.ts';
 import { checkOptions } from '../../src/cluster/check-options.ts';
 import { startCluster } from '../../src/cluster/index.ts';
-import { hasNamespaces, podNamed } from '../harness/lab.ts';
+import { describeHostProcesses, podNamed } from '../harness/lab.ts';
 import { scratchFolder } from '../harness/programs.ts';
 import { runningCluster } from '../harness/running-cluster.ts';
 
@@ -54,7 +54,7 @@ const kindsOf = ({ status }) =>
 const isReallyReady = (pod) => kindsOf(pod).includes('process') && pod.status.containerStatuses[0].ready;
 const SLOW = { timeout: '20s' };
 
-describe.runIf(hasNamespaces)('real and simulated pods together', () => {
+describeHostProcesses('real and simulated pods together', () => {
   test('mapped containers run, also from a snapshot that was taken without them, and the rest are simulated', async () => {
     const base = await runningCluster();
     for (const pod of [operator(), plain('db', 'postgres')]) await base.client.resource('v1', 'Pod').create(pod);

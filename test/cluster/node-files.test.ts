@@ -6,7 +6,7 @@ import { silentLog } from '../../src/base/log.ts';
 import { readAccess } from '../../src/client/http/access.ts';
 import { invite } from '../../src/cluster/join-token.ts';
 import { joinCluster } from '../../src/cluster/joined-node.ts';
-import { hasNamespaces, podNamed, STAY, scriptPod, shell } from '../harness/lab.ts';
+import { describeHostProcesses, podNamed, STAY, scriptPod, shell } from '../harness/lab.ts';
 import { scratchFolder } from '../harness/programs.ts';
 import { runningCluster } from '../harness/running-cluster.ts';
 
@@ -14,7 +14,7 @@ const SLOW = { timeout: '30s' };
 const stateOf = ({ status }) => status.containerStatuses?.[0] ?? { state: {} };
 const podsOf = ({ client }) => client.resource('v1', 'Pod');
 
-describe.runIf(hasNamespaces)('a node that has files', { timeout: 60_000 }, () => {
+describeHostProcesses('a node that has files', { timeout: 60_000 }, () => {
   const volumeMounts = [{ name: 'v', mountPath: '/m' }];
 
   test('makes no mount point through a link that leads out of a volume', async () => {

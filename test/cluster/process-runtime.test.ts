@@ -3,13 +3,13 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { readAccess } from '../../src/client/http/access.ts';
 import { createAuthority, issueServingCertificate } from '../../src/pki/certificates.ts';
 import { allProcesses } from '../../src/runtime/process/tree.ts';
 import { COMMAND, launchCoracle } from '../../tools/launch.ts';
 import { connect } from '../../tools/upstream/connection.ts';
-import { hasNamespaces, podNamed, STAY, scriptPod } from '../harness/lab.ts';
+import { describeHostProcesses, podNamed, STAY, scriptPod } from '../harness/lab.ts';
 import { run, scratchFolder, succeed } from '../harness/programs.ts';
 import { runningCluster } from '../harness/running-cluster.ts';
 import { pod } from '../harness/workloads.ts';
@@ -34,7 +34,7 @@ const commandLines = () =>
     }
   });
 
-describe.runIf(hasNamespaces)('the process runtime', () => {
+describeHostProcesses('the process runtime', () => {
   test("a pod's proxy passes on an upgrade, and the bytes that follow it", async () => {
     const cluster = await runningCluster({ runtime: 'process' });
     const server = `

@@ -9,6 +9,7 @@ import { folderOf, incident } from '../harness/diagnosis.ts';
 import { run, scratchFolder, succeed, up } from '../harness/programs.ts';
 import { runningCluster } from '../harness/running-cluster.ts';
 import { corpus, SKIP_NOTE } from '../harness/shared.ts';
+import { modeHere } from '../harness/systems.ts';
 import { workload } from '../harness/workloads.ts';
 
 const WIDGET = ['shop.example/v1', 'Widget'];
@@ -102,7 +103,7 @@ test('the command saves a file, which starts or restores another cluster, for go
   const coracle = (action, { kubeconfigPath }) =>
     succeed(process.execPath, [COMMAND, 'snapshot', action, `${folder}/file`, '--kubeconfig', kubeconfigPath]);
   await coracle('save', original);
-  expect(fs.statSync(`${folder}/file`).mode & 0o777).toBe(0o600);
+  expect(fs.statSync(`${folder}/file`).mode & 0o777).toBe(modeHere(0o600));
   await (await up('--from', `${folder}/file`, '--data-dir', `${folder}/a`)).stop('SIGKILL');
   const second = await up('--nodes', '2', '--data-dir', `${folder}/b`);
   await coracle('restore', second);

@@ -6,6 +6,7 @@ import path from 'node:path';
 import { afterAll } from 'vitest';
 import { createAuthority } from '../../src/pki/certificates.ts';
 import { comparisons } from '../harness/compare.ts';
+import { describeIf, hasOpenSsl } from '../harness/systems.ts';
 import { condition } from '../harness/workloads.ts';
 
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'coracle-test-'));
@@ -57,32 +58,34 @@ function describe(base64) {
   };
 }
 
-compare('requests are approved, and signed or refused by their signer', async (api) => {
-  const client = ['digital signature', 'client auth'];
-  const server = ['digital signature', 'key encipherment', 'server auth'];
-  const cases = {
-    user: ['kube-apiserver-client', request('/O=a/CN=someone', 'email:a@example.com'), ['client auth'], 600],
-    'user-serving': ['kube-apiserver-client', request('/CN=someone'), [...client, 'server auth']],
-    'user-unusable': ['kube-apiserver-client', request('/CN=someone'), ['digital signature']],
-    kubelet: ['kube-apiserver-client-kubelet', request(NODE), client],
-    'kubelet-named': ['kube-apiserver-client-kubelet', request(NODE, 'DNS:a'), client],
-    'kubelet-stranger': ['kube-apiserver-client-kubelet', request('/O=system:nodes/CN=a'), client],
-    'kubelet-serving': ['kube-apiserver-client-kubelet', request(NODE), server],
-    serving: ['kubelet-serving', request(NODE, 'DNS:a,IP:127.0.0.1,IP:::1'), server, 86_400],
-    'serving-nameless': ['kubelet-serving', request(NODE), server],
-    'serving-groupless': ['kubelet-serving', request('/CN=system:node:a', 'DNS:a'), server],
-  };
-  for (const [name, [signer, pem, usages, expirationSeconds]] of Object.entries(cases)) {
-    const spec = { signerName: `kubernetes.io/${signer}`, request: pem, usages, expirationSeconds };
-    await api.quiet.post(REQUESTS, { metadata: { name }, spec });
-    const approval = { status: { conditions: [{ type: 'Approved', status: 'True' }] } };
-    if (name !== 'kubelet') await api.quiet.patch(`${REQUESTS}/${name}/approval`, 'merge', approval);
-    const { status } = await api.until(
-      `${REQUESTS}/${name}`,
-      (csr) => csr.status.certificate || condition(csr, 'Failed'),
-    );
-    api.note(name, [status.conditions, status.certificate && describe(status.certificate)]);
-  }
+describeIf(hasOpenSsl(), 'it needs OpenSSL')('with openssl', () => {
+  compare('requests are approved, and signed or refused by their signer', async (api) => {
+    const client = ['digital signature', 'client auth'];
+    const server = ['digital signature', 'key encipherment', 'server auth'];
+    const cases = {
+      user: ['kube-apiserver-client', request('/O=a/CN=someone', 'email:a@example.com'), ['client auth'], 600],
+      'user-serving': ['kube-apiserver-client', request('/CN=someone'), [...client, 'server auth']],
+      'user-unusable': ['kube-apiserver-client', request('/CN=someone'), ['digital signature']],
+      kubelet: ['kube-apiserver-client-kubelet', request(NODE), client],
+      'kubelet-named': ['kube-apiserver-client-kubelet', request(NODE, 'DNS:a'), client],
+      'kubelet-stranger': ['kube-apiserver-client-kubelet', request('/O=system:nodes/CN=a'), client],
+      'kubelet-serving': ['kube-apiserver-client-kubelet', request(NODE), server],
+      serving: ['kubelet-serving', request(NODE, 'DNS:a,IP:127.0.0.1,IP:::1'), server, 86_400],
+      'serving-nameless': ['kubelet-serving', request(NODE), server],
+      'serving-groupless': ['kubelet-serving', request('/CN=system:node:a', 'DNS:a'), server],
+    };
+    for (const [name, [signer, pem, usages, expirationSeconds]] of Object.entries(cases)) {
+      const spec = { signerName: `kubernetes.io/${signer}`, request: pem, usages, expirationSeconds };
+      await api.quiet.post(REQUESTS, { metadata: { name }, spec });
+      const approval = { status: { conditions: [{ type: 'Approved', status: 'True' }] } };
+      if (name !== 'kubelet') await api.quiet.patch(`${REQUESTS}/${name}/approval`, 'merge', approval);
+      const { status } = await api.until(
+        `${REQUESTS}/${name}`,
+        (csr) => csr.status.certificate || condition(csr, 'Failed'),
+      );
+      api.note(name, [status.conditions, status.certificate && describe(status.certificate)]);
+    }
+  });
 });
 
 compare('bootstrap tokens sign cluster-info until they expire', async (api) => {

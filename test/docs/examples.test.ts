@@ -1,6 +1,8 @@
 // The code blocks of the README and the docs, run as they stand against the built package.
+
 import { expect, test } from 'vitest';
 import { upstreamMode } from '../harness/compare.ts';
+import { posixTest } from '../harness/systems.ts';
 import { codeBlocks } from './blocks.ts';
 import { NOT_RUN, PLANS } from './plans.ts';
 import { userProject } from './user-project.ts';
@@ -20,7 +22,7 @@ for (const [key, { before = '', after = '', file, command = '', prints }] of Obj
   const isSkipped = !upstreamMode && (programs.length > 0 || (file ? command : text).includes('python'));
   const note = isSkipped ? ' (skipped: it runs in `npm run test:upstream`)' : '';
 
-  test.skipIf(isSkipped)(`${key}${note}`, { timeout: 120_000 }, async () => {
+  (isSkipped ? test.skip : posixTest)(`${key}${note}`, { timeout: 120_000 }, async () => {
     const project = userProject(programs);
     if (file) project.save(file, text);
     const { code, output } = await project.type(file ? command : text);

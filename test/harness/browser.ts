@@ -2,14 +2,15 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
-import { onTestFinished, test } from 'vitest';
+import { onTestFinished } from 'vitest';
+import { isLinux, testIf } from './systems.ts';
 
 const executablePath = process.env.PATH.split(path.delimiter)
   .map((folder) => path.join(folder, 'chromium'))
   .find(fs.existsSync);
 
-// A new machine's CI installs the browser, so there it is never skipped.
-export const browserTest = test.runIf(executablePath ?? process.env.CI);
+// `.ci/run` installs the browser, so on Linux a CI never skips it.
+export const browserTest = testIf(executablePath ?? (isLinux && process.env.CI), 'it needs chromium on the PATH');
 
 /** Opens a file. `requests` are all that the page makes. */
 export async function openPage(file, viewport = { width: 1100, height: 760 }) {

@@ -1,6 +1,8 @@
 // For tests whose pods really run: as host processes anywhere, and in containers inside tools/container-lab.
+
 import { execFileSync } from 'node:child_process';
 import { probeIsolation } from '../../src/runtime/process/container.ts';
+import { describeIf } from './systems.ts';
 
 export const { LAB, CRI_ENDPOINT, NODE_IP } = process.env;
 export const IMAGE = 'localhost/busybox:1';
@@ -9,6 +11,7 @@ export const CRI_FLAGS = ['--runtime', 'cri', '--cri-endpoint', CRI_ENDPOINT];
 
 /** Whether a host process can be shown its volumes here. */
 export const hasNamespaces = process.platform === 'linux' && Boolean(await probeIsolation());
+export const describeHostProcesses = describeIf(hasNamespaces, "it needs Linux's user namespaces");
 
 /** Ends a script by waiting until it is asked to stop. */
 export const STAY = 'trap "exit 0" TERM; while :; do sleep 0.1; done';

@@ -7,10 +7,10 @@ import { launchCoracle } from '../../tools/launch.ts';
 import { upstreamBinary } from '../../tools/upstream/binaries.ts';
 import { inspectOutput } from './defects.ts';
 
-/** A folder that is removed after the test. */
+/** A folder that is removed after the test. It has its real name, which on macOS and Windows `tmpdir` may not give. */
 export function scratchFolder() {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'coracle-test-'));
-  onTestFinished(() => fs.rmSync(folder, { recursive: true, force: true }));
+  const folder = fs.realpathSync.native(fs.mkdtempSync(path.join(os.tmpdir(), 'coracle-test-')));
+  onTestFinished(() => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   return folder;
 }
 

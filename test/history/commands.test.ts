@@ -8,6 +8,7 @@ import { COMMAND } from '../../tools/launch.ts';
 import { userProject } from '../docs/user-project.ts';
 import { browserTest, keepScreenshot, openPage } from '../harness/browser.ts';
 import { run, scratchFolder, succeed } from '../harness/programs.ts';
+import { posixTest } from '../harness/systems.ts';
 import { scripted, workload } from '../harness/workloads.ts';
 
 const OPERATOR = 'system:serviceaccount:shop:operator';
@@ -96,9 +97,13 @@ test('exec explains a failure, keeps retries out of the output, and leaves artif
   const cwd = scratchFolder();
   fs.writeFileSync(`${cwd}/app.json`, JSON.stringify({ apiVersion: 'v1', kind: 'List', items: OVER_QUOTA }));
   const exec = (code, ...flags) =>
-    run(process.execPath, [COMMAND, 'exec', '-f', 'app.json', ...flags, '--', 'sh', '-c', `sleep 0.2; exit ${code}`], {
-      cwd,
-    });
+    run(
+      process.execPath,
+      [COMMAND, 'exec', '-f', 'app.json', ...flags, '--', 'node', '-e', `setTimeout(process.exit, 200, ${code})`],
+      {
+        cwd,
+      },
+    );
   expect(await exec(0)).toEqual({ code: 0, stdout: '', stderr: '' });
 
   const { code, stdout, stderr } = await exec(3, '--artifacts', 'kept');
@@ -107,6 +112,7 @@ test('exec explains a failure, keeps retries out of the output, and leaves artif
   expect(stderr.split('\n').length).toBeLessThan(40);
   const files = fs
     .readdirSync(`${cwd}/kept`, { recursive: true })
+    .map((name) => name.replaceAll('\\', '/'))
     .filter((name) => /\.(html|json|yaml|log)$/.test(name));
   const read = (name) => fs.readFileSync(`${cwd}/kept/${name}`, 'utf8');
   expect(files).toContainEqual(expect.stringMatching(/^pods\/default\/web-.*\/app\.log$/));
@@ -126,7 +132,7 @@ const SET_UP = `
 const HANG = `await cluster.waitFor({ apiVersion: 'v1', kind: 'Pod', name: 'never' }, 'Ready');`;
 const REFUSAL = /RBAC: shop\/operator may not create deployments\.apps in default/g;
 
-test("a failing Vitest test is explained, also when Vitest's own timeout comes before waitFor's", async () => {
+posixTest("a failing Vitest test is explained, also when Vitest's own timeout comes before waitFor's", async () => {
   const project = userProject([]);
   project.save(
     'a.test.ts',
@@ -144,7 +150,7 @@ test("a failing Vitest test is explained, also when Vitest's own timeout comes b
   expect(output).not.toContain('Unhandled');
 });
 
-test('a failing test of node:test is explained, also after a timeout', async () => {
+posixTest('a failing test of node:test is explained, also after a timeout', async () => {
   const project = userProject([]);
   const start = `const cluster = await clusterFor(t); ${SET_UP}`;
   project.save(
@@ -160,7 +166,7 @@ test('a failing test of node:test is explained, also after a timeout', async () 
   expect(output.slice(output.indexOf('failing tests')).match(REFUSAL), output).toHaveLength(2);
 });
 
-test("with the example operator's role too narrow, its test names the verb and the resource at once", async () => {
+posixTest("with the example operator's role too narrow, its test names the verb and the resource at once", async () => {
   const project = userProject([]);
   for (const name of fs.readdirSync('examples/operator')) {
     const text = fs.readFileSync(`examples/operator/${name}`, 'utf8');

@@ -1,7 +1,7 @@
 // One suite for three nodes: upstream's kubelet, whose answers are recorded, and our agent on processes or on containerd.
-import { describe } from 'vitest';
+
 import { comparisons } from '../harness/compare.ts';
-import { CRI, hasNamespaces, IMAGE, STAY, scriptPod, shell } from '../harness/lab.ts';
+import { CRI, describeHostProcesses, IMAGE, STAY, scriptPod, shell } from '../harness/lab.ts';
 import { condition } from '../harness/workloads.ts';
 
 const settings =
@@ -71,7 +71,7 @@ function node(api) {
   };
 }
 
-describe.runIf(hasNamespaces)('the life of a pod', () => {
+describeHostProcesses('the life of a pod', () => {
   compare('containers end, and say why', async (api) => {
     const { run, log, path, clear } = node(api);
     const fallback = { terminationMessagePolicy: 'FallbackToLogsOnError' };

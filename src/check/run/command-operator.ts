@@ -1,9 +1,11 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import spawn from 'cross-spawn';
+import { IS_WINDOWS } from '../../base/platform.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
-import { isRunnable, signalProcess, type Watchdog } from '../../runtime/process/tree.ts';
+import { isRunnable, killTree, type Watchdog } from '../../runtime/process/tree.ts';
 import { LogTail, type Operator } from './operator.ts';
 
 /** For the last of its output, which a process that it left behind could hold up for ever. */
@@ -46,7 +48,7 @@ export class CommandOperator implements Operator {
 
   async start(): Promise<void> {
     const [file = '', ...args] = this.#command;
-    const child = spawn(file, args, { env: this.#env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+    const child = spawn(file, args, { env: this.#env, detached: !IS_WINDOWS, stdio: ['ignore', 'pipe', 'pipe'] });
     this.#watchdog.guard(child);
     for (const output of [child.stdout, child.stderr])
       output?.setEncoding('utf8').on('data', (text) => this.#tail.add(text));
@@ -68,7 +70,7 @@ export class CommandOperator implements Operator {
     const { child, ended } = this.#running ?? {};
     this.#running = undefined;
     if (child?.pid && child.exitCode === null && child.signalCode === null) {
-      signalProcess(-child.pid, 'SIGKILL');
+      await killTree(child);
       await ended;
       this.#tail.add('\n[killed by coracle check]\n');
     }

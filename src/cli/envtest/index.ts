@@ -4,9 +4,11 @@ import os from 'node:os';
 import path from 'node:path';
 import { type Command, Option } from 'commander';
 import { DEFAULT_VERSION, type KubernetesVersion, VERSION_CHOICES, VERSIONS, versionNamed } from '../../api/version.ts';
+import { GOARCH, GOOS, IS_WINDOWS } from '../../base/platform.ts';
 import { complain, say } from '../output.ts';
 import { runCommand } from '../run-command.ts';
-import { type Scripts, scriptsFor, writeScripts } from './scripts.ts';
+import type { Scripts } from './script-texts.ts';
+import { scriptsFor, writeScripts } from './scripts.ts';
 
 interface EnvtestFlags {
   dir?: string;
@@ -27,24 +29,28 @@ function storeFolder(binDir: string, release: KubernetesVersion, version: string
   if (!exact) throw new Error(`--as must be a whole version, such as ${VERSIONS[release].slice(1)}`);
   if (versionNamed(exact) !== release)
     complain(`warning: the folder is named ${exact}, but the answers are those of ${VERSIONS[release]}`);
-  return path.join(binDir, 'k8s', `${exact}-${process.platform}-${process.arch === 'x64' ? 'amd64' : process.arch}`);
+  return path.join(binDir, 'k8s', `${exact}-${GOOS}-${GOARCH}`);
 }
 
 /** The variables for single executables win over KUBEBUILDER_ASSETS, which kubebuilder's Makefile overwrites. */
-async function runOnStandIns(command: string[], folder: string): Promise<number> {
+async function runOnStandIns(command: string[], folder: string, scripts: Scripts): Promise<number> {
   const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'coracle-envtest-'));
   // A new path each time keeps `go test` from answering out of its cache.
   const assets = path.join(scratch, 'bin');
+  const extension = IS_WINDOWS ? '.cmd' : '';
   const starts = path.join(scratch, 'starts');
   const failure = path.join(scratch, 'failure');
   try {
-    fs.symlinkSync(folder, assets);
+    // On Windows, few users may make a link.
+    if (IS_WINDOWS) await writeScripts(assets, scripts);
+    else fs.symlinkSync(folder, assets);
     fs.writeFileSync(starts, '');
     const code = await runCommand(command, {
       ...process.env,
       KUBEBUILDER_ASSETS: assets,
-      TEST_ASSET_ETCD: path.join(assets, 'etcd'),
-      TEST_ASSET_KUBE_APISERVER: path.join(assets, 'kube-apiserver'),
+      TEST_ASSET_ETCD: path.join(assets, `etcd${extension}`),
+      TEST_ASSET_KUBE_APISERVER: path.join(assets, `kube-apiserver${extension}`),
+      CORACLE_ENVTEST_PID: String(process.pid),
       CORACLE_ENVTEST_STARTS: starts,
       CORACLE_ENVTEST_FAILURE: failure,
     });
@@ -63,13 +69,12 @@ async function envtest(command: string[], flags: EnvtestFlags): Promise<void> {
   const { dir, binDir, as, controllers, kubernetesVersion = versionNamed(as) ?? DEFAULT_VERSION } = flags;
   const release = versionNamed(kubernetesVersion);
   if (!release) throw new Error(`--kubernetes-version must be ${VERSION_CHOICES}`);
-  if (process.platform === 'win32') throw new Error('the stand-ins are shell scripts, which Windows cannot run');
   if (as && !binDir) throw new Error('--as needs --bin-dir');
   if (controllers) (await import('../../cluster/workers.ts')).chooseParts(controllers.split(','));
   const scripts = scriptsFor(controllers, release);
   const folder = path.resolve(binDir ? storeFolder(binDir, release, as) : (dir ?? cacheFolder(scripts)));
   await writeScripts(folder, scripts);
-  if (command.length) process.exitCode = await runOnStandIns(command, folder);
+  if (command.length) process.exitCode = await runOnStandIns(command, folder, scripts);
   else say(folder);
 }
 

@@ -1,7 +1,9 @@
 // Processes, as Linux's /proc shows them.
-import { type ChildProcess, spawn } from 'node:child_process';
+
+import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import fs from 'node:fs';
 import type { Writable } from 'node:stream';
+import { IS_WINDOWS } from '../../base/platform.ts';
 import { readIfPresent } from '../host.ts';
 
 const NANOS_PER_TICK = 1e7;
@@ -64,6 +66,14 @@ export function signalProcess(pid: number, signal: NodeJS.Signals): void {
   } catch {}
 }
 
+/** Kills a child that leads a group, with the group. Windows has none, so there it goes with its descendants. */
+export async function killTree(child: ChildProcess): Promise<void> {
+  if (!child.pid) return;
+  if (!IS_WINDOWS) return signalProcess(-child.pid, 'SIGKILL');
+  await new Promise((resolve) => execFile('taskkill', ['/T', '/F', '/PID', String(child.pid)], resolve));
+  child.kill('SIGKILL');
+}
+
 interface Shell {
   stdin: Writable;
   ended: Promise<unknown>;
@@ -90,7 +100,8 @@ export class Watchdog {
   /** The child must lead its group. What is left of the group is killed when the child exits. */
   guard(child: ChildProcess): void {
     const { pid } = child;
-    if (!pid) return;
+    // On Windows, Node's own job object ends a child with its parent.
+    if (!pid || IS_WINDOWS) return;
     if (!this.#isClosed) this.#shell ??= startShell();
     const tell = (): unknown => this.#shell?.stdin.write(`${[...this.#groups].join(' ')}\n`);
     this.#groups.add(-pid);

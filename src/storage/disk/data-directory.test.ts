@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { modeHere, posixTest } from '../../../test/harness/systems.ts';
 import { systemClock } from '../../base/clock.ts';
 import { silentLog } from '../../base/log.ts';
 import { LocalStore } from '../local-store.ts';
@@ -171,13 +172,13 @@ test('the directory is private and locked, however long its path', async () => {
   const folder = path.join(newFolder(), 'x'.repeat(150));
   fs.mkdirSync(folder, { mode: 0o755 });
   const { close } = await open(folder);
-  expect(fs.statSync(folder).mode & 0o777).toBe(0o700);
+  expect(fs.statSync(folder).mode & 0o777).toBe(modeHere(0o700));
   await expect(open(folder)).rejects.toThrow('locked by another running cluster');
   await close();
   await open(folder);
 });
 
-test("a shared folder with someone else's files is left alone", async () => {
+posixTest("a shared folder with someone else's files is left alone", async () => {
   const folder = newFolder();
   fs.chmodSync(folder, 0o755);
   fs.writeFileSync(path.join(folder, 'notes.txt'), '');

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { PARTIAL, writeAtomically } from '../../base/atomic-file.ts';
 import { deepEqual, stringify } from '../../base/json.ts';
 import { type Log, messageOf } from '../../base/log.ts';
+import { IS_WINDOWS } from '../../base/platform.ts';
 import type { Journal, Write } from '../journal.ts';
 import { DiskJournal } from './disk-journal.ts';
 import { isLockFile, lockDirectory } from './lock.ts';
@@ -27,6 +28,9 @@ export interface DataDirectory<Identity> {
   unlock(): void;
 }
 
+/** What a file system or a file manager puts in a folder that is empty to its user. */
+const SYSTEM_NAMES = ['lost+found', '.DS_Store'];
+
 const isAbandoned = (name: string): boolean =>
   name.endsWith(PARTIAL) && [FORMAT, JOURNAL, IDENTITY].some((ours) => name.startsWith(`${ours}.`));
 
@@ -34,13 +38,13 @@ const isAbandoned = (name: string): boolean =>
 function checkUnused(directory: string): void {
   const names = fs
     .readdirSync(directory)
-    .filter((name) => name !== 'lost+found' && !isLockFile(name) && !isAbandoned(name));
+    .filter((name) => !SYSTEM_NAMES.includes(name) && !isLockFile(name) && !isAbandoned(name));
   if (names.includes(FORMAT) || !names.length) return;
   if (names.includes(JOURNAL) && names.includes(IDENTITY)) throw new Error(`it is damaged: ${FORMAT} is missing`);
   const clash = names.find((name) => OWN_NAMES.includes(name.toLowerCase()));
   if (clash) throw new Error(`it holds ${clash}, which is not a cluster's; choose an empty or new folder`);
   // Taking everyone else's access away from a folder such as /tmp would do harm.
-  if (process.platform !== 'win32' && fs.statSync(directory).mode & 0o077)
+  if (!IS_WINDOWS && fs.statSync(directory).mode & 0o077)
     throw new Error('it holds other files; choose an empty or new folder');
 }
 

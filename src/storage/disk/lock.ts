@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
-import { withShortPath } from '../../base/socket-path.ts';
+import { IS_WINDOWS } from '../../base/platform.ts';
+import { pipePath, withShortPath } from '../../base/socket-path.ts';
 
 export const isLockFile = (name: string): boolean => /^lock-[0-9a-f]{8}$/.test(name);
 
@@ -29,8 +30,12 @@ function isHeld(address: string): Promise<boolean> {
  * others second, so two can never both win.
  */
 export async function lockDirectory(directory: string): Promise<(() => void) | undefined> {
-  if (process.platform === 'win32') {
-    const pipe = `\\\\.\\pipe\\coracle-${createHash('sha256').update(fs.realpathSync(directory)).digest('hex')}`;
+  if (IS_WINDOWS) {
+    // One spelling for every case and short name.
+    const real = fs.realpathSync.native(directory).toLowerCase();
+    const pipe = pipePath(createHash('sha256').update(real).digest('hex'));
+    // Windows refuses a second listener, but Wine does not.
+    if (await isHeld(pipe)) return undefined;
     return listen(pipe).then(
       (server) => () => void server.close(),
       () => undefined,
