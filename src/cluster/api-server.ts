@@ -23,7 +23,7 @@ import type { Client } from '../client/client.ts';
 import { Catalog } from '../registry/catalog.ts';
 import { inRelease } from '../registry/resource.ts';
 import type { Components } from '../resources/core/component-status.ts';
-import { builtInResources } from '../resources/index.ts';
+import { builtInResources, type ResourceSettings } from '../resources/index.ts';
 import { metricsResources } from '../resources/metrics/metrics.ts';
 import type { Store } from '../storage/store.ts';
 import type { Settings } from './settings.ts';
@@ -34,6 +34,7 @@ export type ServerParts = Pick<
 > & {
   effectOf: FaultInjectorParts['effectOf'];
   servesMetrics: boolean;
+  withPrerelease: ResourceSettings['withPrerelease'];
   componentStatuses: Components;
   settings: Settings;
   store: Store;
@@ -58,6 +59,7 @@ export function createApiServer({
   serviceCidrs,
   settings,
   servesMetrics,
+  withPrerelease,
   componentStatuses: components,
   auth,
   tokenKey,
@@ -74,7 +76,7 @@ export function createApiServer({
     release,
     store,
     catalog: new Catalog((catalog) => [
-      ...builtInResources({ ...settings, release, serviceCidrs, store, catalog, caller, components }),
+      ...builtInResources({ ...settings, release, serviceCidrs, store, catalog, caller, components, withPrerelease }),
       ...(servesMetrics
         ? metricsResources(parts.nodes).map((each) => ({ ...inRelease(release, each), served: true }))
         : []),

@@ -7,6 +7,7 @@ import { lazy } from '../base/lazy.ts';
 import { silentLog } from '../base/log.ts';
 import { Random } from '../base/random.ts';
 import { issueClientCertificate } from '../pki/certificates.ts';
+import { loadPrerelease } from '../resources/index.ts';
 import { paced } from '../storage/paced.ts';
 import { type StallableStore, stallable } from '../storage/stallable.ts';
 import { createApiServer, type ServerParts } from './api-server.ts';
@@ -86,6 +87,7 @@ export async function openControlPlane(
     ...parts,
     auth,
     authorization,
+    withPrerelease: await loadPrerelease(settings.release ?? DEFAULT_RELEASE),
     tokenKey,
     store,
     serviceCidrs,

@@ -81,6 +81,8 @@ export interface ResourceSettings {
   components: Components;
   nodePorts?: PortRange;
   allowPrivileged?: boolean;
+  /** From `loadPrerelease`. */
+  withPrerelease?(stable: readonly Resource[], settings: ResourceSettings): Resource[];
 }
 
 /** Those that keep state are functions, and are made anew for each cluster. */
@@ -165,9 +167,16 @@ function checkServed({ apis }: Release, resources: readonly Resource[]): void {
     throw new Error(`not supported: --runtime-config asks for ${lacking.join(', ')}. Set each of those to false`);
 }
 
+/** What adds the beta and alpha APIs, if the release serves any. */
+export const loadPrerelease = async ({ apiVersions }: Release): Promise<ResourceSettings['withPrerelease']> =>
+  apiVersions.some((each) => /(?:alpha|beta)\d+$/.test(each))
+    ? (await import('./prerelease/index.ts')).withPrerelease
+    : undefined;
+
 export function builtInResources(settings: ResourceSettings): Resource[] {
   const { release } = settings;
-  const resources = BUILT_IN.map((each) => binderOf(release)(typeof each === 'function' ? each(settings) : each));
+  const stable = BUILT_IN.map((each) => binderOf(release)(typeof each === 'function' ? each(settings) : each));
+  const resources = settings.withPrerelease?.(stable, settings) ?? stable;
   checkServed(release, resources);
   return settings.allowPrivileged === false ? resources.map(unprivileged) : resources;
 }

@@ -77,7 +77,7 @@ describe.runIf(upstreamMode)('on etcd', { timeout: 120_000 }, () => {
     const kinds = new Set();
     for (const [side, [writer, reader]] of [clients, clients.toReversed()].entries()) {
       for (const { apiVersion, kind, ...sample } of await samples()) {
-        if (!stored.has(kind) || meddles.test(kind)) continue;
+        if (!stored.has(kind) || /alpha|beta/.test(apiVersion) || meddles.test(kind)) continue;
         const written = await writer
           .resource(apiVersion, kind)
           .create(sample)

@@ -59,13 +59,16 @@ const GROUP_PRIORITIES: Record<string, number> = {
   'flowcontrol.apiserver.k8s.io': 16_100,
   'metrics.k8s.io': 100,
 };
-/** Any other built-in version has 15. */
+/** Any other built-in version has 15, or 9 if it is not stable. */
 const VERSION_PRIORITIES: Record<string, number> = {
   v1: 1,
   'autoscaling/v2': 30,
   'resource.k8s.io/v1': 21,
   'flowcontrol.apiserver.k8s.io/v1': 21,
   'metrics.k8s.io/v1beta1': 100,
+  'admissionregistration.k8s.io/v1beta1': 12,
+  'coordination.k8s.io/v1beta1': 13,
+  'resource.k8s.io/v1beta2': 15,
 };
 
 export const byText = (a: string, b: string): number => Number(a > b) - Number(a < b);
@@ -84,7 +87,7 @@ function servedVersion(group: string, version: string, resources: Resource[]): S
     ? CUSTOM_PRIORITY
     : {
         groupPriorityMinimum: own(GROUP_PRIORITIES, group) ?? CUSTOM_PRIORITY.groupPriorityMinimum,
-        versionPriority: own(VERSION_PRIORITIES, apiVersion) ?? 15,
+        versionPriority: own(VERSION_PRIORITIES, apiVersion) ?? (/alpha|beta/.test(version) ? 9 : 15),
       };
   return { version, apiVersion, resources, ...priorities };
 }

@@ -2,7 +2,7 @@
 
 import fs from 'node:fs';
 import { Catalog } from '../../../src/registry/catalog.ts';
-import { builtInResources } from '../../../src/resources/index.ts';
+import { builtInResources, loadPrerelease } from '../../../src/resources/index.ts';
 import { chosenRelease } from '../setting.ts';
 import { ID } from '../stage.ts';
 import { mutate, mutationsOf, vocabularyOf } from './mutations.ts';
@@ -79,9 +79,11 @@ export async function builtInSubjects() {
   const folder = new URL('../samples/', import.meta.url);
   const modules = await Promise.all(fs.readdirSync(folder).map((name) => import(new URL(name, folder).href)));
   const samples = modules.flatMap((each) => JSON.parse(JSON.stringify(each.samples)));
-  const settings = { release: await chosenRelease(), store: {}, serviceCidrs: ['127.96.0.0/16'] };
+  const release = await chosenRelease();
+  const withPrerelease = await loadPrerelease(release);
+  const settings = { release, withPrerelease, store: {}, serviceCidrs: ['127.96.0.0/16'] };
   const catalog = new Catalog((catalog) => builtInResources({ ...settings, catalog }));
-  const served = samples.filter(({ apiVersion, kind }) => catalog.byKind(apiVersion, kind).served);
+  const served = samples.filter(({ apiVersion, kind }) => catalog.byKind(apiVersion, kind)?.served);
   const kinds = process.env.CORACLE_KINDS?.split(',');
   return subjectsOf(served, catalog).filter(([{ kind }]) => kinds?.includes(kind) ?? true);
 }
