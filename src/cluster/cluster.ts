@@ -1,9 +1,8 @@
 import type { Duration, Fault, FaultSpec } from '../api/fault.ts';
-import type { Client, ObjectOf } from '../client/client.ts';
+import type { Client, ObjectOf, ObjectRef } from '../client/client.ts';
 import type { HistoryEntry, HistoryQuery } from '../history/entry.ts';
 import type { PermissionsUsed } from '../history/permissions.ts';
 import type { SimulationRule } from '../runtime/simulated/outcome.ts';
-import type { Expectation, Target } from './wait-for.ts';
 
 /** The time that the API server, controllers and nodes go by. It runs with real time. */
 export interface ClusterClock {
@@ -44,6 +43,16 @@ export interface KubeconfigUser {
   /** The default namespace of a kubeconfig's context. */
   namespace?: string;
 }
+
+/** Names an object of any kind. */
+export interface Target<ApiVersion extends string = string, Kind extends string = string> extends ObjectRef {
+  apiVersion: ApiVersion;
+  kind: Kind;
+  name: string;
+}
+
+/** The type of a condition that is to be True, `deleted`, or a test of the object. A test that throws has not been met. */
+export type Expectation<T> = string | ((object: T) => unknown);
 
 export interface WaitOptions {
   /** In real time. The default is 10 seconds. */

@@ -2,9 +2,9 @@ import type { Duration } from '../api/fault.ts';
 import { parseDuration } from '../api/time.ts';
 import type { Client } from '../client/client.ts';
 import { readRules, type SimulationRule } from '../runtime/simulated/outcome.ts';
-import type { Cluster, WaitOptions } from './cluster.ts';
+import type { Cluster, Expectation, Target, WaitOptions } from './cluster.ts';
 import type { ClusterParts } from './start.ts';
-import { type Expectation, type Target, waitFor } from './wait-for.ts';
+import { waitFor } from './wait-for.ts';
 
 const MAX_MS = 10 * 366 * 86_400_000;
 

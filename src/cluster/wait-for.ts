@@ -3,21 +3,12 @@ import { hasReason } from '../api/status.ts';
 import { formatDuration } from '../api/time.ts';
 import { stringify } from '../base/json.ts';
 import { messageOf, printable } from '../base/log.ts';
-import type { Client, ObjectRef } from '../client/client.ts';
+import type { Client } from '../client/client.ts';
 import { type Condition, isConditionTrue } from '../rules/conditions.ts';
+import type { Expectation, Target } from './cluster.ts';
 import type { Explainer } from './explanation.ts';
 
 const MAX_TEXT = 2000;
-
-/** Names an object of any kind. */
-export interface Target<ApiVersion extends string = string, Kind extends string = string> extends ObjectRef {
-  apiVersion: ApiVersion;
-  kind: Kind;
-  name: string;
-}
-
-/** The type of a condition that is to be True, `deleted`, or a test of the object. A test that throws has not been met. */
-export type Expectation<T> = string | ((object: T) => unknown);
 
 interface Status {
   observedGeneration?: number;

@@ -1,7 +1,6 @@
 import type { Duration, FaultSpec } from '../../api/fault.ts';
 import { checkpoint } from '../../cluster/checkpoint.ts';
-import type { Cluster, KubeconfigUser } from '../../cluster/cluster.ts';
-import type { Target } from '../../cluster/wait-for.ts';
+import type { Cluster, KubeconfigUser, Target } from '../../cluster/cluster.ts';
 import type { HistoryQuery } from '../../history/entry.ts';
 import type { SimulationRule } from '../../runtime/simulated/outcome.ts';
 
