@@ -165,7 +165,7 @@ test('a suite runs with webhooks, through a restart, and stops with watches open
   expect([await first.stop(), first.errors]).toEqual([0, '']);
   const second = await start(
     '--feature-gates',
-    'WatchList=true,NodeSwap=false',
+    'WatchList=true,NodeLogQuery=true',
     '--runtime-config=apps/v1,api/alpha=false',
     '--v=2',
   );
