@@ -1,3 +1,4 @@
+import { isIPv4 } from 'node:net';
 import type { Node } from '../../api/generated/core-v1.ts';
 import type { Address } from '../../api/service-map.ts';
 import { deepEqual } from '../../base/json.ts';
@@ -54,11 +55,14 @@ async function setUp(context: ControllerContext, options: NetworkOptions): Promi
   const nodes = collection('v1', 'Node');
   const ranges = collection('networking.k8s.io/v1', 'ServiceCIDR');
   const network = await routedNetwork(directory, options, apiServer, signal);
-  const sync = (): Promise<void> =>
-    network.sync(
-      nodes.cache.list(),
-      ranges.cache.list().flatMap(({ spec }) => spec.cidrs ?? []),
-    );
+  // A release without ServiceCIDRs tells a node only the addresses that are in use.
+  const serviceRanges = (): string[] =>
+    ranges.cache.list().length
+      ? ranges.cache.list().flatMap(({ spec }) => spec.cidrs ?? [])
+      : services.cache
+          .list()
+          .flatMap(({ spec }) => spec.clusterIPs?.filter((ip) => isIPv4(ip)).map((ip) => `${ip}/32`) ?? []);
+  const sync = (): Promise<void> => network.sync(nodes.cache.list(), serviceRanges());
   await Promise.all([services, slices, ranges].map(({ cache }) => cache.synced()));
   // A machine that lacks a program or a right says so now, and not in a log.
   await network.sync([], []).catch((error) => network.close(true).then(() => Promise.reject(error)));
