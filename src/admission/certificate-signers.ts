@@ -1,13 +1,19 @@
-// Approving and signing a request each take a permission on its signer, besides the one on the request.
+// Approving or signing a request, or attesting a trust bundle, takes a further permission on its signer.
 import type { CertificateSigningRequest } from '../api/generated/certificates-v1.ts';
+import type { ClusterTrustBundle } from '../api/generated/certificates-v1beta1.ts';
 import { quote } from '../api/go-format.ts';
 import { deepEqual } from '../base/json.ts';
-import { type AdmissionStep, refuse } from '../registry/admission.ts';
+import { type AdmissionRequest, type AdmissionStep, refuse } from '../registry/admission.ts';
 import { permitted } from './permitted.ts';
 
 const GROUP = 'certificates.k8s.io';
 
 type Status = CertificateSigningRequest['status'];
+
+const mayActFor = (request: AdmissionRequest, verb: string, signerName: string): boolean =>
+  [signerName, `${signerName.split('/')[0]}/*`].some(
+    (name) => permitted(request, { verb, group: GROUP, plural: 'signers', name }).allowed,
+  );
 
 function signerCheck(
   name: string,
@@ -25,10 +31,7 @@ function signerCheck(
     validate(request) {
       const { spec, status } = request.oldObject as CertificateSigningRequest;
       if (exempt((request.object as CertificateSigningRequest).status, status)) return;
-      const signers = [spec.signerName, `${spec.signerName.split('/')[0]}/*`];
-      if (
-        !signers.some((signer) => permitted(request, { verb, group: GROUP, plural: 'signers', name: signer }).allowed)
-      )
+      if (!mayActFor(request, verb, spec.signerName))
         throw refuse(request, `user not permitted to ${verb} requests with signerName ${quote(spec.signerName)}`);
     },
   };
@@ -36,3 +39,21 @@ function signerCheck(
 
 export const certificateApproval = signerCheck('CertificateApproval', 'approval', 'approve', () => false);
 export const certificateSigning = signerCheck('CertificateSigning', 'status', 'sign', deepEqual);
+
+/** The garbage collector changes owners and finalizers, and attests nothing. */
+const attested = ({ metadata, spec }: ClusterTrustBundle): unknown => [
+  spec,
+  { ...metadata, ownerReferences: undefined, finalizers: undefined, managedFields: undefined },
+];
+
+export const trustBundleAttestation: AdmissionStep<ClusterTrustBundle> = {
+  name: 'ClusterTrustBundleAttest',
+  handles: ({ operation, resource }) => resource.collection === 'clustertrustbundles' && operation !== 'DELETE',
+  validate(request) {
+    const { object, oldObject } = request;
+    const signerName = object?.spec.signerName;
+    if (!signerName || (oldObject && deepEqual(attested(object), attested(oldObject)))) return;
+    if (!mayActFor(request, 'attest', signerName))
+      throw refuse(request, `user not permitted to attest for signerName ${quote(signerName)}`);
+  },
+};

@@ -1,10 +1,12 @@
+import type { Release } from '../api/release.ts';
 import type { AdmissionStep } from '../registry/admission.ts';
-import { certificateApproval, certificateSigning } from './certificate-signers.ts';
+import { certificateApproval, certificateSigning, trustBundleAttestation } from './certificate-signers.ts';
 import { certificateSubjectRestriction } from './certificate-subject.ts';
 import { claimResize } from './claim-resize.ts';
 import { defaultIngressClass, defaultStorageClass } from './default-class.ts';
 import { defaultTolerationSeconds } from './default-toleration-seconds.ts';
 import { limitRanger } from './limit-ranger.ts';
+import { mutatingAdmissionPolicy } from './mutating-policy/plugin.ts';
 import { namespaceLifecycle } from './namespace-lifecycle.ts';
 import { nodeRestriction } from './node-restriction/plugin.ts';
 import { ownerPermissions } from './owner-permissions.ts';
@@ -19,7 +21,7 @@ import { taintNodesByCondition } from './taint-nodes-by-condition.ts';
 import { mutatingWebhooks, validatingWebhooks, type WebhookParts } from './webhooks/index.ts';
 
 /** The plugins of one cluster, in upstream's order. */
-export function admissionSteps(webhooks: WebhookParts): AdmissionStep[] {
+export function admissionSteps(webhooks: WebhookParts, { gates }: Release): AdmissionStep[] {
   return [
     namespaceLifecycle,
     limitRanger,
@@ -36,8 +38,10 @@ export function admissionSteps(webhooks: WebhookParts): AdmissionStep[] {
     runtimeClass,
     certificateApproval,
     certificateSigning,
+    ...(gates.ClusterTrustBundle ? [trustBundleAttestation] : []),
     certificateSubjectRestriction,
     defaultIngressClass,
+    ...(gates.MutatingAdmissionPolicy ? [mutatingAdmissionPolicy()] : []),
     mutatingWebhooks(webhooks),
     validatingAdmissionPolicy(),
     validatingWebhooks(webhooks),

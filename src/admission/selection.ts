@@ -1,6 +1,6 @@
 import type { AdmissionStep } from '../registry/admission.ts';
 
-/** Upstream's plugins that act only on APIs which are not served by default, or that do nothing. */
+/** Upstream's plugins that are there only under a feature gate, or that do nothing. */
 const IDLE = ['ClusterTrustBundleAttest', 'MutatingAdmissionPolicy', 'PodTopologyLabels', 'AlwaysAdmit'];
 /** Upstream's plugins that are off unless asked for, and that we do not have. */
 const UNSUPPORTED = [

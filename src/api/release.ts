@@ -1,3 +1,5 @@
+import { own } from '../base/json.ts';
+import { splitApiVersion } from './object.ts';
 import type { Apis, ReleaseFacts } from './releases/facts.ts';
 import type { ApiSchema } from './schema.ts';
 
@@ -36,3 +38,18 @@ export const releaseData = ({ schema: _, ...data }: Release): ReleaseData => dat
 
 export const servesKind = ({ apis }: ReleaseData, apiVersion: string, kind: string): boolean =>
   Object.hasOwn(apis, apiVersion) && Object.values(apis[apiVersion] ?? {}).includes(kind);
+
+/** Upstream's own components use these only under a gate, even where they are served. */
+const USED_UNDER: Record<string, string> = {
+  IPAddress: 'MultiCIDRServiceAllocator',
+  ServiceCIDR: 'MultiCIDRServiceAllocator',
+};
+
+/** Whether the cluster's components can use this version: it is served, or stands in for another version that is. */
+export function reachesKind(release: ReleaseData, apiVersion: string, kind: string): boolean {
+  if (servesKind(release, apiVersion, kind)) return true;
+  const gate = own(USED_UNDER, kind);
+  if (gate && !release.gates[gate]) return false;
+  const { group } = splitApiVersion(apiVersion);
+  return release.apiVersions.some((each) => splitApiVersion(each).group === group && servesKind(release, each, kind));
+}

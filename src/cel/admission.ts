@@ -6,6 +6,7 @@ import { namespaceType, requestType } from './admission-types.ts';
 import { fromJson } from './json-values.ts';
 import { AUTHORIZER, type Authorize, type Question, RESOURCE_CHECK } from './library/authorization.ts';
 import { type Budget, CostExceeded, REQUEST_COST_LIMIT } from './meter.ts';
+import { PATCH_TYPES } from './patch-types.ts';
 import { compile, type Outcome, type Program } from './program.ts';
 import { DYN, formatType, named, type Type } from './types.ts';
 import { fail, Mapping, Opaque, type Value } from './values.ts';
@@ -23,6 +24,8 @@ const RESULTS = {
   message: ['string'],
   annotation: ['string', 'null_type'],
   variable: undefined,
+  applyConfiguration: ['Object'],
+  jsonPatch: ['list(JSONPatch)'],
 };
 
 export interface Expression {
@@ -82,15 +85,14 @@ export class Scope {
   }
 
   compile(source: string, purpose: keyof typeof RESULTS): Expression {
-    const program = compile(source, this.#declarationsFor(purpose), { release: this.#release });
+    const extension = purpose === 'applyConfiguration' || purpose === 'jsonPatch' ? PATCH_TYPES : undefined;
+    const program = compile(source, this.#declarationsFor(purpose), { release: this.#release, extension });
     if (typeof program === 'string') return { source, program: `compilation failed: ${program}` };
     const allowed = RESULTS[purpose];
-    if (allowed && !allowed.includes(program.type.name)) {
+    const type = formatType(program.type).replace(/^null$/, 'null_type');
+    if (allowed && !allowed.includes(type)) {
       const wanted = allowed.length > 1 ? `one of [${allowed.join(' ')}]` : allowed[0];
-      return {
-        source,
-        program: `must evaluate to ${wanted} but got ${formatType(program.type).replace(/^null$/, 'null_type')}`,
-      };
+      return { source, program: `must evaluate to ${wanted} but got ${type}` };
     }
     return program.flaw
       ? { source, program: `program instantiation failed: ${program.flaw}`, internal: true }

@@ -2,7 +2,7 @@ import { Inference, moreGeneral, TooComplex } from './inference.ts';
 import { overloadsOf, TYPE_NAMES } from './library/index.ts';
 import type { Overload } from './overload.ts';
 import type { Problem } from './syntax/problems.ts';
-import { type Call, dottedName, type Entry, type Expr, type Loop, type Select } from './syntax/tree.ts';
+import { type Call, dottedName, type Entry, type Expr, type Loop, type Message, type Select } from './syntax/tree.ts';
 import {
   BOOL,
   DYN,
@@ -18,13 +18,21 @@ import {
   sameType,
   type Type,
 } from './types.ts';
-import { typeNameOf } from './values.ts';
+import { typeNameOf, type Value } from './values.ts';
 
 /** The variables that an expression may use. */
 export type Declarations = ReadonlyMap<string, Type>;
 
+/** Types that can be constructed, and functions, which only some expressions have. */
+export interface Extension {
+  typeNamed(name: string): Type | undefined;
+  construct(name: string, fields: ReadonlyMap<string, Value>): Value;
+  overloadsOf(name: string): Overload[] | undefined;
+}
+
 export interface Checked {
   root: Expr;
+  extension?: Extension;
   typeOf(expr: Expr): Type;
   /** The names, and chains of selections, that stand for a declared variable or a type. */
   globals: ReadonlyMap<Expr, string>;
@@ -40,7 +48,10 @@ class Checker {
   readonly inference = new Inference();
   readonly #locals: [string, Type][] = [];
 
-  constructor(readonly declarations: Declarations) {}
+  constructor(
+    readonly declarations: Declarations,
+    readonly extension?: Extension,
+  ) {}
 
   check(expr: Expr): Type {
     const type = this.#infer(expr);
@@ -48,7 +59,7 @@ class Checker {
     return type;
   }
 
-  #report({ at }: Expr, message: string): Type {
+  #report({ at }: { at: number }, message: string): Type {
     this.problems.push({ at, message });
     return ERROR;
   }
@@ -65,7 +76,8 @@ class Checker {
 
   #global(expr: Expr, written: string): Type | undefined {
     const name = written.replace(/^\./, '');
-    const type = this.declarations.get(name) ?? TYPE_NAMES.get(name);
+    const added = this.extension?.typeNamed(name);
+    const type = this.declarations.get(name) ?? TYPE_NAMES.get(name) ?? (added && named('type', added));
     if (type) this.globals.set(expr, name);
     return type;
   }
@@ -90,18 +102,35 @@ class Checker {
           this.#common(expr.entries),
         );
       case 'message':
-        return this.#undeclared(expr, expr.name);
+        return this.#message(expr);
       case 'loop':
         return this.#loop(expr);
     }
   }
 
+  #entry({ value, optional }: Entry): Type {
+    const type = this.check(value);
+    if (optional && !heldBy(type) && !isOpen(type)) this.#expect(value, type, optionalOf(type));
+    return (optional && heldBy(type)) || type;
+  }
+
+  #message(expr: Message): Type {
+    const type = this.extension?.typeNamed(expr.name.replace(/^\./, ''));
+    if (!type) return this.#undeclared(expr, expr.name);
+    for (const entry of expr.entries) {
+      const given = this.#entry(entry);
+      const wanted = type.field?.(entry.field) ?? DYN;
+      if (this.inference.fits([wanted], [given])) continue;
+      const types = `is '${formatType(wanted)}' but provided type is '${formatType(given)}'`;
+      this.#report(entry, `expected type of field '${entry.field}' ${types}`);
+    }
+    return type;
+  }
+
   #common(entries: readonly Entry[]): Type {
     let common: Type | undefined;
-    for (const { value, optional } of entries) {
-      let type = this.check(value);
-      if (optional && !heldBy(type) && !isOpen(type)) this.#expect(value, type, optionalOf(type));
-      if (optional) type = heldBy(type) ?? type;
+    for (const entry of entries) {
+      const type = this.#entry(entry);
       if (!common) common = type;
       else common = this.inference.fits([common], [type]) ? moreGeneral(common, type) : DYN;
     }
@@ -123,14 +152,18 @@ class Checker {
     return expr.mode === 'optional' || holder !== operand ? optionalOf(type) : type;
   }
 
+  #overloadsOf(name: string): Overload[] | undefined {
+    return overloadsOf(name) ?? this.extension?.overloadsOf(name);
+  }
+
   #call(expr: Call): Type {
     const types = expr.args.map((arg) => this.check(arg));
     const prefix = expr.target && dottedName(expr.target);
-    const qualified = prefix && overloadsOf(`${prefix}.${expr.name}`) && `${prefix}.${expr.name}`;
+    const qualified = prefix && this.#overloadsOf(`${prefix}.${expr.name}`) && `${prefix}.${expr.name}`;
     const receiver = qualified ? undefined : expr.target;
     if (receiver) types.unshift(this.check(receiver));
     const name = qualified || expr.name.replace(/^\./, '');
-    const declared = overloadsOf(name);
+    const declared = this.#overloadsOf(name);
     if (!declared) return this.#undeclared(expr, expr.name);
     const args = receiver ? [receiver, ...expr.args] : expr.args;
     if (name === '_&&_' || name === '_||_') {
@@ -186,8 +219,8 @@ class Checker {
   }
 }
 
-export function check(root: Expr, declarations: Declarations): Checked | Problem[] {
-  const checker = new Checker(declarations);
+export function check(root: Expr, declarations: Declarations, extension?: Extension): Checked | Problem[] {
+  const checker = new Checker(declarations, extension);
   const { problems, types, globals, calls, inference } = checker;
   try {
     checker.check(root);
@@ -196,5 +229,5 @@ export function check(root: Expr, declarations: Declarations): Checked | Problem
     if (!(error instanceof TooComplex)) throw error;
     return [{ at: -1, message: 'the types of the expression are too complex' }];
   }
-  return problems.length ? problems : { root, typeOf: (expr) => types.get(expr) ?? DYN, globals, calls };
+  return problems.length ? problems : { root, extension, typeOf: (expr) => types.get(expr) ?? DYN, globals, calls };
 }

@@ -1,5 +1,5 @@
 import type { Meter } from './meter.ts';
-import { fail, isList, type List, Mapping, Opaque, Optional, Uint, type Value } from './values.ts';
+import { fail, isList, type List, Mapping, Opaque, Optional, Struct, Uint, type Value } from './values.ts';
 
 /** A step through a structure takes about as long as this many characters. */
 export const STEP_WORK = 4;
@@ -28,7 +28,7 @@ function equalLists(a: List, b: List, meter: Meter): boolean {
 }
 
 function equalMappings(a: Mapping, b: Mapping, meter: Meter): boolean {
-  if (a.size !== b.size) return false;
+  if (a.size !== b.size || ((a instanceof Struct || b instanceof Struct) && a.type !== b.type)) return false;
   meter.work(a.size * STEP_WORK);
   return a.keys().every((key) => {
     const other = b.get(key);

@@ -13,6 +13,7 @@ import {
   type ListExpr,
   type Loop,
   type MapExpr,
+  type Message,
   type Select,
 } from './syntax/tree.ts';
 import {
@@ -83,7 +84,7 @@ class Planner {
       case 'loop':
         return this.#loop(expr);
       case 'message':
-        return fail(`unknown type: ${expr.name}`);
+        return this.#message(expr);
     }
   }
 
@@ -101,6 +102,7 @@ class Planner {
 
   #global(name: string, cost: number): Step {
     if (TYPE_NAMES.has(name)) return this.#constant(typeValue(name));
+    if (this.checked.extension?.typeNamed(name)) fail(`reference to undefined type: ${name}`);
     return (frame) => {
       frame.meter.charge(cost);
       const value = frame.variable(name);
@@ -220,6 +222,22 @@ class Planner {
       return map;
     };
     return this.#folded(inputs, charging(30, build));
+  }
+
+  #message(expr: Message): Step {
+    const { name } = this.checked.typeOf(expr);
+    const { construct } = this.checked.extension ?? fail(`unknown type: ${name}`);
+    const entries = expr.entries.map((entry) => [entry.field, this.#entry(entry, [])] as const);
+    return charging(40, (frame) => {
+      frame.meter.work(entries.length * 8);
+      const fields = new Map<string, Value>();
+      for (const [field, read] of entries) {
+        const value = read(frame);
+        if (value === undefined) fields.delete(field);
+        else fields.set(field, value);
+      }
+      return construct(name, fields);
+    });
   }
 
   #loop(loop: Loop): Step {

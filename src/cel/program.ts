@@ -3,7 +3,7 @@ import { exert } from '../base/effort.ts';
 import { lazy } from '../base/lazy.ts';
 import { RecentMap } from '../base/recent-map.ts';
 import { unavailable } from './availability.ts';
-import { type Checked, check, type Declarations } from './checker.ts';
+import { type Checked, check, type Declarations, type Extension } from './checker.ts';
 import { estimateCost } from './estimate.ts';
 import { literalProblems } from './literals.ts';
 import { type Budget, CALL_COST_LIMIT, CostExceeded, Meter } from './meter.ts';
@@ -80,18 +80,19 @@ export class Program {
 export interface Environment extends Dialect {
   /** For an expression that is being admitted. One that is stored may use every library. */
   release?: ReleaseData;
+  extension?: Extension;
 }
 
 /** A program, or the text of everything that is wrong with the source. */
 export function compile(
   source: string,
   declarations: Declarations,
-  { release, ...dialect }: Environment = {},
+  { release, extension, ...dialect }: Environment = {},
 ): Program | string {
   exert(source.length * 2);
   const tree =
     dialect.bindings || source.length > MAX_CACHED ? parse(source, dialect) : trees.ensure(source, () => parse(source));
-  const checked = Array.isArray(tree) ? tree : check(tree, declarations);
+  const checked = Array.isArray(tree) ? tree : check(tree, declarations, extension);
   if (Array.isArray(checked)) return describeProblems(source, checked);
   const problems = [...literalProblems(checked), ...(release ? unavailable(checked.root, release.has) : [])];
   return problems.length ? describeProblems(source, problems) : new Program(checked);

@@ -95,6 +95,32 @@ export class BuiltMap extends Mapping {
   }
 }
 
+/** What `Name{field: value}` makes. A field that it was not given is null. */
+export class Struct extends Mapping {
+  constructor(
+    override readonly type: string,
+    readonly fields: ReadonlyMap<string, Value>,
+  ) {
+    super();
+  }
+
+  get size(): number {
+    return this.fields.size;
+  }
+
+  get(key: Value): Value {
+    return this.fields.get(key as string) ?? null;
+  }
+
+  override has(key: Value): boolean {
+    return this.fields.has(key as string);
+  }
+
+  keys(): string[] {
+    return [...this.fields.keys()];
+  }
+}
+
 export const isList = (value: Value | undefined): value is List => Array.isArray(value);
 
 export function typeNameOf(value: Value): string {

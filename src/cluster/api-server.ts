@@ -81,7 +81,7 @@ export function createApiServer({
         ? metricsResources(parts.nodes).map((each) => ({ ...inRelease(release, each), served: true }))
         : []),
     ]),
-    admission: [...selectSteps(admissionSteps({ caller, log: parts.log }), settings), authorization.guard],
+    admission: [...selectSteps(admissionSteps({ caller, log: parts.log }, release), settings), authorization.guard],
   };
   const loopback = lazy(() => privilegedClient(server, LOOPBACK_USER, 'kube-apiserver'));
   const tokens = createTokens(store, parts.clock, tokenKey, auth, useRecorder(loopback, parts.clock, parts.log));

@@ -1,10 +1,12 @@
 // The program of a thread that performs one heavy task.
 import { parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
+import { mutationEvaluation } from '../admission/mutating-policy/evaluate.ts';
 import { policyEvaluation } from '../admission/policy/evaluate.ts';
 import { matchConditions } from '../admission/webhooks/conditions.ts';
 import type { Ask, Task } from '../registry/tasks/task.ts';
 import type { Assignment } from '../registry/tasks/thread.ts';
 import { conditionSources } from '../resources/admissionregistration/expressions.ts';
+import { mutationSources } from '../resources/admissionregistration/mutating-policy.ts';
 import { policySources } from '../resources/admissionregistration/policy-spec.ts';
 import { ruleSources, structure } from '../resources/apiextensions/schema-tasks.ts';
 import { rules, values } from '../resources/custom/tasks.ts';
@@ -16,6 +18,8 @@ const TASKS = [
   matchConditions,
   conditionSources,
   policySources,
+  mutationSources,
+  mutationEvaluation,
   ruleSources,
   structure,
   rules,

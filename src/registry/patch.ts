@@ -62,7 +62,7 @@ function decodeResult(
 }
 
 /** A JSON patch can attach one deep value to the end of another. */
-function withinDepthLimit(patched: unknown): unknown {
+export function withinDepthLimit(patched: unknown): unknown {
   const fits = (value: unknown, room: number): boolean =>
     typeof value !== 'object' ||
     value === null ||

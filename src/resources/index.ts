@@ -188,8 +188,14 @@ export function applyDefaults(draft: KubeObject, release: Release): void {
       each.defaults?.(draft, release);
 }
 
-/** Those that keep state are not made until there is a cluster. */
-const STATEFUL_KINDS = {
+/** Those that keep state are not made until there is a cluster, and those with no stable version only if it serves them. */
+const UNMADE_KINDS = {
+  clustertrustbundles: 'ClusterTrustBundle',
+  leasecandidates: 'LeaseCandidate',
+  mutatingadmissionpolicies: 'MutatingAdmissionPolicy',
+  mutatingadmissionpolicybindings: 'MutatingAdmissionPolicyBinding',
+  unusedipaddresses: 'IPAddress',
+  unusedservicecidrs: 'ServiceCIDR',
   'services/specs': 'Service',
   'apiextensions.k8s.io/customresourcedefinitions': 'CustomResourceDefinition',
   validatingadmissionpolicies: 'ValidatingAdmissionPolicy',
@@ -199,7 +205,7 @@ const STATEFUL_KINDS = {
 const storedKinds = lazy(
   () =>
     new Map([
-      ...Object.entries(STATEFUL_KINDS),
+      ...Object.entries(UNMADE_KINDS),
       ...BUILT_IN.flatMap((each) => (typeof each === 'function' ? [] : [[each.collection, each.kind] as const])),
     ]),
 );

@@ -2,18 +2,16 @@ import type {
   ValidatingAdmissionPolicyBinding as Binding,
   ValidatingAdmissionPolicy as Policy,
 } from '../../api/generated/admissionregistration-v1.ts';
-import type { Namespace } from '../../api/generated/core-v1.ts';
 import { goJson } from '../../api/go-format.ts';
-import { splitApiVersion } from '../../api/object.ts';
 import type { StatusError } from '../../api/status.ts';
 import { perObject } from '../../base/lazy.ts';
 import { type AdmissionRequest, refuse } from '../../registry/admission.ts';
 import type { Resource } from '../../registry/resource.ts';
 import { perform } from '../../registry/tasks/task.ts';
-import { matchedResource, namespaceOf } from '../matching.ts';
+import { matchedResource } from '../matching.ts';
 import { inputsOf } from '../review.ts';
 import { type PolicyFailure, policyEvaluation } from './evaluate.ts';
-import { paramsOf } from './params.ts';
+import { namespaceShownTo, paramsOf, unknownParamKind } from './params.ts';
 
 const CODES: Record<string, number> = { Forbidden: 403, RequestEntityTooLarge: 413, Invalid: 422 };
 const FAILURE_ANNOTATION = 'validation.policy.admission.k8s.io/validation_failure';
@@ -33,12 +31,6 @@ function denial(
   return error;
 }
 
-function visiblePart(namespace: Namespace | undefined): object | undefined {
-  if (!namespace) return undefined;
-  const { metadata, spec, status } = namespace;
-  return { metadata: { ...metadata, managedFields: undefined, ownerReferences: undefined }, spec, status };
-}
-
 /** Warns and audits as a policy asks, and gives what it denies the request for. */
 async function* denials(
   { metadata, spec }: Policy,
@@ -53,9 +45,7 @@ async function* denials(
   const { apiVersion = '', kind = '' } = spec.paramKind ?? {};
   const paramResource = request.registry.catalog.byKind(apiVersion, kind);
   if (spec.paramKind && !paramResource) {
-    const { group, version } = splitApiVersion(apiVersion);
-    const message = `failed to configure policy: failed to find resource referenced by paramKind: '${group}/${version}, Kind=${kind}'`;
-    if (strict) yield denial(request, policy, { message });
+    if (strict) yield denial(request, policy, { message: unknownParamKind(spec.paramKind) });
     return;
   }
   const { context } = request;
@@ -70,7 +60,7 @@ async function* denials(
       continue;
     }
     const { authorize, ...facts } = await inputsAs(matched);
-    const namespace = visiblePart(await namespaceOf(request));
+    const namespace = await namespaceShownTo(request);
     for (const params of found) {
       const given = { ...facts, json: { ...facts.json, params } };
       const { objections, notes = [] } = await perform(policyEvaluation, [spec, given, namespace], context, authorize);

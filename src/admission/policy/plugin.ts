@@ -3,20 +3,21 @@ import type {
   ValidatingAdmissionPolicyBinding,
 } from '../../api/generated/admissionregistration-v1.ts';
 import type { AdmissionRequest, AdmissionStep } from '../../registry/admission.ts';
+import type { Resource } from '../../registry/resource.ts';
 import { StoreCache } from '../../storage/store-cache.ts';
 
-/** No policy may lock people out of policies, or out of the reviews that the cluster's own parts depend on. */
 const EXEMPT_GROUPS = ['authentication.k8s.io', 'authorization.k8s.io'];
-const POLICIES = 'validatingadmissionpolicies';
-const BINDINGS = 'validatingadmissionpolicybindings';
+
+/** No policy may lock people out of policies, or out of the reviews that the cluster's own parts depend on. */
+export const isExempt = ({ group, collection }: Resource): boolean =>
+  EXEMPT_GROUPS.includes(group) || /^(?:mutat|validat)ingadmissionpolic/.test(collection);
 
 export function validatingAdmissionPolicy(): AdmissionStep {
-  const policies = new StoreCache<ValidatingAdmissionPolicy>(POLICIES);
-  const bindings = new StoreCache<ValidatingAdmissionPolicyBinding>(BINDINGS);
+  const policies = new StoreCache<ValidatingAdmissionPolicy>('validatingadmissionpolicies');
+  const bindings = new StoreCache<ValidatingAdmissionPolicyBinding>('validatingadmissionpolicybindings');
   return {
     name: 'ValidatingAdmissionPolicy',
-    handles: ({ resource: { group, collection } }) =>
-      !bindings.isKnownEmpty && !EXEMPT_GROUPS.includes(group) && collection !== POLICIES && collection !== BINDINGS,
+    handles: ({ resource }) => !bindings.isKnownEmpty && !isExempt(resource),
     async validate(request: AdmissionRequest) {
       const { store } = request.registry;
       const bound = (await bindings.start(store)).list();

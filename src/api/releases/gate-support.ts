@@ -5,6 +5,7 @@ export type Support = 'honoured' | 'elsewhere' | 'unseen' | 'fixed';
 /** The API server answers as upstream's does, in both positions. */
 const HONOURED = `
   AllAlpha AllBeta
+  ClusterTrustBundle MutatingAdmissionPolicy
   ContainerRestartRules ContainerStopSignals CoordinatedLeaderElection DRAConsumableCapacity DRADeviceBindingConditions
   DRADeviceTaints DRAExtendedResource DRAPartitionableDevices DeploymentReplicaSetTerminatingReplicas EnvFiles
   HPAConfigurableTolerance HostnameOverride ImageVolume MaxUnavailableStatefulSet MutableCSINodeAllocatableCount

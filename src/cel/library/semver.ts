@@ -4,7 +4,7 @@ import { type Overload, overload, scanning } from '../overload.ts';
 import { MAX_UINT, Opaque } from '../values.ts';
 import { comparisons, orFail } from './quantities.ts';
 
-type Version = Opaque<{ numbers: bigint[]; prerelease: string[] }>;
+export type Version = Opaque<{ numbers: bigint[]; prerelease: string[] }>;
 
 const NUMBERS = ['major', 'minor', 'patch'];
 const isNumeric = (text: string): boolean => /^\d*$/.test(text);
@@ -64,8 +64,8 @@ function compareIdentifiers(a: string, b: string | undefined): number {
   return order(isNumeric(b), isNumeric(a)) || order(a, b);
 }
 
-function compareVersions({ value: a, identity }: Version, { value: b }: Version, meter: Meter): number {
-  meter.work(String(identity).length * 4);
+export function compareVersions({ value: a, identity }: Version, { value: b }: Version, meter?: Meter): number {
+  meter?.work(String(identity).length * 4);
   const orders = [
     ...a.numbers.map((number, index) => order(number, b.numbers[index])),
     order(!a.prerelease.length, !b.prerelease.length),

@@ -3,7 +3,7 @@ import { type Dialect, expandMacro } from './macros.ts';
 import type { Problem } from './problems.ts';
 import { Abandoned, TokenStream } from './token-stream.ts';
 import { type Token, unquote } from './tokens.ts';
-import { type Call, childrenOf, dottedName, type Expr } from './tree.ts';
+import { type Call, childrenOf, dottedName, type Expr, type Message } from './tree.ts';
 
 const MAX_CODE_POINTS = 100_000;
 const MAX_DEPTH = 250;
@@ -136,10 +136,8 @@ class Parser extends TokenStream {
       if (kind !== '.' && kind !== '[' && !name) return expr;
       if (length > MAX_DEPTH) this.abandon(-1, 'max recursion depth exceeded');
       this.next();
-      if (name) {
-        this.#sequence('}', () => this.#pair());
-        expr = { kind: 'message', at, name };
-      } else if (kind === '.') expr = this.#selection(expr, at);
+      if (name) expr = { kind: 'message', at, name, entries: this.#fields() };
+      else if (kind === '.') expr = this.#selection(expr, at);
       else {
         const index = this.accept('?') ? '_[?_]' : '_[_]';
         expr = operator(
@@ -197,6 +195,27 @@ class Parser extends TokenStream {
       }
     });
     return items;
+  }
+
+  #fields(): Message['entries'] {
+    const starts = ['name', 'quoted name', '?'];
+    const entries: Message['entries'] = [];
+    this.require([...starts, '}', ','], "{'}', ',', '?', IDENTIFIER, ESC_IDENTIFIER}");
+    this.#enclosed('}', () => {
+      if (this.accept(',')) return;
+      while (starts.includes(this.peek().kind)) {
+        const optional = Boolean(this.accept('?'));
+        this.require(['name', 'quoted name'], '{IDENTIFIER, ESC_IDENTIFIER}');
+        const name = this.next();
+        if (name.kind === 'quoted name') this.report(name.at, "unsupported syntax: '`'");
+        const { at } = this.peek();
+        this.close(':', OPERANDS);
+        entries.push({ field: name.text, at, optional, value: this.#expression() });
+        this.require(['}', ','], "{'}', ','}");
+        this.accept(',');
+      }
+    });
+    return entries;
   }
 
   #pair(): { key: Expr; value: Expr; optional: boolean } {

@@ -50,11 +50,12 @@ export interface MapExpr {
   entries: (Entry & { key: Expr })[];
 }
 
-/** `Name{field: value}`, which parses although no environment here has a type to construct. */
+/** `Name{field: value}` */
 export interface Message {
   kind: 'message';
   at: number;
   name: string;
+  entries: (Entry & { field: string; at: number })[];
 }
 
 /** What macros expand to. */
@@ -88,6 +89,7 @@ export function childrenOf(expr: Expr): Expr[] {
     case 'call':
       return expr.target ? [expr.target, ...expr.args] : expr.args;
     case 'list':
+    case 'message':
       return expr.entries.map(({ value }) => value);
     case 'map':
       return expr.entries.flatMap(({ key, value }) => [key, value]);

@@ -6,12 +6,14 @@ import type { Check } from '../../api/validation/check.ts';
 import { dnsSubdomain, pathSegment } from '../../api/validation/formats.ts';
 import { validateCommonMetadata, validateLabelSelector } from '../../api/validation/metadata.ts';
 import { deepEqual } from '../../base/json.ts';
+import type { ResourceClient } from '../../client/client.ts';
 import type { Catalog } from '../../registry/catalog.ts';
 import { type BuiltIn, defineResource, type RequestContext } from '../../registry/resource.ts';
 import { goSelector } from '../../rules/selector-text.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
 import { raiseGeneration } from '../generation.ts';
 import { mayReadParams, showUser } from './param-access.ts';
+import type { AnyPolicy } from './policy.ts';
 import { defaultMatching, GROUP, validateMatchResources } from './rules.ts';
 
 function validateParamRef({ name, selector, parameterNotFoundAction: action }: ParamRef, at: Check): void {
@@ -40,9 +42,14 @@ function validateActions(actions: string[] | undefined, at: Check): void {
   if (!seen.size) at.required('at least one validation action is required');
 }
 
-async function validateAccess(catalog: Catalog, { spec }: Binding, at: Check, context: RequestContext): Promise<void> {
+async function validateAccess(
+  catalog: Catalog,
+  policies: ResourceClient<AnyPolicy>,
+  { spec }: Binding,
+  at: Check,
+  context: RequestContext,
+): Promise<void> {
   const { policyName, paramRef: { name = '*', namespace = '*' } = {} } = spec;
-  const policies = context.client.resource('admissionregistration.k8s.io/v1', 'ValidatingAdmissionPolicy');
   const policy = await policies.find({ name: policyName });
   if (mayReadParams(catalog, context, policy?.spec.paramKind ?? {}, { name, namespace })) return;
   const user = `user ${showUser(context.user)} does not have "get" permission`;
@@ -59,29 +66,32 @@ function describeParams({ spec: { paramRef } }: Binding): string {
   return paramRef.name ? `${paramRef.namespace || '*'}/${paramRef.name}` : goSelector(paramRef.selector ?? {});
 }
 
-export function admissionPolicyBindings(catalog: Catalog): BuiltIn<Binding> {
-  const validate = async (
-    binding: Binding,
-    old: Binding | undefined,
-    root: Check,
-    context: RequestContext,
-  ): Promise<void> => {
-    const { policyName, paramRef, matchResources, validationActions } = binding.spec;
+/** The bindings of one kind of policy. */
+export function bindingsOf<T extends Binding>(
+  catalog: Catalog,
+  version: string,
+  policyKind: string,
+  validateRest: (binding: T, spec: Check) => void,
+): BuiltIn<T> {
+  const validate = async (binding: T, old: T | undefined, root: Check, context: RequestContext): Promise<void> => {
+    const { policyName, paramRef, matchResources } = binding.spec;
     const at = root.field('spec');
     const before = root.causes.length;
     validateCommonMetadata(binding.metadata, root, dnsSubdomain, false);
     at.field('policyName').present(policyName, dnsSubdomain);
     if (paramRef) validateParamRef(paramRef, at.field('paramRef'));
     if (matchResources) validateMatchResources(matchResources, at.field('matchResources'));
-    validateActions(validationActions, at.field('validationActions'));
+    validateRest(binding, at);
     const unchanged = policyName === old?.spec.policyName && deepEqual(paramRef, old?.spec.paramRef);
-    if (paramRef && !unchanged && root.causes.length === before)
-      await validateAccess(catalog, binding, at.field('paramRef'), context);
+    if (!paramRef || unchanged || root.causes.length > before) return;
+    const policies = context.client.resource<AnyPolicy>(`${GROUP.group}/${version}`, policyKind);
+    await validateAccess(catalog, policies, binding, at.field('paramRef'), context);
   };
-  return defineResource<Binding>({
+  return defineResource<T>({
     ...GROUP,
-    kind: 'ValidatingAdmissionPolicyBinding',
-    plural: 'validatingadmissionpolicybindings',
+    version,
+    kind: `${policyKind}Binding`,
+    plural: `${policyKind.toLowerCase()}bindings`,
     defaults: ({ spec }) => defaultMatching(spec.matchResources),
     prepareCreate({ metadata }) {
       metadata.generation = 1;
@@ -99,3 +109,8 @@ export function admissionPolicyBindings(catalog: Catalog): BuiltIn<Binding> {
     ],
   });
 }
+
+export const admissionPolicyBindings = (catalog: Catalog): BuiltIn<Binding> =>
+  bindingsOf<Binding>(catalog, 'v1', 'ValidatingAdmissionPolicy', ({ spec }, at) =>
+    validateActions(spec.validationActions, at.field('validationActions')),
+  );

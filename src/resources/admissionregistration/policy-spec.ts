@@ -15,6 +15,11 @@ import { type TaskContext, validationTask } from '../../registry/tasks/task.ts';
 import { validateExpression, validateMatchConditions } from './expressions.ts';
 import { FAILURE_POLICIES, joined, validateMatchResources } from './rules.ts';
 
+export type PolicySubjects = Pick<
+  ValidatingAdmissionPolicy['spec'],
+  'failurePolicy' | 'paramKind' | 'matchConstraints'
+>;
+
 const MAX_ANNOTATIONS = 20;
 const MAX_VALUE_EXPRESSION = 5 * 1024;
 const RESERVED =
@@ -39,7 +44,7 @@ function validateParamKind({ apiVersion, kind }: ParamKind, at: Check): void {
   );
 }
 
-function validateVariable({ name, expression }: Variable, scope: Scope, at: Check): void {
+export function validateVariable({ name, expression }: Variable, scope: Scope, at: Check): void {
   scope.declareVariables();
   if (!name.trim()) at.field('name').required('name is not specified');
   else if (!/^[a-z_]\w*$/i.test(name) || RESERVED.test(name))
@@ -89,20 +94,24 @@ function validateAnnotations(
   });
 }
 
+/** What policies of both kinds say of the requests and parameters that they are about. */
+export function validateSubjects({ failurePolicy, paramKind, matchConstraints }: PolicySubjects, at: Check): void {
+  at.field('failurePolicy').oneOf(failurePolicy, FAILURE_POLICIES);
+  if (paramKind) validateParamKind(paramKind, at.field('paramKind'));
+  if (matchConstraints) {
+    validateMatchResources(matchConstraints, at.field('matchConstraints'));
+    if (!matchConstraints.resourceRules?.length) at.field('matchConstraints.resourceRules').required();
+  } else at.field('matchConstraints').required();
+}
+
 export async function validatePolicySpec(
   policy: ValidatingAdmissionPolicy,
   at: Check,
   context: TaskContext,
 ): Promise<void> {
   const { spec } = policy;
-  const { paramKind, matchConstraints } = spec;
-  at.field('failurePolicy').oneOf(spec.failurePolicy, FAILURE_POLICIES);
-  if (paramKind) validateParamKind(paramKind, at.field('paramKind'));
-  if (matchConstraints) {
-    validateMatchResources(matchConstraints, at.field('matchConstraints'));
-    if (!matchConstraints.resourceRules?.length) at.field('matchConstraints.resourceRules').required();
-  } else at.field('matchConstraints').required();
-  await validateMatchConditions(spec.matchConditions, Boolean(paramKind), at.field('matchConditions'), context);
+  validateSubjects(spec, at);
+  await validateMatchConditions(spec.matchConditions, Boolean(spec.paramKind), at.field('matchConditions'), context);
   await policySources.validate(policy, at, context);
 }
 

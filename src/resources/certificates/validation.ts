@@ -45,7 +45,7 @@ const decode = (base64: string | null | undefined): string => Buffer.from(base64
 export const conditionsOfType = ({ status }: Csr, type: string): Condition[] =>
   status.conditions?.filter((each) => each.type === type) ?? [];
 
-function validateSignerName(name: string, at: Check): void {
+export function validateSignerName(name: string, at: Check): void {
   if (!at.present(name)) return;
   const [domain = '', path, extra] = name.split('/');
   if (path === undefined || extra !== undefined) {

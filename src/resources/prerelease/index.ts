@@ -1,8 +1,12 @@
 // The beta and alpha APIs. Only a cluster that serves one loads this.
-import type { Release } from '../../api/release.ts';
+import { type Release, reachesKind } from '../../api/release.ts';
 import { minorOf } from '../../api/version.ts';
 import { own } from '../../base/json.ts';
-import type { Resource } from '../../registry/resource.ts';
+import type { Catalog } from '../../registry/catalog.ts';
+import { type BuiltIn, inRelease, type Resource } from '../../registry/resource.ts';
+import { mutatingPolicies, mutatingPolicyBindings } from '../admissionregistration/mutating-policy.ts';
+import { trustBundles } from '../certificates/trust-bundle.ts';
+import { leaseCandidates } from '../coordination/lease-candidate.ts';
 import { claimTranslation, sliceTranslation, templateTranslation } from '../devices/v1beta1.ts';
 import { type OtherVersion, type Translation, withVersions } from './other-version.ts';
 
@@ -32,10 +36,25 @@ const versionsIn = (release: Release): Record<string, OtherVersion[]> => ({
   VolumeAttributesClass: [deprecated(release, 34, 'v1')],
   ValidatingAdmissionPolicy: [deprecated(release, 31)],
   ValidatingAdmissionPolicyBinding: [deprecated(release, 31)],
+  MutatingAdmissionPolicy: [{ version: 'v1alpha1' }],
+  MutatingAdmissionPolicyBinding: [{ version: 'v1alpha1' }],
   SelfSubjectReview: [deprecated(release, 30)],
 });
 
-export function withPrerelease(stable: readonly Resource[], { release }: { release: Release }): Resource[] {
+/** Without their gate upstream does not allocate by these, so they are kept apart from the records that we do it by. */
+function setApart(release: Release, [stored, ...others]: Resource[]): Resource[] {
+  if (!stored || stored.served || reachesKind(release, stored.apiVersion, stored.kind))
+    return [stored ?? [], others].flat();
+  return [stored, ...others.map((each) => ({ ...each, collection: `unused${each.collection}` }))];
+}
+
+export function withPrerelease(
+  stable: readonly Resource[],
+  { release, catalog }: { release: Release; catalog: Catalog },
+): Resource[] {
   const versions = versionsIn(release);
-  return stable.flatMap((each) => withVersions(release, each, own(versions, each.kind) ?? []));
+  const added: BuiltIn[] = [leaseCandidates, trustBundles, mutatingPolicies(catalog), mutatingPolicyBindings(catalog)];
+  return [...stable, ...added.map((each) => inRelease(release, each))].flatMap((each) =>
+    setApart(release, withVersions(release, each, own(versions, each.kind) ?? [])),
+  );
 }
