@@ -11,6 +11,7 @@ import { namespaceLifecycle } from './namespace-lifecycle.ts';
 import { nodeRestriction } from './node-restriction/plugin.ts';
 import { ownerPermissions } from './owner-permissions.ts';
 import { podSecurity } from './pod-security/pod-security.ts';
+import { podTopologyLabels } from './pod-topology-labels.ts';
 import { validatingAdmissionPolicy } from './policy/plugin.ts';
 import { priority } from './priority.ts';
 import { resourceQuota } from './resource-quota.ts';
@@ -41,6 +42,7 @@ export function admissionSteps(webhooks: WebhookParts, { gates }: Release): Admi
     ...(gates.ClusterTrustBundle ? [trustBundleAttestation] : []),
     certificateSubjectRestriction,
     defaultIngressClass,
+    ...(gates.PodTopologyLabelsAdmission ? [podTopologyLabels] : []),
     ...(gates.MutatingAdmissionPolicy ? [mutatingAdmissionPolicy()] : []),
     mutatingWebhooks(webhooks),
     validatingAdmissionPolicy(),

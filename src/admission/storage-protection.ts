@@ -18,6 +18,7 @@ export const storageProtection: AdmissionStep = {
   mutate(request) {
     const metadata = request.object?.metadata;
     const finalizer = finalizerFor(request);
+    if (finalizer === ATTRIBUTES_PROTECTION && !request.context.release.gates.VolumeAttributesClass) return;
     if (metadata && finalizer && !metadata.finalizers?.includes(finalizer))
       metadata.finalizers = [...(metadata.finalizers ?? []), finalizer];
   },

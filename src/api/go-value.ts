@@ -1,7 +1,7 @@
 // Upstream's messages print the JSON of its internal Go types, which have no JSON tags and a few differences of layout.
 
 import { type JsonObject, own, setOwn } from '../base/json.ts';
-import { structShape } from './schema.ts';
+import { FULL_SCHEMA } from './schema.ts';
 import { sentEmpty } from './sent-empty.ts';
 import type { Field, Shape, StructShape } from './shape.ts';
 import { unionOf } from './unions.ts';
@@ -75,10 +75,10 @@ function convert(shape: Shape, value: unknown): unknown {
  * A message such as `core.v1.Toleration`, or a list of them, as `Invalid value:` shows it: every field, under its Go
  * name. The types of `meta.k8s.io` keep their JSON names. An absent value is `null`.
  */
-export function goValue(messageId: string, value: unknown): unknown {
+export function goValue(messageId: string, value: unknown, schema = FULL_SCHEMA): unknown {
   if (value == null) return null;
-  if (Array.isArray(value)) return value.map((item) => goValue(messageId, item));
-  return convert(structShape(messageId), value);
+  if (Array.isArray(value)) return value.map((item) => goValue(messageId, item, schema));
+  return convert(schema.struct(messageId), value);
 }
 
 /** A map as Go marshals it, in the order of its keys. */

@@ -78,7 +78,7 @@ export const VERB_HANDLERS: Record<Verb, (call: Call) => Promise<void>> = {
   async watch(call) {
     const [request, { representation, show }] = begin(call);
     const query = call.reply.query.forList();
-    checkWatchOptions(query);
+    checkWatchOptions(query, request.release);
     await streamWatch(call.server, request, call.reply, { action: call.action, query, representation, show });
   },
   async create(call) {

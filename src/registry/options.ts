@@ -1,5 +1,7 @@
 // A request's options, and the checks on them, which upstream reports as invalid objects of their own.
+
 import type { DeleteOptions } from '../api/generated/meta-v1.ts';
+import type { Release } from '../api/release.ts';
 import { invalid } from '../api/status.ts';
 import { Check } from '../api/validation/check.ts';
 import { validateFieldManager } from '../api/validation/metadata.ts';
@@ -77,13 +79,17 @@ export function checkListOptions(query: ListQuery & WatchQuery): void {
   });
 }
 
-export function checkWatchOptions(query: ListQuery & WatchQuery): void {
+export function checkWatchOptions(query: ListQuery & WatchQuery, { gates }: Release): void {
   const { sendInitialEvents, resourceVersionMatch: match } = query;
   check('ListOptions', (root) => {
     const at = root.field('resourceVersionMatch');
     if (sendInitialEvents !== undefined && match !== 'NotOlderThan') {
       at.forbidden('sendInitialEvents requires setting resourceVersionMatch to NotOlderThan');
     }
+    if (sendInitialEvents !== undefined && !gates.WatchList)
+      root
+        .field('sendInitialEvents')
+        .forbidden('sendInitialEvents is forbidden for watch unless the WatchList feature gate is enabled');
     if (!match) return;
     if (sendInitialEvents === undefined)
       at.forbidden('resourceVersionMatch is forbidden for watch unless sendInitialEvents is provided');

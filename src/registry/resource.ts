@@ -53,6 +53,8 @@ export interface UpdateStrategy<T> {
   validateUpdate(object: T, old: T, at: Check, context: RequestContext): void | Promise<void>;
   /** Runs once the object is valid. `old` is absent on create. */
   warnings?(object: T, old: T | undefined, release: Release): Iterable<string>;
+  /** Whether upstream forgets to drop disabled fields at this endpoint. */
+  keepsDisabledFields?(release: Release): boolean;
   /** The fields that `prepareUpdate` restores. No manager comes to own them through this endpoint. */
   resetFields?: FieldPaths;
 }

@@ -96,7 +96,8 @@ async function prepareAndValidate(request: ApiRequest, draft: KubeObject, old: K
   const strategy = strategyOf(request);
   placeInNamespace(draft, resource, request.namespace);
   draft.metadata.generation = old.metadata.generation;
-  if (!resource.countsDisabledFields) dropDisabledFields(request.release, resource.shape, draft, old);
+  if (!resource.countsDisabledFields && !strategy.keepsDisabledFields?.(request.release))
+    dropDisabledFields(request.release, resource.shape, draft, old);
   strategy.prepareUpdate?.(draft, old, request);
   if (resource.countsDisabledFields) dropDisabledFields(request.release, resource.shape, draft, old);
   const { uid, creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds } = old.metadata;

@@ -1,6 +1,6 @@
 import { parseIp } from '../api/ip.ts';
-import type { Format } from '../api/validation/check.ts';
-import { legacyIp } from '../api/validation/ip.ts';
+import type { Check, Format } from '../api/validation/check.ts';
+import { validateLegacyIp } from '../api/validation/ip.ts';
 
 /** Refuses the addresses that mean something different on each machine. */
 const routableIp: Format = (text) => {
@@ -18,7 +18,9 @@ const routableIp: Format = (text) => {
 };
 
 /** An address that traffic is sent to. */
-export const endpointIp: Format = (text) => (parseIp(text) ? routableIp(text) : legacyIp(text));
+export function validateEndpointIp(text: string, at: Check): void {
+  if (validateLegacyIp(text, at)) at.format(text, routableIp);
+}
 
 /** As `routableIp`, but pods that are host processes have addresses in 127.128.0.0/9. */
 export const backendIp: Format = (text) =>

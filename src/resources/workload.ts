@@ -1,9 +1,11 @@
 // What the kinds that make pods from a template have in common.
+
 import type { PodTemplateSpec } from '../api/generated/core-v1.ts';
 import type { LabelSelector } from '../api/generated/meta-v1.ts';
 import { goMap, goValue } from '../api/go-value.ts';
 import { formatSelector, matchesSelector } from '../api/label-selector.ts';
 import type { KubeObject } from '../api/object.ts';
+import type { Release } from '../api/release.ts';
 import { Check } from '../api/validation/check.ts';
 import { validateLabelSelector, validateMetadataUpdate } from '../api/validation/metadata.ts';
 import type { Column, Resource, StoredSubresource } from '../registry/resource.ts';
@@ -116,9 +118,12 @@ export function templateWarnings(
   object: KubeObject,
   old: KubeObject | undefined,
   template: PodTemplateSpec | undefined,
+  release: Release,
   root = 'spec.template.',
 ): Iterable<string> {
-  return template && object.metadata.generation !== old?.metadata.generation ? podWarnings(template, root) : [];
+  return template && object.metadata.generation !== old?.metadata.generation
+    ? podWarnings(template, root, release)
+    : [];
 }
 
 export function containerColumns<T>(templateOf: (object: T) => PodTemplateSpec | undefined, priority = 1): Column<T>[] {

@@ -44,7 +44,8 @@ const RESTRICTIONS: Record<string, Restriction> = {
       return undefined;
     return `can only ${operation.toLowerCase()} ResourceSlice with the same NodeName as the requesting node`;
   },
-  async 'certificatesigningrequests.certificates.k8s.io'({ operation, object, context: { user } }) {
+  async 'certificatesigningrequests.certificates.k8s.io'({ operation, object, context: { user, release } }) {
+    if (release.gates.AllowInsecureKubeletCertificateSigningRequests) return undefined;
     const spec = operation === 'CREATE' ? (object as CertificateSigningRequest).spec : undefined;
     if (!spec || !KUBELET_SIGNERS.includes(spec.signerName)) return undefined;
     try {

@@ -37,6 +37,7 @@ export const tokens: Restriction = async (request, node) => {
     return `the UID in the bound object reference (${uid}) does not match the UID in record. The object might have been deleted and then recreated`;
   if (pod.spec.nodeName !== node) return 'node requested token bound to a pod scheduled on a different node';
 
+  if (!request.context.release.gates.ServiceAccountNodeAudienceRestriction) return undefined;
   const [audience = '', another] = audiences ?? [];
   if (another !== undefined) return 'node may only request 0 or 1 audiences';
   const needs = (await Promise.all((pod.spec.volumes ?? []).map((volume) => tokensOf(client, pod, volume)))).flat();

@@ -1,5 +1,6 @@
 import type { Pod, PodTemplateSpec } from '../../api/generated/core-v1.ts';
 import type { KubeObject } from '../../api/object.ts';
+import type { Release } from '../../api/release.ts';
 import { invalid } from '../../api/status.ts';
 import { Check } from '../../api/validation/check.ts';
 import { deepEqual, type JsonObject, own } from '../../base/json.ts';
@@ -26,8 +27,8 @@ const TEMPLATE_PATHS: Record<string, readonly string[]> = {
   'batch/cronjobs': ['spec', 'jobTemplate', ...TEMPLATE],
 };
 
-function violation(template: PodTemplateSpec, standard: Standard): string {
-  const findings = findingsOf(template, standard).map(({ reason, detail }) => `${reason} (${detail})`);
+function violation(template: PodTemplateSpec, standard: Standard, release: Release): string {
+  const findings = findingsOf(template, standard, release).map(({ reason, detail }) => `${reason} (${detail})`);
   return findings.length ? `PodSecurity "${nameOf(standard)}": ${findings.join(', ')}` : '';
 }
 
@@ -51,11 +52,11 @@ async function checkTemplate(request: AdmissionRequest, path: readonly string[])
     | undefined;
   if (!template) return;
   if (isPod) context.annotate(`${PREFIX}enforce-policy`, nameOf(enforce));
-  const audited = violation(template, audit);
+  const audited = violation(template, audit, context.release);
   if (audited) context.annotate(`${PREFIX}audit-violations`, `would violate ${audited}`);
-  const refusal = isPod && violation(template, enforce);
+  const refusal = isPod && violation(template, enforce, context.release);
   if (refusal) throw refuse(request, `violates ${refusal}`);
-  const warning = violation(template, warn);
+  const warning = violation(template, warn, context.release);
   if (warning) context.warn(`would violate ${warning}`);
 }
 
@@ -63,7 +64,7 @@ async function checkTemplate(request: AdmissionRequest, path: readonly string[])
 async function warnOfExistingPods(namespace: string, standard: Standard, context: RequestContext): Promise<void> {
   const groups = new Map<string, string[]>();
   for (const pod of (await context.client.resource('v1', 'Pod').list({ namespace })).items) {
-    const reasons = findingsOf(pod, standard)
+    const reasons = findingsOf(pod, standard, context.release)
       .map(({ reason }) => reason)
       .join(', ');
     if (reasons && !groups.has(reasons)) groups.set(reasons, []);

@@ -1,6 +1,8 @@
 import type { PodTemplateSpec } from '../../api/generated/core-v1.ts';
 import type { KubeObject } from '../../api/object.ts';
+import type { Release } from '../../api/release.ts';
 import type { Check } from '../../api/validation/check.ts';
+import { minorOf } from '../../api/version.ts';
 import { containersOf } from '../../rules/containers.ts';
 import { BASELINE } from './baseline.ts';
 import type { Finding } from './findings.ts';
@@ -8,6 +10,8 @@ import { RESTRICTED } from './restricted.ts';
 
 /** From the most lenient. */
 const LEVELS = ['privileged', 'baseline', 'restricted'];
+/** The checks that a user namespace makes needless. */
+const IN_USER_NAMESPACE = ['procMount', 'runAsNonRoot', 'runAsUser'];
 export const PREFIX = 'pod-security.kubernetes.io/';
 
 export interface Standard {
@@ -54,10 +58,20 @@ export function policyOf(
   return { enforce, audit, warn };
 }
 
-export function findingsOf(template: PodTemplateSpec, { strictness, version }: Standard): Finding[] {
+export function findingsOf(template: PodTemplateSpec, standard: Standard, release: Release): Finding[] {
+  const { strictness } = standard;
   if (!strictness) return [];
-  const stricter = Object.entries(RESTRICTED).filter(([, [since]]) => strictness > 1 && since <= version);
-  const kept = Object.entries(BASELINE).filter(([name]) => !stricter.some(([other]) => other === name));
+  const version = Math.min(standard.version, minorOf(release.version));
+  const isExcused = (name: string): boolean =>
+    template.spec.hostUsers === false &&
+    Boolean(release.gates.UserNamespacesPodSecurityStandards) &&
+    IN_USER_NAMESPACE.includes(name);
+  const stricter = Object.entries(RESTRICTED).filter(
+    ([name, [since]]) => strictness > 1 && since <= version && !isExcused(name),
+  );
+  const kept = Object.entries(BASELINE).filter(
+    ([name]) => !isExcused(name) && !stricter.some(([other]) => other === name),
+  );
   const pod = { metadata: template.metadata, spec: template.spec, containers: containersOf(template), version };
   return [...kept.map(([, check]) => check), ...stricter.map(([, [, check]]) => check)].flatMap(
     (check) => check(pod) ?? [],

@@ -1,7 +1,7 @@
 // Older fields accept any address that can be read and warn about odd spellings; newer ones refuse those.
 import { quote } from '../go-format.ts';
 import { bitsOf, formatCidr, formatIp, networkOf, parseCidr, parseIp } from '../ip.ts';
-import type { Format } from './check.ts';
+import type { Check, Format } from './check.ts';
 
 const NOT_AN_IP = 'must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)';
 const NOT_A_CIDR = 'must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)';
@@ -10,27 +10,47 @@ const DEPRECATED = 'will be considered invalid in a future Kubernetes release: u
 const canonical = (value: string, expected: string): string[] =>
   value === expected ? [] : [`must be in canonical form (${quote(expected)})`];
 
-export const legacyIp: Format = (value) => (parseIp(value) ? [] : [NOT_AN_IP]);
-
-export const legacyCidr: Format = (value) => (parseCidr(value) ? [] : [NOT_A_CIDR]);
-
-export const strictIp: Format = (value) => {
+function unambiguousIp(value: string): string[] {
   const ip = parseIp(value);
   if (!ip) return [NOT_AN_IP];
   if (ip.irregular === 'leading zeros') return ['must not have leading 0s'];
-  return ip.irregular ? ['must not be an IPv4-mapped IPv6 address'] : canonical(value, formatIp(ip));
-};
+  return ip.irregular ? ['must not be an IPv4-mapped IPv6 address'] : [];
+}
 
-export const strictCidr: Format = (value) => {
+function unambiguousCidr(value: string): string[] {
   const cidr = parseCidr(value);
   if (!cidr) return [NOT_A_CIDR];
   if (cidr.ip.irregular === 'leading zeros') return ['must not have leading 0s in IP or prefix length'];
   if (cidr.ip.irregular) return ['must not have an IPv4-mapped IPv6 address'];
-  if (networkOf(cidr).value !== cidr.ip.value) return ['must not have bits set beyond the prefix length'];
-  return canonical(value, formatCidr(cidr));
+  return networkOf(cidr).value === cidr.ip.value ? [] : ['must not have bits set beyond the prefix length'];
+}
+
+/** Returns whether the value will do. */
+const legacy =
+  (parse: (value: string) => unknown, unambiguous: Format) =>
+  (value: string, at: Check): boolean => {
+    const isStrict = at.release.gates.StrictIPCIDRValidation;
+    const isSound = parse(value) && (!isStrict || !unambiguous(value).length || at.excuses(value));
+    if (!isSound) at.format(value, unambiguous);
+    return Boolean(isSound);
+  };
+
+export const validateLegacyIp = legacy(parseIp, unambiguousIp);
+
+export const validateLegacyCidr = legacy(parseCidr, unambiguousCidr);
+
+export const strictIp: Format = (value) => {
+  const ip = parseIp(value);
+  return ip && !ip.irregular ? canonical(value, formatIp(ip)) : unambiguousIp(value);
 };
 
-/** For a field held to `legacyIp`. */
+export const strictCidr: Format = (value) => {
+  const cidr = parseCidr(value);
+  const problems = unambiguousCidr(value);
+  return cidr && !problems.length ? canonical(value, formatCidr(cidr)) : problems;
+};
+
+/** For a field held to `validateLegacyIp`. */
 export function* ipWarnings(path: string, value: string): Iterable<string> {
   const ip = parseIp(value);
   if (!ip || formatIp(ip) === value) return;
@@ -40,7 +60,7 @@ export function* ipWarnings(path: string, value: string): Iterable<string> {
   else yield `${path}: IPv6 address ${given} should be in RFC 5952 canonical format (${better})`;
 }
 
-/** For a field held to `legacyCidr`. */
+/** For a field held to `validateLegacyCidr`. */
 export function* cidrWarnings(path: string, value: string): Iterable<string> {
   const cidr = parseCidr(value);
   if (!cidr || formatCidr(cidr) === value) return;

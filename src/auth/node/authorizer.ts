@@ -12,6 +12,7 @@ import { openRelations } from './relations.ts';
 
 interface Question extends Action {
   node: string;
+  gates: ReleaseData['gates'];
   /** Whether the node needs the object that it names. */
   needs(): Verdict;
 }
@@ -48,8 +49,9 @@ const JUDGES: Record<string, (question: Question) => Verdict> = {
     if (question.subresource !== 'status') return get(question);
     return CHANGES.includes(question.verb) ? question.needs() : 'can only get/update/patch this type';
   },
-  serviceaccounts({ verb, subresource, name, needs }) {
-    if (verb === 'get' && !subresource) return needs();
+  serviceaccounts({ verb, subresource, name, needs, gates }) {
+    if (verb === 'get' && !subresource)
+      return gates.KubeletServiceAccountTokenForCredentialProviders ? needs() : 'not allowed to get service accounts';
     if (verb !== 'create' || !name) return 'can only create tokens for individual service accounts';
     return subresource === 'token' ? needs() : 'can only create token subresource of serviceaccount';
   },
@@ -101,7 +103,7 @@ export async function openNodeAuthorizer(store: Store, release: ReleaseData): Pr
           ? related(node, action) || `no relationship found between node '${node}' and this object`
           : 'No Object name found';
       const verdict =
-        own(JUDGES, qualify(action.plural, action.group))?.({ ...action, node, needs }) ??
+        own(JUDGES, qualify(action.plural, action.group))?.({ ...action, node, needs, gates: release.gates }) ??
         commonRules().some((rule) => grants(rule, permissionFor(action)));
       return typeof verdict === 'string' ? { allowed: false, reason: verdict } : { allowed: verdict };
     },

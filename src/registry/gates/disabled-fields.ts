@@ -3,8 +3,8 @@ import type { Release } from '../../api/release.ts';
 import type { Shape, StructShape } from '../../api/shape.ts';
 import { isObject, mapShared, own } from '../../base/json.ts';
 import { perObject } from '../../base/lazy.ts';
-import { POD_SPEC_RULES } from './pod-rules.ts';
 import { type GateRule, without } from './rule.ts';
+import { KIND_RULES, RULES } from './rules.ts';
 
 type Struct = Record<string, unknown>;
 
@@ -19,11 +19,13 @@ const elementOf = (shape: Shape): Shape =>
 
 const plannerOf = perObject(({ gates }: Release) => {
   const plans = new Map<StructShape, Plan | undefined>();
-  return function planOf(shape: StructShape): Plan | undefined {
+  const rulesIn = (table: typeof RULES, { id = '' }: StructShape): GateRule[] =>
+    own(table, id)?.filter(({ gate }) => gates[gate] === false) ?? [];
+  function planOf(shape: StructShape): Plan | undefined {
     if (plans.has(shape)) return plans.get(shape);
     // For a message that refers to itself.
     plans.set(shape, undefined);
-    const rules: GateRule[] = shape.id === 'core.v1.PodSpec' ? [...POD_SPEC_RULES] : [];
+    const rules = rulesIn(RULES, shape);
     const inner: Plan['inner'] = [];
     for (const { name, gate, shape: member } of shape.fields) {
       if (gate) rules.push({ gate, drop: (struct) => without(struct as Struct, name) });
@@ -34,18 +36,22 @@ const plannerOf = perObject(({ gates }: Release) => {
     const off = rules.filter(({ gate }) => !gates[gate]);
     if (off.length || inner.length) plans.set(shape, { rules: off, inner });
     return plans.get(shape);
-  };
+  }
+  return perObject((kind: StructShape): Plan => {
+    const { rules = [], inner = [] } = planOf(kind) ?? {};
+    return { rules: [...rulesIn(KIND_RULES, kind), ...rules], inner };
+  });
 });
 
 /** Copies only the way to what it drops. A part that is shared with `old` can use nothing that `old` does not. */
-function dropped(plan: Plan, value: unknown, old: unknown, mayDrop: (gate: string) => boolean): unknown {
+function dropped(plan: Plan, value: unknown, old: unknown, mayDrop: (rule: GateRule) => boolean): unknown {
   if (value === old) return value;
   if (Array.isArray(value)) return mapShared(value, (item) => dropped(plan, item, undefined, mayDrop));
   if (!isObject(value)) return value;
   let struct: Struct = value;
-  for (const { gate, drop } of plan.rules) {
-    const rest = drop(struct) as Struct;
-    if (rest !== struct && mayDrop(gate)) struct = rest;
+  for (const rule of plan.rules) {
+    const rest = rule.drop(struct) as Struct;
+    if (rest !== struct && mayDrop(rule)) struct = rest;
   }
   for (const { name, isMap, plan: next } of plan.inner) {
     const member = struct[name];
@@ -58,7 +64,7 @@ function dropped(plan: Plan, value: unknown, old: unknown, mayDrop: (gate: strin
   return struct;
 }
 
-function droppedFromValues(plan: Plan, map: Struct, mayDrop: (gate: string) => boolean): Struct {
+function droppedFromValues(plan: Plan, map: Struct, mayDrop: (rule: GateRule) => boolean): Struct {
   const values = Object.values(map);
   const rest = dropped(plan, values, undefined, mayDrop) as unknown[];
   return rest === values ? map : Object.fromEntries(Object.keys(map).map((key, index) => [key, rest[index]]));
@@ -70,12 +76,13 @@ function droppedFromValues(plan: Plan, map: Struct, mayDrop: (gate: string) => b
  */
 export function dropDisabledFields(release: Release, shape: StructShape, draft: object, old?: object): void {
   const plan = shape.unstructured ? undefined : plannerOf(release)(shape);
-  if (!plan) return;
+  if (!plan?.rules.length && !plan?.inner.length) return;
   const unused: Record<string, boolean> = {};
-  const isUnused = (gate: string): boolean => {
-    unused[gate] ??= dropped(plan, old, undefined, (each) => each === gate) === old;
+  const mayDrop = ({ gate, isKept }: GateRule): boolean => {
+    if (isKept) return false;
+    unused[gate] ??= dropped(plan, old, undefined, (each) => each.gate === gate) === old;
     return unused[gate];
   };
-  const rest = dropped(plan, draft, old, isUnused);
+  const rest = dropped(plan, draft, old, mayDrop);
   if (rest !== draft) Object.assign(draft, rest);
 }

@@ -1,7 +1,7 @@
 // The gates that take more from a pod's spec than the fields that they mark.
 import type { Container, PodSpec } from '../../api/generated/core-v1.ts';
 import { mapShared } from '../../base/json.ts';
-import { type GateRule, without } from './rule.ts';
+import { type GateRule, without, withoutInner } from './rule.ts';
 
 const LISTS = ['initContainers', 'containers', 'ephemeralContainers'] as const;
 
@@ -23,7 +23,39 @@ function withoutNamed<T extends object>(struct: T, field: keyof T & string, name
   return kept.length === list?.length ? struct : { ...struct, [field]: kept };
 }
 
+function withoutSleep(container: Container): Container {
+  let { lifecycle = {} } = container;
+  for (const hook of ['postStart', 'preStop'] as const) {
+    if (!lifecycle[hook]?.sleep) continue;
+    const rest = without(lifecycle[hook], 'sleep');
+    lifecycle = Object.values(rest).some(Boolean) ? { ...lifecycle, [hook]: rest } : without(lifecycle, hook);
+  }
+  if (!lifecycle.postStart && !lifecycle.preStop) return without(container, 'lifecycle');
+  return lifecycle === container.lifecycle ? container : { ...container, lifecycle };
+}
+
 export const POD_SPEC_RULES: GateRule<PodSpec>[] = [
+  {
+    gate: 'DynamicResourceAllocation',
+    drop: (spec) => mapContainers(spec, (container) => withoutInner(container, 'resources', 'claims')),
+  },
+  { gate: 'PodLifecycleSleepAction', drop: (spec) => mapContainers(spec, withoutSleep) },
+  {
+    gate: 'ProcMountType',
+    drop: (spec) =>
+      mapContainers(spec, (container) => {
+        const { securityContext } = container;
+        if ((securityContext?.procMount ?? 'Default') === 'Default') return container;
+        return { ...container, securityContext: { ...securityContext, procMount: 'Default' } };
+      }),
+  },
+  {
+    gate: 'SidecarContainers',
+    drop: (spec) =>
+      mapContainers(spec, (container, list) =>
+        list === 'initContainers' ? without(container, 'restartPolicy') : container,
+      ),
+  },
   {
     gate: 'ContainerRestartRules',
     drop: (spec) =>

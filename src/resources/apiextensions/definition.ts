@@ -64,7 +64,7 @@ export function customResourceDefinitions(catalog: Catalog, caller: WebhookCalle
       (await loadRules()).validateDefinition(definition, undefined, at, context),
     validateUpdate: async (definition, old, at, context) =>
       (await loadRules()).validateDefinition(definition, old, at, context),
-    warnings: (definition, old) => rules?.formatWarnings(definition, old) ?? [],
+    warnings: (definition, old, release) => rules?.formatWarnings(definition, old, release) ?? [],
     markTerminating(draft, { now }, old) {
       draft.metadata.finalizers = [...new Set([...(old.metadata.finalizers ?? []), CLEANUP])];
       const message = 'CustomResourceDefinition marked for deletion; CustomResource deletion will begin soon';

@@ -8,6 +8,7 @@ import type {
 } from '../../api/generated/apiextensions-v1.ts';
 import { byteLength, quote } from '../../api/go-format.ts';
 import { goValue } from '../../api/go-value.ts';
+import type { Release } from '../../api/release.ts';
 import type { Check, Format } from '../../api/validation/check.ts';
 import { dns1035Label, dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateCommonMetadata, validateCommonMetadataUpdate } from '../../api/validation/metadata.ts';
@@ -227,7 +228,9 @@ function unknownFormats({ spec }: CustomResourceDefinition): Set<string> {
 export function formatWarnings(
   definition: CustomResourceDefinition,
   old: CustomResourceDefinition | undefined,
+  { has }: Release,
 ): string[] {
+  if (!has.unknownFormatWarnings) return [];
   const earlier = old && unknownFormats(old);
   return [...unknownFormats(definition)]
     .filter((format) => !earlier?.has(format))

@@ -97,7 +97,7 @@ export const daemonSets = defineResource<DaemonSet>({
   namespaced: true,
   versionAnnotations: [TEMPLATE_GENERATION],
   blank: { metadata: { annotations: { [TEMPLATE_GENERATION]: '0' } } },
-  defaults(draft) {
+  defaults(draft, release) {
     const { updateStrategy: strategy, template } = draft.spec;
     strategy.type ||= 'RollingUpdate';
     if (strategy.type === 'RollingUpdate') strategy.rollingUpdate ??= {};
@@ -106,7 +106,7 @@ export const daemonSets = defineResource<DaemonSet>({
       strategy.rollingUpdate.maxSurge ??= 0;
     }
     draft.spec.revisionHistoryLimit ??= 10;
-    defaultPodTemplate(template);
+    defaultPodTemplate(template, release);
     const given = draft.metadata.annotations?.[TEMPLATE_GENERATION] ?? '0';
     if (!/^[-+]?\d+$/.test(given)) {
       const why = `strconv.ParseInt: parsing ${quote(given)}: invalid syntax`;
@@ -134,8 +134,10 @@ export const daemonSets = defineResource<DaemonSet>({
     at.field('spec.selector').immutable(spec.selector, old.spec.selector, shownSelector(spec.selector));
     validateSpec(set, at.field('spec'));
   },
-  warnings: (set, old) =>
-    old && templateGeneration(set) === templateGeneration(old) ? [] : templateWarnings(set, old, set.spec.template),
+  warnings: (set, old, release) =>
+    old && templateGeneration(set) === templateGeneration(old)
+      ? []
+      : templateWarnings(set, old, set.spec.template, release),
   columns: [
     nameColumn,
     countColumn('Desired', 'desiredNumberScheduled'),

@@ -53,7 +53,14 @@ function validateSpec({ spec }: Deployment, at: Check): void {
 
 function validateStatus({ status }: Deployment, old: Deployment, at: Check): void {
   const parts = ['updatedReplicas', 'readyReplicas', 'availableReplicas'] as const;
-  validateCounts(status, at, ['observedGeneration', 'replicas', ...parts, 'unavailableReplicas', 'collisionCount']);
+  validateCounts(status, at, [
+    'observedGeneration',
+    'replicas',
+    ...parts,
+    'unavailableReplicas',
+    'terminatingReplicas',
+    'collisionCount',
+  ]);
   validateAtMost(status, at, parts, status.replicas);
   validateAtMost(status, at, ['availableReplicas'], status.readyReplicas, 'readyReplicas');
   validateCollisionCount(status.collisionCount, old.status.collisionCount, at);
@@ -69,7 +76,7 @@ export const deployments = defineResource<Deployment>({
   namespaced: true,
   blank: { spec: { replicas: 0 } },
   sharesSpec: true,
-  defaults({ spec }) {
+  defaults({ spec }, release) {
     if (isStoredSpec(spec)) return;
     const { strategy } = spec;
     spec.replicas ??= 1;
@@ -82,7 +89,7 @@ export const deployments = defineResource<Deployment>({
     }
     spec.revisionHistoryLimit ??= 10;
     spec.progressDeadlineSeconds ??= 600;
-    defaultPodTemplate(spec.template);
+    defaultPodTemplate(spec.template, release);
   },
   ...hooks,
   prepareUpdate(draft, old, context) {

@@ -33,7 +33,7 @@ export const replicaColumns: readonly Column<Replicated>[] = [
 
 export function validateReplicaStatus({ status }: Replicated, _old: Replicated, at: Check): void {
   const parts = ['fullyLabeledReplicas', 'readyReplicas', 'availableReplicas'] as const;
-  validateCounts(status, at, ['replicas', ...parts, 'observedGeneration']);
+  validateCounts(status, at, ['replicas', ...parts, 'observedGeneration', 'terminatingReplicas']);
   validateAtMost(status, at, parts, status.replicas);
   validateAtMost(status, at, ['availableReplicas'], status.readyReplicas, 'readyReplicas');
 }
@@ -59,9 +59,9 @@ export function replicatedChecks<T extends Pick<ReplicaSet, 'metadata' | 'spec'>
       validateOwnSpec(object, at.field('spec'));
       at.field('spec.selector').immutable(spec.selector, old.spec.selector, shownSelector(spec.selector));
     },
-    warnings: (object, old) => [
+    warnings: (object, old, release) => [
       ...(old ? [] : hostnameWarnings(object)),
-      ...templateWarnings(object, old, object.spec.template),
+      ...templateWarnings(object, old, object.spec.template, release),
     ],
   };
 }
@@ -76,10 +76,10 @@ export const replicaSets = defineResource<ReplicaSet>({
   namespaced: true,
   blank: { spec: { replicas: 0 } },
   sharesSpec: true,
-  defaults({ spec }) {
+  defaults({ spec }, release) {
     if (isStoredSpec(spec)) return;
     spec.replicas ??= 1;
-    defaultPodTemplate(spec.template);
+    defaultPodTemplate(spec.template, release);
   },
   ...specAndStatus<ReplicaSet>('apps.v1.ReplicaSetSpec', { replicas: 0 }),
   ...replicatedChecks(validateSpec),

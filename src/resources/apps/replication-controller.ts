@@ -42,14 +42,14 @@ export const replicationControllers = defineResource<ReplicationController>({
   shortNames: ['rc'],
   categories: ['all'],
   namespaced: true,
-  defaults({ metadata, spec }) {
+  defaults({ metadata, spec }, release) {
     const labels = spec.template?.metadata.labels;
     if (labels) {
       spec.selector ??= { ...labels };
       metadata.labels ??= { ...labels };
     }
     spec.replicas ??= 1;
-    if (spec.template) defaultPodTemplate(spec.template);
+    if (spec.template) defaultPodTemplate(spec.template, release);
   },
   ...specAndStatus<ReplicationController>('core.v1.ReplicationControllerSpec', { replicas: 0 }),
   validate(controller, at) {
@@ -61,10 +61,10 @@ export const replicationControllers = defineResource<ReplicationController>({
     validateMetadataUpdate(controller.metadata, old.metadata, at);
     validateSpec(controller, at.field('spec'));
   },
-  warnings: (controller, old) => [
+  warnings: (controller, old, release) => [
     ...(old ? [] : hostnameWarnings(controller)),
     // On an update, upstream warns about the template that is being replaced.
-    ...templateWarnings(controller, old, (old ?? controller).spec.template),
+    ...templateWarnings(controller, old, (old ?? controller).spec.template, release),
   ],
   defaultPropagation: 'Orphan',
   columns: [

@@ -1,13 +1,26 @@
-import type { StatefulSet, StatefulSetSpec, StatefulSetUpdateStrategy } from '../../api/generated/apps-v1.ts';
+import type {
+  RollingUpdateStatefulSetStrategy,
+  StatefulSet,
+  StatefulSetSpec,
+  StatefulSetUpdateStrategy,
+} from '../../api/generated/apps-v1.ts';
 import type { PodTemplateSpec } from '../../api/generated/core-v1.ts';
 import { goValue } from '../../api/go-value.ts';
 import { formatSelector } from '../../api/label-selector.ts';
+import type { Release } from '../../api/release.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsLabel } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
-import { validateAtMost, validateCollisionCount, validateCounts } from '../counts.ts';
+import {
+  figureOf,
+  validateAmount,
+  validateAtMost,
+  validateAtMostWhole,
+  validateCollisionCount,
+  validateCounts,
+} from '../counts.ts';
 import { sameMeaning } from '../generation.ts';
 import { defaultPodTemplate } from '../pod/defaults.ts';
 import { validatePodTemplate, validateTemplateMetadata } from '../pod/template.ts';
@@ -29,18 +42,24 @@ const SPEC = 'apps.v1.StatefulSetSpec';
 const MUTABLE =
   "'replicas', 'ordinals', 'template', 'updateStrategy', 'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds'";
 
-function defaults({ spec }: StatefulSet): void {
+function defaults({ spec }: StatefulSet, release: Release): void {
   const { updateStrategy } = spec;
   spec.podManagementPolicy ||= 'OrderedReady';
   if (!updateStrategy.type) updateStrategy.rollingUpdate ??= {};
   updateStrategy.type ||= 'RollingUpdate';
   if (updateStrategy.rollingUpdate) updateStrategy.rollingUpdate.partition ??= 0;
+  if (
+    updateStrategy.type === 'RollingUpdate' &&
+    updateStrategy.rollingUpdate &&
+    release.gates.MaxUnavailableStatefulSet
+  )
+    updateStrategy.rollingUpdate.maxUnavailable ??= 1;
   spec.persistentVolumeClaimRetentionPolicy ??= {};
   spec.persistentVolumeClaimRetentionPolicy.whenDeleted ||= 'Retain';
   spec.persistentVolumeClaimRetentionPolicy.whenScaled ||= 'Retain';
   spec.replicas ??= 1;
   spec.revisionHistoryLimit ??= 10;
-  defaultPodTemplate(spec.template);
+  defaultPodTemplate(spec.template, release);
   for (const claim of spec.volumeClaimTemplates ?? []) {
     claim.kind = 'PersistentVolumeClaim';
     claim.apiVersion = 'v1';
@@ -49,9 +68,18 @@ function defaults({ spec }: StatefulSet): void {
   }
 }
 
+function validateRollingUpdate({ partition, maxUnavailable }: RollingUpdateStatefulSetStrategy, parent: Check): void {
+  parent.field('partition').nonNegative(partition);
+  if (maxUnavailable === undefined) return;
+  const at = parent.field('maxUnavailable');
+  validateAmount(maxUnavailable, at);
+  if (!figureOf(maxUnavailable)) at.invalid(maxUnavailable, 'cannot be 0');
+  validateAtMostWhole(maxUnavailable, at);
+}
+
 function validateStrategy(strategy: StatefulSetUpdateStrategy, at: Check): void {
   const { type, rollingUpdate } = strategy;
-  if (type === 'RollingUpdate') at.field('rollingUpdate.partition').nonNegative(rollingUpdate?.partition);
+  if (type === 'RollingUpdate') validateRollingUpdate(rollingUpdate ?? {}, at.field('rollingUpdate'));
   else if (type !== 'OnDelete') {
     at.invalid(goValue('apps.v1.StatefulSetUpdateStrategy', strategy), "must be 'RollingUpdate' or 'OnDelete'");
   } else if (rollingUpdate) {
@@ -84,18 +112,20 @@ function validateSpec(spec: StatefulSetSpec, at: Check, isNew: boolean): void {
       'Delete',
     ]);
   }
-  if (isNew) {
+  const { has } = at.release;
+  if (isNew && has.statefulSetTemplates) {
     at.field('volumeClaimTemplates').each(spec.volumeClaimTemplates, (claim, item) =>
       validateClaimSpec(claim.spec, item.field('spec')),
     );
   }
   validateCounts(spec, at, ['replicas', 'minReadySeconds']);
   at.field('ordinals.start').nonNegative(spec.ordinals?.start);
-  if (isNew && spec.serviceName) at.field('serviceName').format(spec.serviceName, dnsLabel);
+  if (isNew && spec.serviceName && has.statefulSetServiceName)
+    at.field('serviceName').format(spec.serviceName, dnsLabel);
   validateSelector(selector, at, 'statefulset');
   if (isUsableSelector(selector)) {
     validateTemplateLabels(selector, template, at.field('template'));
-    validatePodTemplate(withClaimVolumes(spec), at.field('template'));
+    if (has.statefulSetTemplates) validatePodTemplate(withClaimVolumes(spec), at.field('template'));
     validateTemplateMetadata(template, at.field('template'));
   } else at.field('selector').invalid(shownSelector(selector), '');
   validateLongRunning(template, at.field('template'), 'StatefulSet');
@@ -134,17 +164,21 @@ export const statefulSets = defineResource<StatefulSet>({
   validateUpdate({ metadata, spec }, old, at) {
     validateMetadataUpdate(metadata, old.metadata, at);
     validateSpec(spec, at.field('spec'), false);
-    if (!sameMeaning(SPEC, fixedPart(spec), fixedPart(old.spec))) {
+    const isLimitFixed = !at.release.has.statefulSetHistoryLimit;
+    if (
+      !sameMeaning(SPEC, fixedPart(spec), fixedPart(old.spec)) ||
+      (isLimitFixed && spec.revisionHistoryLimit !== old.spec.revisionHistoryLimit)
+    ) {
       at.field('spec').forbidden(`updates to statefulset spec for fields other than ${MUTABLE} are forbidden`);
     }
   },
-  *warnings(set, old) {
+  *warnings(set, old, release) {
     const { template, volumeClaimTemplates = [], revisionHistoryLimit = 0 } = set.spec;
-    yield* templateWarnings(set, old, template);
+    yield* templateWarnings(set, old, template, release);
     for (const [index, { spec }] of volumeClaimTemplates.entries()) {
       yield* claimSpecWarnings(spec, `spec.volumeClaimTemplates[${index}]${old ? '.Spec' : ''}`);
     }
-    if (revisionHistoryLimit < 0) {
+    if (revisionHistoryLimit < 0 && release.has.statefulSetHistoryLimit) {
       yield 'spec.revisionHistoryLimit: a negative value retains all historical revisions; a value >= 0 is recommended';
     }
   },

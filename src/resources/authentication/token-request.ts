@@ -21,6 +21,10 @@ async function findBound(reference: BoundObjectReference, context: RequestContex
   const { group, version } = apiVersion.split('/').length > 2 ? splitApiVersion('') : splitApiVersion(apiVersion);
   if (group || !['Pod', 'Secret', 'Node'].includes(kind))
     throw badRequest(`cannot bind token to object of type ${group}/${version}, Kind=${kind}`);
+  if (kind === 'Node' && !context.release.gates.ServiceAccountTokenNodeBinding)
+    throw badRequest(
+      'cannot bind token to a Node object as the "ServiceAccountTokenNodeBinding" feature-gate is disabled',
+    );
   if (!name) throw badRequest('Name parameter required.');
   const nodes = client.resource('v1', 'Node');
   if (kind === 'Node') return { node: named(await nodes.get({ name })) };
@@ -56,7 +60,7 @@ export const token: ActionSubresource<ServiceAccount, TokenRequest> = {
   defaults({ spec }) {
     spec.expirationSeconds ??= DEFAULT_SECONDS;
   },
-  async prepare(draft, parent, { name, namespace, tokens, now }) {
+  async prepare(draft, parent, { name, namespace, tokens, now, release }) {
     const { metadata, spec } = draft;
     const at = new Check();
     if (metadata.name && metadata.name !== name)
@@ -68,7 +72,7 @@ export const token: ActionSubresource<ServiceAccount, TokenRequest> = {
       );
     if (at.causes.length) throw invalid(KIND, name, at.causes);
     const serviceaccount = named(await parent.get());
-    if (metadata.uid && metadata.uid !== serviceaccount.uid) {
+    if (release.gates.TokenRequestServiceAccountUIDValidation && metadata.uid && metadata.uid !== serviceaccount.uid) {
       const why = `the UID in the token request (${metadata.uid}) does not match the UID of the service account (${serviceaccount.uid})`;
       throw conflict({ group: KIND.group, plural: KIND.kind }, name, why);
     }

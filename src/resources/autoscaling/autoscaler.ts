@@ -2,7 +2,7 @@ import type { HorizontalPodAutoscaler as V1 } from '../../api/generated/autoscal
 import type { HorizontalPodAutoscaler as V2 } from '../../api/generated/autoscaling-v2.ts';
 import type { KubeObject } from '../../api/object.ts';
 import type { Release } from '../../api/release.ts';
-import { structShape } from '../../api/schema.ts';
+import { type ApiSchema, structShape } from '../../api/schema.ts';
 import { noteEmpty, sentEmpty } from '../../api/sent-empty.ts';
 import { dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
@@ -24,13 +24,13 @@ const dropDisabled = (release: Release, view: V2, old?: V2): void =>
 function autoscalerResource<T extends KubeObject>(
   version: string,
   read: (object: T) => V2,
-  write: (object: V2) => T,
+  write: (object: V2, schema: ApiSchema) => T,
   defaults: (draft: V2) => void,
 ): BuiltIn<T> {
-  const edit = (draft: T, change: (view: V2) => void): void => {
+  const edit = (draft: T, { schema }: Release, change: (view: V2) => void): void => {
     const view = read(draft);
     change(view);
-    const written = write(view);
+    const written = write(view, schema);
     // The metadata keeps its notes of what was sent empty.
     Object.assign(draft, written, { metadata: { ...draft.metadata, annotations: written.metadata.annotations } });
   };
@@ -42,15 +42,15 @@ function autoscalerResource<T extends KubeObject>(
     shortNames: ['hpa'],
     categories: ['all'],
     namespaced: true,
-    convert: convertAutoscalers,
-    defaults: (draft) => edit(draft, defaults),
+    varying: ({ schema }) => ({ convert: (objects, apiVersion) => convertAutoscalers(objects, apiVersion, schema) }),
+    defaults: (draft, release) => edit(draft, release, defaults),
     prepareCreate: (draft, { release }) =>
-      edit(draft, (view) => {
+      edit(draft, release, (view) => {
         view.status = { desiredReplicas: 0, currentMetrics: null };
         dropDisabled(release, view);
       }),
     prepareUpdate: (draft, old, { release }) =>
-      edit(draft, (view) => {
+      edit(draft, release, (view) => {
         const before = read(old);
         view.status = before.status;
         dropDisabled(release, view, before);
@@ -71,8 +71,8 @@ function autoscalerResource<T extends KubeObject>(
       status: {
         type: 'stored',
         resetFields: [['spec']],
-        prepareUpdate: (draft, old) =>
-          edit(draft, (view) => {
+        prepareUpdate: (draft, old, { release }) =>
+          edit(draft, release, (view) => {
             view.spec = read(old).spec;
           }),
         validateUpdate(object, old, at) {

@@ -3,7 +3,7 @@ import type { MetricSpec, MetricStatus, HorizontalPodAutoscaler as V2 } from '..
 import { goJson } from '../../api/go-format.ts';
 import { goValue } from '../../api/go-value.ts';
 import type { KubeObject } from '../../api/object.ts';
-import { structShape } from '../../api/schema.ts';
+import { type ApiSchema, FULL_SCHEMA, structShape } from '../../api/schema.ts';
 import type { Shape } from '../../api/shape.ts';
 import { normalize } from '../../codec/normalize.ts';
 import { listOf, readAnnotation } from '../annotation-json.ts';
@@ -19,13 +19,13 @@ const isCpu = ({ type, resource }: MetricSpec | MetricStatus): boolean =>
 const cpuTarget = (metric: MetricSpec): number | undefined =>
   isCpu(metric) ? metric.resource?.target.averageUtilization : undefined;
 
-export function toV1({ kind, metadata, spec, status }: V2): V1 {
+export function toV1({ kind, metadata, spec, status }: V2, schema: ApiSchema): V1 {
   const annotations = withoutCarried(metadata.annotations);
   const carried = {
     metrics: spec.metrics
       ?.filter((metric) => cpuTarget(metric) === undefined)
       .map((metric) => flatten(metric, 'target')),
-    behavior: goValue(BEHAVIOR, spec.behavior),
+    behavior: goValue(BEHAVIOR, spec.behavior, schema),
     'current-metrics': status.currentMetrics?.map((metric) => flatten(metric, 'current')),
     conditions: status.conditions,
   };
@@ -74,12 +74,16 @@ export function toV2({ kind, metadata, spec, status }: V1): V2 {
   });
 }
 
-export function convertAutoscalers(objects: readonly KubeObject[], apiVersion: string): KubeObject[] {
+export function convertAutoscalers(
+  objects: readonly KubeObject[],
+  apiVersion: string,
+  schema = FULL_SCHEMA,
+): KubeObject[] {
   return objects.map((object) => {
     if (object.apiVersion === apiVersion) return object;
     // What an apply has merged is converted before it is normalized.
     return apiVersion === 'autoscaling/v1'
-      ? toV1(normalize(structShape(V2_ID), object))
+      ? toV1(normalize(structShape(V2_ID), object), schema)
       : toV2(normalize(structShape(V1_ID), object));
   });
 }

@@ -30,6 +30,7 @@ function validateReference(
 ): void {
   at.field('kind').present(kind, pathSegment);
   at.field('name').present(name, pathSegment);
+  if (!at.release.has.autoscalerTargetGroups) return;
   if (strictness !== 'none' && isMalformed(apiVersion))
     at.field('apiVersion').invalid(apiVersion, `unexpected GroupVersion string: ${apiVersion}`);
   else if (strictness === 'group' && apiVersion.indexOf('/') < 1)
@@ -96,7 +97,7 @@ function validateMetric(metric: MetricSpec, at: Check): void {
 }
 
 function validateRules(
-  { stabilizationWindowSeconds: window = 0, selectPolicy, policies }: HPAScalingRules,
+  { stabilizationWindowSeconds: window = 0, selectPolicy, policies, tolerance }: HPAScalingRules,
   at: Check,
 ): void {
   if (window < 0) at.field('stabilizationWindowSeconds').invalid(window, 'must be greater than or equal to zero');
@@ -109,11 +110,13 @@ function validateRules(
     if (periodSeconds <= 0) item.field('periodSeconds').invalid(periodSeconds, 'must be greater than zero');
     if (periodSeconds > 1800) item.field('periodSeconds').invalid(periodSeconds, 'must be less than or equal to 1800');
   });
+  if (nanosOf(tolerance) < 0n) at.field('tolerance').invalid(tolerance, 'must be greater than or equal to 0');
 }
 
 export function validateSpec(spec: HorizontalPodAutoscalerSpec, at: Check, old?: HorizontalPodAutoscalerSpec): void {
   const { minReplicas = 1, maxReplicas, scaleTargetRef: target, metrics, behavior } = spec;
-  if (minReplicas < 1) at.field('minReplicas').invalid(minReplicas, 'must be greater than or equal to 1');
+  const least = at.release.gates.HPAScaleToZero || old?.minReplicas === 0 ? 0 : 1;
+  if (minReplicas < least) at.field('minReplicas').invalid(minReplicas, `must be greater than or equal to ${least}`);
   if (maxReplicas < 1) at.field('maxReplicas').invalid(maxReplicas, 'must be greater than 0');
   if (maxReplicas < minReplicas)
     at.field('maxReplicas').invalid(maxReplicas, 'must be greater than or equal to `minReplicas`');

@@ -65,13 +65,13 @@ export const cronJobs = defineResource<CronJob>({
   shortNames: ['cj'],
   categories: ['all'],
   namespaced: true,
-  defaults({ spec }) {
+  defaults({ spec }, release) {
     spec.concurrencyPolicy ||= 'Allow';
     spec.suspend ??= false;
     spec.successfulJobsHistoryLimit ??= 3;
     spec.failedJobsHistoryLimit ??= 1;
-    defaultFailurePolicy(spec.jobTemplate.spec);
-    defaultPodTemplate(spec.jobTemplate.spec.template);
+    if (release.has.cronJobFailurePolicyDefaults) defaultFailurePolicy(spec.jobTemplate.spec);
+    defaultPodTemplate(spec.jobTemplate.spec.template, release);
   },
   ...specAndStatus<CronJob>('batch.v1.CronJobSpec', {}),
   validate({ metadata, spec }, at) {
@@ -85,12 +85,12 @@ export const cronJobs = defineResource<CronJob>({
     validateMetadataUpdate(metadata, old.metadata, at);
     validateSpec(spec, at.field('spec'));
   },
-  *warnings(cronJob, old) {
+  *warnings(cronJob, old, release) {
     if (!old) yield* hostnameWarnings(cronJob);
     if (cronJob.metadata.generation !== old?.metadata.generation) {
       yield* scaleWarnings(cronJob.spec.jobTemplate.spec, 'spec.jobTemplate.spec');
     }
-    yield* templateWarnings(cronJob, old, templateOf(cronJob), 'spec.jobTemplate.spec.template.');
+    yield* templateWarnings(cronJob, old, templateOf(cronJob), release, 'spec.jobTemplate.spec.template.');
   },
   columns: [
     nameColumn,

@@ -66,7 +66,7 @@ function validateFinished({ job, old, at, changed }: Change): void {
   const { active, startTime, uncountedTerminatedPods: uncounted } = job.status;
   const due = (field: keyof JobStatus): boolean => !isFinished(old) || changed(field);
   if (due('active') && (active ?? 0) > 0) at.field('active').invalid(active, 'active>0 is invalid for finished job');
-  const neverRan = job.spec.suspend && job.spec.completions === 0;
+  const neverRan = at.release.has.jobsThatNeverStart && job.spec.suspend && job.spec.completions === 0;
   if (due('startTime') && !startTime && !neverRan)
     at.field('startTime').required('startTime is required for finished job');
   if (due('uncountedTerminatedPods') && (uncounted?.failed || uncounted?.succeeded)) {
@@ -131,9 +131,13 @@ function validateProgress({ job, old, at, has, changed, refuseConditions }: Chan
   if (old.status.completionTime && status.completionTime && changed('completionTime')) {
     at.field('completionTime').invalid(status.completionTime, 'field is immutable');
   }
-  if (old.status.startTime && changed('startTime') && !spec.suspend && !isResuming(job, old)) {
+  const mayRestart = spec.suspend || (at.release.has.jobStartTimeOnResume && isResuming(job, old));
+  if (old.status.startTime && changed('startTime') && !mayRestart) {
     at.field('startTime').required('startTime cannot be removed for unsuspended job');
   }
+}
+
+function validateSuccessKept({ old, has, refuseConditions }: Change): void {
   if (hasCondition(old, MET) && !has(MET)) refuseConditions('cannot disable the SuccessCriteriaMet=True condition');
   if (hasCondition(old, 'Complete') && !hasCondition(old, MET) && has(MET)) {
     refuseConditions('cannot set SuccessCriteriaMet=True for Job already has Complete=true conditions');
@@ -153,6 +157,13 @@ function validateSuccess({ job, has, refuseConditions }: Change): void {
   }
 }
 
+/** The condition was first for Jobs with a success policy alone. Either of two gates extends it to all. */
+function validateSuccessScope({ job: { spec }, old, at, has, refuseConditions }: Change): void {
+  if (at.release.gates.JobPodReplacementPolicy || !has(MET) || hasCondition(old, MET)) return;
+  if (spec.completionMode !== 'Indexed') refuseConditions('cannot set SuccessCriteriaMet to NonIndexed Job');
+  if (!spec.successPolicy) refuseConditions('cannot set SuccessCriteriaMet=True for Job without SuccessPolicy');
+}
+
 export function validateJobStatus(job: Job, old: Job, at: Check): void {
   const change: Change = {
     job,
@@ -165,13 +176,8 @@ export function validateJobStatus(job: Job, old: Job, at: Check): void {
   };
   validateCounts(job.status, at, ['active', 'succeeded', 'failed', 'ready', 'terminating']);
   validateUncounted(job.status, at);
-  for (const rule of [
-    validateOutcome,
-    validateFinished,
-    validateIndexes,
-    validatePodCounts,
-    validateSuccess,
-    validateProgress,
-  ])
-    rule(change);
+  const rules = at.release.gates.JobManagedBy
+    ? [validateOutcome, validateFinished, validateIndexes, validatePodCounts, validateSuccess, validateProgress]
+    : [validateSuccessScope, validateSuccess];
+  for (const rule of [...rules, validateSuccessKept]) rule(change);
 }

@@ -3,6 +3,7 @@ import type { PodTemplateSpec } from '../../api/generated/core-v1.ts';
 import { goMap, goValue } from '../../api/go-value.ts';
 import { matchesSelector } from '../../api/label-selector.ts';
 import type { ObjectMeta } from '../../api/object.ts';
+import type { Release } from '../../api/release.ts';
 import { noteEmpty, sentEmpty } from '../../api/sent-empty.ts';
 import { humanDuration } from '../../api/time.ts';
 import type { Check } from '../../api/validation/check.ts';
@@ -47,17 +48,18 @@ function inheritLabels(metadata: ObjectMeta, template: ObjectMeta): void {
   noteEmpty(metadata, 'labels', metadata.name ? {} : undefined);
 }
 
-function defaults({ metadata, spec }: Job): void {
+function defaults({ metadata, spec }: Job, release: Release): void {
   if (spec.parallelism === undefined) spec.completions ??= 1;
   spec.parallelism ??= 1;
   spec.backoffLimit ??= spec.backoffLimitPerIndex === undefined ? 6 : 2 ** 31 - 1;
   inheritLabels(metadata, spec.template.metadata);
   spec.completionMode ??= 'NonIndexed';
   spec.suspend ??= false;
-  spec.podReplacementPolicy ??= spec.podFailurePolicy ? 'Failed' : 'TerminatingOrFailed';
+  if (release.gates.JobPodReplacementPolicy)
+    spec.podReplacementPolicy ??= spec.podFailurePolicy ? 'Failed' : 'TerminatingOrFailed';
   spec.manualSelector ??= false;
   defaultFailurePolicy(spec);
-  defaultPodTemplate(spec.template);
+  defaultPodTemplate(spec.template, release);
 }
 
 function generateSelector(draft: Job): void {
@@ -139,11 +141,11 @@ function validateSpecChanges({ spec }: Job, { spec: old, status }: Job, at: Chec
   frozen('successPolicy', 'batch.v1.SuccessPolicy');
 }
 
-function statusLabel(job: Job): string {
+function statusLabel(job: Job, { has }: Release): string {
   const first = (...types: string[]): string | undefined => types.find((type) => hasCondition(job, type));
   const ongoing = job.metadata.deletionTimestamp
     ? 'Terminating'
-    : first('Suspended', 'FailureTarget', 'SuccessCriteriaMet');
+    : first('Suspended', 'FailureTarget', ...(has.jobSuccessInColumn ? ['SuccessCriteriaMet'] : []));
   return first('Complete', 'Failed') ?? ongoing ?? 'Running';
 }
 
@@ -169,6 +171,8 @@ export const jobs = defineResource<Job>({
     const { metadata, spec } = draft;
     const { metadata: template } = spec.template;
     const inherits = sentEmpty(metadata, 'labels') && (template.labels ?? sentEmpty(template, 'labels'));
+    // An update is refused instead, since the field is immutable.
+    if (!context.release.gates.JobManagedBy) spec.managedBy = undefined;
     if (!spec.manualSelector) generateSelector(draft);
     if (inherits) metadata.labels = spec.template.metadata.labels;
     hooks.prepareCreate(draft, context);
@@ -180,23 +184,25 @@ export const jobs = defineResource<Job>({
     validateSpec(job.spec, at.field('spec'));
     validateSpecChanges(job, old, at.field('spec'));
   },
-  *warnings(job, old) {
+  *warnings(job, old, release) {
     if (!old) yield* hostnameWarnings(job);
     if (job.metadata.generation !== old?.metadata.generation) yield* scaleWarnings(job.spec, 'spec');
-    yield* templateWarnings(job, old, job.spec.template);
+    yield* templateWarnings(job, old, job.spec.template, release);
   },
   defaultPropagation: 'Orphan',
   defaultPropagationWarning:
     'child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning',
-  columns: [
-    nameColumn,
-    { name: 'Status', cell: statusLabel },
-    { name: 'Completions', cell: completionsLabel },
-    { name: 'Duration', cell: duration },
-    ageColumn,
-    ...containerColumns<Job>(({ spec }) => spec.template),
-    selectorColumn(({ spec }) => spec.selector),
-  ],
+  varying: (release) => ({
+    columns: [
+      nameColumn,
+      { name: 'Status', cell: (job) => statusLabel(job, release) },
+      { name: 'Completions', cell: completionsLabel },
+      { name: 'Duration', cell: duration },
+      ageColumn,
+      ...containerColumns<Job>(({ spec }) => spec.template),
+      selectorColumn(({ spec }) => spec.selector),
+    ],
+  }),
   selectableFields: { 'status.successful': ({ status }) => String(status.succeeded ?? 0) },
   unknownFieldMessage: (field) => `field label "${field}" not supported for Job`,
   subresources: { status: statusSubresource(validateJobStatus) },

@@ -130,8 +130,12 @@ export async function validateClaimSpec(spec: ResourceClaimSpec, within: Check):
       validateRequestNames(names, item.field('requests'), spec);
       const name = matchAttribute ?? distinctAttribute;
       const attribute = item.field(name === matchAttribute ? 'matchAttribute' : 'distinctAttribute');
-      if (name === undefined) attribute.required();
-      else validateAttributeName(name, attribute);
+      if (name !== undefined) validateAttributeName(name, attribute);
+      else if (!at.release.gates.DRAConsumableCapacity) attribute.required();
+      else
+        item.required(
+          'exactly one of "matchAttribute" or "distinctAttribute" is required, but multiple fields are set',
+        );
       if (name && !name.includes('/')) attribute.invalid(name, 'must include a domain');
     },
   );

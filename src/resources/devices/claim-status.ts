@@ -16,6 +16,7 @@ import { keepAllButStatus } from '../status-only.ts';
 import { validateNodeSelector } from '../volumes/node-selector.ts';
 import { validateAdminAccess, validateRequestName, validateRequestNames } from './claim-spec.ts';
 import {
+  validateBindingConditions,
   validateBytes,
   validateConfiguration,
   validateDistinct,
@@ -25,14 +26,15 @@ import {
   validatePoolName,
 } from './vocabulary.ts';
 
-type DeviceId = Pick<AllocatedDeviceStatus, 'driver' | 'pool' | 'device'>;
+type DeviceId = Pick<AllocatedDeviceStatus, 'driver' | 'pool' | 'device' | 'shareID'>;
 
 const MAX_CONSUMERS = 256;
 
 /** Upstream's type for this has no public contents to print. */
 const SHOWN_ID = { Driver: {}, Pool: {}, Device: {}, ShareID: {} };
 
-const idOf = ({ driver, pool, device }: DeviceId): string => JSON.stringify([driver, pool, device]);
+const idOf = ({ driver, pool, device, shareID = '' }: DeviceId): string =>
+  JSON.stringify([driver, pool, device, shareID]);
 
 const allocatedIdsOf = perObject(({ status }: ResourceClaim) => new Set(status.allocation?.devices.results?.map(idOf)));
 
@@ -46,10 +48,24 @@ const interfaceAddress: Format = (value) => {
   return canonical === value ? [] : [`must be in canonical form ("${canonical}")`];
 };
 
-function validateId({ driver, pool, device }: DeviceId, at: Check): void {
+const uid: Format = (value) => {
+  const bare = value.replace(/^urn:uuid:(?=.{36}$)/i, '').replace(/^.(.{36}).$/, '$1');
+  if (bare.length !== 32 && bare.length !== 36) return [`error validating uid: invalid UUID length: ${value.length}`];
+  if (!/^(?:[\da-f]{32}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/i.test(bare))
+    return ['error validating uid: invalid UUID format'];
+  const isNormal = value.length === 36 && value === value.toLowerCase();
+  return isNormal
+    ? []
+    : [
+        'uid must be in RFC 4122 normalized form, `xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx` with lowercase hexadecimal characters',
+      ];
+};
+
+function validateId({ driver, pool, device, shareID }: DeviceId, at: Check): void {
   validateDriver(driver, at.field('driver'));
   validatePoolName(pool, at.field('pool'));
   at.field('device').format(device, dnsLabel);
+  if (shareID !== undefined) at.field('shareID').format(shareID, uid);
 }
 
 function validateDeviceStatus(device: AllocatedDeviceStatus, at: Check, claim: ResourceClaim): void {
@@ -71,6 +87,7 @@ function validateAllocation({ devices, nodeSelector }: AllocationResult, at: Che
   validateList(devices.results, at.field('devices.results'), 32, (result, item) => {
     validateRequestName(result.request, item.field('request'), spec);
     validateId(result, item);
+    validateBindingConditions(result, item);
   });
   validateList(devices.config, at.field('devices.config'), 64, (configuration, item) => {
     if (item.field('source').present(configuration.source))

@@ -4,12 +4,16 @@ import { dnsSubdomain } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
+import { isExtendedResource } from '../resource-lists.ts';
 import { countedSpec } from './counted-spec.ts';
 import { DEVICES, selectorRule, validateConfiguration, validateList } from './vocabulary.ts';
 
 async function validateSpec({ spec }: DeviceClass, at: Check): Promise<void> {
   (await selectorRule(Boolean(spec.selectors)))(spec.selectors, at.field('spec.selectors'));
   validateList(spec.config, at.field('spec.config'), 32, validateConfiguration);
+  const name = spec.extendedResourceName;
+  if (name !== undefined && !isExtendedResource(name))
+    at.field('spec.extendedResourceName').invalid(name, 'must be a valid extended resource name');
 }
 
 export const deviceClasses = defineResource<DeviceClass>({

@@ -1,15 +1,25 @@
-import type { Device, DeviceAttribute, ResourceSlice, ResourceSliceSpec } from '../../api/generated/resource-v1.ts';
+import type {
+  Device,
+  DeviceAttribute,
+  DeviceTaint,
+  ResourceSlice,
+  ResourceSliceSpec,
+} from '../../api/generated/resource-v1.ts';
 import { goValue } from '../../api/go-value.ts';
+import { formatTime } from '../../api/time.ts';
 import type { Check } from '../../api/validation/check.ts';
-import { dnsLabel, dnsSubdomain, isSemanticVersion } from '../../api/validation/formats.ts';
+import { dnsLabel, dnsSubdomain, isSemanticVersion, labelValue, qualifiedName } from '../../api/validation/formats.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
 import { validateNodeSelector } from '../volumes/node-selector.ts';
+import { validateCapacity } from './capacity.ts';
 import { countedSpec } from './counted-spec.ts';
+import { validateConsumption, validateSharedCounters } from './counters.ts';
 import {
   DEVICES,
   validateAttributeName,
+  validateBindingConditions,
   validateBytes,
   validateDistinct,
   validateDriver,
@@ -36,7 +46,37 @@ function validateAttribute(attribute: DeviceAttribute, at: Check): void {
 const entry = (map: Check, key: string): Check =>
   map.item(key.length > MAX_NAME_LENGTH ? `${key.slice(0, 47)}...${key.slice(-46)}` : key);
 
-function validateDevice({ name, attributes = {}, capacity = {} }: Device, at: Check): void {
+const chosenOf = (fields: object): string[] =>
+  Object.entries(fields).flatMap(([field, value]) => (value ? [`\`${field}\``] : []));
+
+function validateTaint({ key, value, effect }: DeviceTaint, at: Check): void {
+  at.field('key').format(key, qualifiedName);
+  at.field('value').format(value, labelValue);
+  if (at.field('effect').present(effect)) at.field('effect').oneOf(effect, ['NoExecute', 'NoSchedule']);
+}
+
+function validateDevicePlacement({ nodeName, nodeSelector, allNodes }: Device, at: Check, isPerDevice: boolean): void {
+  const choices = '`nodeName`, `nodeSelector`, or `allNodes`';
+  if (!isPerDevice) {
+    if ((nodeName ?? nodeSelector ?? allNodes) !== undefined)
+      at.invalid(
+        null,
+        '`nodeName`, `nodeSelector` and `allNodes` can only be set if `perDeviceNodeSelection` is set to true in the ResourceSlice spec',
+      );
+    return;
+  }
+  if (nodeName) at.field('nodeName').format(nodeName, dnsSubdomain);
+  else if (nodeName === '') at.field('nodeName').invalid('', 'must not be empty');
+  if (nodeSelector) validateNodeSelector(nodeSelector, at.field('nodeSelector'));
+  if (allNodes === false) at.field('allNodes').invalid(false, 'must be either unset or set to true');
+  const chosen = chosenOf({ nodeName, nodeSelector, allNodes });
+  const rule = `exactly one of ${choices} is required when \`perDeviceNodeSelection\` is set to true in the ResourceSlice spec`;
+  if (!chosen.length) at.required(rule);
+  if (chosen.length > 1) at.invalid(`{${chosen.join(', ')}}`, rule);
+}
+
+function validateDevice(device: Device, at: Check, spec: ResourceSliceSpec): void {
+  const { name, attributes = {}, capacity = {} } = device;
   at.field('name').format(name, dnsLabel);
   const count = Object.keys(attributes).length + Object.keys(capacity).length;
   if (count > MAX_PROPERTIES)
@@ -45,10 +85,20 @@ function validateDevice({ name, attributes = {}, capacity = {} }: Device, at: Ch
     validateAttributeName(key, entry(at.field('attributes'), key));
     validateAttribute(attribute, entry(at.field('attributes'), key));
   }
-  for (const key of Object.keys(capacity)) validateAttributeName(key, entry(at.field('capacity'), key));
+  for (const [key, amount] of Object.entries(capacity)) {
+    validateAttributeName(key, entry(at.field('capacity'), key));
+    validateCapacity(amount, entry(at.field('capacity'), key), device.allowMultipleAllocations === true);
+  }
+  validateList(device.taints, at.field('taints'), 4, validateTaint);
+  validateConsumption(device, at, spec);
+  validateDevicePlacement(device, at, spec.perDeviceNodeSelection === true);
+  validateBindingConditions(device, at);
 }
 
-function validatePlacement({ nodeName, nodeSelector, allNodes }: ResourceSliceSpec, at: Check): void {
+function validatePlacement(
+  { nodeName, nodeSelector, allNodes, perDeviceNodeSelection }: ResourceSliceSpec,
+  at: Check,
+): void {
   if (nodeName) at.field('nodeName').format(nodeName, dnsSubdomain);
   else if (nodeName === '') at.field('nodeName').invalid('', 'must be either unset or set to a non-empty string');
   if (nodeSelector) {
@@ -61,9 +111,9 @@ function validatePlacement({ nodeName, nodeSelector, allNodes }: ResourceSliceSp
       );
   }
   if (allNodes === false) at.field('allNodes').invalid(false, 'must be either unset or set to true');
-  const chosen = Object.entries({ nodeName, nodeSelector, allNodes }).flatMap(([field, value]) =>
-    value ? [`\`${field}\``] : [],
-  );
+  if (perDeviceNodeSelection === false)
+    at.field('perDeviceNodeSelection').invalid(false, 'must be either unset or set to true');
+  const chosen = chosenOf({ nodeName, nodeSelector, allNodes, perDeviceNodeSelection });
   if (!chosen.length) at.required(`exactly one of ${PLACEMENTS} is required`);
   if (chosen.length > 1)
     at.invalid(`{${chosen.join(', ')}}`, `exactly one of ${PLACEMENTS} is required, but multiple fields are set`);
@@ -81,16 +131,30 @@ function validateSpec(spec: ResourceSliceSpec, at: Check, old = spec): void {
   at.field('driver').immutable(driver, old.driver);
   at.field('nodeName').immutable(nodeName, old.nodeName);
   validatePlacement(spec, at);
-  validateList(devices, at.field('devices'), 128, validateDevice);
+  validateList(devices, at.field('devices'), 128, (device, item) => validateDevice(device, item, spec));
   validateDistinct(devices, at.field('devices'), ({ name }) => name, 'name');
+  validateSharedCounters(spec, at);
 }
+
+function dateTaints({ spec }: ResourceSlice, now: number): void {
+  for (const { taints = [] } of spec.devices ?? []) for (const taint of taints) taint.timeAdded ??= formatTime(now);
+}
+
+const hooks = countedSpec<ResourceSlice>('resource.v1.ResourceSliceSpec');
 
 export const resourceSlices = defineResource<ResourceSlice>({
   ...DEVICES,
   kind: 'ResourceSlice',
   plural: 'resourceslices',
   namespaced: false,
-  ...countedSpec<ResourceSlice>('resource.v1.ResourceSliceSpec'),
+  prepareCreate(draft, context) {
+    dateTaints(draft, context.now);
+    hooks.prepareCreate?.(draft, context);
+  },
+  prepareUpdate(draft, old, context) {
+    dateTaints(draft, context.now);
+    hooks.prepareUpdate?.(draft, old, context);
+  },
   countsDisabledFields: true,
   validate({ metadata, spec }, at) {
     validateMetadata(metadata, at, dnsSubdomain, false);

@@ -1,8 +1,8 @@
 // The rules that the kinds of dynamic resource allocation share.
-import type { DeviceConfiguration, DeviceSelector } from '../../api/generated/resource-v1.ts';
+import type { Device, DeviceConfiguration, DeviceSelector } from '../../api/generated/resource-v1.ts';
 import { byteLength } from '../../api/go-format.ts';
 import type { Check } from '../../api/validation/check.ts';
-import { dnsSubdomain, patternMessage } from '../../api/validation/formats.ts';
+import { dnsSubdomain, patternMessage, qualifiedName } from '../../api/validation/formats.ts';
 import { isObject, stringify } from '../../base/json.ts';
 
 export const DEVICES = { group: 'resource.k8s.io', version: 'v1', returnsDeletedObject: true } as const;
@@ -80,6 +80,28 @@ export function validateConfiguration({ opaque }: DeviceConfiguration, at: Check
   }
   validateDriver(opaque.driver, at.field('opaque.driver'));
   validateJsonObject(opaque.parameters, at.field('opaque.parameters'));
+}
+
+export function validateBindingConditions(
+  holder: Pick<Device, 'bindingConditions' | 'bindingFailureConditions'>,
+  at: Check,
+): void {
+  const { bindingConditions: successes, bindingFailureConditions: failures } = holder;
+  for (const field of ['bindingConditions', 'bindingFailureConditions'] as const) {
+    validateList(holder[field], at.field(field), 4, (type, item) => item.format(type, qualifiedName));
+    validateDistinct(holder[field], at.field(field), (type) => type);
+  }
+  at.field('bindingFailureConditions').each(failures, (type, item) => {
+    if (successes?.includes(type))
+      item.invalid(type, 'bindingFailureConditions must not overlap with bindingConditions');
+  });
+  if (failures && !successes)
+    at.field('bindingConditions').invalid(null, 'bindingConditions are required to use bindingFailureConditions');
+  if (successes && !failures)
+    at.field('bindingFailureConditions').invalid(
+      null,
+      'bindingFailureConditions are required to use bindingConditions',
+    );
 }
 
 export type SelectorRule = (selectors: Items<DeviceSelector>, at: Check) => void;

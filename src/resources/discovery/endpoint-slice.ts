@@ -2,7 +2,7 @@ import type { Endpoint, EndpointPort, EndpointSlice } from '../../api/generated/
 import { parseIp } from '../../api/ip.ts';
 import type { Check, Format } from '../../api/validation/check.ts';
 import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from '../../api/validation/formats.ts';
-import { ipWarnings, legacyIp, strictIp } from '../../api/validation/ip.ts';
+import { ipWarnings, strictIp, validateLegacyIp } from '../../api/validation/ip.ts';
 import { validateMetadata } from '../../api/validation/metadata.ts';
 import { PROTOCOLS } from '../../api/validation/ports.ts';
 import { deepEqual } from '../../base/json.ts';
@@ -30,19 +30,23 @@ function validateDomain(address: string, at: Check): void {
 }
 
 const ipOf =
-  (family: number, syntax: Format) =>
+  (family: number, validateSyntax: (address: string, at: Check) => boolean) =>
   (address: string, at: Check, list: Check): void => {
-    if (syntax(address).length) at.format(address, syntax);
-    else {
-      if (parseIp(address)?.family !== family) list.invalid(address, `must be an IPv${family} address`);
-      at.format(address, backendIp);
-    }
+    const isStrict = at.release.has.endpointSliceAddressRules;
+    if (!(isStrict ? validateSyntax : validateLegacyIp)(address, at)) return;
+    if (parseIp(address)?.family !== family) (isStrict ? list : at).invalid(address, `must be an IPv${family} address`);
+    at.format(address, backendIp);
   };
+
+function validateIpv6(address: string, at: Check): boolean {
+  at.format(address, strictIp);
+  return !strictIp(address).length;
+}
 
 const ADDRESS_RULES = new Map<string, (address: string, at: Check, list: Check) => void>([
   ['FQDN', validateDomain],
-  ['IPv4', ipOf(4, legacyIp)],
-  ['IPv6', ipOf(6, strictIp)],
+  ['IPv4', ipOf(4, validateLegacyIp)],
+  ['IPv6', ipOf(6, validateIpv6)],
 ]);
 
 /** Returns whether the hints are few enough to look at. */
@@ -119,6 +123,7 @@ export const endpointSlices = defineResource<EndpointSlice>({
       port.protocol ??= 'TCP';
     }
   },
+  countsDisabledFields: true,
   prepareCreate(draft) {
     draft.metadata.generation = 1;
     dropTopology(draft);
@@ -133,9 +138,10 @@ export const endpointSlices = defineResource<EndpointSlice>({
     validateSlice(deepEqual(slice.endpoints, old.endpoints) ? { ...slice, endpoints: null } : slice, at);
     at.field('addressType').immutable(slice.addressType, old.addressType);
   },
-  *warnings({ metadata, addressType, endpoints }, old) {
+  *warnings({ metadata, addressType, endpoints }, old, { has }) {
     if (!old && addressType === 'FQDN') yield 'spec.addressType: FQDN endpoints are deprecated';
-    if (CONTROLLERS.includes(metadata.labels?.['endpointslice.kubernetes.io/managed-by'] ?? '')) return;
+    if (!has.ipWarnings || CONTROLLERS.includes(metadata.labels?.['endpointslice.kubernetes.io/managed-by'] ?? ''))
+      return;
     for (const [number, { addresses }] of (endpoints ?? []).entries()) {
       for (const [index, address] of (addresses ?? []).entries())
         yield* ipWarnings(`endpoints[${number}].addresses[${index}]`, address);

@@ -1,7 +1,7 @@
 import type { EndpointAddress, EndpointSubset, Endpoints } from '../../api/generated/core-v1.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsLabel, dnsSubdomain, qualifiedName } from '../../api/validation/formats.ts';
-import { ipWarnings, legacyIp } from '../../api/validation/ip.ts';
+import { ipWarnings, validateLegacyIp } from '../../api/validation/ip.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { PROTOCOLS, validatePort } from '../../api/validation/ports.ts';
 import { deepEqual } from '../../base/json.ts';
@@ -10,10 +10,11 @@ import { abbreviate } from '../abbreviate.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
 import { backendIp } from '../endpoint-ip.ts';
 
+const DEPRECATION = 'v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice';
 const ADDRESS_LISTS = ['addresses', 'notReadyAddresses'] as const;
 
 function validateAddress({ ip, hostname, nodeName }: EndpointAddress, at: Check): void {
-  at.field('ip').format(ip, legacyIp);
+  validateLegacyIp(ip, at.field('ip'));
   if (hostname) at.field('hostname').format(hostname, dnsLabel);
   if (nodeName !== undefined) at.field('nodeName').format(nodeName, dnsSubdomain);
   at.field('ip').format(ip, backendIp);
@@ -44,7 +45,7 @@ export const endpoints = defineResource<Endpoints>({
   shortNames: ['ep'],
   namespaced: true,
   createOnUpdate: true,
-  deprecation: 'v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice',
+  varying: ({ has }) => ({ deprecation: has.endpointsDeprecation ? DEPRECATION : undefined }),
   defaults({ subsets = [] }) {
     for (const port of subsets.flatMap(({ ports = [] }) => ports)) port.protocol ||= 'TCP';
   },
@@ -56,8 +57,8 @@ export const endpoints = defineResource<Endpoints>({
     validateMetadataUpdate(object.metadata, old.metadata, at);
     this.validate(deepEqual(object.subsets, old.subsets) ? { metadata: object.metadata } : object, at, context);
   },
-  *warnings({ metadata, subsets = [] }) {
-    if (metadata.labels?.['endpoints.kubernetes.io/managed-by'] === 'endpoint-controller') return;
+  *warnings({ metadata, subsets = [] }, _, { has }) {
+    if (!has.ipWarnings || metadata.labels?.['endpoints.kubernetes.io/managed-by'] === 'endpoint-controller') return;
     for (const [number, subset] of subsets.entries()) {
       for (const list of ADDRESS_LISTS) {
         for (const [index, { ip }] of (subset[list] ?? []).entries())

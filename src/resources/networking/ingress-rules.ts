@@ -11,6 +11,7 @@ import { sentEmpty } from '../../api/sent-empty.ts';
 import type { Check, Format } from '../../api/validation/check.ts';
 import {
   dns1035Label,
+  dnsLabel,
   dnsSubdomain,
   LABEL,
   limited,
@@ -38,7 +39,8 @@ export function validateTypedReference({ apiGroup, kind, name }: TypedLocalObjec
 }
 
 function validateServiceBackend({ name, port }: IngressServiceBackend, at: Check): void {
-  at.field('service.name').present(name, dns1035Label);
+  const isRelaxed = dns1035Label(name).length && at.allows('RelaxedServiceNameValidation');
+  at.field('service.name').present(name, isRelaxed ? dnsLabel : dns1035Label);
   if (port.name && port.number) at.invalid('', 'cannot set both port name & port number');
   else if (port.name) validatePort(port.name, at.field('service.port.name'));
   else if (port.number) validatePort(port.number, at.field('service.port.number'));

@@ -1,7 +1,7 @@
 import type { Ingress } from '../../api/generated/networking-v1.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsSubdomain } from '../../api/validation/formats.ts';
-import { legacyIp } from '../../api/validation/ip.ts';
+import { validateLegacyIp } from '../../api/validation/ip.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn, orNone } from '../columns.ts';
@@ -14,7 +14,7 @@ const SHOWN_HOSTS = 3;
 
 function validateStatus({ status }: Ingress, _old: Ingress, at: Check): void {
   at.field('loadBalancer.ingress').each(status.loadBalancer.ingress, ({ ip, hostname }, item) => {
-    if (ip) item.field('ip').format(ip, legacyIp);
+    if (ip) validateLegacyIp(ip, item.field('ip'));
     validateBalancerHostname(hostname, item.field('hostname'));
   });
 }

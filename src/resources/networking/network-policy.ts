@@ -10,7 +10,7 @@ import { formatSelector } from '../../api/label-selector.ts';
 import { isIdentical } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsSubdomain } from '../../api/validation/formats.ts';
-import { cidrWarnings, legacyCidr } from '../../api/validation/ip.ts';
+import { cidrWarnings, validateLegacyCidr } from '../../api/validation/ip.ts';
 import { validateLabelSelector, validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { validatePort } from '../../api/validation/ports.ts';
 import { defineResource } from '../../registry/resource.ts';
@@ -51,13 +51,13 @@ function validatePortRange({ protocol, port, endPort }: NetworkPolicyPort, at: C
 }
 
 function validateBlock({ cidr, except }: IPBlock, at: Check): void {
-  at.field('cidr').present(cidr, legacyCidr);
+  if (at.field('cidr').present(cidr)) validateLegacyCidr(cidr, at.field('cidr'));
   const outer = parseCidr(cidr);
   if (!outer) return;
   at.field('except').each(except, (text, item) => {
+    validateLegacyCidr(text, item);
     const inner = parseCidr(text);
-    if (!inner) item.format(text, legacyCidr);
-    else if (!cidrContains(outer, networkOf(inner)) || inner.length <= outer.length)
+    if (inner && (!cidrContains(outer, networkOf(inner)) || inner.length <= outer.length))
       item.invalid(text, 'must be a strict subset of `cidr`');
   });
 }
@@ -108,7 +108,8 @@ export const networkPolicies = defineResource<NetworkPolicy>({
     validateMetadataUpdate(metadata, old.metadata, at);
     validateSpec(spec, at);
   },
-  *warnings({ spec }) {
+  *warnings({ spec }, _, { has }) {
+    if (!has.ipWarnings) return;
     for (const { path, peersField, peers = [] } of rulesOf(spec)) {
       for (const [number, { ipBlock }] of peers.entries()) {
         const block = `${path}.${peersField}[${number}].ipBlock`;

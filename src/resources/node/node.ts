@@ -1,4 +1,5 @@
 import type { Node } from '../../api/generated/core-v1.ts';
+import type { Release } from '../../api/release.ts';
 import { noteEmpty, sentEmpty } from '../../api/sent-empty.ts';
 import { cidrWarnings } from '../../api/validation/ip.ts';
 import { type Column, defineResource } from '../../registry/resource.ts';
@@ -33,9 +34,10 @@ const infoColumn = (name: string, field: 'osImage' | 'kernelVersion' | 'containe
   cell: ({ status }) => status.nodeInfo[field] || '<unknown>',
 });
 
-function* warnings({ spec }: Node): Iterable<string> {
+function* warnings({ spec }: Node, _old: Node | undefined, { has }: Release): Iterable<string> {
   if (spec.configSource) yield 'spec.configSource: the feature is removed';
   if (spec.externalID) yield 'spec.externalID: this field is deprecated, and is unused by Kubernetes';
+  if (!has.ipWarnings) return;
   for (const [index, cidr] of (spec.podCIDRs ?? []).entries()) yield* cidrWarnings(`spec.podCIDRs[${index}]`, cidr);
 }
 
@@ -59,7 +61,10 @@ export const nodes = defineResource<Node>({
     roundResources(status.allocatable);
   },
   lacksDefaults: ({ status }) => !status.allocatable && Boolean(status.capacity),
-  prepareCreate({ spec, status }) {
+  prepareCreate({ spec, status }, { release: { gates } }) {
+    // A write to the status keeps these regardless.
+    if (!gates.SupplementalGroupsPolicy) status.features = undefined;
+    if (!gates.RecursiveReadOnlyMounts && !gates.UserNamespacesSupport) status.runtimeHandlers = undefined;
     spec.configSource = undefined;
     status.config = undefined;
     defaultWhenStored(status);

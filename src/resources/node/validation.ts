@@ -4,7 +4,7 @@ import { goValue } from '../../api/go-value.ts';
 import { parseCidr } from '../../api/ip.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { configKey, dnsLabel, dnsSubdomain, labelValue, qualifiedName } from '../../api/validation/formats.ts';
-import { legacyCidr } from '../../api/validation/ip.ts';
+import { validateLegacyCidr } from '../../api/validation/ip.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { deepEqual } from '../../base/json.ts';
 import { listOf, memberOf, readAnnotation } from '../annotation-json.ts';
@@ -28,7 +28,7 @@ function validateTaints(taints: Taint[] | undefined, list: Check): void {
 }
 
 function validatePodCidrs(cidrs: string[], list: Check): void {
-  list.each(cidrs, (cidr, at) => at.format(cidr, legacyCidr));
+  list.each(cidrs, validateLegacyCidr);
   if (cidrs.length < 2) return;
   const families = new Set(cidrs.map((cidr) => parseCidr(cidr)?.ip.family));
   const malformed = cidrs.find((cidr) => !parseCidr(cidr));

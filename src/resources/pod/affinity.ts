@@ -1,5 +1,6 @@
 import type { Affinity, PodAffinityTerm, PodSpec, TopologySpreadConstraint } from '../../api/generated/core-v1.ts';
 import type { LabelSelector } from '../../api/generated/meta-v1.ts';
+import type { Release } from '../../api/release.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsLabel, qualifiedName } from '../../api/validation/formats.ts';
 import { validateLabelSelector } from '../../api/validation/metadata.ts';
@@ -9,6 +10,7 @@ import { validateNodeSelector, validateNodeSelectorTerm } from '../volumes/node-
 export const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
 export const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
 export const POD_AFFINITIES = ['podAffinity', 'podAntiAffinity'] as const;
+const SPREAD_MERGE = 'MatchLabelKeysInPodTopologySpreadSelectorMerge';
 
 function validateWeight(weight: number, at: Check): void {
   if (weight < 1 || weight > 100) at.field('weight').invalid(weight, 'must be in the range 1-100');
@@ -30,6 +32,19 @@ function validateMergedKeys(keys: string[] | undefined, selector: LabelSelector 
       at.item(index).invalid(key, 'exists in both matchLabelKeys and labelSelector');
     seen.add(key);
   }
+}
+
+function validateUnmergedKeys(keys: string[], selector: LabelSelector | undefined, list: Check): void {
+  if (!selector) list.forbidden('must not be specified when labelSelector is not set');
+  const used = [
+    ...Object.keys(selector?.matchLabels ?? {}),
+    ...(selector?.matchExpressions ?? []).map(({ key }) => key),
+  ];
+  list.each(keys, (key, at) => {
+    at.format(key, qualifiedName);
+    if (used.includes(key) && !at.excuses(SPREAD_MERGE))
+      at.invalid(key, 'exists in both matchLabelKeys and labelSelector');
+  });
 }
 
 function validateTerm(term: PodAffinityTerm, at: Check): void {
@@ -81,8 +96,10 @@ export function validateSpread(constraints: TopologySpreadConstraint[], list: Ch
     for (const policy of ['nodeAffinityPolicy', 'nodeTaintsPolicy'] as const) {
       if (constraint[policy] !== undefined) at.field(policy).oneOf(constraint[policy], ['Honor', 'Ignore']);
     }
-    validateLabelKeys(matchLabelKeys, labelSelector, at.field('matchLabelKeys'));
-    validateMergedKeys(matchLabelKeys, labelSelector, at);
+    if (at.release.gates[SPREAD_MERGE]) {
+      validateLabelKeys(matchLabelKeys, labelSelector, at.field('matchLabelKeys'));
+      validateMergedKeys(matchLabelKeys, labelSelector, at);
+    } else if (matchLabelKeys) validateUnmergedKeys(matchLabelKeys, labelSelector, at.field('matchLabelKeys'));
     validateLabelSelector(labelSelector, at.field('labelSelector'));
   });
 }
@@ -91,13 +108,15 @@ export function validateSpread(constraints: TopologySpreadConstraint[], list: Ch
 export function mergeLabelKeys(
   { affinity, topologySpreadConstraints }: PodSpec,
   labels: Record<string, string> | undefined,
+  { gates }: Release,
 ): void {
   if (!affinity && !topologySpreadConstraints) return;
   const terms: Omit<PodAffinityTerm, 'topologyKey'>[] = POD_AFFINITIES.flatMap((kind) => [
     ...(affinity?.[kind]?.[REQUIRED] ?? []),
     ...(affinity?.[kind]?.[PREFERRED] ?? []).map(({ podAffinityTerm }) => podAffinityTerm),
   ]);
-  for (const { labelSelector, matchLabelKeys, mismatchLabelKeys } of terms.concat(topologySpreadConstraints ?? [])) {
+  if (gates[SPREAD_MERGE]) terms.push(...(topologySpreadConstraints ?? []));
+  for (const { labelSelector, matchLabelKeys, mismatchLabelKeys } of terms) {
     const tests = (operator: string, keys: string[] = []) =>
       keys.flatMap((key) =>
         own(labels, key) === undefined ? [] : { key, operator, values: [own(labels, key) ?? ''] },

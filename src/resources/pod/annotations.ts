@@ -58,7 +58,8 @@ export function validatePodAnnotations(annotations: Annotations | undefined, spe
     if (typeof parsed === 'string') at.invalid(TOLERATIONS, parsed);
     else at.field(TOLERATIONS).each(parsed, validateToleration);
   }
-  if (cost !== undefined && !(/^(0|-\d+|[1-9]\d*)$/.test(cost) && Number(cost) === (Number(cost) | 0))) {
+  const isCostSound = cost === undefined || (/^(0|-\d+|[1-9]\d*)$/.test(cost) && Number(cost) === (Number(cost) | 0));
+  if (!isCostSound && at.release.gates.PodDeletionCost && !at.excuses(DELETION_COST)) {
     at.item(DELETION_COST).invalid(cost, 'must be a 32bit integer');
   }
   const entries = Object.entries(annotations);
@@ -144,4 +145,15 @@ export function validateAnnotationChanges(annotations: Annotations = {}, old: An
   };
   for (const key in old) if (own(annotations, key) !== old[key]) refuse(key, 'remove or update');
   for (const key in annotations) if (own(old, key) === undefined) refuse(key, 'add');
+}
+
+/** For older kubelets, which read only the annotations. */
+export function copyAppArmorFields({ metadata, spec }: PodTemplateSpec): void {
+  if (spec.os?.name === 'windows') return;
+  for (const { name, securityContext } of allContainers(spec)) {
+    const { type, localhostProfile } = securityContext?.appArmorProfile ?? spec.securityContext?.appArmorProfile ?? {};
+    const local = localhostProfile === undefined ? undefined : `${LOCAL}${localhostProfile}`;
+    const value = own({ Unconfined: 'unconfined', RuntimeDefault: 'runtime/default', Localhost: local }, type ?? '');
+    if (value) metadata.annotations = { [`${APP_ARMOR}${name}`]: value, ...metadata.annotations };
+  }
 }

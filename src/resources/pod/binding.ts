@@ -39,6 +39,10 @@ async function bind({ metadata, target }: Binding, pod: Parent<Pod>, context: Re
     if (problem) throw conflict({ group: '', plural: 'pods/binding' }, name, problem);
     draft.spec.nodeName = target.name;
     if (metadata.annotations) draft.metadata.annotations = { ...draft.metadata.annotations, ...metadata.annotations };
+    const { gates } = context.release;
+    if (gates.PodTopologyLabelsAdmission && metadata.labels)
+      draft.metadata.labels = { ...draft.metadata.labels, ...metadata.labels };
+    if (gates.ClearingNominatedNodeNameAfterBinding) draft.status.nominatedNodeName = undefined;
     setCondition(draft.status, { type: 'PodScheduled', status: 'True' }, context.now);
   });
   return success(undefined, 201);

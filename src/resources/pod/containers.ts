@@ -7,11 +7,20 @@ import { validateEnvFrom, validateEnvVar } from './env.ts';
 import { validateDevices, validateMounts } from './mounts.ts';
 import { PROBES, validateHooksAndProbes } from './probes.ts';
 import { validateRequirements } from './resources.ts';
+import { validateRestartRules } from './restart-rules.ts';
 import { validateSecurityContext } from './security-context.ts';
 import type { Volumes } from './volumes.ts';
 
 const NOT_EPHEMERAL = 'cannot be set for an Ephemeral Container';
-const NOT_FOR_EPHEMERAL = ['ports', 'resources', 'resizePolicy', ...PROBES, 'lifecycle'] as const;
+const NOT_FOR_EPHEMERAL = [
+  'ports',
+  'resources',
+  'resizePolicy',
+  'restartPolicy',
+  'restartPolicyRules',
+  ...PROBES,
+  'lifecycle',
+] as const;
 
 function validatePorts(ports: ContainerPort[], list: Check): void {
   const names = new Set<string>();
@@ -66,7 +75,7 @@ function validateHostPorts(containers: Container[], list: Check): void {
 
 function validateInitOnly(container: Container, at: Check, spec: PodSpec): void {
   if (container.restartPolicy === 'Always') {
-    validateHooksAndProbes(container, at, spec.terminationGracePeriodSeconds);
+    validateHooksAndProbes(container, at, spec);
     return;
   }
   for (const field of ['lifecycle', ...PROBES] as const) {
@@ -93,7 +102,8 @@ export function validateContainers(spec: PodSpec, parent: Check, volumes: Volume
   list.each(spec.containers, (container, at) => {
     validateContainer(container, at, spec, volumes);
     at.field('name').unique(container.name, names);
-    validateHooksAndProbes(container, at, spec.terminationGracePeriodSeconds);
+    validateHooksAndProbes(container, at, spec);
+    validateRestartRules(container, at, false);
   });
   validateHostPorts(spec.containers ?? [], list);
 
@@ -104,6 +114,7 @@ export function validateContainers(spec: PodSpec, parent: Check, volumes: Volume
     if (container.name || names.has('')) at.field('name').unique(container.name, names);
     // They run one at a time, so each has the host's ports to itself.
     validateHostPorts([container], initList);
+    validateRestartRules(container, at, true);
     validateInitOnly(container, at, spec);
   });
 

@@ -6,6 +6,7 @@ import type {
   PodSpec,
   Volume,
 } from '../../api/generated/core-v1.ts';
+import type { Release } from '../../api/release.ts';
 import { isStoredSpec } from '../../registry/draft.ts';
 import { containerTotals } from '../../rules/pod-totals.ts';
 import { canOvercommit, isHugePages, roundResources } from '../resource-lists.ts';
@@ -54,8 +55,9 @@ function defaultContainer(container: Container): void {
   for (const hook of HOOKS) defaultHttpGet(container.lifecycle?.[hook]?.httpGet);
 }
 
-function defaultVolume(volume: Volume): void {
-  const { secret, configMap, downwardAPI, projected, ephemeral } = volume;
+function defaultVolume(volume: Volume, { gates }: Release): void {
+  const { secret, configMap, downwardAPI, projected, ephemeral, image } = volume;
+  if (image && gates.ImageVolume) image.pullPolicy ||= defaultPullPolicy(image.reference ?? '');
   if (Object.values(volume).every((value) => typeof value !== 'object')) volume.emptyDir = {};
   for (const files of [secret, configMap, downwardAPI, projected]) if (files) files.defaultMode ??= 0o644;
   downwardAPI?.items?.forEach(defaultFieldRef);
@@ -72,7 +74,7 @@ function dropRetiredAnnotations({ annotations }: Pod['metadata']): void {
 }
 
 /** The defaults that pods and templates share. */
-export function defaultPodTemplate({ metadata, spec }: Pick<Pod, 'metadata' | 'spec'>): void {
+export function defaultPodTemplate({ metadata, spec }: Pick<Pod, 'metadata' | 'spec'>, release: Release): void {
   dropRetiredAnnotations(metadata);
   spec.dnsPolicy ||= 'ClusterFirst';
   spec.restartPolicy ||= 'Always';
@@ -84,42 +86,54 @@ export function defaultPodTemplate({ metadata, spec }: Pick<Pod, 'metadata' | 's
     spec.serviceAccountName = account;
     spec.serviceAccount = account;
   }
-  spec.volumes?.forEach(defaultVolume);
+  for (const volume of spec.volumes ?? []) defaultVolume(volume, release);
   for (const list of CONTAINER_LISTS) spec[list]?.forEach(defaultContainer);
   roundResources(spec.overhead);
   roundResources(spec.resources?.limits);
   roundResources(spec.resources?.requests);
 }
 
-function defaultPodResources(spec: PodSpec): void {
+function defaultPodResources(spec: PodSpec, { has }: Release): void {
   const { resources } = spec;
   if (!resources?.limits && !resources?.requests) return;
   const pages = [...containerTotals(spec, 'limits')].filter(
     ([name]) => isHugePages(name) && !resources.requests?.[name],
   );
-  if (pages.length) resources.limits = { ...Object.fromEntries(pages), ...resources.limits };
+  if (pages.length && has.podLevelHugePages) resources.limits = { ...Object.fromEntries(pages), ...resources.limits };
   if (!resources.limits) return;
   const asked = [...containerTotals(spec, 'requests')].filter(([name]) => canOvercommit(name));
-  const implied = [...Object.entries(resources.limits), ...asked].filter(([name]) => isPodLevelResource(name));
+  const implied = [...Object.entries(resources.limits), ...asked].filter(
+    ([name]) => isPodLevelResource(name) && (has.podLevelHugePages || !isHugePages(name)),
+  );
   if (implied.length) resources.requests = { ...Object.fromEntries(implied), ...resources.requests };
 }
 
-function defaultSpec(pod: Pod): void {
+function defaultResizePolicy(container: Container): void {
+  for (const resourceName of ['cpu', 'memory']) {
+    const { resizePolicy = [], resources } = container;
+    if (resources.requests?.[resourceName] && !resizePolicy.some((each) => each.resourceName === resourceName))
+      container.resizePolicy = [...resizePolicy, { resourceName, restartPolicy: 'NotRequired' }];
+  }
+}
+
+function defaultSpec(pod: Pod, release: Release): void {
   const { spec } = pod;
-  defaultPodTemplate(pod);
+  defaultPodTemplate(pod, release);
   for (const { resources, ports = [] } of [...(spec.containers ?? []), ...(spec.initContainers ?? [])]) {
     if (resources.limits) resources.requests = { ...resources.limits, ...resources.requests };
     if (spec.hostNetwork) for (const port of ports) port.hostPort ||= port.containerPort;
   }
-  defaultPodResources(spec);
+  if (release.gates.PodLevelResources) defaultPodResources(spec, release);
+  if (release.gates.InPlacePodVerticalScaling && !release.has.resizeOfSidecars)
+    spec.containers?.forEach(defaultResizePolicy);
   spec.enableServiceLinks ??= true;
   if ((spec.terminationGracePeriodSeconds ?? 0) < 0) spec.terminationGracePeriodSeconds = 1;
 }
 
-export function defaultPod(pod: Pod): void {
+export function defaultPod(pod: Pod, release: Release): void {
   const { metadata, spec, status } = pod;
   if (isStoredSpec(spec)) dropRetiredAnnotations(metadata);
-  else defaultSpec(pod);
+  else defaultSpec(pod, release);
   // Older node agents set only `podIP`, so it wins where the two disagree.
   if (status.podIP && status.podIP !== status.podIPs?.[0]?.ip) status.podIPs = [{ ip: status.podIP }];
   else if (status.podIPs?.[0]?.ip) status.podIP ||= status.podIPs[0].ip;

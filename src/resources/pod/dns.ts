@@ -2,7 +2,7 @@ import type { HostAlias, PodSpec } from '../../api/generated/core-v1.ts';
 import { byteLength } from '../../api/go-format.ts';
 import type { Check, Format } from '../../api/validation/check.ts';
 import { dnsSubdomain, limited, patternMessage } from '../../api/validation/formats.ts';
-import { legacyIp } from '../../api/validation/ip.ts';
+import { validateLegacyIp } from '../../api/validation/ip.ts';
 
 const SEARCH_LABEL = '_?[a-z0-9]([-_a-z0-9]*[a-z0-9])?';
 
@@ -30,18 +30,20 @@ export function validateDnsConfig({ dnsPolicy, dnsConfig }: PodSpec, at: Check):
     return;
   }
   if (nameservers.length > 3) serversAt.invalid(nameservers, 'must not have more than 3 nameservers');
-  serversAt.each(nameservers, (server, item) => item.format(server, legacyIp));
+  serversAt.each(nameservers, validateLegacyIp);
   if (searches.length > 32) searchesAt.invalid(searches, 'must not have more than 32 search paths');
   if (byteLength(searches.join(' ')) > 2048) {
     searchesAt.invalid(searches, 'must not have more than 2048 characters (including spaces) in the search list');
   }
   searchesAt.each(searches, (domain, item) => {
-    if (domain !== '.') item.format(domain.replace(/\.$/, ''), searchDomain);
+    const name = domain.replace(/\.$/, '');
+    if (dnsSubdomain(name).length && !item.allows('RelaxedDNSSearchValidation')) item.format(name, dnsSubdomain);
+    else if (domain !== '.') item.format(name, searchDomain);
   });
   at.field('options').each(options, ({ name }, item) => item.present(name, undefined, 'must not be empty'));
 }
 
 export function validateHostAlias({ ip, hostnames }: HostAlias, at: Check): void {
-  at.field('ip').format(ip, legacyIp);
+  validateLegacyIp(ip, at.field('ip'));
   at.field('hostnames').each(hostnames, (hostname, item) => item.format(hostname, dnsSubdomain));
 }

@@ -1,8 +1,10 @@
 // What a pod may ask of its host, given its operating system and the namespaces that it shares.
 
 import type { PodSpec } from '../../api/generated/core-v1.ts';
+import { byteLength } from '../../api/go-format.ts';
 import { sentEmpty } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
+import { dnsSubdomain } from '../../api/validation/formats.ts';
 import { allContainers, eachContainer } from './containers.ts';
 
 const WINDOWS_REFUSES = {
@@ -70,9 +72,20 @@ export function validateHostUsers(spec: PodSpec, at: Check): void {
   ] as const) {
     if (spec[field]) at.field(shown).forbidden(why);
   }
+  if (!at.release.has.userNamespaceDeviceRule) return;
   eachContainer(spec, at, ({ volumeDevices }, container) => {
     if (volumeDevices) container.field('volumeDevices').forbidden(why);
   });
+}
+
+export function validateHostnameOverride(spec: PodSpec, parent: Check): void {
+  const { hostnameOverride: name } = spec;
+  if (name === undefined) return;
+  const at = parent.field('hostnameOverride');
+  for (const field of ['setHostnameAsFQDN', 'hostNetwork'] as const)
+    if (spec[field]) at.forbidden(`may not be specified when ${field} is true`);
+  if (byteLength(name) > 64) at.tooLong(64);
+  at.format(name, dnsSubdomain);
 }
 
 function refuseAll<T extends object>(

@@ -42,6 +42,10 @@ export function validateMounts(container: Container, list: Check, volumes: Volum
       if (subPath) at.field('subPathExpr').invalid(subPathExpr, 'subPathExpr and subPath are mutually exclusive');
       validateDescendingPath(subPathExpr, list.field('subPathExpr'));
     }
+    if (volumes.get(name)?.image && !at.release.has.imageVolumeSubPaths) {
+      for (const field of ['subPath', 'subPathExpr'] as const)
+        if (mount[field]) at.field(field).invalid(mount[field], 'not allowed in image volume sources');
+    }
     validateMountModes(mount, container, list);
   });
 }

@@ -1,6 +1,8 @@
 // Warnings about two files or two ports that get in each other's way.
+
 import type { ContainerPort, PodSpec, Volume, VolumeProjection } from '../../api/generated/core-v1.ts';
 import { quote } from '../../api/go-format.ts';
+import type { Release } from '../../api/release.ts';
 import { CONTAINER_LISTS } from './containers.ts';
 
 /** Every pair is compared, so each item is held against only this many before it. */
@@ -30,7 +32,14 @@ function* overlaps(files: File[], earlier: File[] = []): Iterable<string> {
   }
 }
 
-function projectedFiles({ configMap, secret, downwardAPI, serviceAccountToken }: VolumeProjection): File[] {
+function projectedFiles({
+  configMap,
+  secret,
+  downwardAPI,
+  serviceAccountToken,
+  clusterTrustBundle: bundle,
+}: VolumeProjection): File[] {
+  if (bundle) return filesOf([bundle], `ClusterTrustBundle ${quote(bundle.name ?? bundle.signerName ?? '')}`);
   if (configMap?.items) return filesOf(configMap.items, `ConfigMap ${quote(configMap.name ?? '')}`);
   if (secret?.items) return filesOf(secret.items, `Secret ${quote(secret.name ?? '')}`);
   return serviceAccountToken
@@ -88,7 +97,7 @@ export function mayClash(spec: PodSpec): boolean {
   return false;
 }
 
-export function* portWarnings(spec: PodSpec, path: string): Iterable<string> {
+export function* portWarnings(spec: PodSpec, path: string, { has }: Release): Iterable<string> {
   const ports = CONTAINER_LISTS.flatMap((list) =>
     (spec[list] ?? []).flatMap(({ ports = [] }, index) =>
       ports.map((port, position) => ({ port, at: `${path}.${list}[${index}].ports[${position}]` })),
@@ -110,7 +119,7 @@ export function* portWarnings(spec: PodSpec, path: string): Iterable<string> {
       }
     }
     if (others.length < MAX_COMPARED) byNumber.set(`${containerPort}/${protocol}`, [...others, { port, at }]);
-    if (!name) continue;
+    if (!name || !has.portNameWarnings) continue;
     const first = byName.get(name);
     if (!first) byName.set(name, at);
     else

@@ -15,7 +15,7 @@ export const podTemplates = defineResource<PodTemplate>({
   kind: 'PodTemplate',
   plural: 'podtemplates',
   namespaced: true,
-  defaults: ({ template }) => defaultPodTemplate(template),
+  defaults: ({ template }, release) => defaultPodTemplate(template, release),
   prepareCreate({ metadata }) {
     metadata.generation = 1;
   },
@@ -30,7 +30,7 @@ export const podTemplates = defineResource<PodTemplate>({
     validateMetadataUpdate(metadata, old.metadata, at);
     validatePodTemplate(template, at.field('template'));
   },
-  warnings: (object, old) => templateWarnings(object, old, object.template, 'template.'),
+  warnings: (object, old, release) => templateWarnings(object, old, object.template, release, 'template.'),
   returnsDeletedObject: true,
   columns: [
     nameColumn,

@@ -2,10 +2,9 @@ import type { Pod } from '../../api/generated/core-v1.ts';
 import { defineResource, type StreamSubresource, type Verb } from '../../registry/resource.ts';
 import { isPodTerminal } from '../../rules/pod-status.ts';
 import { qosClass } from '../../rules/qos.ts';
-import { raiseGeneration } from '../generation.ts';
 import { hostnameWarnings } from '../name-warnings.ts';
 import { mergeLabelKeys } from './affinity.ts';
-import { copyAppArmorAnnotations } from './annotations.ts';
+import { copyAppArmorAnnotations, copyAppArmorFields } from './annotations.ts';
 import { binding } from './binding.ts';
 import { podColumns, podRowConditions } from './columns.ts';
 import { setCondition } from './conditions.ts';
@@ -13,7 +12,7 @@ import { defaultPod } from './defaults.ts';
 import { eviction } from './eviction.ts';
 import { ephemeralContainers, resize } from './spec-subresources.ts';
 import { podStatus } from './status.ts';
-import { sameSpec, validatePodUpdate } from './update.ts';
+import { countSpecChange, validatePodUpdate } from './update.ts';
 import { validateNewPod } from './validate.ts';
 import { podWarnings } from './warnings.ts';
 
@@ -35,7 +34,7 @@ export const pods = defineResource<Pod>({
   sharesSpec: true,
   prepareCreate(draft, context) {
     const { metadata, spec } = draft;
-    metadata.generation = 1;
+    if (context.release.has.podGeneration) metadata.generation = 1;
     draft.status = { phase: 'Pending', qosClass: qosClass(spec) };
     if (spec.schedulingGates) {
       const message = 'Scheduling is blocked due to non-empty scheduling gates';
@@ -45,17 +44,19 @@ export const pods = defineResource<Pod>({
         context.now,
       );
     }
-    mergeLabelKeys(spec, metadata.labels);
+    mergeLabelKeys(spec, metadata.labels, context.release);
     for (const warning of copyAppArmorAnnotations(draft)) context.warn(warning);
+    if (!context.release.has.appArmorOnlyInFields) copyAppArmorFields(draft);
   },
-  prepareUpdate(draft, old) {
+  prepareUpdate(draft, old, { release }) {
     draft.status = old.status;
-    if (!sameSpec(draft.spec, old.spec)) raiseGeneration(draft, old);
+    countSpecChange(draft, old, release);
   },
   resetFields: [['status']],
   validate: validateNewPod,
   validateUpdate: validatePodUpdate,
-  warnings: (pod, old) => (old ? [] : [...hostnameWarnings(pod, "the Pod's hostname"), ...podWarnings(pod, '')]),
+  warnings: (pod, old, release) =>
+    old ? [] : [...hostnameWarnings(pod, "the Pod's hostname"), ...podWarnings(pod, '', release)],
   gracePeriod(pod, requested) {
     const { spec } = pod;
     if (!spec.nodeName || isPodTerminal(pod)) return 0;

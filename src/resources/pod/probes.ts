@@ -1,5 +1,7 @@
 // Probes and lifecycle hooks, which share their kinds of handler.
-import type { Container, HTTPGetAction, LifecycleHandler, ProbeHandler } from '../../api/generated/core-v1.ts';
+
+import type { Container, HTTPGetAction, LifecycleHandler, PodSpec, ProbeHandler } from '../../api/generated/core-v1.ts';
+import { structShape } from '../../api/schema.ts';
 import type { Check, Format } from '../../api/validation/check.ts';
 import { patternMessage } from '../../api/validation/formats.ts';
 import { validatePort } from '../../api/validation/ports.ts';
@@ -16,6 +18,9 @@ const COUNTS = [
   'failureThreshold',
 ] as const;
 const HEADER_RULE = "a valid HTTP header must consist of alphanumeric characters or '-'";
+
+const linuxSignals = (): readonly string[] =>
+  structShape('core.v1.Lifecycle').fields.find(({ name }) => name === 'stopSignal')?.facts.enum ?? [];
 
 const headerName: Format = (name) =>
   /^[-A-Za-z0-9]+$/.test(name) ? [] : [patternMessage(HEADER_RULE, '[-A-Za-z0-9]+', 'X-Header-Name')];
@@ -44,16 +49,26 @@ function validateHandler(
       sleep.seconds,
       `must be non-negative and less than terminationGracePeriodSeconds (${grace})`,
     );
+  } else if (sleep?.seconds === 0 && !at.allows('PodLifecycleSleepActionAllowZero')) {
+    at.field('sleep').invalid(0, `must be greater than 0 and less than terminationGracePeriodSeconds (${grace})`);
   }
   for (const kind of others) at.field(kind).forbidden('may not specify more than 1 handler type');
 }
 
-/** `grace` is the pod's termination grace period, which bounds a hook's sleep. */
-export function validateHooksAndProbes(container: Container, parent: Check, grace: number | bigint | undefined): void {
+function validateStopSignal(signal: string, at: Check, { os }: PodSpec): void {
+  if (!os) at.forbidden('may not be set for containers with empty `spec.os.name`');
+  else if (os.name === 'windows') at.oneOf(signal, ['SIGKILL', 'SIGTERM']);
+  else if (os.name === 'linux') at.oneOf(signal, linuxSignals());
+}
+
+export function validateHooksAndProbes(container: Container, parent: Check, spec: PodSpec): void {
+  const grace = spec.terminationGracePeriodSeconds;
   for (const hook of HOOKS) {
     const handler = container.lifecycle?.[hook];
     if (handler) validateHandler(handler, parent.field(`lifecycle.${hook}`), grace);
   }
+  const signal = container.lifecycle?.stopSignal;
+  if (signal !== undefined) validateStopSignal(signal, parent.field('lifecycle.stopSignal'), spec);
   for (const kind of PROBES) {
     const probe = container[kind];
     if (!probe) continue;

@@ -1,6 +1,11 @@
 // The volumes whose files come from API objects.
+
 import type * as core from '../../api/generated/core-v1.ts';
+import { goValue } from '../../api/go-value.ts';
 import type { Check } from '../../api/validation/check.ts';
+import { dnsSubdomain } from '../../api/validation/formats.ts';
+import { validateLabelSelector } from '../../api/validation/metadata.ts';
+import { validateSignerName } from '../certificates/validation.ts';
 import { validateProjectedPath } from '../volumes/paths.ts';
 import { FILE_FIELDS, validateFieldRef, validateResourceFieldRef } from './downward-api.ts';
 
@@ -39,6 +44,28 @@ export function validateDownwardApi({ defaultMode, items = [] }: core.DownwardAP
   for (const file of items) validateFieldFile(file, at);
 }
 
+function validateTrustBundle(source: core.ClusterTrustBundleProjection, at: Check): void {
+  const { name, signerName, labelSelector, path } = source;
+  if (name !== undefined && signerName !== undefined) {
+    at.invalid(goValue('core.v1.ClusterTrustBundleProjection', source), 'only one of name and signerName may be used');
+  } else if (name !== undefined) {
+    const nameAt = at.field('name');
+    nameAt.present(name, undefined, 'must be a valid object name');
+    // A bundle's name begins with that of its signer, if it has one.
+    for (const problem of dnsSubdomain(name.slice(name.lastIndexOf(':') + 1)))
+      nameAt.invalid(name, `not a valid clustertrustbundlename: ${problem}`);
+    if (labelSelector) {
+      const shown = goValue('meta.v1.LabelSelector', labelSelector);
+      at.field('labelSelector').invalid(shown, 'labelSelector must be unset if name is specified');
+    }
+  } else if (signerName !== undefined) {
+    at.field('signerName').present(signerName, undefined, 'must be a valid signer name');
+    validateSignerName(signerName, at.field('signerName'));
+    validateLabelSelector(labelSelector, at.field('labelSelector'));
+  } else at.required('either name or signerName must be specified');
+  validateFilePath(path, at.field('path'));
+}
+
 export function validateProjected({ defaultMode, sources }: core.ProjectedVolumeSource, volume: Check): void {
   validateMode(defaultMode, volume, 'defaultMode');
   const paths = new Set<string>();
@@ -47,7 +74,7 @@ export function validateProjected({ defaultMode, sources }: core.ProjectedVolume
     paths.add(path);
   };
   volume.field('sources').each(sources, (source, at) => {
-    const { secret, configMap, downwardAPI, serviceAccountToken: token } = source;
+    const { secret, configMap, downwardAPI, serviceAccountToken: token, clusterTrustBundle: bundle } = source;
     for (const kind of ['secret', 'configMap'] as const) {
       const { name = '', items } = source[kind] ?? {};
       if (source[kind] && !name) at.field(`${kind}.name`).required();
@@ -68,7 +95,11 @@ export function validateProjected({ defaultMode, sources }: core.ProjectedVolume
       if (seconds > 2 ** 32) secondsAt.invalid(seconds, 'may not specify a duration larger than 2^32 seconds');
       validateFilePath(token.path, volume.field('path'));
     }
-    if ([secret, configMap, downwardAPI, token].filter(Boolean).length > 1) {
+    if (bundle) {
+      validateTrustBundle(bundle, at.field('clusterTrustBundle'));
+      claim(bundle.path, bundle.path);
+    }
+    if ([secret, configMap, downwardAPI, token, bundle].filter(Boolean).length > 1) {
       at.forbidden('may not specify more than 1 volume type per source');
     }
   });

@@ -34,7 +34,8 @@ export const containerResourceName: NameRule = (name, at) => {
 const podResourceName: NameRule = (name, at) => {
   const faults = at.causes.length;
   validateResourceName(name, at);
-  if (at.causes.length === faults && !isPodLevelResource(name)) at.notSupported(name, ['cpu', 'hugepages-', 'memory']);
+  const isKnown = isHugePages(name) ? at.release.has.podLevelHugePages : isPodLevelResource(name);
+  if (at.causes.length === faults && !isKnown) at.notSupported(name, ['cpu', 'hugepages-', 'memory']);
 };
 
 function fillsWholePages(name: string, quantity: string): boolean {
@@ -117,7 +118,7 @@ export function validateRequirements(
 export function validatePodResources(spec: PodSpec, at: Check): void {
   const { resources } = spec;
   if (!resources) return;
-  if (spec.os?.name === 'windows') {
+  if (spec.os?.name === 'windows' && at.release.has.podResourcesRules) {
     at.forbidden('may not be set for a windows pod');
     return;
   }
@@ -126,7 +127,8 @@ export function validatePodResources(spec: PodSpec, at: Check): void {
   validateRequirements(resources, at, spec.resourceClaims, podResourceName);
   for (const list of ['requests', 'limits'] as const) {
     for (const [name, total] of containerTotals(spec, list)) {
-      const amount = own(resources[list], name);
+      const isCounted = list === 'requests' && !at.release.has.podLevelHugePages;
+      const amount = own(resources[list], name) ?? (isCounted ? '0' : undefined);
       if (amount === undefined || compareQuantities(total, amount) <= 0 || (list === 'limits' && !isHugePages(name)))
         continue;
       at.field(list)

@@ -65,5 +65,7 @@ export function validatePodSecurityContext(spec: PodSpec, at: Check): void {
   if (supplementalGroupsPolicy !== undefined) {
     at.field('supplementalGroupsPolicy').oneOf(supplementalGroupsPolicy, ['Merge', 'Strict']);
   }
-  if (seLinuxChangePolicy !== undefined) at.field('seLinuxChangePolicy').oneOf(seLinuxChangePolicy, ['Recursive']);
+  if (seLinuxChangePolicy === undefined || seLinuxChangePolicy === 'Recursive') return;
+  const policies = at.allows('SELinuxMount') ? ['MountOption', 'Recursive'] : ['Recursive'];
+  at.field('seLinuxChangePolicy').oneOf(seLinuxChangePolicy, policies);
 }

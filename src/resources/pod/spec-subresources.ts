@@ -3,33 +3,36 @@
 import type { Container, Pod } from '../../api/generated/core-v1.ts';
 import { goDiff } from '../../api/go-diff.ts';
 import { quote } from '../../api/go-format.ts';
+import { compareQuantities } from '../../api/quantity.ts';
+import type { Release } from '../../api/release.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { clone, own } from '../../base/json.ts';
 import type { StoredSubresource } from '../../registry/resource.ts';
 import { isMirrorPod } from '../../rules/node-access.ts';
 import { qosClass } from '../../rules/qos.ts';
-import { raiseGeneration, sameMeaning } from '../generation.ts';
+import { sameMeaning } from '../generation.ts';
 import type { ResourceList } from '../resource-lists.ts';
 import { keepMetadata } from '../status-only.ts';
-import { sameSpec, validateAnnotationUpdate } from './update.ts';
+import { countSpecChange, validateAnnotationUpdate } from './update.ts';
 import { validatePod } from './validate.ts';
 
 const ONLY_CPU_AND_MEMORY = 'only cpu and memory resources are mutable';
 
 /** Keeps of the draft only the given parts of its spec. */
-function keepOnly(draft: Pod, old: Pod, changes: Partial<Pod['spec']>): void {
+function keepOnly(draft: Pod, old: Pod, release: Release, changes: Partial<Pod['spec']>): void {
   keepMetadata(draft, old);
+  if (!release.has.podSubresourceOwners) draft.metadata.managedFields = old.metadata.managedFields;
   draft.spec = { ...clone(old.spec), ...changes };
   draft.status = old.status;
-  if (!sameSpec(draft.spec, old.spec)) raiseGeneration(draft, old);
+  countSpecChange(draft, old, release);
 }
 
 export const ephemeralContainers: StoredSubresource<Pod> = {
   type: 'stored',
   tabular: false,
-  prepareUpdate(draft, old) {
-    keepOnly(draft, old, { ephemeralContainers: draft.spec.ephemeralContainers });
+  prepareUpdate(draft, old, { release }) {
+    keepOnly(draft, old, release, { ephemeralContainers: draft.spec.ephemeralContainers });
   },
   validateUpdate(pod, old, root) {
     const faults = root.causes.length;
@@ -85,6 +88,30 @@ function changesMore(container: Container, old: Container | undefined, resizable
   return !sameMeaning('core.v1.Container', { ...container, resources }, old);
 }
 
+function validateMemoryLimits(containers: Container[], old: Container[], list: Check, sidecarsOnly: boolean): void {
+  list.each(containers, ({ resources, resizePolicy, restartPolicy }, at, index) => {
+    const limit = resources.limits?.memory;
+    const before = old[index]?.resources.limits?.memory;
+    const policy = resizePolicy?.find(({ resourceName }) => resourceName === 'memory')?.restartPolicy;
+    if (!limit || policy === 'RestartContainer' || (sidecarsOnly && restartPolicy !== 'Always')) return;
+    if (before && compareQuantities(limit, before) >= 0) return;
+    const why = `memory limits cannot be ${before ? 'decreased' : 'added'} unless resizePolicy is RestartContainer`;
+    at.field('resources.limits').item('memory').forbidden(why);
+  });
+}
+
+/** The first form of a resize: it finds containers by name, ignores everything else, and says so in the status. */
+function proposeResize(draft: Pod, old: Pod, release: Release): void {
+  const sent = draft.spec.containers;
+  const before = old.spec.containers ?? [];
+  const named = before.map((each) => sent?.findLast(({ name }) => name === each.name) ?? each);
+  const containers = resized(named, before);
+  keepOnly(draft, old, release, { containers });
+  const isChanged = ({ resources }: Container, index: number): boolean =>
+    Boolean(resources.requests) && !sameMeaning('core.v1.ResourceRequirements', resources, before[index]?.resources);
+  if (containers.some(isChanged)) draft.status = { ...old.status, resize: 'Proposed' };
+}
+
 function validateResize(pod: Pod, old: Pod, root: Check): void {
   const faults = root.causes.length;
   const at = root.field('spec');
@@ -128,8 +155,12 @@ function validateResize(pod: Pod, old: Pod, root: Check): void {
     }
   }
   if (root.causes.length > beforeOrder) return;
-  for (const { list, now, before } of lists.toReversed())
+  for (const { list, now, before } of lists.toReversed()) {
     validateNothingRemoved(now, before, at.field(list), list !== 'containers');
+    const { has } = at.release;
+    if (has.resizeOfSidecars && !has.memoryLimitsShrink)
+      validateMemoryLimits(now, before, at.field(list), list !== 'containers');
+  }
   for (const { list, now, before } of lists) {
     for (const [index, container] of now.entries()) {
       const resizable = list === 'containers' || container.restartPolicy === 'Always';
@@ -144,7 +175,8 @@ function validateResize(pod: Pod, old: Pod, root: Check): void {
 export const resize: StoredSubresource<Pod> = {
   type: 'stored',
   tabular: false,
-  prepareUpdate(draft, old) {
+  prepareUpdate(draft, old, { release }) {
+    if (!release.has.resizeOfSidecars) return proposeResize(draft, old, release);
     const { containers, initContainers } = draft.spec;
     // Validation refuses any other number of containers.
     if (
@@ -152,7 +184,7 @@ export const resize: StoredSubresource<Pod> = {
       initContainers?.length !== old.spec.initContainers?.length
     )
       return;
-    keepOnly(draft, old, {
+    keepOnly(draft, old, release, {
       containers: resized(containers ?? [], old.spec.containers ?? []),
       initContainers: initContainers && resized(initContainers, old.spec.initContainers ?? []),
     });

@@ -6,9 +6,16 @@ import { validateLabels } from '../../api/validation/metadata.ts';
 import { MIRROR_ANNOTATION } from '../../rules/node-access.ts';
 import { validatePreemptionPolicy } from '../scheduling/priority-class.ts';
 import { validateAffinity, validateSpread } from './affinity.ts';
-import { validateContainers } from './containers.ts';
+import { eachContainer, validateContainers } from './containers.ts';
 import { validateDnsConfig, validateHostAlias } from './dns.ts';
-import { validateHostNetwork, validateHostProcess, validateHostUsers, validateOs } from './host.ts';
+import { validateEnvFiles } from './env.ts';
+import {
+  validateHostNetwork,
+  validateHostnameOverride,
+  validateHostProcess,
+  validateHostUsers,
+  validateOs,
+} from './host.ts';
 import { validatePodResources, validateRequirements, validateResourceClaims } from './resources.ts';
 import { validatePodSecurityContext } from './security-context.ts';
 import { validateToleration } from './tolerations.ts';
@@ -28,8 +35,8 @@ function validateGates({ readinessGates, schedulingGates }: PodSpec, at: Check):
 
 /** `pod` is absent for the spec of a template. */
 export function validatePodSpec(spec: PodSpec, at: Check, pod?: ObjectMeta): void {
-  const volumes = validateVolumes(spec.volumes, at.field('volumes'), pod?.name);
-  if (spec.resourceClaims && pod?.annotations?.[MIRROR_ANNOTATION] !== undefined) {
+  const volumes = validateVolumes(spec.volumes, at.field('volumes'), pod && (pod.name ?? ''));
+  if (spec.resourceClaims && pod?.annotations?.[MIRROR_ANNOTATION] !== undefined && at.release.has.staticPodClaimRule) {
     at.root.item('').forbidden('static pods do not support resource claims');
   } else if (spec.resourceClaims) validateResourceClaims(spec.resourceClaims, at.field('resourceClaims'));
   validateContainers(spec, at, volumes);
@@ -46,6 +53,7 @@ export function validatePodSpec(spec: PodSpec, at: Check, pod?: ObjectMeta): voi
     validateSpread(spec.topologySpreadConstraints, at.field('topologySpreadConstraints'));
   validateHostProcess(spec, at);
   validateHostUsers(spec, at);
+  validateHostnameOverride(spec, at);
   if (spec.serviceAccountName) at.field('serviceAccountName').format(spec.serviceAccountName, dnsSubdomain);
   if (spec.nodeName) at.field('nodeName').format(spec.nodeName, dnsSubdomain);
   if (spec.activeDeadlineSeconds !== undefined)
@@ -59,4 +67,5 @@ export function validatePodSpec(spec: PodSpec, at: Check, pod?: ObjectMeta): voi
   validatePreemptionPolicy(spec.preemptionPolicy, at.field('preemptionPolicy'));
   if (spec.overhead) validateRequirements({ limits: spec.overhead }, at.field('overhead'));
   validateOs(spec, at);
+  if (at.release.gates.EnvFiles) eachContainer(spec, at, (each, item) => validateEnvFiles(each, item, spec.volumes));
 }

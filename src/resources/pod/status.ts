@@ -1,12 +1,14 @@
-import type { ContainerStatus, Pod, PodStatus } from '../../api/generated/core-v1.ts';
+import type { Container, ContainerStatus, Pod, PodStatus } from '../../api/generated/core-v1.ts';
 import { goValue } from '../../api/go-value.ts';
 import { parseIp } from '../../api/ip.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsSubdomain, qualifiedName } from '../../api/validation/formats.ts';
-import { ipWarnings, legacyIp } from '../../api/validation/ip.ts';
+import { ipWarnings, validateLegacyIp } from '../../api/validation/ip.ts';
 import { validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { groupBy } from '../../base/group-by.ts';
 import type { StoredSubresource } from '../../registry/resource.ts';
+import { restartsAfter } from '../../rules/restart-policy.ts';
+import { validateExtendedClaim, validateResourceHealth } from './device-status.ts';
 import { validateId } from './security-context.ts';
 import { validateAnnotationUpdate } from './update.ts';
 
@@ -48,7 +50,7 @@ function validateAddresses(status: PodStatus, field: 'podIPs' | 'hostIPs', paren
   if (field === 'hostIPs' && first !== undefined && first !== (status.hostIP ?? '')) {
     list.item(0).field('ip').invalid(first, 'must be equal to `hostIP`');
   }
-  list.each(addresses, ({ ip }, at) => at.format(ip, legacyIp));
+  list.each(addresses, ({ ip }, at) => validateLegacyIp(ip, at));
   if (addresses.length < 2) return;
   const malformed = addresses.findIndex(({ ip }) => !parseIp(ip));
   if (malformed >= 0) {
@@ -87,18 +89,23 @@ function validateStatusUpdate(pod: Pod, old: Pod, root: Check): void {
   const { nominatedNodeName, observedGeneration = 0 } = status;
   if (nominatedNodeName && nominatedNodeName !== old.status.nominatedNodeName) {
     at.field('nominatedNodeName').format(nominatedNodeName, dnsSubdomain);
+    if (spec.nodeName && at.release.gates.ClearingNominatedNodeNameAfterBinding)
+      at.field('nominatedNodeName').forbidden('may not be set on pods that are already bound to a node');
   }
   if (observedGeneration < 0)
     at.field('observedGeneration').invalid(observedGeneration, 'must be a non-negative integer');
   at.field('qosClass').immutable(status.qosClass ?? '', old.status.qosClass ?? '');
-  const byPolicy: MayRestart = (_, exitCode) =>
-    spec.restartPolicy === 'Always' || (spec.restartPolicy === 'OnFailure' && exitCode !== 0);
-  const sidecars = new Set(
-    spec.initContainers?.filter(({ restartPolicy }) => restartPolicy === 'Always').map(({ name }) => name),
-  );
+  const byPolicy =
+    (containers: Container[] | null | undefined): MayRestart =>
+    (name, exitCode) =>
+      restartsAfter(
+        exitCode,
+        containers?.find((each) => each.name === name),
+        spec,
+      );
   const rules = [
-    ['containerStatuses', byPolicy],
-    ['initContainerStatuses', (name, exitCode) => byPolicy(name, exitCode) || sidecars.has(name)],
+    ['containerStatuses', byPolicy(spec.containers)],
+    ['initContainerStatuses', byPolicy(spec.initContainers)],
     ['ephemeralContainerStatuses', () => false],
   ] satisfies [string, MayRestart][];
   for (const [list, may] of rules) {
@@ -106,14 +113,17 @@ function validateStatusUpdate(pod: Pod, old: Pod, root: Check): void {
     validateRestarts(status[key], old.status[key], at.field(list), may);
   }
   if (status.resourceClaimStatuses) validateClaimStatuses(pod, at.field('resourceClaimStatuses'));
+  validateExtendedClaim(pod, at);
   validateAddresses(status, 'podIPs', at);
   validateAddresses(status, 'hostIPs', at);
   validateUsers(pod, at);
+  validateResourceHealth(pod, at);
 }
 
 export const podStatus: StoredSubresource<Pod> = {
   type: 'stored',
   resetFields: [['spec'], ['metadata', 'deletionTimestamp'], ['metadata', 'ownerReferences']],
+  keepsDisabledFields: ({ has }) => !has.podStatusGates,
   prepareUpdate(draft, old) {
     const { metadata, status } = draft;
     draft.spec = old.spec;
@@ -129,7 +139,8 @@ export const podStatus: StoredSubresource<Pod> = {
     }
   },
   validateUpdate: validateStatusUpdate,
-  *warnings({ status }) {
+  *warnings({ status }, _, { has }) {
+    if (!has.ipWarnings) return;
     for (const field of ['podIPs', 'hostIPs'] as const) {
       for (const [index, { ip }] of (status[field] ?? []).entries())
         yield* ipWarnings(`status.${field}[${index}].ip`, ip);

@@ -2,11 +2,12 @@ import type { Container, NodeSelectorTerm, Pod, PodSpec, Toleration } from '../.
 import { goDiff } from '../../api/go-diff.ts';
 import { goMap, goValue } from '../../api/go-value.ts';
 import { hasLabels } from '../../api/label-selector.ts';
+import type { Release } from '../../api/release.ts';
 import { noteEmpty } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { deepEqual } from '../../base/json.ts';
-import { sameMeaning } from '../generation.ts';
+import { raiseGeneration, sameMeaning } from '../generation.ts';
 import { REQUIRED } from './affinity.ts';
 import { validateAnnotationChanges, validatePodAnnotations } from './annotations.ts';
 import { validateImageSpaces } from './containers.ts';
@@ -23,6 +24,10 @@ const MUTABLE = [
 ];
 
 export const sameSpec = (a: PodSpec, b: PodSpec): boolean => sameMeaning('core.v1.PodSpec', a, b);
+
+export function countSpecChange(draft: Pod, old: Pod, { has }: Release): void {
+  if (has.podGeneration && !sameSpec(draft.spec, old.spec)) raiseGeneration(draft, old);
+}
 
 export function validateAnnotationUpdate({ metadata, spec }: Pod, old: Pod, root: Check): void {
   const at = root.field('metadata.annotations');

@@ -24,7 +24,7 @@ export type Volumes = ReadonlyMap<string, Volume>;
 const ORDER = (
   'emptyDir hostPath gitRepo gcePersistentDisk awsElasticBlockStore secret nfs iscsi glusterfs flocker ' +
   'persistentVolumeClaim rbd cinder cephfs quobyte downwardAPI fc flexVolume configMap azureFile vsphereVolume ' +
-  'photonPersistentDisk portworxVolume azureDisk storageos projected scaleIO csi ephemeral'
+  'photonPersistentDisk portworxVolume azureDisk storageos projected scaleIO csi ephemeral image'
 ).split(' ') as (keyof VolumeSource)[];
 
 /** Upstream's spellings of a source that it refuses as a second one. */
@@ -72,6 +72,10 @@ const SOURCES: SourceRules<VolumeSource> = {
     if (volumeClaimTemplate) validateClaimTemplate(volumeClaimTemplate, at.field('volumeClaimTemplate'));
     else at.field('volumeClaimTemplate').required();
   },
+  image({ pullPolicy }, at) {
+    if (at.field('pullPolicy').present(pullPolicy))
+      at.field('pullPolicy').oneOf(pullPolicy, ['Always', 'IfNotPresent', 'Never']);
+  },
 };
 
 function validateSource(volume: Volume, at: Check, podName: string | undefined): void {
@@ -80,6 +84,7 @@ function validateSource(volume: Volume, at: Check, podName: string | undefined):
     at.required('must specify a volume type');
     return;
   }
+  if (first === 'image' && podName !== undefined) at.field('image.reference').present(volume.image?.reference);
   const rule = SOURCES[first] as (source: unknown, at: Check) => void;
   rule(volume[first], at.field(SOURCE_PATHS[first] ?? first));
   const { name, iscsi } = volume;

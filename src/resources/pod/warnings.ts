@@ -1,6 +1,7 @@
 import type { Container, PodSpec, PodTemplateSpec, VolumeSource } from '../../api/generated/core-v1.ts';
 import type { LabelSelector } from '../../api/generated/meta-v1.ts';
 import { quote } from '../../api/go-format.ts';
+import type { Release } from '../../api/release.ts';
 import { labelValue } from '../../api/validation/formats.ts';
 import { ipWarnings } from '../../api/validation/ip.ts';
 import { deepEqual, own } from '../../base/json.ts';
@@ -48,6 +49,7 @@ export function* oldLabelWarning(path: string, key: string): Iterable<string> {
 function* nodeLabelWarnings(
   { nodeSelector, affinity, topologySpreadConstraints = [] }: PodSpec,
   path: string,
+  { has }: Release,
 ): Iterable<string> {
   for (const key in nodeSelector) {
     if (own(OLD_NODE_LABELS, key)) yield `${path}.nodeSelector[${key}]: ${OLD_NODE_LABELS[key]}`;
@@ -63,7 +65,7 @@ function* nodeLabelWarnings(
     for (const [index, { key, values = [] }] of matchExpressions.entries()) {
       const at = `${path}.affinity.nodeAffinity.${place}.matchExpressions[${index}]`;
       yield* oldLabelWarning(`${at}.key`, key);
-      for (const [position, value] of values.entries()) {
+      for (const [position, value] of has.nodeSelectorValues ? values.entries() : []) {
         for (const problem of labelValue(value)) yield `${at}.values[${position}]: ${value} is invalid, ${problem}`;
       }
     }
@@ -170,10 +172,11 @@ function* nullSelectorWarnings({ affinity }: PodSpec, path: string): Iterable<st
 }
 
 /** `root` leads to the template and ends in a dot. It is empty for a pod. */
-export function* podWarnings(template: PodTemplateSpec, root: string): Iterable<string> {
+export function* podWarnings(template: PodTemplateSpec, root: string, release: Release): Iterable<string> {
   const { metadata, spec } = template;
   const path = `${root}spec`;
-  if (spec.nodeSelector || spec.affinity || spec.topologySpreadConstraints) yield* nodeLabelWarnings(spec, path);
+  if (spec.nodeSelector || spec.affinity || spec.topologySpreadConstraints)
+    yield* nodeLabelWarnings(spec, path, release);
   for (const [key, advice] of metadata.annotations ? Object.entries(OLD_ANNOTATIONS) : []) {
     if (own(metadata.annotations, key) !== undefined) yield `${root}metadata.annotations[${key}]: ${advice}`;
   }
@@ -183,11 +186,12 @@ export function* podWarnings(template: PodTemplateSpec, root: string): Iterable<
     yield* fractionalBytesWarning(`${path}.overhead[${resource}]`, spec.overhead?.[resource]);
   }
   yield* containerWarnings(template, root);
-  if (mayClash(spec)) yield* portWarnings(spec, path);
+  if (mayClash(spec)) yield* portWarnings(spec, path, release);
   if ((spec.terminationGracePeriodSeconds ?? 0) < 0) {
     yield `${path}.terminationGracePeriodSeconds: must be >= 0; negative values are invalid and will be treated as 1`;
   }
   if (spec.affinity) yield* nullSelectorWarnings(spec, path);
+  if (!release.has.ipWarnings) return;
   for (const [index, server] of (spec.dnsConfig?.nameservers ?? []).entries()) {
     yield* ipWarnings(`${path}.dnsConfig.nameservers[${index}]`, server);
   }

@@ -50,7 +50,8 @@ function validateScope(
   nameAt = at,
   shownName = shown,
 ): void {
-  const allowed = own(SCOPES, scope);
+  const isKnown = scope !== 'VolumeAttributesClass' || at.release.has.quotaOfAttributesClasses;
+  const allowed = isKnown && own(SCOPES, scope);
   if (!allowed) nameAt.invalid(shownName, 'unsupported scope');
   for (const name of Object.keys(hard))
     if (allowed && STANDARD.test(name) && !allowed.test(name))
@@ -111,6 +112,8 @@ const usageColumn = (name: string, ofLimits: boolean): Column<ResourceQuota> => 
       .join(', '),
 });
 
+const usageColumns = [usageColumn('Request', false), usageColumn('Limit', true)];
+
 export const resourceQuotas = defineResource<ResourceQuota>({
   group: '',
   version: 'v1',
@@ -139,7 +142,9 @@ export const resourceQuotas = defineResource<ResourceQuota>({
     at.field('spec.scopes').immutable(scopes, oldScopes, spec.scopes ?? null);
   },
   returnsDeletedObject: true,
-  columns: [nameColumn, usageColumn('Request', false), usageColumn('Limit', true), ageColumn],
+  varying: ({ has }) => ({
+    columns: has.quotaAgeLast ? [nameColumn, ...usageColumns, ageColumn] : [nameColumn, ageColumn, ...usageColumns],
+  }),
   subresources: {
     status: statusSubresource<ResourceQuota>(({ status }, _old, at) => {
       for (const list of ['hard', 'used'] as const) validateAmounts(status[list], at.field(list));

@@ -45,7 +45,7 @@ export function allocation(
       const stream = streamFor(context, 'service allocation', draft.metadata.name);
       if (old) keepAllocated(draft.spec, old.spec);
       followClusterIp(draft.spec, old?.spec);
-      chooseFamilies(draft, old?.spec, families);
+      chooseFamilies(draft, old?.spec, families, context.release);
       const owner = old ?? draft;
       // An IPAddress cannot refer to every name, and validation is about to refuse this one.
       const misnamed = dns1035Label(draft.metadata.name ?? '').length > 0;

@@ -1,8 +1,10 @@
 // A Service's IP families: the rules for them, and how those left out are chosen.
+
 import type { Service, ServiceSpec } from '../../api/generated/core-v1.ts';
 import { parseIp } from '../../api/ip.ts';
-import type { Check } from '../../api/validation/check.ts';
-import { legacyIp } from '../../api/validation/ip.ts';
+import type { Release } from '../../api/release.ts';
+import { Check } from '../../api/validation/check.ts';
+import { validateLegacyIp } from '../../api/validation/ip.ts';
 import { deepEqual } from '../../base/json.ts';
 import { requireValid } from './refusal.ts';
 import { hasClusterIp, isHeadless } from './traits.ts';
@@ -34,7 +36,7 @@ export function validateAddressing(spec: ServiceSpec, at: Check): void {
 
   const before = at.causes.length;
   list.each(clusterIPs, (address, item, index) => {
-    if (index > 0 || address !== 'None') item.format(address, legacyIp);
+    if (index > 0 || address !== 'None') validateLegacyIp(address, item);
     else if (clusterIPs.length > 1) list.invalid(clusterIPs, "'None' must be the first and only value");
   });
   const readable = at.causes.length === before;
@@ -71,13 +73,22 @@ const isSettled = (spec: ServiceSpec, old: ServiceSpec | undefined): boolean =>
   );
 
 /** Fills in `ipFamilyPolicy` and `ipFamilies`. `configured` are the cluster's families, the primary one first. */
-export function chooseFamilies(draft: Service, old: ServiceSpec | undefined, configured: readonly string[]): void {
+export function chooseFamilies(
+  draft: Service,
+  old: ServiceSpec | undefined,
+  configured: readonly string[],
+  release: Release,
+): void {
   const { spec } = draft;
   if (!hasClusterIp(spec) || isSettled(spec, old)) return;
   // Its endpoints are written by hand, so they can be of families that the cluster lacks.
   const manual = spec.clusterIP === 'None' && !spec.selector;
   spec.ipFamilyPolicy ??= old?.ipFamilyPolicy ?? (manual ? 'RequireDualStack' : 'SingleStack');
-  requireValid(draft, (at) => validateAddressing(spec, at));
+  requireValid(
+    draft,
+    (at) => validateAddressing(spec, at),
+    Check.under({ release, excused: new Set(old?.clusterIPs) }),
+  );
 
   const families: string[] = [];
   requireValid(draft, (at) => {

@@ -1,7 +1,10 @@
 import type { Service } from '../../api/generated/core-v1.ts';
+import { quote } from '../../api/go-format.ts';
+import { parseCidr, parseIp } from '../../api/ip.ts';
+import type { Release } from '../../api/release.ts';
 import type { Check } from '../../api/validation/check.ts';
-import { dns1035Label } from '../../api/validation/formats.ts';
-import { cidrWarnings, ipWarnings, legacyIp } from '../../api/validation/ip.ts';
+import { dns1035Label, dnsLabel } from '../../api/validation/formats.ts';
+import { cidrWarnings, ipWarnings, validateLegacyIp } from '../../api/validation/ip.ts';
 import { validateMetadata, validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { type BuiltIn, defineResource } from '../../registry/resource.ts';
 import type { Store } from '../../storage/store.ts';
@@ -51,12 +54,20 @@ function onRead(service: Service): Service {
   };
 }
 
-function* warnings({ metadata, spec }: Service): Iterable<string> {
+/** Before other kinds had warnings about addresses, a Service's also covered what cannot be read at all. */
+function* unreadableWarnings({ loadBalancerIP, loadBalancerSourceRanges = [] }: Service['spec']): Iterable<string> {
+  const advice = 'was accepted, but will be invalid in a future Kubernetes release';
+  if (loadBalancerIP && !parseIp(loadBalancerIP)) yield `spec.loadBalancerIP: ${quote(loadBalancerIP)} ${advice}`;
+  for (const [index, range] of loadBalancerSourceRanges.entries())
+    if (!parseCidr(range)) yield `spec.loadBalancerSourceRanges[${index}]: ${quote(range)} ${advice}`;
+}
+
+function* warnings({ metadata, spec }: Service, _old: Service | undefined, { has }: Release): Iterable<string> {
   const { clusterIPs = [], externalIPs = [], loadBalancerIP = '', loadBalancerSourceRanges = [] } = spec;
   if (metadata.annotations?.[TOPOLOGY_HINTS] !== undefined)
     yield `annotation ${TOPOLOGY_HINTS} is deprecated, please use ${TOPOLOGY_MODE} instead`;
   for (const [index, address] of clusterIPs.entries()) yield* ipWarnings(`spec.clusterIPs[${index}]`, address);
-  if (isHeadless(spec)) {
+  if (isHeadless(spec) && has.headlessServiceWarnings) {
     if (loadBalancerIP) yield 'spec.loadBalancerIP is ignored for headless services';
     if (externalIPs.length) yield 'spec.externalIPs is ignored for headless services';
     if (spec.sessionAffinity !== 'None') yield 'spec.SessionAffinity is ignored for headless services';
@@ -65,6 +76,7 @@ function* warnings({ metadata, spec }: Service): Iterable<string> {
   yield* ipWarnings('spec.loadBalancerIP', loadBalancerIP);
   for (const [index, range] of loadBalancerSourceRanges.entries())
     yield* cidrWarnings(`spec.loadBalancerSourceRanges[${index}]`, range);
+  if (!has.ipWarnings) yield* unreadableWarnings(spec);
   if (!hasClusterIp(spec) && externalIPs.length) yield 'spec.externalIPs is ignored when spec.type is "ExternalName"';
   if (hasClusterIp(spec) && spec.externalName)
     yield 'spec.externalName is ignored when spec.type is not "ExternalName"';
@@ -78,7 +90,7 @@ function validateStatus({ spec, status: { loadBalancer } }: Service, _old: Servi
   }
   list.each(loadBalancer.ingress, ({ ip, ipMode, hostname }, at) => {
     if (ip) {
-      at.field('ip').format(ip, legacyIp);
+      validateLegacyIp(ip, at.field('ip'));
       at.field('ipMode').oneOf(ipMode, ['Proxy', 'VIP']);
     } else if (ipMode !== undefined) at.field('ipMode').forbidden('may not be specified when `ip` is not set');
     validateBalancerHostname(hostname, at.field('hostname'));
@@ -112,7 +124,12 @@ export const services = (serviceCidrs: readonly string[], store: Store, nodePort
     },
     resetFields: [['status']],
     validate(service, at) {
-      validateMetadata(service.metadata, at, dns1035Label, true);
+      validateMetadata(
+        service.metadata,
+        at,
+        at.release.gates.RelaxedServiceNameValidation ? dnsLabel : dns1035Label,
+        true,
+      );
       validateService(service, at);
     },
     validateUpdate(service, old, at) {

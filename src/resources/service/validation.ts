@@ -2,10 +2,10 @@ import type { Service, ServicePort, ServiceSpec } from '../../api/generated/core
 import { goValue } from '../../api/go-value.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { dnsLabel, dnsSubdomain, qualifiedName } from '../../api/validation/formats.ts';
-import { legacyCidr } from '../../api/validation/ip.ts';
+import { validateLegacyCidr } from '../../api/validation/ip.ts';
 import { validateLabels } from '../../api/validation/metadata.ts';
 import { PROTOCOLS, validatePort } from '../../api/validation/ports.ts';
-import { endpointIp } from '../endpoint-ip.ts';
+import { validateEndpointIp } from '../endpoint-ip.ts';
 import { validateAddressing, validateAddressingUpdate } from './families.ts';
 import { hasClusterIp, hasHealthCheck, isBalanced, isExposed, isHeadless, mayHaveNodePorts } from './traits.ts';
 
@@ -76,11 +76,11 @@ function validateBalancer({ metadata, spec }: Service, at: Check): void {
   if (spec.loadBalancerSourceRanges) {
     const list = at.field('LoadBalancerSourceRanges');
     if (!isBalanced(spec)) list.forbidden(ONLY_BALANCED);
-    list.each(spec.loadBalancerSourceRanges, (range, item) => item.format(range.trim(), legacyCidr));
+    list.each(spec.loadBalancerSourceRanges, (range, item) => validateLegacyCidr(range.trim(), item));
   } else if (annotated !== undefined) {
     const annotation = at.root.field('metadata.annotations').item(SOURCE_RANGES);
     if (!isBalanced(spec)) annotation.forbidden(ONLY_BALANCED);
-    if (annotated) for (const range of annotated.split(',')) annotation.format(range.trim(), legacyCidr);
+    if (annotated) for (const range of annotated.split(',')) validateLegacyCidr(range.trim(), annotation);
   }
   if (!isBalanced(spec) && spec.allocateLoadBalancerNodePorts !== undefined)
     at.field('allocateLoadBalancerNodePorts').forbidden(ONLY_BALANCED);
@@ -100,8 +100,9 @@ function validateTraffic(spec: ServiceSpec, at: Check): void {
   }
   if (internalTrafficPolicy !== undefined)
     at.field('internalTrafficPolicy').oneOf(internalTrafficPolicy, TRAFFIC_POLICIES);
-  if (trafficDistribution !== undefined)
-    at.field('trafficDistribution').oneOf(trafficDistribution, ['PreferClose', 'PreferSameZone', 'PreferSameNode']);
+  if (trafficDistribution === undefined || trafficDistribution === 'PreferClose') return;
+  const newer = at.allows('PreferSameTrafficDistribution') ? ['PreferSameZone', 'PreferSameNode'] : [];
+  at.field('trafficDistribution').oneOf(trafficDistribution, ['PreferClose', ...newer]);
 }
 
 /** Everything but the common rules for metadata. */
@@ -118,7 +119,7 @@ export function validateService(service: Service, root: Check): void {
   validateLabels(spec.selector, at.field('selector'));
   validateAffinity(spec, at);
   validateAddressing(spec, at);
-  at.field('externalIPs').each(spec.externalIPs, (address, item) => item.format(address, endpointIp));
+  at.field('externalIPs').each(spec.externalIPs, validateEndpointIp);
   at.field('type').oneOf(spec.type, ['ClusterIP', 'ExternalName', 'LoadBalancer', 'NodePort']);
   validateDistinctPorts(spec, at.field('ports'));
   validateBalancer(service, at);

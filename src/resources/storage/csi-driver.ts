@@ -21,6 +21,9 @@ function validateSpec(spec: CSIDriverSpec, at: Check): void {
   });
   for (const mode of spec.volumeLifecycleModes ?? [])
     at.field('volumeLifecycleModes').oneOf(mode, ['Persistent', 'Ephemeral']);
+  const period = spec.nodeAllocatableUpdatePeriodSeconds;
+  if (period !== undefined && period < 10)
+    at.field('nodeAllocatableUpdatePeriodSeconds').invalid(period, 'must be greater than or equal to 10 seconds');
 }
 
 export const csiDrivers = defineResource<CSIDriver>({
@@ -28,12 +31,12 @@ export const csiDrivers = defineResource<CSIDriver>({
   kind: 'CSIDriver',
   plural: 'csidrivers',
   requiresResourceVersion: true,
-  defaults({ spec }) {
+  defaults({ spec }, { gates }) {
     spec.attachRequired ??= true;
     spec.podInfoOnMount ??= false;
     spec.storageCapacity ??= false;
     spec.requiresRepublish ??= false;
-    spec.seLinuxMount ??= false;
+    if (gates.SELinuxMountReadWriteOncePod) spec.seLinuxMount ??= false;
     spec.fsGroupPolicy ??= 'ReadWriteOnceWithFSType';
     spec.volumeLifecycleModes ??= ['Persistent'];
   },

@@ -48,8 +48,12 @@ export const csiNodes = defineResource<CSINode>({
     this.validate(node, at, context);
     for (const earlier of old.spec.drivers ?? []) {
       for (const driver of node.spec.drivers ?? []) {
-        if (driver.name === earlier.name && !sameMeaning(DRIVER, driver, earlier))
-          at.field('spec.drivers').invalid(goValue(DRIVER, driver), 'field is immutable');
+        const { allocatable } = at.release.gates.MutableCSINodeAllocatableCount ? earlier : driver;
+        if (driver.name === earlier.name && !sameMeaning(DRIVER, { ...driver, allocatable }, earlier))
+          at.field(at.release.has.csiNodeDriverPath ? 'spec.drivers' : 'CSINodeDriver').invalid(
+            goValue(DRIVER, driver),
+            'field is immutable',
+          );
       }
     }
   },

@@ -35,9 +35,10 @@ function validateCommon({ metadata, spec, status }: VolumeAttachment, at: Check)
   if (sizeOfEntries(status.attachmentMetadata) > MAX_METADATA_BYTES)
     at.field('status.attachmentMetadata').tooLong(MAX_METADATA_BYTES);
   for (const field of ['attachError', 'detachError'] as const) {
-    const { message = '' } = status[field] ?? {};
+    const { message = '', errorCode } = status[field] ?? {};
     // Upstream names the other limit here.
     if (byteLength(message) > MAX_MESSAGE_BYTES) at.field(`status.${field}.message`).tooLong(MAX_METADATA_BYTES);
+    at.field(`status.${field}.errorCode`).between(errorCode, 0, 2 ** 31 - 1);
   }
 }
 

@@ -61,7 +61,8 @@ export function validateClaimSpec(spec: PersistentVolumeClaimSpec, at: Check, ol
   if (storageClassName) at.field('storageClassName').format(storageClassName, dnsSubdomain);
   if (volumeMode !== undefined) at.field('volumeMode').oneOf(volumeMode, ['Block', 'Filesystem']);
   validateDataSources(spec, at, old);
-  if (volumeAttributesClassName) at.field('volumeAttributesClassName').format(volumeAttributesClassName, dnsSubdomain);
+  if (volumeAttributesClassName && at.release.gates.VolumeAttributesClass)
+    at.field('volumeAttributesClassName').format(volumeAttributesClassName, dnsSubdomain);
 }
 
 export function* claimSpecWarnings({ resources }: PersistentVolumeClaimSpec, path: string): Iterable<string> {

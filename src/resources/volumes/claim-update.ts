@@ -28,26 +28,32 @@ export function validateClaimChange(claim: PersistentVolumeClaim, old: Persisten
   const before = { ...old.spec, volumeName: old.spec.volumeName ?? spec.volumeName };
   const after = { ...spec, resources: { ...spec.resources } };
   excuseClass(claim, old, after, root);
+  const mayRemoveClass = root.release.has.attributesClassRemoval;
   const oldSize = old.spec.resources.requests?.storage ?? '0';
   const size = spec.resources.requests?.storage;
   if (status.phase === 'Bound') {
     if (after.resources.requests ?? sentEmpty(after.resources, 'requests'))
       after.resources.requests = { ...after.resources.requests, storage: oldSize };
-    after.volumeAttributesClassName = before.volumeAttributesClassName;
+    if (mayRemoveClass || spec.volumeAttributesClassName !== undefined)
+      after.volumeAttributesClassName = before.volumeAttributesClassName;
   }
   if (!sameMeaning(SPEC, before, after)) {
     const rule =
       'spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims';
     root.field('spec').forbidden(`${rule}\n${goDiff(SPEC, before, after)}`);
   }
-  if (compareQuantities(size, oldSize) < 0 && compareQuantities(size, status.capacity?.storage) <= 0)
-    root.field('spec.resources.requests.storage').forbidden('field can not be less than status.capacity');
+  if (compareQuantities(size, oldSize) < 0) {
+    const at = root.field('spec.resources.requests.storage');
+    if (!at.release.gates.RecoverVolumeExpansionFailure) at.forbidden('field can not be less than previous value');
+    else if (compareQuantities(size, status.capacity?.storage) <= 0)
+      at.forbidden('field can not be less than status.capacity');
+  }
   root.field('volumeMode').immutable(spec.volumeMode, old.spec.volumeMode);
   const attributes = spec.volumeAttributesClassName;
   if (
     !attributes &&
     attributes !== before.volumeAttributesClassName &&
-    status.currentVolumeAttributesClassName !== undefined
+    (mayRemoveClass ? status.currentVolumeAttributesClassName : before.volumeAttributesClassName) !== undefined
   ) {
     const rule = 'is forbidden when status.currentVolumeAttributesClassName is not nil';
     root

@@ -16,7 +16,7 @@ function validateExpression(
     if (values.length !== 1) list.required("must be specified single value when `operator` is 'Lt' or 'Gt'");
   } else at.field('operator').invalid(operator, 'not a valid selector operator');
   at.field('key').format(key, qualifiedName);
-  if (!lenient) list.each(values, (value, item) => item.format(value, labelValue));
+  if (!lenient && at.release.has.nodeSelectorValues) list.each(values, (value, item) => item.format(value, labelValue));
 }
 
 function validateFieldTest({ key, operator, values = [] }: NodeSelectorRequirement, at: Check): void {

@@ -29,6 +29,7 @@ function mirrorDataSource({ gates }: Release, spec: PersistentVolumeClaimSpec, o
   const { apiGroup, kind } = spec.dataSource ?? {};
   if (!old?.dataSource && !spec.dataSourceRef && !ORIGINAL_SOURCES.includes(`${apiGroup ?? ''}/${kind}`))
     spec.dataSource = undefined;
+  if (!gates.AnyVolumeDataSource) return;
   const { dataSource, dataSourceRef: ref } = spec;
   spec.dataSourceRef ??= dataSource;
   if (ref && !ref.namespace) spec.dataSource ??= { apiGroup: ref.apiGroup, kind: ref.kind, name: ref.name };
