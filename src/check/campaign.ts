@@ -4,7 +4,7 @@ import { semaphore } from '../base/semaphore.ts';
 import { suggestion } from '../base/suggestion.ts';
 import { partsOf } from '../cluster/assemble.ts';
 import type { Causes } from './causes.ts';
-import { CLEAN_PLAN, cleanLeftovers, cleanMishap } from './examine-clean.ts';
+import { CLEAN_PLAN, cleanLeftovers, cleanMishap, forbiddenWrites } from './examine-clean.ts';
 import { EditExaminer } from './examine-edits.ts';
 import { FaultExaminer, LONG_BACK_OFF_MS, type Runner, resourcesWritten } from './examine-faults.ts';
 import type { Learned } from './learn.ts';
@@ -14,7 +14,10 @@ import type { Plan } from './plan/plan.ts';
 import { CheckError, type PlanCounts, type PlanType } from './result.ts';
 import { runTrial, type Script } from './run/trial.ts';
 import type { Workbench } from './run/workbench.ts';
-import { type Examiner, isSuspect, type Suspect } from './suspect.ts';
+import { type Examiner, isSuspect, type Suspect, shareCause } from './suspect.ts';
+
+/** The plan's own run, and those that confirm it, which wait longer. */
+const RUNS_TO_CONFIRM = 5;
 
 export interface CampaignOptions {
   seed: number;
@@ -63,17 +66,23 @@ export class Campaign {
     this.#edits = new EditExaminer(learned, this.#run);
   }
 
+  get #medianSeconds(): number {
+    return this.#seconds.toSorted((a, b) => a - b)[this.#seconds.length >> 1] ?? 0;
+  }
+
   get counts(): PlanCounts {
     const notTried: PlanCounts['notTried'] = {};
     for (const { type } of this.#waiting) notTried[type] = (notTried[type] ?? 0) + 1;
-    const median = this.#seconds.toSorted((a, b) => a - b)[this.#seconds.length >> 1] ?? 0;
+    const known = this.#causes.all();
+    const undecided = [...this.#causes.pending].filter((suspect) => !known.some((cause) => shareCause(cause, suspect)));
     return {
       total: this.#total,
       run: this.#total - this.#waiting.size,
       notApplicable: this.#notApplicable,
       unconfirmed: this.#causes.unconfirmed + this.#unrepeatable,
+      undecided: undecided.map(({ plan }) => plan.id),
       notTried,
-      medianSeconds: Math.round(median * 100) / 100,
+      medianSeconds: Math.round(this.#medianSeconds * 100) / 100,
       parallel: this.#options.parallel,
     };
   }
@@ -111,6 +120,7 @@ export class Campaign {
   }
 
   async #examineClean(): Promise<void> {
+    for (const denied of forbiddenWrites(this.#learned)) this.#causes.addConfirmed(denied);
     const { suspect, kept } = await cleanLeftovers(this.#learned, this.#faults);
     if (suspect) this.#causes.addConfirmed(suspect);
     const refusals = [...new Set(this.#learned.clean[0]?.phases.flatMap((phase) => phase.refusals))];
@@ -133,7 +143,10 @@ export class Campaign {
     this.#total = plans.length;
     for (const plan of plans) this.#waiting.add(plan);
     // A suspect that turns up at the end needs time to be confirmed.
-    const lastStart = deadline - Math.min(1.5 * this.#learned.waits.patience, (deadline - performance.now()) / 4);
+    const mostSpared = (deadline - performance.now()) / 2;
+    const lastStart = (): number =>
+      deadline -
+      Math.min(1.5 * this.#learned.waits.patience + RUNS_TO_CONFIRM * 1000 * this.#medianSeconds, mostSpared);
     const background: Promise<unknown>[] = [];
     const inBackground = (work: Promise<unknown>): void => {
       work.catch(() => {});
@@ -143,7 +156,7 @@ export class Campaign {
     const queue = plans.values();
     const work = async (): Promise<void> => {
       for (const plan of queue) {
-        if (performance.now() > lastStart) return;
+        if (performance.now() > lastStart()) return;
         const examiner = (plan.type === 'edit' ? this.#edits : this.#faults) as Examiner<Plan>;
         const outcome = await examiner.attempt(plan);
         this.#waiting.delete(plan);

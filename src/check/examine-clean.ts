@@ -63,6 +63,25 @@ export async function cleanLeftovers(
   };
 }
 
+/** The writes that the operator's role refuses in every run. */
+export function forbiddenWrites(learned: Learned): Suspect[] {
+  const deniedIn = ({ phases }: Run): string[] => phases.flatMap(({ deniedWrites }) => deniedWrites);
+  const run = learned.clean[0] as Run;
+  const always = [...new Set(deniedIn(run))].filter((write) =>
+    learned.clean.every((each) => deniedIn(each).includes(write)),
+  );
+  return always.map((write) => {
+    const phase = run.phases.findIndex(({ deniedWrites }) => deniedWrites.includes(write));
+    const words = {
+      done: upTo(learned, phase),
+      expected: 'Its role allows the writes that it makes.',
+      found: `It may not ${write}.`,
+    };
+    const marks = [`forbidden:${write.replace(' ', ':')}`];
+    return { plan: CLEAN_PLAN, type: 'forbidden', ...words, differences: [], marks, run, from: phase, to: phase };
+  });
+}
+
 export function diagnosed(learned: Learned, phase: number, { kind, subjects, seen, advice }: Finding): Suspect {
   const words = {
     done: upTo(learned, phase),

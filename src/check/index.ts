@@ -16,14 +16,23 @@ import { learn } from './learn.ts';
 import { type CheckOptions, checkAgainst, millisecondsOf, OWN_RULES } from './options.ts';
 import { accumulated } from './plan/edits.ts';
 import type { Phase } from './plan/plan.ts';
-import { CheckError, type CheckResult } from './result.ts';
+import { CheckError, type CheckResult, PLAN_TYPES } from './result.ts';
 import type { Session } from './run/session.ts';
 import { Workbench } from './run/workbench.ts';
 
 /** Plans mostly wait. */
 const RUNS_PER_CORE = 3;
 const MAX_DEFAULT_PARALLEL = 12;
-const NO_PLANS = { total: 0, run: 0, notApplicable: 0, unconfirmed: 0, notTried: {}, medianSeconds: 0, parallel: 0 };
+const NO_PLANS = {
+  total: 0,
+  run: 0,
+  notApplicable: 0,
+  unconfirmed: 0,
+  undecided: [],
+  notTried: {},
+  medianSeconds: 0,
+  parallel: 0,
+};
 
 /** What only the command line gives. */
 export interface Extras {
@@ -41,6 +50,8 @@ function clusterOptionsOf(options: CheckOptions, spell: (option: string) => stri
     throw new TypeError(`give at least one ${spell('steps')}: a file with an object for the operator to act on`);
   if (options.serviceAccount && !options.command?.length)
     throw new TypeError(`${spell('serviceAccount')} is for a command: a pod has its own`);
+  if (options.replay !== undefined && ![...PLAN_TYPES, 'clean'].includes(options.replay.split(':')[0] ?? ''))
+    throw new TypeError(`${spell('replay')} takes the plan in a finding's Replay line. Its Id is for \`accept\``);
   if (cluster.runtime === 'cri') throw new TypeError('a check needs many clusters, so it cannot use the cri runtime');
   for (const option of ['dataDir', 'kubeconfig', 'etcdServers'] as const)
     if (cluster[option]) throw new TypeError(`a check runs many clusters in memory, so it cannot use ${spell(option)}`);
@@ -126,12 +137,11 @@ export async function runCheck(
   try {
     await examine().catch((error) => (stopping.aborted ? undefined : Promise.reject(error)));
     if (!campaign?.counts.run && outOfTime.signal.aborted && !causes.all().length)
-      throw new CheckError(`the ${spell('budget')} ran out before the first plan had run: give it more`);
-    const pending = [...causes.pending].filter(
-      (suspect) => !causes.all().some(({ marks }) => suspect.marks.some((mark) => marks.includes(mark))),
-    );
-    for (const { plan } of pending.slice(0, 5))
-      notes.push(`The plan ${plan.id} went wrong once, and there was no time to repeat it.`);
+      throw new CheckError(
+        workbench.hasHeard
+          ? `the ${spell('budget')} ran out before the first plan had run: give it several times as much. Three runs with no fault come first, and each step waits for an operator that polls`
+          : `the operator made no request before the ${spell('budget')} ran out: does it read KUBECONFIG?`,
+      );
     const all = causes.all();
     const found = all.filter((cause) => !causes.isAccepted(cause));
     const result: CheckResult = {

@@ -143,7 +143,8 @@ export async function learn(
   const judge: Script['judge'] = (_, { phase }, __, session) => atRest(phase, session).then(() => false);
   const first = await firstRun(workbench, { phases, habits: started, judge }, opening);
 
-  const reaction = Math.max(first.reactionMs, pollMs);
+  // One that polls has had its turn within a period, however long its first answer took.
+  const reaction = pollMs || first.reactionMs;
   const unknown = Math.max(2.5 * reaction, 1.3 * first.gapMs) + 200;
   const waits = {
     ...opening,
@@ -158,7 +159,7 @@ export async function learn(
       phases: reached,
       habits,
       rest: (phase) => ({
-        quietMs: 1.5 * unknown,
+        quietMs: pollMs ? unknown : 1.5 * unknown,
         patienceMs: 2 * waits.quick,
         isExpected: (state) => liveCount(state) === liveCount(first.phases[phase]?.state ?? state),
       }),

@@ -5,7 +5,7 @@ export const PLAN_TYPES = ['kill', 'lost-reply', 'error', 'conflict', 'down', 'l
 export type PlanType = (typeof PLAN_TYPES)[number];
 
 export type FindingType =
-  'end-state' | 'deleted' | 'left-behind' | 'duplicate' | 'edit' | 'hot-loop' | 'exit' | 'diagnosis';
+  'end-state' | 'deleted' | 'left-behind' | 'duplicate' | 'edit' | 'hot-loop' | 'exit' | 'forbidden' | 'diagnosis';
 
 /** How one object is not as it should be. */
 export interface Difference {
@@ -47,6 +47,8 @@ export interface PlanCounts {
   notApplicable: number;
   /** Of those that were run: they differed once, and not when they were repeated. */
   unconfirmed: number;
+  /** The names of those that went wrong, and that there was no time to repeat. */
+  undecided: string[];
   /** For lack of time, by type. */
   notTried: Partial<Record<PlanType, number>>;
   medianSeconds: number;

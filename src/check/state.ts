@@ -41,6 +41,8 @@ export interface PhaseRecord {
   state?: State;
   /** The operator's writes that the cluster refused as invalid or forbidden. */
   refusals: string[];
+  /** The writes that its role did not allow, each as a verb and a resource. */
+  deniedWrites: string[];
   /** The reasons of the operator's warning Events. */
   warnings: string[];
   /** The id of the history's last entry before it. */

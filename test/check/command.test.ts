@@ -120,6 +120,82 @@ linuxTest('an operator that listens on a fixed port is checked one run at a time
   });
 });
 
+test('a write that the role of the operator refuses is a finding, on any release', SLOW, async () => {
+  const rules = [
+    { apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list', 'watch'] },
+    { apiGroups: ['', 'apps'], resources: ['*'], verbs: ['*'] },
+    { apiGroups: ['example.com'], resources: ['databases'], verbs: ['*'] },
+  ];
+  const rbac = { apiVersion: 'rbac.authorization.k8s.io/v1', metadata: { name: 'weak' } };
+  const subjects = [{ kind: 'ServiceAccount', name: 'weak', namespace: 'default' }];
+  const items = [
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'weak' } },
+    { ...rbac, kind: 'ClusterRole', rules },
+    { ...rbac, kind: 'ClusterRoleBinding', subjects, roleRef: { kind: 'ClusterRole', name: 'weak' } },
+  ];
+  const { check } = project({ 'role.json': JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) });
+  const flags = [
+    '-f',
+    'role.json',
+    '--service-account',
+    'default/weak',
+    '--kubernetes-version',
+    '1.33',
+    '--replay',
+    'clean',
+  ];
+  const { code, stdout } = await check(...STEPS, ...flags, '--json', '--', 'node', 'operator.mjs');
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout).findings).toContainEqual(
+    expect.objectContaining({ type: 'forbidden', found: expect.stringContaining('databases.example.com/status') }),
+  );
+});
+
+linuxTest('with no command, the operator is the pod of its own Deployment', SLOW, async () => {
+  const { cwd, check } = project();
+  const labels = { app: 'operator' };
+  const template = { metadata: { labels }, spec: { containers: [{ name: 'a', image: 'example.com/operator:1' }] } };
+  const subjects = [{ kind: 'ServiceAccount', name: 'default', namespace: 'default' }];
+  const items = [
+    {
+      apiVersion: 'apps/v1',
+      kind: 'Deployment',
+      metadata: { name: 'operator' },
+      spec: { selector: { matchLabels: labels }, template },
+    },
+    {
+      apiVersion: 'rbac.authorization.k8s.io/v1',
+      kind: 'ClusterRoleBinding',
+      metadata: { name: 'operator' },
+      subjects,
+      roleRef: { kind: 'ClusterRole', name: 'cluster-admin' },
+    },
+  ];
+  fs.writeFileSync(`${cwd}/operator.json`, JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
+  const inCluster = `const mounted = (name) => fs.readFileSync('/var/run/secrets/kubernetes.io/serviceaccount/' + name, 'utf8');
+    const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = process.env;
+    const session = http2.connect('https://' + host + ':' + port, { ca: mounted('ca.crt') });`;
+  const client = fs
+    .readFileSync(`${cwd}/kube.mjs`, 'utf8')
+    .replace(/const kubeconfig[\s\S]*?key \}\);/, inCluster)
+    .replace("':path': path,", "$& authorization: 'Bearer ' + mounted('token'),");
+  fs.writeFileSync(`${cwd}/kube.mjs`, client);
+  const images = { 'example.com/operator': [process.execPath, `${cwd}/operator.mjs`, 'half-done'] };
+  fs.writeFileSync(`${cwd}/coracle.json`, JSON.stringify({ images }));
+  const [id, plan] = BUGS['half-done'];
+  const { stdout, stderr } = await check(
+    ...STEPS,
+    '-f',
+    'operator.json',
+    '--config',
+    'coracle.json',
+    '--replay',
+    plan,
+    '--json',
+  );
+  expect(stdout && JSON.parse(stdout).findings, stderr).toMatchObject([{ id }]);
+});
+
 const IDLE = `import { inform } from './kube.mjs'; await inform('/api/v1/pods', () => {});`;
 const ACCOUNT = '{apiVersion: v1, kind: ServiceAccount, metadata: {name: weak}}';
 
@@ -142,6 +218,8 @@ test.concurrent.for([
   [['-f', 'crd.yaml', '--', 'true'], 'give at least one --step'],
   [STEPS, "give the operator's command"],
   [[...STEPS, '--budget', 'soon', '--', 'true'], '--budget must be a duration'],
+  [[...STEPS, '--budget', '3s', '--', 'sleep', '60'], 'made no request before the --budget ran out'],
+  [[...STEPS, '--replay', 'end-state:Secret/default/orders', '--', 'true'], 'takes the plan'],
   [[...STEPS, '--no-such-flag'], 'unknown option'],
 ])('it exits with 2 if it cannot check: %j', SLOW, async ([args, cause], { expect, onTestFinished }) => {
   const cwd = fs.mkdtempSync(`${os.tmpdir()}/coracle-test-`);

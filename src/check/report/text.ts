@@ -6,6 +6,7 @@ import type { CheckFinding, CheckResult, Difference } from '../result.ts';
 const MAX_FIELDS = 10;
 const MAX_HISTORY = 12;
 const MAX_LOG = 12;
+const MAX_UNDECIDED = 5;
 const WIDTH = 200;
 
 export const TITLES: Record<CheckFinding['type'], string> = {
@@ -16,6 +17,7 @@ export const TITLES: Record<CheckFinding['type'], string> = {
   edit: 'An edit does not lead to what a fresh object gets',
   'hot-loop': 'The operator is in a hot loop',
   exit: 'The operator exits',
+  forbidden: "The operator's role is too narrow",
   diagnosis: 'What the operator makes cannot work',
 };
 
@@ -66,8 +68,10 @@ function findingLines(finding: CheckFinding, index: number): string[] {
 }
 
 export function summary({ findings, accepted, plans, seconds, interrupted, notes }: CheckResult): string[] {
-  const { total, run, notApplicable, unconfirmed, notTried } = plans;
-  const verdict = findings.length ? plural(findings.length, 'finding') : 'No findings';
+  const { total, run, notApplicable, unconfirmed, undecided, notTried } = plans;
+  const verdict = findings.length
+    ? plural(findings.length, 'finding')
+    : `No ${undecided.length ? 'confirmed ' : ''}findings`;
   const left = Object.entries(notTried).map(([type, count]) => `${count} ${type}`);
   return [
     `${interrupted ? 'Interrupted. ' : ''}${verdict}${accepted.length ? `, and ${accepted.length} accepted` : ''}. ${run} of ${plural(total, 'plan')} ran in ${seconds} s.`,
@@ -75,6 +79,9 @@ export function summary({ findings, accepted, plans, seconds, interrupted, notes
       ? [`${notApplicable} did not apply: what they waited for never came, or their step was refused.`]
       : []),
     ...(unconfirmed ? [`${unconfirmed} went wrong once, and not when repeated with more patience.`] : []),
+    ...undecided
+      .slice(0, MAX_UNDECIDED)
+      .map((id) => `One plan went wrong, and there was no time to repeat it. Try --replay ${id}`),
     ...(left.length ? [`Not tried${interrupted ? '' : ', for lack of time'}: ${left.join(', ')}.`] : []),
     ...notes,
   ];

@@ -75,7 +75,7 @@ export class Traffic {
 
   /** `after` is the id of the history's last entry. */
   beginPhase(after: number): PhaseRecord {
-    const record = { refusals: [], warnings: [], after };
+    const record = { refusals: [], deniedWrites: [], warnings: [], after };
     this.phases.push(record);
     this.requests = [];
     this.changes = [];
@@ -115,7 +115,11 @@ export class Traffic {
     if (!isOperators(call) || call.isDryRun || call.action.plural === 'events' || ![400, 403, 422].includes(call.code))
       return;
     this.phases.at(-1)?.refusals.push(textOf(call));
-    if (isDenial(call.refusal ?? {})) this.requests.push({ time: performance.now(), what: textOf(call) });
+    if (!isDenial(call.refusal ?? {})) return;
+    this.requests.push({ time: performance.now(), what: textOf(call) });
+    const { verb, group, plural, subresource } = call.action;
+    if (plural && !['get', 'list', 'watch'].includes(verb))
+      this.phases.at(-1)?.deniedWrites.push(`${verb} ${qualify(plural, group)}${subresource && `/${subresource}`}`);
   }
 
   changed(collection: string, { key, object, previous, author, revision }: Change): void {

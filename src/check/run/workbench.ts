@@ -28,6 +28,8 @@ export interface WorkbenchOptions {
 export class Workbench {
   /** Ends the runs that begin from now on. */
   signal: AbortSignal;
+  /** Whether the operator has ever made a request, in the runs that have ended. */
+  hasHeard = false;
   readonly #options: WorkbenchOptions;
   readonly #watchdog = new Watchdog();
   readonly #open = new Set<Session>();
@@ -93,8 +95,8 @@ export class Workbench {
 
   /** Later runs begin with what this cluster has now. */
   keep(cluster: Cluster): void {
-    const { time, contents } = partsOf(cluster).snapshots.take();
-    this.#image = { time, contents: contents.filter(({ collection }) => collection !== 'events') };
+    const { time, kubernetesVersion, contents } = partsOf(cluster).snapshots.take();
+    this.#image = { time, kubernetesVersion, contents: contents.filter(({ collection }) => collection !== 'events') };
   }
 
   #copy(settings: Settings): Promise<Cluster> {
@@ -104,13 +106,19 @@ export class Workbench {
         ? { ...write, object: atRevision(write.object as KubeObject, revision) }
         : write,
     );
-    return assembleCluster({ ...settings, origin: { image: { time: Date.now(), contents } } });
+    return assembleCluster({ ...settings, origin: { image: { ...this.#image, time: Date.now(), contents } } });
   }
 
   /** A cluster for dry runs, in which nothing runs. */
   async openDry(): Promise<Cluster> {
-    const { credentials } = this.#settings;
-    const cluster = await this.#copy({ credentials, apiOnly: true, disableAdmissionPlugins: WEBHOOKS });
+    const { credentials, featureGates, runtimeConfig } = this.#settings;
+    const cluster = await this.#copy({
+      credentials,
+      featureGates,
+      runtimeConfig,
+      apiOnly: true,
+      disableAdmissionPlugins: WEBHOOKS,
+    });
     this.#others.add(cluster);
     return cluster;
   }
@@ -131,6 +139,7 @@ export class Workbench {
 
   async close(session: Session): Promise<void> {
     if (!this.#open.delete(session)) return;
+    this.hasHeard ||= session.traffic.requests.length > 0;
     if (session.operator instanceof CommandOperator) await session.operator.kill();
     await session.cluster.stop();
   }
