@@ -37,8 +37,10 @@ function resourceNamedBy(
   request: AdmissionRequest,
 ): Resource | undefined {
   const { resource, subresource, registry } = request;
-  if (rules.some((rule) => fitsRule(rule, request, resource))) return resource;
-  if (matchPolicy !== 'Equivalent' || !resource.convert) return undefined;
+  if (!resource.standsIn) {
+    if (rules.some((rule) => fitsRule(rule, request, resource))) return resource;
+    if (matchPolicy !== 'Equivalent' || !resource.convert) return undefined;
+  }
   const equivalents = registry.catalog.all.filter(
     ({ collection, subresources }) =>
       collection === resource.collection && (!subresource || subresources?.[subresource]),

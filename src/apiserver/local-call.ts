@@ -8,7 +8,7 @@ import type { CauseOf } from '../client/identity.ts';
 import { verbsOf } from '../registry/endpoint.ts';
 import { checkWriteOptions } from '../registry/options.ts';
 import type { ApiRequest } from '../registry/request.ts';
-import type { Verb } from '../registry/resource.ts';
+import type { Resource, Verb } from '../registry/resource.ts';
 import { narrowed } from './action.ts';
 import type { Trail } from './audit/trail.ts';
 import { ApiCall, type Caller } from './pipeline/call.ts';
@@ -34,6 +34,9 @@ export interface Target {
 export const noSuchKind = ({ apiVersion, kind }: Target): StatusError =>
   new StatusError(404, 'NotFound', `no matches for kind ${quote(kind)} in version ${quote(apiVersion)}`);
 
+const mayUse = ({ served, standsIn }: Resource, user: string): boolean =>
+  served || user === LOOPBACK_USER || (standsIn === true && user.startsWith('system:'));
+
 /** Makes the checks that a client makes before it sends anything, and then takes the call through the pipeline. */
 export async function call<T>(
   target: Target,
@@ -45,7 +48,7 @@ export async function call<T>(
   const { server, caller, apiVersion, kind } = target;
   if (server.signal.aborted) throw new StatusError(503, 'ServiceUnavailable', 'the cluster has stopped');
   const resource = server.registry.catalog.byKind(apiVersion, kind);
-  if (!resource || (!resource.served && caller.user.name !== LOOPBACK_USER)) throw noSuchKind(target);
+  if (!resource || !mayUse(resource, caller.user.name)) throw noSuchKind(target);
   const { group, version, plural, namespaced } = resource;
   const verb = asked === 'apply' ? 'patch' : asked;
   const many = verb === 'list' || verb === 'watch';

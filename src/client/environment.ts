@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { KubeObject } from '../api/object.ts';
-import { type Release, servesKind } from '../api/release.ts';
+import { type Release, reachesKind, servesKind } from '../api/release.ts';
 import { DEFAULT_RELEASE } from '../api/releases/index.ts';
 import { type Activity, createActivity } from '../base/activity.ts';
 import type { Clock } from '../base/clock.ts';
@@ -58,7 +58,7 @@ export function createEnvironment(parts: EnvironmentParts): Environment {
     log,
     signal,
     parts.fieldSelectors,
-    (apiVersion, kind) => servesKind(DEFAULT_RELEASE, apiVersion, kind) && !servesKind(release, apiVersion, kind),
+    (apiVersion, kind) => servesKind(DEFAULT_RELEASE, apiVersion, kind) && !reachesKind(release, apiVersion, kind),
   );
   return { ...parts, clock, random, release, informers, activity: createActivity(), eventLedger: new EventLedger() };
 }

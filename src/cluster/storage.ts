@@ -19,9 +19,12 @@ export type Defer = (cleanUp: () => unknown) => void;
 async function openEtcd(settings: Settings, log: Log, defer: Defer): Promise<Storage> {
   const { etcdServers: servers = [], etcdCafile, etcdCertfile, etcdKeyfile, release, freeze } = settings;
   const [ca, cert, key] = [etcdCafile, etcdCertfile, etcdKeyfile].map((file) => file && fs.readFileSync(file, 'utf8'));
+  const versions = await (await import('../resources/prerelease/records.ts')).recordVersions(
+    release ?? DEFAULT_RELEASE,
+  );
   const store = await (await import('../storage/etcd/etcd-store.ts')).EtcdStore.open(
     { servers, ca, cert, key },
-    { log, release, freeze, complete: (draft) => applyDefaults(draft, release ?? DEFAULT_RELEASE) },
+    { log, release, freeze, versions, complete: (draft) => applyDefaults(draft, release ?? DEFAULT_RELEASE) },
   );
   defer(() => store.close());
   const offer = { format: 1, ...newCredentials(), frontProxy: createAuthority() };

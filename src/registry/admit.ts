@@ -61,7 +61,7 @@ export async function mutate<T extends KubeObject | undefined>(
 
 /** A built-in kind that is not served holds only the server's own records, of which upstream's plugins would see nothing. */
 const stepsFor = ({ resource, registry }: ApiRequest): ApiRequest['registry']['admission'] =>
-  resource.served || resource.custom ? registry.admission : [];
+  resource.served || resource.custom || resource.standsIn ? registry.admission : [];
 
 /** Runs every step's `validate`. */
 export async function approve(

@@ -196,6 +196,8 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
   shape: StructShape;
   /** A version that is not served still takes part in storage, conversion and ownership, and the server's own client reaches it. */
   served: boolean;
+  /** It is not served but another version is, so the cluster's own components may use it. */
+  standsIn?: boolean;
 
   /** Upstream's key prefix in etcd, such as `minions`. Resources with the same one serve the same objects. */
   collection: string;

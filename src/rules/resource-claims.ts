@@ -2,13 +2,14 @@
 import type { Pod, PodResourceClaim } from '../api/generated/core-v1.ts';
 import type { ResourceClaim, ResourceClaimConsumerReference } from '../api/generated/resource-v1.ts';
 import { keyOf } from '../api/object.ts';
-import type { ReleaseData } from '../api/release.ts';
+import { type ReleaseData, reachesKind } from '../api/release.ts';
 
 export const RESOURCE_API = 'resource.k8s.io/v1';
 /** The scheduler puts it on a claim that it allocates, and the claim controller takes it off. */
 export const DELETE_PROTECTION = 'resource.kubernetes.io/delete-protection';
 
-export const servesDevices = ({ apiVersions }: ReleaseData): boolean => apiVersions.includes(RESOURCE_API);
+export const servesDevices = (release: ReleaseData): boolean =>
+  Boolean(release.gates.DynamicResourceAllocation) && reachesKind(release, RESOURCE_API, 'ResourceClaim');
 
 /** Undefined while the claim has yet to be made from its template, and null if the pod's status says that none is needed. */
 export function claimNameOf({ status }: Pod, entry: PodResourceClaim): string | null | undefined {

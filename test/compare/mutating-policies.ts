@@ -31,7 +31,8 @@ function changes(after, before) {
 const gist = ({ status, body: { reason, message, details } }) => ({
   status,
   reason,
-  message,
+  // One of upstream's libraries chooses between two kinds of space.
+  message: message?.replaceAll('\u00a0', ' '),
   causes: details?.causes?.map((cause) => (message.includes(cause.message) ? (cause.field ?? '') : cause.message)),
 });
 

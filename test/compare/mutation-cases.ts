@@ -251,8 +251,9 @@ export const ON_CUSTOM = {
   'no kind': only(patch("JSONPatch{op: 'remove', path: '/kind'}")),
 };
 
-/** Upstream prints Go's view of the value that it cannot use, where Coracle says what to do. */
+/** Upstream prints Go's view of the value that it cannot use. */
 export const WORDED_OTHERWISE = [
+  'no kind',
   'a uint',
   'a null',
   'a duration',

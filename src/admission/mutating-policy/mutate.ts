@@ -63,7 +63,7 @@ async function mutateOnce(
       ? applyOperations(type, object, patch.operations)
       : applyConfiguration(type, object, patch.configuration, patch.unusable);
   // Upstream can give a built-in kind back only in the version that it came in.
-  if (!type.custom && type.apiVersion !== own.apiVersion) {
+  if (!type.custom && !resource.standsIn && type.apiVersion !== own.apiVersion) {
     const [from, to] = [type, own].map(({ apiVersion, kind }) => `${apiVersion.split('/').at(-1)}.${kind}`);
     throw new MutationFailure(`converting (${from}) to (${to}): unknown conversion`);
   }

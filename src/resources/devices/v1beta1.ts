@@ -1,8 +1,12 @@
 // Version v1beta1 has a request's `exactly` inline, and most of a device under `basic`.
 import type * as V1 from '../../api/generated/resource-v1.ts';
 import type * as Beta from '../../api/generated/resource-v1beta1.ts';
+import type { KubeObject } from '../../api/object.ts';
+import type { Release } from '../../api/release.ts';
 import { sentEmpty } from '../../api/sent-empty.ts';
-import type { Translation } from '../prerelease/other-version.ts';
+import type { Check } from '../../api/validation/check.ts';
+import type { Resource } from '../../registry/resource.ts';
+import type { OtherVersion, Translation } from '../prerelease/other-version.ts';
 
 const EXACT_LISTS = ['selectors', 'tolerations'];
 
@@ -27,12 +31,12 @@ const withRequests = <From, To>(
   devices: { ...spec.devices, requests: spec.devices.requests?.map(translate) ?? null },
 });
 
-export const claimTranslation: Translation<Beta.ResourceClaim, V1.ResourceClaim> = {
+const claimTranslation: Translation<Beta.ResourceClaim, V1.ResourceClaim> = {
   toStored: (claim) => ({ ...claim, spec: withRequests(claim.spec, nestRequest) }),
   fromStored: (claim) => ({ ...claim, spec: withRequests(claim.spec, flattenRequest) }),
 };
 
-export const templateTranslation: Translation<Beta.ResourceClaimTemplate, V1.ResourceClaimTemplate> = {
+const templateTranslation: Translation<Beta.ResourceClaimTemplate, V1.ResourceClaimTemplate> = {
   toStored: ({ spec, ...template }) => ({ ...template, spec: { ...spec, spec: withRequests(spec.spec, nestRequest) } }),
   fromStored: ({ spec, ...template }) => ({
     ...template,
@@ -40,7 +44,7 @@ export const templateTranslation: Translation<Beta.ResourceClaimTemplate, V1.Res
   }),
 };
 
-export const sliceTranslation: Translation<Beta.ResourceSlice, V1.ResourceSlice> = {
+const sliceTranslation: Translation<Beta.ResourceSlice, V1.ResourceSlice> = {
   toStored: ({ spec, ...slice }) => ({
     ...slice,
     spec: { ...spec, devices: spec.devices?.map(({ name, basic }) => ({ name, ...basic })) ?? null },
@@ -50,3 +54,51 @@ export const sliceTranslation: Translation<Beta.ResourceSlice, V1.ResourceSlice>
     spec: { ...spec, devices: spec.devices?.map(({ name, ...basic }) => ({ name, basic })) ?? null },
   }),
 };
+
+/** Before `exactly`, a cause's path was that of the field as it is sent. */
+function withFlatPaths(resource: Resource, flatten: (path: string) => string): Partial<Resource> {
+  const flattening = async (at: Check, validation: void | Promise<void>): Promise<void> => {
+    await validation;
+    for (const cause of at.causes) cause.field &&= flatten(cause.field);
+  };
+  return {
+    validate: (object, at, context) => flattening(at, resource.validate(object, at, context)),
+    validateUpdate: (object, old, at, context) => flattening(at, resource.validateUpdate(object, old, at, context)),
+  };
+}
+
+function requesting<T extends KubeObject>(
+  { has }: Release,
+  translation: Translation<T>,
+  requestsOf: (object: T) => Beta.DeviceRequest[] | null,
+): OtherVersion {
+  const adjust = (resource: Resource): Partial<Resource> => ({
+    ...(!has.exactDeviceRequests && withFlatPaths(resource, (path) => path.replace('.exactly', ''))),
+    // A request that names no class is taken to be a list of alternatives, which has no mode or count of its own.
+    defaults(draft) {
+      const requests = requestsOf(draft as T) ?? [];
+      if (!has.exactDeviceRequests) for (const request of requests) request.allocationMode ||= 'ExactCount';
+      resource.defaults?.(draft);
+      for (const [index, request] of requestsOf(draft as T)?.entries() ?? []) {
+        const { deviceClassName, allocationMode, count } = requests[index] ?? {};
+        if (has.exactDeviceRequests && !deviceClassName) Object.assign(request, { allocationMode, count });
+      }
+    },
+  });
+  return { version: 'v1beta1', translation, adjust };
+}
+
+export const claimsInV1beta1 = (release: Release): OtherVersion =>
+  requesting(release, claimTranslation, ({ spec }) => spec.devices.requests);
+
+export const templatesInV1beta1 = (release: Release): OtherVersion =>
+  requesting(release, templateTranslation, ({ spec }) => spec.spec.devices.requests);
+
+export const slicesInV1beta1 = ({ has }: Release): OtherVersion => ({
+  version: 'v1beta1',
+  translation: sliceTranslation,
+  adjust: (resource) =>
+    has.exactDeviceRequests
+      ? {}
+      : withFlatPaths(resource, (path) => path.replace(/^spec\.devices\[\d+\](?!\.name$)/, '$&.basic')),
+});

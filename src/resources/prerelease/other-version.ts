@@ -86,20 +86,36 @@ function inVersion(release: Release, stored: Resource, { version, translation, a
   return { ...resource, ...adjust?.(resource) };
 }
 
+export function converterOf(
+  release: Release,
+  others: readonly OtherVersion[],
+): (object: KubeObject, apiVersion: string) => KubeObject {
+  const translationOf = (apiVersion: string): Translation =>
+    others.find(({ version }) => apiVersion.endsWith(`/${version}`))?.translation ?? SAME_FIELDS;
+  return (object, to) => {
+    const { apiVersion: from = '', kind = '' } = object;
+    // An apply converts objects that lack whatever it has pruned.
+    const whole = normalize<KubeObject>(shapeIn(release, from, kind), object, { reuse: true });
+    const translated = translationOf(to).fromStored(translationOf(from).toStored(whole));
+    return normalize(shapeIn(release, to, kind), { ...translated, apiVersion: to }, { reuse: true });
+  };
+}
+
 /** The stored version and those of the others that are served, each able to convert to any. */
-export function withVersions(release: Release, stored: Resource, others: readonly OtherVersion[]): Resource[] {
+export function withVersions(
+  release: Release,
+  stored: Resource,
+  others: readonly OtherVersion[],
+): [Resource, ...Resource[]] {
   const { group, kind, plural } = stored;
   const served = others.filter(({ version }) => release.apis[apiVersionOf(group, version)]?.[plural] === kind);
   if (!served.length) return [stored];
-  const translationOf = (apiVersion: string | undefined): Translation =>
-    others.find(({ version }) => apiVersionOf(group, version) === apiVersion)?.translation ?? SAME_FIELDS;
-  const convert = (objects: readonly KubeObject[], apiVersion: string): KubeObject[] =>
-    objects.map((object) => {
-      // An apply converts objects that lack whatever it has pruned.
-      const whole = normalize<KubeObject>(shapeIn(release, object.apiVersion ?? '', kind), object, { reuse: true });
-      const translated = translationOf(apiVersion).fromStored(translationOf(object.apiVersion).toStored(whole));
-      return normalize(shapeIn(release, apiVersion, kind), { ...translated, apiVersion }, { reuse: true });
-    });
-  const converting = stored.computed ? stored : { ...stored, convert };
+  const convertOne = converterOf(release, others);
+  const converting: Resource = stored.computed
+    ? stored
+    : {
+        ...stored,
+        convert: (objects, apiVersion) => objects.map((object) => convertOne({ ...object, kind }, apiVersion)),
+      };
   return [converting, ...served.map((other) => inVersion(release, converting, other))];
 }

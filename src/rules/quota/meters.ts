@@ -6,7 +6,7 @@ import type {
   ScopedResourceSelectorRequirement,
   Service,
 } from '../../api/generated/core-v1.ts';
-import type { ExactDeviceRequest, ResourceClaim } from '../../api/generated/resource-v1.ts';
+import type { DeviceRequest, ExactDeviceRequest, ResourceClaim } from '../../api/generated/resource-v1.ts';
 import { type GroupResource, type KubeObject, qualify } from '../../api/object.ts';
 import { compareQuantities, formatQuantity, parseQuantity, wholeValue } from '../../api/quantity.ts';
 import { own } from '../../base/json.ts';
@@ -83,13 +83,16 @@ function mostDevices(alternatives: readonly ExactDeviceRequest[]): Usage {
   return most;
 }
 
+/** Version v1beta1 has `exactly` inline. */
+function alternativesOf(request: DeviceRequest & Partial<ExactDeviceRequest>): readonly ExactDeviceRequest[] {
+  const { deviceClassName, exactly, firstAvailable = [] } = request;
+  return deviceClassName ? [{ ...request, deviceClassName }] : exactly ? [exactly] : firstAvailable;
+}
+
 const deviceClaims: Rules<ResourceClaim> = {
   measures: (name) => name.endsWith(BY_DEVICE_CLASS),
   usage: ({ spec }) =>
-    (spec.devices.requests ?? []).reduce(
-      (total, { exactly, firstAvailable = [] }) => addUsage(total, mostDevices(exactly ? [exactly] : firstAvailable)),
-      {},
-    ),
+    (spec.devices.requests ?? []).reduce((total, request) => addUsage(total, mostDevices(alternativesOf(request))), {}),
 };
 
 const pods: Rules<Pod> = {

@@ -9,12 +9,13 @@ import { Collection } from '../collection.ts';
 import { HistoryBudget } from '../history.ts';
 import { type Author, atRevision, type Change } from '../store.ts';
 import type { KeyValue } from './client.ts';
-import { type Defaulter, decodeRecord, placeOf } from './records.ts';
+import { type Defaulter, decodeRecord, placeOf, type RecordVersions } from './records.ts';
 
 export interface ReplicaOptions {
   log: Log;
   release?: Release;
   complete?: Defaulter;
+  versions?: RecordVersions;
   freeze?: boolean;
 }
 
@@ -46,10 +47,11 @@ export class Contents {
     const place = placeOf(etcdKey);
     if (!place) return undefined;
     const { collection: name, key } = place;
-    const { log, release = DEFAULT_RELEASE, complete = () => {}, freeze } = this.#options;
+    const { log, release = DEFAULT_RELEASE, complete = () => {}, versions, freeze } = this.#options;
     let object: KubeObject | undefined;
     try {
-      object = isDeleted ? undefined : atRevision(decodeRecord(name, value, release, complete), modRevision);
+      const record = isDeleted ? undefined : decodeRecord(name, value, release, complete);
+      object = record && atRevision(versions?.fromRecord(record) ?? record, modRevision);
     } catch (error) {
       const why = `${etcdKey} cannot be read: ${messageOf(error)}`;
       this.unreadable.set(name, (this.unreadable.get(name) ?? new Map<string, string>()).set(key, why));

@@ -42,6 +42,7 @@ export class EtcdStore implements Store {
   readonly isShared = true;
   readonly #etcd: EtcdClient;
   readonly #replica: Replica;
+  readonly #versions: ReplicaOptions['versions'];
   readonly #closing = new AbortController();
   readonly #leases = new Map<number, { id: number | bigint; until: number }>();
   readonly #settled = new Map<string, string>();
@@ -52,6 +53,7 @@ export class EtcdStore implements Store {
 
   private constructor(access: EtcdAccess, options: ReplicaOptions) {
     this.#etcd = new EtcdClient(access);
+    this.#versions = options.versions;
     this.#replica = new Replica(this.#etcd, options);
   }
 
@@ -118,7 +120,7 @@ export class EtcdStore implements Store {
   ): Promise<KubeObject | undefined> {
     const requestPut = {
       key: keyFor(collection, key),
-      value: encodeRecord(collection, object),
+      value: encodeRecord(collection, this.#versions?.toRecord(object) ?? object),
       lease: ttlSeconds && (await this.#lease(ttlSeconds)),
     };
     const revision = await this.#replica.attribute({ key: requestPut.key, value: requestPut.value, author }, () =>

@@ -45,6 +45,12 @@ export function encodeRecord(collection: string, stored: KubeObject): Buffer {
 /** Fills in a draft's defaults, as upstream does whenever it reads from etcd. */
 export type Defaulter = (draft: KubeObject) => void;
 
+/** Converts between the version that a kind is held in and one that upstream, in the cluster's release, can store. */
+export interface RecordVersions {
+  toRecord(object: KubeObject): KubeObject;
+  fromRecord(record: KubeObject): KubeObject;
+}
+
 export const isEncrypted = (value?: Buffer): boolean => value?.toString('latin1', 0, 8) === 'k8s:enc:';
 
 /** Throws if it cannot be read. */
