@@ -26,11 +26,13 @@ export interface Release extends ReleaseData {
 /** What upstream changed without a feature gate, and the first minor version to have it. Nothing else compares versions. */
 export const UNGATED = {
   appArmorOnlyInFields: 34,
+  attributeNameReason: 34,
   attributesClassRemoval: 34,
   autoscalerTargetGroups: 34,
   celOptionalsOfLists: 33,
   celSemver: 34,
   celTwoVariableComprehensions: 33,
+  claimsInUserRoles: 33,
   cronJobFailurePolicyDefaults: 34,
   csiNodeDriverPath: 33,
   emulationInVersion: 33,

@@ -2,9 +2,12 @@ import { createHash } from 'node:crypto';
 
 const AGGREGATED = { accept: 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList' };
 
-async function groupVersionPaths(api) {
+async function groupVersionPaths(api, only) {
   const { groups } = (await api.quiet.get('/apis')).body;
-  return ['api/v1', ...groups.flatMap(({ versions }) => versions.map(({ groupVersion }) => `apis/${groupVersion}`))];
+  return [
+    'api/v1',
+    ...groups.flatMap(({ versions }) => versions.map(({ groupVersion }) => `apis/${groupVersion}`)),
+  ].filter((path) => only.test(path));
 }
 
 /** Without descriptions, which are upstream's prose, and with keys in order. */
@@ -36,13 +39,13 @@ function withSortedKinds(schema) {
   return { ...schema, 'x-kubernetes-group-version-kind': kinds?.sort() };
 }
 
-/** Discovery and OpenAPI of every group that is served. */
-export function comparePublished(compare) {
+/** Discovery and OpenAPI of every version that is served, or in detail `only` of those. */
+export function comparePublished(compare, only = /./) {
   compare('plain discovery', async (api) => {
     api.note('core versions', (await api.quiet.get('/api')).body.versions);
     await api.get('/apis');
     await api.get('/apis/autoscaling');
-    for (const path of await groupVersionPaths(api)) await api.get(`/${path}`);
+    for (const path of await groupVersionPaths(api, only)) await api.get(`/${path}`);
   });
 
   compare('aggregated discovery', async (api) => {
@@ -56,7 +59,7 @@ export function comparePublished(compare) {
   compare('OpenAPI 3', async (api) => {
     // Upstream calls its index plain text.
     const index = JSON.parse((await api.quiet.get('/openapi/v3')).bytes).paths;
-    for (const path of await groupVersionPaths(api)) {
+    for (const path of await groupVersionPaths(api, only)) {
       const { paths, components } = (await api.quiet.get(index[path].serverRelativeURL)).body;
       api.note(`${path} paths`, digests(paths));
       api.note(`${path} schemas`, digests(components.schemas, withSortedKinds));
@@ -70,7 +73,10 @@ export function comparePublished(compare) {
       ([name]) =>
         !/\.(Info|APIGroup(List)?|APIVersions|GroupVersionForDiscovery|ServerAddressByClientCIDR)$/.test(name),
     );
-    api.note('definitions', digests(Object.fromEntries(ofResources), withSortedKinds));
+    api.note(
+      'definitions',
+      digests(Object.fromEntries(ofResources.filter(([name]) => only.test(name))), withSortedKinds),
+    );
     api.note('paths', Object.keys(paths).filter((path) => /^\/(api|apis\/[^/]+)\/v\d\//.test(path)).length);
   });
 }

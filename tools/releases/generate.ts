@@ -76,7 +76,8 @@ async function schemaChanges(release: KubernetesVersion): Promise<Pick<ReleaseFa
   const own = versionsIn(table);
   const newest = versionsIn(FULL_SCHEMA.table);
   const differing = [...own, ...newest].filter((each) => own.includes(each) !== newest.includes(each)).sort();
-  const rows = Object.entries(typedPart(table).messages);
+  const typed = typedPart(table).messages;
+  const rows = Object.entries(table.messages).filter(([id]) => id in typed || id.replace(/List$/, '') in typed);
   return {
     scheme: Object.fromEntries(differing.map((each) => [each, own.includes(each)])),
     messages: Object.fromEntries(

@@ -41,6 +41,17 @@ function checked({ apis }: ReleaseFacts, switches: Switches): Switches {
   return Object.fromEntries(keys.map((key) => [spell(key), switches[key] === true]));
 }
 
+/** Upstream's plugin reads the newest version of its policies, and without it lets no write through. */
+function requirePolicies(facts: ReleaseFacts, apis: Apis): void {
+  const newest =
+    Object.keys(facts.apis)
+      .filter((each) => facts.apis[each]?.mutatingadmissionpolicies)
+      .sort()
+      .at(-1) ?? '';
+  if (!apis[newest]?.mutatingadmissionpolicies || !apis[newest].mutatingadmissionpolicybindings)
+    throw new Error(`the feature gate MutatingAdmissionPolicy needs --runtime-config=${newest}=true`);
+}
+
 /** kube-apiserver's `--runtime-config`: the narrowest switch decides, and with none the stable versions are served. */
 export function switchApis(facts: ReleaseFacts, given: Switches, gates: Switches): Apis {
   const switches = checked(facts, given);
@@ -58,5 +69,6 @@ export function switchApis(facts: ReleaseFacts, given: Switches, gates: Switches
       if (isOn && (!gate || gates[gate])) apis[apiVersion] = Object.assign(apis[apiVersion] ?? {}, { [plural]: kind });
     }
   }
+  if (gates.MutatingAdmissionPolicy) requirePolicies(facts, apis);
   return apis;
 }

@@ -1,6 +1,7 @@
 import type { ReleaseData } from '../../api/release.ts';
 import { shortVersion } from '../../api/version.ts';
 import { perObject } from '../../base/lazy.ts';
+import { BUNDLE_DISCOVERY, gatedGrants } from './gated-defaults.ts';
 import changes from './generated/changes.json' with { type: 'json' };
 import newest from './generated/defaults.json' with { type: 'json' };
 
@@ -20,8 +21,18 @@ const changed = <T>(entries: Record<string, T>, change: Record<string, T | null>
     Object.entries({ ...entries, ...change }).flatMap(([key, entry]) => (entry ? [[key, entry]] : [])),
   );
 
-export const defaultsOf = perObject(({ version }: ReleaseData): DefaultsTable => {
+export const defaultsOf = perObject((release: ReleaseData): DefaultsTable => {
   const table: DefaultsTable = newest;
-  const change = (changes as Record<string, DefaultsChange>)[shortVersion(version)];
-  return { roles: changed(table.roles, change?.roles), bindings: changed(table.bindings, change?.bindings) };
+  const change = (changes as Record<string, DefaultsChange>)[shortVersion(release.version)];
+  const roles = changed(table.roles, change?.roles);
+  const bindings = changed(table.bindings, change?.bindings);
+  for (const [name, granted] of gatedGrants(release, roles)) {
+    const { rules = [] } = roles[name] ?? {};
+    const lacking = granted.filter((rule) => !rules.includes(rule));
+    if (lacking.length) roles[name] = { ...roles[name], rules: [...rules, ...lacking] };
+    const [, controller] = name.split('system:controller:');
+    if (controller) bindings[name] ??= { subjects: [`ServiceAccount ${controller} kube-system`] };
+    if (name === BUNDLE_DISCOVERY) bindings[name] = { subjects: ['Group system:serviceaccounts'] };
+  }
+  return { roles, bindings };
 });

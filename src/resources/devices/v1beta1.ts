@@ -3,7 +3,7 @@ import type * as V1 from '../../api/generated/resource-v1.ts';
 import type * as Beta from '../../api/generated/resource-v1beta1.ts';
 import type { KubeObject } from '../../api/object.ts';
 import type { Release } from '../../api/release.ts';
-import { sentEmpty } from '../../api/sent-empty.ts';
+import { noteEmpty, sentEmpty } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import type { Resource } from '../../registry/resource.ts';
 import type { OtherVersion, Translation } from '../prerelease/other-version.ts';
@@ -14,6 +14,8 @@ function nestRequest({ name, firstAvailable, ...exactly }: Beta.DeviceRequest): 
   const isExact =
     Object.values(exactly).some((value) => value || value === false) ||
     EXACT_LISTS.some((field) => sentEmpty(exactly, field));
+  // Upstream's conversion makes no list where there is no toleration.
+  if (exactly.deviceClassName && sentEmpty(exactly, 'tolerations')) noteEmpty(exactly, 'tolerations', undefined);
   return { name, exactly: isExact ? exactly : undefined, firstAvailable };
 }
 
@@ -56,7 +58,10 @@ const sliceTranslation: Translation<Beta.ResourceSlice, V1.ResourceSlice> = {
 };
 
 /** Before `exactly`, a cause's path was that of the field as it is sent. */
-function withFlatPaths(resource: Resource, flatten: (path: string) => string): Partial<Resource> {
+function withFlatPaths(
+  resource: Resource,
+  flatten: (path: string) => string,
+): Pick<Resource, 'validate' | 'validateUpdate'> {
   const flattening = async (at: Check, validation: void | Promise<void>): Promise<void> => {
     await validation;
     for (const cause of at.causes) cause.field &&= flatten(cause.field);
@@ -94,11 +99,37 @@ export const claimsInV1beta1 = (release: Release): OtherVersion =>
 export const templatesInV1beta1 = (release: Release): OtherVersion =>
   requesting(release, templateTranslation, ({ spec }) => spec.spec.devices.requests);
 
+const LACKS_BASIC = 'lacks basic';
+
+/** Before `exactly`, a device had to have `basic`. Whether it did is noted, since translation would make one. */
+function requiringBasic(resource: Resource): Partial<Resource> {
+  const flat = withFlatPaths(resource, (path) => path.replace(/^spec\.devices\[\d+\](?!\.name$|\.basic$)/, '$&.basic'));
+  const check = (slice: KubeObject, at: Check): void =>
+    at.field('spec.devices').each((slice as Beta.ResourceSlice).spec.devices, ({ basic }, item) => {
+      if (sentEmpty(basic, LACKS_BASIC)) item.field('basic').required();
+    });
+  return {
+    defaults(draft) {
+      for (const device of (draft as Beta.ResourceSlice).spec.devices ?? []) {
+        if (device.basic) continue;
+        device.basic = {};
+        noteEmpty(device.basic, LACKS_BASIC, {});
+      }
+      resource.defaults?.(draft);
+    },
+    async validate(slice, at, context) {
+      await flat.validate(slice, at, context);
+      check(slice, at);
+    },
+    async validateUpdate(slice, old, at, context) {
+      await flat.validateUpdate(slice, old, at, context);
+      check(slice, at);
+    },
+  };
+}
+
 export const slicesInV1beta1 = ({ has }: Release): OtherVersion => ({
   version: 'v1beta1',
   translation: sliceTranslation,
-  adjust: (resource) =>
-    has.exactDeviceRequests
-      ? {}
-      : withFlatPaths(resource, (path) => path.replace(/^spec\.devices\[\d+\](?!\.name$)/, '$&.basic')),
+  adjust: has.exactDeviceRequests ? undefined : requiringBasic,
 });

@@ -64,7 +64,9 @@ export function validateAttributeName(name: string, at: Check): void {
   if (domain !== undefined && at.present(domain, undefined, 'the domain must not be empty')) validateDriver(domain, at);
   if (!at.present(identifier, undefined, 'the name must not be empty')) return;
   validateBytes(identifier, at, 32);
-  if (!/^[A-Za-z_]\w*$/.test(identifier)) at.invalid(identifier, IDENTIFIER_RULE);
+  if (/^[A-Za-z_]\w*$/.test(identifier)) return;
+  if (at.release.has.attributeNameReason) at.invalid(identifier, IDENTIFIER_RULE);
+  else at.typeInvalid(identifier, IDENTIFIER_RULE);
 }
 
 export function validateJsonObject(value: unknown, at: Check): void {

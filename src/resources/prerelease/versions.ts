@@ -1,3 +1,4 @@
+import type { MutatingAdmissionPolicyBinding } from '../../api/generated/admissionregistration-v1alpha1.ts';
 import type { Release } from '../../api/release.ts';
 import { minorOf } from '../../api/version.ts';
 import { claimsInV1beta1, slicesInV1beta1, templatesInV1beta1 } from '../devices/v1beta1.ts';
@@ -23,7 +24,19 @@ const deprecated = ({ version }: Release, since: number, successor?: string): Ot
 
 const stable = (group: string, ...others: OtherVersion[]): Versions => ({ group, stored: 'v1', others });
 const devices = (v1beta1: OtherVersion): Versions => stable('resource.k8s.io', { version: 'v1beta2' }, v1beta1);
-const MUTATING: Versions = { group: ADMISSION, stored: 'v1beta1', others: [{ version: 'v1alpha1' }] };
+const mutating = (adjust?: OtherVersion['adjust']): Versions => ({
+  group: ADMISSION,
+  stored: 'v1beta1',
+  others: [{ version: 'v1alpha1', adjust }],
+});
+
+const denyingByDefault: OtherVersion['adjust'] = ({ defaults }) => ({
+  defaults(draft) {
+    defaults?.(draft);
+    const { paramRef } = (draft as MutatingAdmissionPolicyBinding).spec;
+    if (paramRef) paramRef.parameterNotFoundAction ??= 'Deny';
+  },
+});
 
 /** The kinds that have a beta or alpha version besides the one that they are stored in. */
 export const versionsIn = (release: Release): Record<string, Versions> => ({
@@ -36,7 +49,7 @@ export const versionsIn = (release: Release): Record<string, Versions> => ({
   VolumeAttributesClass: stable('storage.k8s.io', deprecated(release, 34, 'v1')),
   ValidatingAdmissionPolicy: stable(ADMISSION, deprecated(release, 31)),
   ValidatingAdmissionPolicyBinding: stable(ADMISSION, deprecated(release, 31)),
-  MutatingAdmissionPolicy: MUTATING,
-  MutatingAdmissionPolicyBinding: MUTATING,
+  MutatingAdmissionPolicy: mutating(),
+  MutatingAdmissionPolicyBinding: mutating(denyingByDefault),
   SelfSubjectReview: stable('authentication.k8s.io', deprecated(release, 30)),
 });

@@ -1,5 +1,6 @@
 // Plays steps under a sequence's own webhooks and policy, and notes the reviews that the webhooks get at each.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { annotate } from '../../compare/mutation-cases.ts';
 import { patchOf } from '../../harness/webhook-server.ts';
 import { playOnCollection } from '../play/collection.ts';
 
@@ -51,7 +52,7 @@ const sparingProbe = (selector = {}) =>
     ? selector
     : { ...selector, matchExpressions: [...(selector.matchExpressions ?? []), NO_PROBE] };
 
-function configurationsOf({ mutating, validating, policy }, id, serve) {
+function configurationsOf({ mutating, validating, policy, mutatingPolicy }, id, serve) {
   const namespaceSelector = {
     matchExpressions: [
       { key: 'kubernetes.io/metadata.name', operator: 'In', values: [id, `${id}-a`, `${id}-a2`, `${id}-a3`] },
@@ -69,40 +70,45 @@ function configurationsOf({ mutating, validating, policy }, id, serve) {
         clientConfig: serve(name, does),
       };
     });
-  const bound = (name, { actions, matchConstraints, ...spec }) => [
-    [
-      'validatingadmissionpolicies',
-      name,
-      {
-        spec: {
-          ...spec,
-          matchConstraints: {
-            ...matchConstraints,
-            namespaceSelector,
-            objectSelector: sparingProbe(matchConstraints.objectSelector),
-          },
-        },
-      },
-    ],
-    ['validatingadmissionpolicybindings', name, { spec: { policyName: name, validationActions: actions } }],
+  const narrowed = ({ matchConstraints, ...spec }) => ({
+    ...spec,
+    matchConstraints: {
+      ...matchConstraints,
+      namespaceSelector,
+      objectSelector: sparingProbe(matchConstraints.objectSelector),
+    },
+  });
+  const bound = (name, { actions, ...spec }) => [
+    [`${ROOT}/validatingadmissionpolicies`, name, { spec: narrowed(spec) }],
+    [`${ROOT}/validatingadmissionpolicybindings`, name, { spec: { policyName: name, validationActions: actions } }],
+  ];
+  const boundToMutate = (name, spec) => [
+    [`/apis/${mutatingPolicy.api}/mutatingadmissionpolicies`, name, { spec: narrowed(spec) }],
+    [`/apis/${mutatingPolicy.api}/mutatingadmissionpolicybindings`, name, { spec: { policyName: name } }],
   ];
   const probing = {
     actions: ['Warn'],
     matchConstraints: { objectSelector: PROBE.objectSelector, resourceRules: PROBE.rules },
     validations: [{ expression: 'false', message: 'probe' }],
   };
+  const marking = {
+    matchConstraints: probing.matchConstraints,
+    reinvocationPolicy: 'Never',
+    mutations: [annotate('probe', "'yes'")],
+  };
   return [
-    ['mutatingwebhookconfigurations', id, { webhooks: webhooks('mutating', mutating) }],
-    ['validatingwebhookconfigurations', id, { webhooks: webhooks('validating', validating) }],
+    [`${ROOT}/mutatingwebhookconfigurations`, id, { webhooks: webhooks('mutating', mutating) }],
+    [`${ROOT}/validatingwebhookconfigurations`, id, { webhooks: webhooks('validating', validating) }],
     ...(policy ? [...bound(id, policy), ...bound(`${id}-probe`, probing)] : []),
+    ...(mutatingPolicy ? [...boundToMutate(id, mutatingPolicy.spec), ...boundToMutate(`${id}-probe`, marking)] : []),
   ];
 }
 
-async function untilWarned(api, count) {
+async function untilWarned(api, count, isMarked) {
   const probe = { metadata: { name: 'probe', labels: { probe: 'yes' } } };
   for (let tries = 0; tries < 1000; tries++, await sleep(30)) {
-    const { warnings } = await api.quiet.post(`${api.path('v1', 'configmaps')}?dryRun=All`, probe);
-    if (warnings.length === count) return;
+    const { warnings, body } = await api.quiet.post(`${api.path('v1', 'configmaps')}?dryRun=All`, probe);
+    if (warnings.length === count && (!isMarked || body.metadata?.annotations)) return;
   }
   throw new Error('the webhooks and the policy never took effect');
 }
@@ -120,14 +126,14 @@ export async function playUnderAdmission(sequence, api, server, tick) {
   // Validating webhooks are called all at once.
   const order = ({ name }) => (name.startsWith('validating') ? name : '');
   const unregister = async () => {
-    for (const [plural, name] of configurations) await api.quiet.delete(`${ROOT}/${plural}/${name}`);
+    for (const [path, name] of configurations) await api.quiet.delete(`${path}/${name}`);
   };
   try {
-    for (const [plural, name, fields] of configurations) {
-      const { status, body } = await api.quiet.post(`${ROOT}/${plural}`, { metadata: { name }, ...fields });
+    for (const [path, name, fields] of configurations) {
+      const { status, body } = await api.quiet.post(path, { metadata: { name }, ...fields });
       if (status !== 201) throw new Error(body.message);
     }
-    await untilWarned(api, sequence.policy ? 3 : 2);
+    await untilWarned(api, sequence.policy ? 3 : 2, sequence.mutatingPolicy);
     await playOnCollection(
       sequence,
       api,

@@ -1,4 +1,5 @@
 // Random webhooks and policies for one kind. A webhook's `does` names its behaviour in play.ts.
+import { add, annotate, apply, patch } from '../../compare/mutation-cases.ts';
 
 const OPERATIONS = [['*'], ['*'], ['*'], ['CREATE'], ['UPDATE'], ['DELETE'], ['CREATE', 'UPDATE']];
 const MUTATIONS = ['allow', 'label', 'label', 'annotate', 'finalizer', 'dropLabels', 'unknownField', 'denySome'];
@@ -91,5 +92,35 @@ export function randomPolicy(random, resources) {
         reason: chance(0.3) ? 'Forbidden' : undefined,
       },
     ],
+  };
+}
+
+const inMetadata = (field, value) => apply(`Object{metadata: Object.metadata{${field}: ${value}}}`);
+const PATCHES = [
+  inMetadata('labels', "{'a': '1'}"),
+  inMetadata('labels', "{'a b': '1'}"),
+  inMetadata('finalizers', "['x.io/policy']"),
+  annotate('seen', "object.metadata.?annotations.seen.orValue('') + request.operation.charAt(0)"),
+  annotate('labels', 'string(size(object.metadata.labels))'),
+  annotate('version', "object.apiVersion + ' ' + request.requestKind.version"),
+  apply('Object{spec: Object.spec{n: 3}}'),
+  patch(add('/metadata/labels/b', "'1'")),
+  patch(add('/metadata/annotations', '{}')),
+  patch("JSONPatch{op: 'remove', path: '/metadata/labels'}"),
+  patch("JSONPatch{op: 'test', path: '/metadata/name', value: 'a'}", add('/metadata/labels', "{'c': '2'}")),
+  patch(add('/unknown', '1')),
+];
+
+/** A sequence has one at most, since upstream runs them in any order. */
+export function randomMutatingPolicy(random, resources) {
+  const { rule, ...match } = matchOf(random, resources);
+  return {
+    ...commonOf(random),
+    matchConstraints: {
+      resourceRules: [{ ...rule, operations: rule.operations[0] === 'DELETE' ? ['*'] : rule.operations }],
+      ...match,
+    },
+    reinvocationPolicy: random.pick('Never', 'IfNeeded'),
+    mutations: Array.from({ length: random.pick(1, 1, 2, 3) }, () => random.pick(...PATCHES)),
   };
 }

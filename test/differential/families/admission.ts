@@ -2,11 +2,12 @@
 import { DEFINITIONS, established, version } from '../../compare/definitions.ts';
 import { startWebhookServer } from '../../harness/webhook-server.ts';
 import { playUnderAdmission } from '../admission/play.ts';
-import { randomPolicy, randomWebhook } from '../admission/rules.ts';
+import { randomMutatingPolicy, randomPolicy, randomWebhook } from '../admission/rules.ts';
 import { subjectOf } from '../custom/versions.ts';
 import { builtInSubjects, drawSubjects } from '../generate/sample-subjects.ts';
 import { randomSteps } from '../generate/steps.ts';
 import { paced } from '../play/seconds.ts';
+import { chosenRelease } from '../setting.ts';
 import { ID } from '../stage.ts';
 
 const KINDS = [
@@ -34,6 +35,11 @@ const things = VERSIONS.map((each) => ({
 }));
 const groups = [things, things, ...(await builtInSubjects()).filter(([{ kind }]) => KINDS.includes(kind))];
 
+const { gates, apis } = await chosenRelease();
+const mutatingApi = gates.MutatingAdmissionPolicy
+  ? Object.keys(apis).find((each) => apis[each].mutatingadmissionpolicies)
+  : undefined;
+
 let server;
 
 export const family = {
@@ -47,6 +53,8 @@ export const family = {
     const spec = { group: GROUP, scope: 'Namespaced', names: { plural: 'things', kind: 'Thing' }, versions: VERSIONS };
     await api.quiet.post(DEFINITIONS, { metadata: { name: `things.${GROUP}` }, spec });
     await api.until(`${DEFINITIONS}/things.${GROUP}`, established);
+    // Upstream's mutating policies look for new schemas every five seconds.
+    if (mutatingApi) await api.elapse(7000);
   },
   generate(random) {
     const subjects = drawSubjects(random, groups);
@@ -60,6 +68,7 @@ export const family = {
       validating: several(false),
       policy: random.chance(0.5) ? randomPolicy(random, resources) : undefined,
       steps: randomSteps(random, subjects),
+      mutatingPolicy: mutatingApi && { api: mutatingApi, spec: randomMutatingPolicy(random, resources) },
     };
   },
   ...paced((sequence, api, tick) => playUnderAdmission(sequence, api, server, tick)),
