@@ -57,6 +57,7 @@ export const UNGATED = {
   quotaAgeLast: 33,
   quotaOfAttributesClasses: 33,
   resizeOfSidecars: 33,
+  serviceCidrGrowth: 33,
   statefulSetHistoryLimit: 33,
   statefulSetServiceName: 33,
   statefulSetTemplates: 34,

@@ -1,5 +1,6 @@
 import type { EventSource } from '../api/generated/core-v1.ts';
 import { type KubeObject, keyOf } from '../api/object.ts';
+import type { ReleaseData } from '../api/release.ts';
 import type { Change } from './cache.ts';
 import { Causes } from './causes.ts';
 import type { Client, ObjectOf } from './client.ts';
@@ -39,8 +40,8 @@ export interface Controller<R extends Reconciler = Reconciler> {
   name: string;
   /** `*` leaves it out, so it runs only when it is named. */
   offByDefault?: boolean;
-  /** It does not start in a cluster that does not serve this API. */
-  needsApi?: string;
+  /** For one that needs an API or a gate. */
+  runsIn?(release: ReleaseData): boolean;
   /** Whom its Events are from, if not its name. */
   eventSource?: EventSource;
   setUp(context: ControllerContext): R | Promise<R>;

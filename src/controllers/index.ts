@@ -22,7 +22,7 @@ export const CONTROLLERS: readonly Controller[] = [
 /** Starts those with the given names, or else all that run by default. */
 export async function startControllers(environment: Environment, names?: ReadonlySet<string>): Promise<void> {
   const chosen = CONTROLLERS.filter(({ name, offByDefault }) => names?.has(name) ?? !offByDefault).filter(
-    ({ needsApi }) => !needsApi || environment.release.apiVersions.includes(needsApi),
+    ({ runsIn }) => runsIn?.(environment.release) ?? true,
   );
   await Promise.all(chosen.map((controller) => runController(environment, identityOf(controller.name), controller)));
 }

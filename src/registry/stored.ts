@@ -154,7 +154,8 @@ export async function save(
   // A version that cannot express all of the stored one must not disturb what the write leaves alone.
   if (previous && resource.apiVersion !== resource.storageVersion && !resource.custom)
     for (const [field = ''] of untouched)
-      if (field in previous) object = { ...object, [field]: previous[field as keyof KubeObject] };
+      if (field !== 'metadata' && field in previous)
+        object = { ...object, [field]: previous[field as keyof KubeObject] };
   if (previous) object = share(previous, object);
   if (previous && !resource.custom) object = ignoreTimestampOnlyChanges(object, previous);
 

@@ -138,7 +138,7 @@ export function checkDevicesServed(nodes: number | readonly Pool[], release: Rel
   const index = typeof nodes === 'number' ? -1 : nodes.findIndex(({ devices }) => devices);
   if (index >= 0 && !servesDevices(release))
     throw new TypeError(
-      `nodes[${index}].devices needs the API ${RESOURCE_API}, which this ${release.version} cluster does not serve; it is on by default from Kubernetes 1.34`,
+      `nodes[${index}].devices needs the API ${RESOURCE_API}, which this ${release.version} cluster does not serve, or a beta version of it, and the feature gate DynamicResourceAllocation; both are on by default from Kubernetes 1.34`,
     );
 }
 

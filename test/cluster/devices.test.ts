@@ -2,7 +2,7 @@ import path from 'node:path';
 import Ajv from 'ajv';
 import { expect, test } from 'vitest';
 import schema from '../../config.schema.json' with { type: 'json' };
-import { DEFAULT_RELEASE } from '../../src/api/releases.ts';
+import { DEFAULT_RELEASE } from '../../src/api/releases/index.ts';
 import { checkOptions } from '../../src/cluster/check-options.ts';
 import { startCluster } from '../../src/cluster/index.ts';
 import { checkDevicesServed, readPools } from '../../src/rules/node-pools.ts';
@@ -190,7 +190,7 @@ test('without the claim controller, nothing is released', async () => {
 });
 
 test('devices are refused where their API is not served', () => {
-  const release = { ...DEFAULT_RELEASE, apiVersions: ['v1'] };
+  const release = { ...DEFAULT_RELEASE, apis: {}, apiVersions: [] };
   expect(() => checkDevicesServed(readPools(poolOf(1)), release)).toThrow(
     'nodes[0].devices needs the API resource.k8s.io/v1',
   );

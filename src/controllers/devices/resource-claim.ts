@@ -5,7 +5,7 @@ import type { Indexer } from '../../client/cache.ts';
 import { type Controller, on } from '../../client/controller.ts';
 import { byOwner, keysOf } from '../../client/indexes.ts';
 import { isPodActive } from '../../rules/pod-status.ts';
-import { isReservedFor, RESOURCE_API, resourceClaimKeysOf } from '../../rules/resource-claims.ts';
+import { isReservedFor, RESOURCE_API, resourceClaimKeysOf, servesDevices } from '../../rules/resource-claims.ts';
 import { provideClaims } from './provide.ts';
 import { isPodDone, releaseClaim } from './release.ts';
 
@@ -19,7 +19,7 @@ const byConsumer: Indexer<ResourceClaim> = ({ status }) => status.reservedFor?.m
 
 export const resourceClaimController: Controller = {
   name: 'resourceclaim-controller',
-  needsApi: RESOURCE_API,
+  runsIn: servesDevices,
   eventSource: { component: 'resource_claim' },
   setUp({ collection, events }) {
     const pods = collection('v1', 'Pod');

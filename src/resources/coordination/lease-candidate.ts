@@ -1,10 +1,11 @@
 import type { LeaseCandidate } from '../../api/generated/coordination-v1beta1.ts';
 import type { Check } from '../../api/validation/check.ts';
-import { configKey, qualifiedName } from '../../api/validation/formats.ts';
+import { configKey } from '../../api/validation/formats.ts';
 import { validateCommonMetadata, validateCommonMetadataUpdate } from '../../api/validation/metadata.ts';
 import { compareVersions, readVersion, type Version } from '../../cel/library/semver.ts';
 import { defineResource } from '../../registry/resource.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
+import { validateStrategy } from './lease.ts';
 
 const OLDEST = 'OldestEmulationVersion';
 const ZERO = readVersion('0.0.0') as Version;
@@ -28,8 +29,7 @@ function validateSpec({ spec }: LeaseCandidate, at: Check): void {
   if (!at.field('strategy').present(strategy)) return;
   if (strategy === OLDEST && !compareVersions(emulated, ZERO))
     at.field('emulationVersion').required(`must be specified when \`strategy\` is '${OLDEST}'`);
-  if (strategy.includes('/')) at.field('strategy.strategy').format(strategy, qualifiedName);
-  else at.field('strategy.strategy').oneOf(strategy, [OLDEST]);
+  validateStrategy(strategy, at.field('strategy.strategy'));
 }
 
 export const leaseCandidates = defineResource<LeaseCandidate>({

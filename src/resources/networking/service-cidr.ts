@@ -30,11 +30,16 @@ export const serviceCidrs = defineResource<ServiceCIDR>({
     validateMetadata(metadata, at, dnsSubdomain, false);
     validateRanges(spec.cidrs, at.field('spec.cidrs'));
   },
-  validateUpdate(object, old, at) {
+  validateUpdate(object, old, at, context) {
     validateMetadataUpdate(object.metadata, old.metadata, at);
     const { cidrs } = object.spec;
     const earlier = old.spec.cidrs ?? [];
     const list = at.field('spec.cidrs');
+    if (!context.release.has.serviceCidrGrowth) {
+      this.validate(object, at, context);
+      list.immutable(cidrs, old.spec.cidrs);
+      return;
+    }
     // The one change allowed is to gain a range of the other family.
     const grows = cidrs?.length === 2 && earlier.length === 1;
     if (!grows && cidrs?.length !== earlier.length) list.immutable(cidrs, earlier);

@@ -43,7 +43,8 @@ function inVersion(release: Release, stored: Resource, { version, translation, a
     prepareUpdate: (draft, old, context) =>
       edit(draft, (view) => {
         const before = read(old);
-        if (!stored.countsDisabledFields) dropDisabledFields(release, stored.shape, view, before);
+        if (!stored.countsDisabledFields && !strategy.keepsDisabledFields?.(release))
+          dropDisabledFields(release, stored.shape, view, before);
         strategy.prepareUpdate?.(view, before, context);
         if (stored.countsDisabledFields) dropDisabledFields(release, stored.shape, view, before);
       }),

@@ -1,4 +1,5 @@
 // Writes under random admission webhooks and policies.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { DEFINITIONS, established, version } from '../../compare/definitions.ts';
 import { startWebhookServer } from '../../harness/webhook-server.ts';
 import { playUnderAdmission } from '../admission/play.ts';
@@ -54,7 +55,7 @@ export const family = {
     await api.quiet.post(DEFINITIONS, { metadata: { name: `things.${GROUP}` }, spec });
     await api.until(`${DEFINITIONS}/things.${GROUP}`, established);
     // Upstream's mutating policies look for new schemas every five seconds.
-    if (mutatingApi) await api.elapse(7000);
+    if (mutatingApi) await sleep(7000);
   },
   generate(random) {
     const subjects = drawSubjects(random, groups);
