@@ -41,10 +41,13 @@ async function showHistory(transport: Transport, object: string | undefined, fla
   if (html) return;
   if (page.forgotten) complain(`${page.forgotten} older entries have been forgotten`);
   if (!page.entries.length && !follow) complain('the history has nothing that matches');
+  let previous: HistoryPage['entries'][number] | undefined;
   for (;;) {
-    for (const entry of page.entries)
+    for (const entry of page.entries) {
       if (json) sayJson(entry, 0);
-      else say(...entryLines(entry));
+      else say(...entryLines(entry, previous));
+      previous = entry;
+    }
     if (!follow || process.stdout.destroyed) return;
     await sleep(FOLLOW_MS);
     const { last } = page;

@@ -30,6 +30,7 @@ function rulesIn(file: string): unknown[] {
 function requestFor({ kubeconfig, name, json, filename, replace, clear, ...rule }: Flags): HttpRequest {
   const hasRule = Object.keys(rule).length > 0;
   if (hasRule) readRules([rule]);
+  if (rule.exitCode !== undefined) rule.exitCode = Number(rule.exitCode);
   if (!hasRule && filename === undefined) {
     if (replace) throw new Error('--replace needs a rule or -f; --clear removes every rule');
     return clear ? { method: 'PUT', path, body: { rules: [] } } : { method: 'GET', path };

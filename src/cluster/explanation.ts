@@ -27,7 +27,7 @@ export class Explainer {
     try {
       const waiting = options.object ? [] : [...this.waits].slice(0, 2).flatMap((describe) => describe());
       const { explain } = await import('../history/explain.ts');
-      const notes = this.#notes.lines().map((line) => `  ${printable(line)}`);
+      const notes = this.#notes.lines('sinceRestore').map((line) => `  ${printable(line)}`);
       const lines = [
         ...waiting,
         ...(await explain(this.#sources, { ...options, from: this.#from })),

@@ -5,6 +5,7 @@ import type { ApiCall } from '../apiserver/pipeline/call.ts';
 import type { ApiServer } from '../apiserver/server.ts';
 import { type Log, messageOf } from '../base/log.ts';
 import { RECONCILER_ERROR } from '../client/work-queue.ts';
+import { unservedHintIn } from '../diagnose/hints.ts';
 import { secretRefusal } from '../history/hiding.ts';
 import type { HistorySources } from '../history/history.ts';
 import { Recorder, type Refusal } from '../history/recorder.ts';
@@ -34,7 +35,7 @@ function refusalOf({ registry }: ApiServer, call: ApiCall): Refusal | undefined 
   const isOwn = details?.kind === resource?.kind || details?.kind === resource?.plural;
   const name = action.name || (isOwn && details?.name) || '';
   const kind = resource?.kind ?? '';
-  const kept = kind === 'Secret' && isWrite ? secretRefusal(status) : message;
+  const kept = kind === 'Secret' && isWrite ? `${secretRefusal(status)}${unservedHintIn(message)}` : message;
   const verb = call.isApply ? 'apply' : action.verb;
   const shown = {
     ...action,
@@ -75,6 +76,12 @@ export function recordHistory(
       const refusal = call.code >= 400 && call.user.name !== LOOPBACK_USER && refusalOf(server, call);
       if (refusal) recorder.refused(refusal, clock.now());
     },
+  });
+  // Where lists cannot be streamed, a client falls back to plain ones, so its role needs both verbs.
+  server.pipeline.use(({ action, user, http }) => {
+    if (action.verb === 'watch' && http?.query.boolean('sendInitialEvents'))
+      usage.count(user, { ...action, verb: 'list' }, true);
+    return undefined;
   });
   const mappedServices = [...Object.keys(mapServices), ...allowWebhooks].map((service) => service.replace(/:\d+$/, ''));
   return {

@@ -88,6 +88,7 @@ export async function startParts(settings: Settings, defer: Defer): Promise<Clus
       await bootstrapAgain(server, plane.network());
       if (!apiOnly) await manager?.retireNodes(server.loopback, manager.ownNodesIn(image), own);
       explainer.beginAfresh();
+      notes.restored();
     },
   );
   defer(async () => {
@@ -122,7 +123,8 @@ export async function startParts(settings: Settings, defer: Defer): Promise<Clus
   if (storage.identity?.nodes === undefined) await components.workers?.settled();
   explainer.beginAfresh();
   defer(() => {
-    for (const line of notes.lines()) settings.onSimulationNote?.(line);
+    if (!isReady) notes.forgetRules();
+    for (const line of notes.lines('life')) settings.onSimulationNote?.(line);
   });
   const setReady = (): void => {
     isReady = true;

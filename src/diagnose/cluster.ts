@@ -4,6 +4,7 @@ import { type KubeObject, keyOf } from '../api/object.ts';
 import { type Diagnosis, diagnose } from './index.ts';
 import type { Dumped } from './input/objects.ts';
 import { Inputs } from './inputs.ts';
+import type { Coverage } from './objects/coverage.ts';
 import { secretsIn } from './secrets/values.ts';
 
 /** What simulated containers have logged is in their pods' annotations. */
@@ -20,16 +21,15 @@ async function readSimulatedLogs(pods: readonly Pod[], inputs: Inputs): Promise<
 
 /**
  * `objects` are all that the cluster has, so whatever is not among them does not exist. `now` is cluster time.
- * `mappedServices` need not exist, since calls to them go to a program outside the cluster.
  */
 export async function diagnoseObjects(
   objects: readonly KubeObject[],
   now: number,
-  mappedServices?: readonly string[],
+  known: Pick<Coverage, 'mappedServices' | 'pastExits'> = {},
 ): Promise<Diagnosis> {
   const inputs = new Inputs();
   const dump = { objects: objects as Dumped[], losses: 0, lineOf: () => 1, secrets: () => secretsIn(objects) };
-  inputs.add('the cluster', dump, { time: now, mappedServices });
+  inputs.add('the cluster', dump, { time: now, ...known });
   await readSimulatedLogs(
     objects.filter(({ apiVersion, kind }) => apiVersion === 'v1' && kind === 'Pod') as Pod[],
     inputs,

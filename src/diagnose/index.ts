@@ -4,7 +4,7 @@ import { leaderFindings, refusalFindings, webhookFindings } from './detectors/cl
 import { hotLoopFindings } from './detectors/hot-loops.ts';
 import { signFindings } from './detectors/signs.ts';
 import { storageFindings } from './detectors/storage.ts';
-import type { Finding, Observation } from './finding.ts';
+import { distinct, type Finding, type Observation } from './finding.ts';
 import type { Inputs } from './inputs.ts';
 import { MAX_CAUSES } from './logs/collector.ts';
 import { MAX_EPISODES } from './logs/observations.ts';
@@ -18,6 +18,8 @@ export interface Diagnosis {
   requests: Observation[];
   /** The lines at error level that were not understood, and the most frequent groups of them. */
   unexplained: { lines: number; groups: ErrorGroup[] };
+  /** The objects that are not ready, and may yet get ready by themselves. */
+  tooYoung: string[];
   files: number;
   /** What limits it: parts that were not read, and what was assumed. */
   notes: string[];
@@ -34,7 +36,12 @@ export function diagnose(inputs: Inputs, now = Date.now()): Diagnosis {
     detect(observations),
   );
   const redactCut = (text: string): string => inputs.redactor.redact(text, true);
-  const ofObjects = objectFindings([...inputs.objects, ...inputs.secrets], fromLogs, redact, now);
+  const { findings: ofObjects, tooYoung } = objectFindings(
+    [...inputs.objects, ...inputs.secrets],
+    fromLogs,
+    redact,
+    now,
+  );
   fromLogs.push(...signFindings(troubles, { ofObjects, ofRequests: fromLogs }, redactCut));
   const assumption = `The year is assumed to be ${assumedYear}, since the log has none and nothing else gave one.`;
   for (const finding of assumedYear ? fromLogs : []) if (!finding.isUndated) finding.inferred.push(assumption);
@@ -57,6 +64,7 @@ export function diagnose(inputs: Inputs, now = Date.now()): Diagnosis {
       findings.every(({ severity }) => severity === 'info'),
       redactCut,
     ),
+    tooYoung: distinct([...tooYoung, ...inputs.tooYoung]).map(redact),
     files: inputs.files,
     notes: [
       ...inputs.unreadable.map(({ name, why }) => `Not read: ${name}: ${redact(why)}.`),

@@ -25,6 +25,8 @@ export class Inputs implements Reader {
   readonly versions: SourcedObject[] = [];
   readonly unreadable: { name: string; why: string }[] = [];
   readonly assumptions: string[] = [];
+  /** What tables list as not ready, at an age at which that is normal. */
+  readonly tooYoung: string[] = [];
   /** How many files gave something. */
   files = 0;
   readonly redactor = new Redactor();
@@ -81,8 +83,10 @@ export class Inputs implements Reader {
     const { dump, assumption } = readPrinted(blocks, Date.now()) ?? {};
     if (dump) this.add(file, dump);
     const { sight } = this.logs.sink(file, 'add');
-    for (const { sign, text, line } of signsInTables(blocks))
-      sight({ sign, isStarting: false, cite: () => ({ file, line, text }) });
+    for (const { sign, text, line, isYoung } of signsInTables(blocks)) {
+      if (isYoung) this.tooYoung.push(sign.subject ?? '');
+      else sight({ sign, isStarting: false, cite: () => ({ file, line, text }) });
+    }
     if (assumption) this.assumptions.push(`The ages of the Events in ${file} ${assumption}.`);
     if (isFull) this.skip(file, 'what kubectl printed in it is over 64 MiB, and the rest was read as a log');
   }

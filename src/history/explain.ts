@@ -5,14 +5,17 @@ import { groupBy } from '../base/group-by.ts';
 import { printable } from '../base/log.ts';
 import { diagnoseObjects } from '../diagnose/cluster.ts';
 import type { Finding } from '../diagnose/finding.ts';
+import { splitHint } from '../diagnose/hints.ts';
 import type { Diagnosis } from '../diagnose/index.ts';
+import { pastExits } from '../diagnose/past-exits.ts';
 import { describe, isDenial } from './describe.ts';
 import type { HistoryEntry, HistoryQuery } from './entry.ts';
-import { type HistorySources, redactorOf, worldOf } from './history.ts';
+import { type HistorySources, readHistory, redactorOf, worldOf } from './history.ts';
 import type { HistoryRecord } from './recorder.ts';
 import {
   changeText,
   clockText,
+  dayOf,
   deedOf,
   isBuiltIn,
   isIncidental,
@@ -42,15 +45,32 @@ export async function allObjects({ store, catalog }: HistorySources): Promise<Ku
   return lists.flatMap(({ objects }) => objects);
 }
 
-export const diagnosisOf = async (sources: HistorySources): Promise<Diagnosis> =>
-  diagnoseObjects(await allObjects(sources), sources.clock.now(), sources.mappedServices);
+export async function diagnosisOf(sources: HistorySources): Promise<Diagnosis> {
+  const objects = await allObjects(sources);
+  const known = {
+    mappedServices: sources.mappedServices,
+    pastExits: await pastExits(objects, (query) => readHistory(sources, query)),
+  };
+  return diagnoseObjects(objects, sources.clock.now(), known);
+}
 
-function section(title: string, items: string[][], most: number): string[] {
-  const more = items.length > most ? [`and ${items.length - most} more`] : [];
-  const lines = [...items.slice(0, most).flat(), ...more].map(
-    (line) => `  ${shortened(line.replace(/\s*\n\s*/g, ' '), WIDTH)}`,
-  );
-  return lines.length ? [`${title}:`, ...lines] : [];
+/** `text` is shortened to fit a screen. `count` and `fix` never are. */
+interface Item {
+  text: string;
+  count?: number;
+  fix?: string;
+}
+
+/** A hint in an item is its fix, unless an earlier line has it. */
+function addSection(lines: string[], title: string, items: Item[], most: number): void {
+  if (items.length) lines.push(`${title}:`);
+  for (const item of items.slice(0, most)) {
+    const { text, hint } = splitHint(item.text.replace(/\s*[\n\t]\s*/g, ' '));
+    const times = timesOf({ count: item.count === 1 ? undefined : item.count });
+    const fix = item.fix || (hint && !lines.some((line) => line.includes(hint)) && hint);
+    lines.push(`  ${shortened(text, WIDTH - times.length)}${times}`, ...(fix ? [`    Fix: ${fix}`] : []));
+  }
+  if (items.length > most) lines.push(`  and ${items.length - most} more`);
 }
 
 function refusalLine(entry: HistoryEntry): string {
@@ -61,23 +81,26 @@ function refusalLine(entry: HistoryEntry): string {
 }
 
 /** Denials first, since they are never meant. A lost race is worth a line only if it is lost again and again. */
-function refusalItems(entries: HistoryEntry[]): string[][] {
+function refusalItems(entries: HistoryEntry[]): Item[] {
   const rankOf = (entry: HistoryEntry): number => (isDenial(entry) ? 0 : entry.code === 409 ? 2 : 1);
   const ranked = entries.toReversed().sort((a, b) => rankOf(a) - rankOf(b));
   return [...groupBy(ranked, refusalLine)].flatMap(([line, alike]) => {
     const count = alike.reduce((sum, each) => sum + (each.count ?? 1), 0);
     if (alike[0]?.reason === 'Conflict' && count < 3 && !/^Apply failed/.test(alike[0].message ?? '')) return [];
-    return [[`${shortened(line, WIDTH - 16)}${timesOf({ count: count > 1 ? count : undefined })}`]];
+    return { text: line, count };
   });
 }
 
-const findingItem = ({ seen, advice }: Finding): string[] => [seen, ...(advice ? [`  Fix: ${advice}`] : [])];
+const findingItem = ({ seen, advice }: Finding): Item => ({ text: seen, fix: advice });
 
-function changeItem(entry: HistoryEntry): string[] {
+function changeItem(entry: HistoryEntry, _: number, all: HistoryEntry[]): Item {
   const fields = entry.type === 'changed' ? (entry.changes ?? []).filter((each) => !isIncidental(each)) : [];
   const [first] = fields;
   const detail = first ? `: ${changeText(first, 30)}${fields.length > 1 ? `, and ${fields.length - 1} more` : ''}` : '';
-  return [`${clockText(entry)} ${writerOf(entry)} ${deedOf(entry)}${entry.message ? `: ${entry.message}` : detail}`];
+  const day = all.some((each) => dayOf(each) !== dayOf(entry)) ? `${dayOf(entry)} ` : '';
+  return {
+    text: `${day}${clockText(entry)} ${writerOf(entry)} ${deedOf(entry)}${entry.message ? `: ${entry.message}` : detail}`,
+  };
 }
 
 const isOutsiders = (record: HistoryRecord): boolean =>
@@ -103,9 +126,9 @@ export async function explain(sources: HistorySources, options: ExplainOptions):
     .all()
     .filter(({ time }) => time >= from.time)
     .sort((a, b) => b.count - a.count)
-    .map(({ controller, key, message, count }) => [
-      `${controller}, for ${key}${timesOf({ count: count > 1 ? count : undefined })}: ${redactor.redact(message)}`,
-    ]);
+    .map(({ controller, key, message, count }) => ({
+      text: `${controller}, for ${key}${timesOf({ count: count > 1 ? count : undefined })}: ${redactor.redact(message)}`,
+    }));
 
   // What the test and its operator did comes first: the built-in controllers' reactions fill the room that is left.
   const changes = related.filter((record) => 'change' in record);
@@ -113,10 +136,20 @@ export async function explain(sources: HistorySources, options: ExplainOptions):
   const reactions =
     theirs.length || object ? changes.filter((each) => !isOutsiders(each)).slice(theirs.length - MAX.changes) : [];
   const latest = await show([...theirs, ...reactions].sort((a, b) => a.id - b.id));
-  return [
-    ...section('Refused', refusalItems(refusals), MAX.refusals),
-    ...section('Wrong or stuck', causes.sort((a, b) => isRelated(b) - isRelated(a)).map(findingItem), MAX.findings),
-    ...section('Built-in controllers had to retry', retries, MAX.retries),
-    ...section(`Last changes${object ? ` to ${object} and what it owns` : ''}`, latest.map(changeItem), MAX.changes),
-  ].map(printable);
+  const lines: string[] = [];
+  addSection(lines, 'Refused', refusalItems(refusals), MAX.refusals);
+  addSection(
+    lines,
+    'Wrong or stuck',
+    causes.sort((a, b) => isRelated(b) - isRelated(a)).map(findingItem),
+    MAX.findings,
+  );
+  addSection(lines, 'Built-in controllers had to retry', retries, MAX.retries);
+  addSection(
+    lines,
+    `Last changes${object ? ` to ${object} and what it owns` : ''}`,
+    latest.map(changeItem),
+    MAX.changes,
+  );
+  return lines.map(printable);
 }

@@ -1,7 +1,10 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { checkOptions } from '../../src/cluster/check-options.ts';
 import { startCluster } from '../../src/cluster/index.ts';
+import { scratchFolder } from '../harness/programs.ts';
 import { runningCluster } from '../harness/running-cluster.ts';
 import { pod, podSpec } from '../harness/workloads.ts';
 
@@ -107,6 +110,15 @@ test('the library reports a rule that matched nothing', async () => {
   expect(await cluster.explain()).toContain(note);
   await cluster.stop();
   expect(emitWarning.mock.calls).toEqual([[note, 'CoracleWarning']]);
+});
+
+test('a start that fails does not blame a rule', async () => {
+  const emitWarning = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+  onTestFinished(() => emitWarning.mockRestore());
+  const manifests = [path.join(scratchFolder(), 'bad.yaml')];
+  fs.writeFileSync(manifests[0], 'apiVersion: v1\nkind: ConfigMap\nmetadata: { name: Not a name }\n');
+  await expect(startCluster({ simulate: [{ image: 'never-started' }], manifests })).rejects.toThrow('is invalid');
+  expect(emitWarning).not.toHaveBeenCalled();
 });
 
 test.each([

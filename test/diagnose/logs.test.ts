@@ -303,3 +303,53 @@ test('the search for words agrees with indexOf', () => {
     { seed: 1 },
   );
 });
+
+const reconciled = (error) =>
+  `2026-03-09T10:15:00Z\tERROR\tReconciler error\t${JSON.stringify({ controller: 'queue', padding: 'x'.repeat(200), error })}`;
+
+test.each([
+  [
+    'invalid-object',
+    /^StatefulSet jobs .*immutable.*are forbidden \(/,
+    `StatefulSet.apps "jobs" is invalid: spec: Forbidden: updates to statefulset spec for fields other than 'replicas' are forbidden`,
+  ],
+  [
+    'invalid-object',
+    /^Service a .*invalid: spec.ports: Required value \(/,
+    'Service "a" is invalid: spec.ports: Required value',
+  ],
+  [
+    'invalid-object',
+    /^queues a .*must be specified/,
+    'queues.example.com "a" is invalid: metadata.resourceVersion: Invalid value: 0: must be specified for an update',
+  ],
+  ['already-exists', /existed already: deployments.apps a /, 'deployments.apps "a" already exists'],
+  ['already-exists', /still being deleted/, 'object is being deleted: pods "a" already exists'],
+  ['object-too-large', /^ConfigMap a /, 'ConfigMap "a" is invalid: []: Too long: may not be more than 1048576 bytes'],
+  [
+    'rbac-forbidden',
+    /controller queue .*: deployments a /,
+    'deployments.apps "a" is forbidden: cannot set blockOwnerDeletion if an ownerReference refers to a resource',
+  ],
+  [
+    'rbac-forbidden',
+    /that jo does not hold: roles a /,
+    'roles.rbac.authorization.k8s.io "a" is forbidden: user "jo" (groups=[]) is attempting to grant RBAC permissions not currently held',
+  ],
+])("an operator's refused write is %s, and says %s", async (kind, words, error) => {
+  const diagnosis = await diagnoseBytes(Buffer.from(`${reconciled(error)}\n`.repeat(3)));
+  expect(diagnosis.findings).toMatchObject([{ kind, severity: 'warning', seen: expect.stringMatching(words) }]);
+  expect(textReport(diagnosis).join('\n')).toContain(`... "error":${JSON.stringify(error).slice(0, 30)}`);
+});
+
+test('a quoted value does not end a message that is not itself quoted', async () => {
+  const why = 'spec.selector: Invalid value: {"app":"w"}: field is immutable';
+  const { findings } = await read(`Error: UPGRADE FAILED: Deployment.apps "web" is invalid: ${why}`);
+  expect(findings[0].summary).toContain(why);
+});
+
+test.each(['+ make test', '++ dirname a.sh', '$ make test'])('a log may open with %s', async (trace) => {
+  expect(await diagnoseBytes(Buffer.from(`${trace}\nok\n`))).toMatchObject({ files: 1, notes: [] });
+  const dump = `${trace}\n${asKubectl(pods)}`;
+  expect(chainOf(await read(dump))).toEqual(chainOf(await read(asKubectl(pods))));
+});

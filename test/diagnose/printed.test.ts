@@ -85,6 +85,16 @@ test('of a table of pods, the last row counts, and a description says more', asy
   ).toEqual(['panic', 'crash-loop F1', 'wait-timeout F2']);
 });
 
+test('rows that are not ready are too young to judge, and then stuck', async () => {
+  const rows = (age) => [
+    PODS[0],
+    `new    0/1     Pending            0            ${age}`,
+    `slow   1/2     Running            0            ${age}`,
+  ];
+  expect(await read(...rows('40s'))).toEqual({ findings: [], tooYoung: ['Pod new', 'Pod slow'] });
+  expect(chainOf(await read(...rows('20m'))).sort()).toEqual(['not-ready', 'pod-stuck']);
+});
+
 test('a sound app has no finding, whichever of its kinds are only described', async () => {
   const selector = { matchLabels: { app: 'web' } };
   const container = { ports: [{ name: 'http', containerPort: 8080 }], readinessProbe: { httpGet: { port: 'http' } } };

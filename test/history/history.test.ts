@@ -1,8 +1,13 @@
+import fs from 'node:fs';
+import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { fieldDiff } from '../../src/base/field-diff.ts';
+import { accessFrom } from '../../src/cli/kube-access.ts';
+import { Transport } from '../../src/client/http/transport.ts';
 import { assembleCluster } from '../../src/cluster/assemble.ts';
 import { Recorder } from '../../src/history/recorder.ts';
 import { permissionLines } from '../../src/history/report/text.ts';
+import { scratchFolder } from '../harness/programs.ts';
 import { pod, workload } from '../harness/workloads.ts';
 
 const RBAC = 'rbac.authorization.k8s.io/v1';
@@ -177,4 +182,31 @@ test('the roles for what a user did are enough to do it again, and none of their
         expect(await works(used.roles.map((each) => (each === role ? { ...role, rules } : each))), verb).toBe(false);
       }
   await expect(cluster.permissionsUsed('nobody')).rejects.toThrow(OPERATOR);
+});
+
+test('a streamed list needs list too, since clients fall back to it', async () => {
+  const { cluster, of } = await start({ apiOnly: true });
+  await bind(of, [{ apiGroups: [''], resources: ['pods', 'secrets'], verbs: ['list', 'watch'] }]);
+  const over = new AbortController();
+  onTestFinished(() => over.abort());
+  const file = path.join(scratchFolder(), 'kubeconfig');
+  fs.writeFileSync(file, await cluster.kubeconfigFor({ user: OPERATOR }));
+  const transport = new Transport(accessFrom(file), over.signal);
+  const watch = (plural, more) =>
+    transport.text({ method: 'GET', path: `/api/v1/${plural}`, query: { watch: true, timeoutSeconds: 1, ...more } });
+  await Promise.all([
+    watch('pods', { sendInitialEvents: true, resourceVersionMatch: 'NotOlderThan' }),
+    watch('secrets'),
+  ]);
+  expect(await cluster.permissionsUsed('default/op')).toMatchObject({
+    roles: [
+      {
+        rules: [
+          { resources: ['pods'], verbs: ['list', 'watch'] },
+          { resources: ['secrets'], verbs: ['watch'] },
+        ],
+      },
+    ],
+    unused: [{ resources: ['secrets'], verbs: ['list'] }],
+  });
 });

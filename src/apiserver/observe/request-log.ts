@@ -1,6 +1,7 @@
 // The lines that upstream logs about slow requests, which people and tools search for.
 import { randomInt } from 'node:crypto';
 import { formatDuration } from '../../api/time.ts';
+import { DIAGNOSIS_AGENT } from '../../base/agents.ts';
 import type { Log } from '../../base/log.ts';
 import type { Action } from '../../registry/authorizer.ts';
 import type { Reply } from '../reply.ts';
@@ -12,6 +13,8 @@ export const scopeOf = ({ plural, name, namespace, verb }: Action): string =>
   !plural ? '' : name || verb === 'create' ? 'resource' : namespace ? 'namespace' : 'cluster';
 
 export function logTrace(log: Log, { exchange, auditId }: Reply, action: Action, method: string, ms: number): void {
+  // It lists every kind at once, and would bury what it is to explain.
+  if (exchange.headers['user-agent'] === DIAGNOSIS_AGENT) return;
   const { verb, group, version, name, subresource, namespace, plural, path } = action;
   const fields = {
     accept: exchange.headers.accept ?? '',

@@ -1,10 +1,12 @@
 import type { Job } from '../../api/generated/batch-v1.ts';
 import type { ContainerStatus, Pod } from '../../api/generated/core-v1.ts';
 import { keyOf } from '../../api/object.ts';
+import { isSimulatedContainer } from '../../rules/simulated-pods.ts';
 import { type Finding, plural } from '../finding.ts';
 import type { Report } from '../objects/events.ts';
 import type { Inventory } from '../objects/inventory.ts';
 import { createdAt, type Item, MINUTE, timeOf } from '../objects/item.ts';
+import { logAdvice, STAGED } from '../objects/stuck/exits.ts';
 import { isMadeGood } from '../objects/stuck/rollouts.ts';
 import type { Fault, Verdict } from '../objects/verdict.ts';
 import { containersAt, holderOf, specPathOf } from '../objects/workloads.ts';
@@ -112,6 +114,10 @@ function checkContainer(verdict: Verdict, pod: Item<Pod>, status: ContainerStatu
       key: `${name} ${fault.key ?? `${exit?.exitCode} ${exit?.message}`}`,
     });
 
+  const mayBeProbe = exit?.exitCode === 137 && exit.reason !== 'OOMKilled' && place?.container.livenessProbe;
+  const isStaged =
+    isSimulatedContainer(status) && /^(OOMKilled|Error|StartError)$/.test(exit?.reason ?? '') && !mayBeProbe;
+  const staged = isStaged ? `${STAGED} ` : '';
   let cause: Finding | undefined;
   if (exit?.reason === 'OOMKilled') {
     const limit = place?.container.resources.limits?.memory ?? spec.resources?.limits?.memory;
@@ -119,9 +125,9 @@ function checkContainer(verdict: Verdict, pod: Item<Pod>, status: ContainerStatu
       field: limit && at && `${at}.resources.limits.memory`,
       says: `was killed for lack of memory, ${limit ? `at its limit of ${limit}` : 'with no limit set'}`,
       advice: limit
-        ? 'Raise the limit, or find what uses the memory.'
-        : 'Give the node more memory, or set requests and limits so that it is shared out.',
-      inferred: limit ? [] : ['The node itself ran out of memory.'],
+        ? `${staged}${isStaged ? 'For a real one, raise' : 'Raise'} the limit, or find what uses the memory.`
+        : staged || 'Give the node more memory, or set requests and limits so that it is shared out.',
+      inferred: limit || isStaged ? [] : ['The node itself ran out of memory.'],
     });
   }
   if (cannotStart || exit?.reason === 'StartError' || exit?.reason === 'ContainerCannotRun') {
@@ -134,6 +140,9 @@ function checkContainer(verdict: Verdict, pod: Item<Pod>, status: ContainerStatu
     const message =
       (pull?.message ?? (cannotStart ? why : exit?.message))?.trim() ?? (waiting || 'no reason was given');
     const fault = startError(waiting, message, place?.container.image, at);
+    if (!cannotStart) fault.advice = staged || fault.advice;
+    else if (/^(ErrImagePull|ImagePullBackOff)$/.test(waiting) && inventory.isSimulated())
+      fault.advice += ' A simulated pull fails only if a simulate rule or a coracle/ annotation says so.';
     const finding = report('start-error', 'critical', { key: '', ...fault, message: `${facts}: ${message}` });
     cause ??= finding;
   }
@@ -151,10 +160,7 @@ function checkContainer(verdict: Verdict, pod: Item<Pod>, status: ContainerStatu
       near: undefined,
     });
   }
-  const previousLog = `kubectl logs --previous -n ${metadata.namespace} ${metadata.name} -c ${name}`;
-  const advice = /^[-\w. ]+$/.test(previousLog)
-    ? `See why with: ${previousLog}`
-    : "Read the log of the container's last run.";
+  const advice = `${killing ? '' : staged}${logAdvice(pod.object, status)}`;
   if (isLooping) {
     const says = `is in a crash loop after ${plural(restartCount, 'restart')}, the last with ${ending}`;
     // Replicas in one crash loop are caught at different points of it.
@@ -167,7 +173,6 @@ function checkContainer(verdict: Verdict, pod: Item<Pod>, status: ContainerStatu
   // The pod's deletion, or its node, has ended it.
   if (cause || !exit || (state.terminated && (metadata.deletionTimestamp || pod.object.status.reason))) return;
   const kind = isApiServer(pod.object) ? 'apiserver-exit' : restartCount > 0 ? 'container-restart' : 'container-failed';
-  const mayBeProbe = exit.exitCode === 137 && place?.container.livenessProbe;
   report(kind, exit.exitCode === 0 ? 'info' : 'warning', {
     // A past restart is each pod's own, unless there is a workload to tell it of.
     key: holder === pod && restartCount > 0 ? metadata.name : undefined,

@@ -4,7 +4,7 @@ import type { Trouble } from '../logs/collector.ts';
 import type { Sign } from '../logs/signatures/signature.ts';
 
 const MAX_ITEMS = 6;
-const MAX_QUOTE = 200;
+const MAX_QUOTE = 300;
 
 function listed(items: readonly string[]): string {
   const more = items.length > MAX_ITEMS ? ` and ${items.length - MAX_ITEMS} more` : '';
@@ -15,7 +15,10 @@ function listed(items: readonly string[]): string {
 function quoted({ quoteAfter }: Sign, text: string): string {
   const match = quoteAfter?.exec(text);
   if (!match) return '';
-  const [rest = ''] = text.slice(match.index + match[0].length).split(/(?<!\\)"(?: \w+=|[,}]|$)|\t/);
+  const start = match.index + match[0].length;
+  // A quote ends it only where it is a field of a structured line.
+  const isInField = (text.slice(0, start).match(/(?<!\\)"/g)?.length ?? 0) % 2 === 1;
+  const [rest = ''] = text.slice(start).split(isInField ? /(?<!\\)"(?: \w+=|[,}]|$)|\t/ : '\t');
   const plain = rest
     .replace(/\\+"/g, '"')
     .replace(/^"(.*)"$|^([^"]*(?:"[^"]*"[^"]*)*)"$/, '$1$2')

@@ -1,6 +1,7 @@
 // A running cluster: a short look at what is being rewritten, then its objects, and the logs that could explain them.
 import { setMaxListeners } from 'node:events';
 import type { Pod } from '../../api/generated/core-v1.ts';
+import { DIAGNOSIS_AGENT } from '../../base/agents.ts';
 import { messageOf } from '../../base/log.ts';
 import type { Client, ServedResource } from '../../client/client.ts';
 import type { Access } from '../../client/http/access.ts';
@@ -9,6 +10,7 @@ import { Transport } from '../../client/http/transport.ts';
 import { plural } from '../finding.ts';
 import type { Inputs } from '../inputs.ts';
 import { newestTime } from '../objects/times.ts';
+import { pastExits } from '../past-exits.ts';
 import { secretsIn } from '../secrets/values.ts';
 import { addKeys } from './keys.ts';
 import { listAll } from './lists.ts';
@@ -43,7 +45,7 @@ async function watchRewrites(
 export async function readCluster(access: Access, inputs: Inputs): Promise<void> {
   const over = new AbortController();
   setMaxListeners(0, over.signal);
-  const client = remoteApi(access, over.signal).clientFor('coracle');
+  const client = remoteApi(access, over.signal).clientFor(DIAGNOSIS_AGENT);
   const transport = new Transport(access, over.signal);
   try {
     const resources = await client.discover();
@@ -60,10 +62,14 @@ export async function readCluster(access: Access, inputs: Inputs): Promise<void>
       inputs.skip(`the keys of ${plural(unchecked, 'object')}`, 'they could not be fetched, or are too many');
     // A cluster's clock can be ahead of this machine's.
     const time = Math.max(Date.now(), newestTime(objects));
+    // Other clusters have no history, and only an administrator may read a Coracle's.
+    const exits = await pastExits(objects, (query) =>
+      transport.call({ method: 'GET', path: '/coracle/v1/history', query }),
+    ).catch(() => undefined);
     inputs.add(
       access.server,
       { objects, losses: 0, lineOf: () => 1, secrets: () => secretsIn(objects) },
-      { time, scopes },
+      { time, scopes, pastExits: exits },
     );
     const pods = objects.filter(({ apiVersion, kind }) => apiVersion === 'v1' && kind === 'Pod');
     await readLogs(transport, pods as unknown as Pod[], inputs);

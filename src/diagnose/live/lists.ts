@@ -1,6 +1,7 @@
 // The objects of a running cluster, as far as the user may list them.
 import { type List, splitApiVersion } from '../../api/object.ts';
 import { hasReason } from '../../api/status.ts';
+import { DIAGNOSIS_AGENT } from '../../base/agents.ts';
 import { messageOf } from '../../base/log.ts';
 import type { ServedResource } from '../../client/client.ts';
 import { prefixOf } from '../../client/http/discovery.ts';
@@ -41,7 +42,7 @@ async function list(
   do {
     if (objects.length >= MAX_OF_A_KIND) throw new Error(`there are over ${MAX_OF_A_KIND.toLocaleString('en')}`);
     const query = { limit: PAGE, continue: next, fieldSelector };
-    const page = await transport.call<List<Dumped>>({ method: 'GET', path, query, accept });
+    const page = await transport.call<List<Dumped>>({ method: 'GET', agent: DIAGNOSIS_AGENT, path, query, accept });
     for (const item of page.items ?? [])
       objects.push(accept && kind === 'Secret' ? outlineOf(item) : { ...item, apiVersion, kind });
     next = page.metadata.continue;

@@ -1,6 +1,7 @@
 // The logs of a running cluster that could explain something.
 import type { Pod } from '../../api/generated/core-v1.ts';
 import { keyOf } from '../../api/object.ts';
+import { DIAGNOSIS_AGENT } from '../../base/agents.ts';
 import { messageOf } from '../../base/log.ts';
 import type { Transport } from '../../client/http/transport.ts';
 import { isApiServer } from '../detectors/containers.ts';
@@ -52,7 +53,7 @@ export async function readLogs(transport: Transport, pods: readonly Pod[], input
     // A node that does not answer would hold up each of its logs in turn.
     const signal = AbortSignal.timeout(tailLines === RECENT_LINES ? 2000 : 60_000);
     if (tailLines === RECENT_LINES && failures.length >= 3) break;
-    const text = await transport.text({ method: 'GET', path, query, signal }).catch((error) => {
+    const text = await transport.text({ method: 'GET', agent: DIAGNOSIS_AGENT, path, query, signal }).catch((error) => {
       if (tailLines === RECENT_LINES) failures.push(messageOf(error));
       else inputs.skip(file, messageOf(error));
     });

@@ -26,6 +26,8 @@ const STARTS = [
   'Golang settings',
   'Serving securely on',
 ];
+/** As `set -x`, a prompt or a CI runner shows a command. */
+const SHELL_TRACE = /^(?:\xef\xbb\xbf)?(?:\+{1,8} |\$ |##\[group\]|\[command\])\S/m;
 const START_UP_MS = 120_000;
 
 const WORDS = new WordSearch([...PATTERN_WORDS, ...SIGNATURE_WORDS, ...JOURNAL_WORDS, ...STARTS, SECRET]);
@@ -54,7 +56,7 @@ function nextHint(text: string, from: number): number {
 }
 
 export class Scanner {
-  /** Whether any line had a time, or something to say. */
+  /** Whether any line had a time, something to say, or a command that a shell traced. */
   isLog = false;
   readonly #origin: Origin;
   readonly #sink: Sink;
@@ -88,7 +90,7 @@ export class Scanner {
       start = end + 1;
     }
     this.#readLastTime(text, unread, text.length);
-    this.isLog ||= this.#sink.clock.latest !== undefined;
+    this.isLog ||= this.#sink.clock.latest !== undefined || SHELL_TRACE.test(text);
   }
 
   #readLastTime(text: string, from: number, to: number): void {

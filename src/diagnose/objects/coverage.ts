@@ -1,5 +1,6 @@
 // What a source is known to hold all of. Only that can show an object to be missing.
 import { qualify } from '../../api/object.ts';
+import type { Exit } from '../past-exits.ts';
 
 export interface Coverage {
   /** When it was read, by the cluster's clock. */
@@ -8,6 +9,8 @@ export interface Coverage {
   scopes?: ReadonlySet<string>;
   /** Services, as `namespace/name`, whose calls the cluster sends to a program outside it. */
   mappedServices?: readonly string[];
+  /** How the pods of failed Jobs ended before they were deleted, by the Jobs' keys. */
+  pastExits?: ReadonlyMap<string, Exit>;
 }
 
 /** Without a namespace it stands for the whole cluster. */

@@ -7,6 +7,7 @@ import { checkAdmissionPolicies } from './references/admission-policies.ts';
 import { checkAutoscalers } from './references/autoscalers.ts';
 import { checkBindings } from './references/bindings.ts';
 import { checkClaims } from './references/claims.ts';
+import { checkDeviceClasses } from './references/devices.ts';
 import { checkApiServices, checkDefinitions, checkWebhooks } from './references/extensions.ts';
 import { checkOwners } from './references/owners.ts';
 import { checkPodReferences } from './references/pods.ts';
@@ -22,6 +23,7 @@ import { checkNodes } from './stuck/nodes.ts';
 import { checkPods } from './stuck/pods.ts';
 import { checkRefusals } from './stuck/refusals.ts';
 import { checkJobs, checkRollouts } from './stuck/rollouts.ts';
+import { tooYoungIn } from './too-young.ts';
 import { Verdict } from './verdict.ts';
 
 /** Failed calls to a webhook are an effect of its fault if that is known, and otherwise the cause of what was refused. */
@@ -40,7 +42,7 @@ export function objectFindings(
   fromLogs: readonly Finding[],
   redact: (text: string) => string,
   now: number,
-): Finding[] {
+): { findings: Finding[]; tooYoung: string[] } {
   const verdict = new Verdict(new Inventory(items, now), redact);
   checkPodReferences(verdict);
   checkProbes(verdict);
@@ -50,6 +52,7 @@ export function objectFindings(
   checkBindings(verdict);
   checkAdmissionPolicies(verdict);
   checkOwners(verdict);
+  checkDeviceClasses(verdict);
   const claims = checkClaims(verdict);
   const nodes = checkNodes(verdict);
 
@@ -66,5 +69,5 @@ export function objectFindings(
   checkNamespaces(verdict, checkFinalizers(verdict, nodes), apis);
   checkLoneEvents(verdict);
   checkCustomResources(verdict);
-  return verdict.findings;
+  return { findings: verdict.findings, tooYoung: tooYoungIn(verdict) };
 }

@@ -2,6 +2,7 @@
 import { keyOf } from '../../api/object.ts';
 import { controllerOf } from '../../rules/ownership.ts';
 import { type Finding, SEVERITIES, type Severity } from '../finding.ts';
+import { splitHint } from '../hints.ts';
 import { subjectOf } from '../sourced-object.ts';
 import type { Inventory } from './inventory.ts';
 import { createdAt, type Item } from './item.ts';
@@ -116,7 +117,7 @@ export class Verdict {
     const { kind, field, says, advice, inferred = [], causedBy } = fault;
     const name = subjectOf(holder.object);
     const who = fault.who ?? (holder === item ? name : `A ${item.object.kind.replace('Pod', 'pod')} of ${name}`);
-    const sentence = this.#redact(`${who} ${says}`).replace(/\.$/, '');
+    const sentence = this.#redact(`${who} ${splitHint(says).text}`).replace(/\.$/, '');
     const places = field ? [field, field.replace(/^.*template\.spec\./, '')] : [];
     const seen = places.map((place) => `${sentence} (${place}).`).find(({ length }) => length <= MAX_SEEN);
     const time = fault.since || createdAt(item);
@@ -148,6 +149,16 @@ export class Verdict {
       ?.add(subjectOf(holderOf(this.inventory, item).object))
       .add(subject);
     if (finding.severity !== 'info') this.#blame(finding, item);
+    // A kubelet's own words about a container have no hint, so that is in an Event beside them.
+    const beside = message?.includes(' not found') ? this.inventory.events.latest(item, /^Simulated$/) : undefined;
+    const hint = splitHint(message ?? '').hint ?? splitHint(beside?.message ?? '').hint;
+    if (
+      hint &&
+      finding.advice.length <= MAX_ADVICE &&
+      !finding.advice.includes('a simulate rule with') &&
+      !finding.advice.includes(hint)
+    )
+      finding.advice += ` ${this.#redact(hint)}`;
     if (finding.evidence.length >= MAX_EVIDENCE) return;
     const text = cut(this.#redact(message || `${field ?? subject} ${says}`), MAX_QUOTE);
     finding.evidence.push(source.cite(text, near ?? message?.slice(0, 20) ?? /\w+(?=[^.]*$)/.exec(field ?? '')?.[0]));

@@ -1,6 +1,7 @@
 // The diagnosis as one page.
 import { type Finding, plural } from '../finding.ts';
 import { type Diagnosis, idOf } from '../index.ts';
+import { placeOf } from './evidence.ts';
 import { beginsPage, page } from './frame.ts';
 import { html, type Markup } from './markup.ts';
 import { headline, when } from './plain.ts';
@@ -21,7 +22,7 @@ function article(diagnosis: Diagnosis, finding: Finding): Markup {
 <h3>${id} <b>${severity}</b> ${kind}</h3><time>${when(finding)}</time>
 <dl>${row('Seen', seen)}${row('Inferred', inferred.join(' '))}${row('Caused by', causes)}${row('Do', advice)}</dl>
 <details><summary>Evidence: ${plural(evidence.length, 'line')}</summary>
-${evidence.map(({ file, line, text }) => html`<cite>${file}:${line}</cite><pre>${text}</pre>`)}
+${evidence.map((each) => html`<cite>${placeOf(each)}</cite><pre>${each.text}</pre>`)}
 <ul>${subjects.map((subject) => html`<li>${subject}</li>`)}</ul></details></article>`;
 }
 

@@ -2,11 +2,11 @@
 import { formatTime } from '../../api/time.ts';
 import { type Finding, plural, SEVERITIES } from '../finding.ts';
 import { type Diagnosis, idOf } from '../index.ts';
+import { excerptOf, placeOf } from './evidence.ts';
 import { unexplainedCount, unexplainedLines } from './unexplained.ts';
 
 const MAX_SHOWN = 25;
 const MAX_SUBJECTS = 3;
-const WIDTH = 110;
 
 export function when({ start, end }: Finding): string {
   if (end === 0) return 'undated';
@@ -14,10 +14,17 @@ export function when({ start, end }: Finding): string {
   return `${from}${to === from ? '' : ` to ${to.slice(to.startsWith(from.slice(0, 10)) ? 11 : 0)}`} UTC`;
 }
 
+function someOf(subjects: readonly string[]): string {
+  const more = subjects.length > MAX_SUBJECTS ? ` and ${subjects.length - MAX_SUBJECTS} more` : '';
+  return `${subjects.slice(0, MAX_SUBJECTS).join(', ')}${more}`;
+}
+
 export function headline(diagnosis: Diagnosis): string {
-  const { findings, files, unexplained } = diagnosis;
+  const { findings, files, unexplained, tooYoung } = diagnosis;
   if (findings.length === 0 && unexplained.lines > 0)
     return `No known cause was found in ${plural(files, 'source')}, but ${unexplainedCount(diagnosis)}.`;
+  if (findings.length === 0 && tooYoung.length > 0)
+    return `It is too early to judge. Not ready yet in ${plural(files, 'source')}: ${someOf(tooYoung)}. Look again in a few minutes.`;
   const counts = SEVERITIES.map(
     (severity) => [findings.filter((each) => each.severity === severity).length, severity] as const,
   );
@@ -30,14 +37,11 @@ function describe(diagnosis: Diagnosis, finding: Finding): string[] {
   const title = `${idOf(diagnosis, finding)} ${severity.toUpperCase()} ${kind}, ${when(finding)}`;
   if (severity === 'info') return [`${title}: ${seen}`];
   const [first] = evidence;
-  const more = subjects.length > MAX_SUBJECTS ? ` and ${subjects.length - MAX_SUBJECTS} more` : '';
   const rows = {
     Seen: seen,
     Inferred: inferred.join(' '),
-    About: subjects.length > 1 ? `${subjects.slice(0, MAX_SUBJECTS).join(', ')}${more}` : '',
-    Evidence: first
-      ? `${first.file}:${first.line}: ${first.text.slice(0, WIDTH)}${first.text.length > WIDTH ? '...' : ''}`
-      : '',
+    About: subjects.length > 1 ? someOf(subjects) : '',
+    Evidence: first ? `${placeOf(first)}: ${excerptOf(first)}` : '',
     Do: causedBy.length > 0 ? '' : advice,
   };
   const lines = Object.entries(rows).flatMap(([label, text]) => (text ? `  ${label.padEnd(9)} ${text}` : []));
@@ -74,5 +78,10 @@ export function jsonReport(diagnosis: Diagnosis): object {
     evidence: finding.evidence,
   }));
   const { groups } = diagnosis.unexplained;
-  return { findings, ...(groups.length > 0 && { unexplained: groups }) };
+  const { tooYoung } = diagnosis;
+  return {
+    findings,
+    ...(groups.length > 0 && { unexplained: groups }),
+    ...(findings.length === 0 && tooYoung.length > 0 && { tooYoung }),
+  };
 }

@@ -1,6 +1,7 @@
 // The errors that were not understood, for a terminal and for the page.
 import { plural } from '../finding.ts';
 import type { Diagnosis } from '../index.ts';
+import { placeOf } from './evidence.ts';
 import { html, type Markup } from './markup.ts';
 
 const IN_TERMINAL = 5;
@@ -20,7 +21,7 @@ export function unexplainedLines(diagnosis: Diagnosis): string[] {
       .slice(0, IN_TERMINAL)
       .flatMap(({ count, pattern, evidence }) => [
         `${String(count).padStart(6)}x ${pattern}`,
-        `        first at ${evidence.file}:${evidence.line}`,
+        `        first at ${placeOf(evidence)}`,
       ]),
   ];
 }
@@ -32,7 +33,7 @@ export function unexplainedSection(diagnosis: Diagnosis): Markup | false {
     html`<h2>Errors that were not understood</h2><p>${unexplainedCount(diagnosis)}. The most frequent:</p>
 ${groups.map(
   ({ count, pattern, evidence }) => html`<article class="info"><h3>${plural(count, 'line')}</h3><pre>${pattern}</pre>
-<details><summary>The first</summary><cite>${evidence.file}:${evidence.line}</cite><pre>${evidence.text}</pre></details></article>`,
+<details><summary>The first</summary><cite>${placeOf(evidence)}</cite><pre>${evidence.text}</pre></details></article>`,
 )}`
   );
 }

@@ -5,7 +5,7 @@ import { beginsPage, page } from '../../diagnose/report/frame.ts';
 import { html, type Markup } from '../../diagnose/report/markup.ts';
 import type { HistoryEntry, HistoryPage } from '../entry.ts';
 import { lanes, type Room } from './lanes.ts';
-import { clockText, deedOf, isIncidental, valueText, writerOf } from './words.ts';
+import { clockText, dayOf, deedOf, isIncidental, valueText, writerOf } from './words.ts';
 
 const TITLE = 'Cluster history';
 export const MAX_PAGE_ENTRIES = 3000;
@@ -31,13 +31,13 @@ export function diffTable(changes: readonly FieldChange[]): Markup {
   return html`<table class="diff">${changes.map(row)}</table>`;
 }
 
-function article(entry: HistoryEntry, prefix: string, shown: ReadonlySet<number>): Markup {
+function article(entry: HistoryEntry, prefix: string, shown: ReadonlySet<number>, isDated: boolean): Markup {
   const { id, type, cause, code, message, moreChanges } = entry;
   const changes = (entry.changes ?? []).filter((each, _, all) => !isIncidental(each) || all.every(isIncidental));
   const link = cause && (shown.has(cause.id) ? html`<a href="#${prefix}${cause.id}">#${cause.id}</a>` : `#${cause.id}`);
   const isOpen = type === 'changed' && changes.length <= OPEN_FIELDS;
   return html`<article id="${prefix}${id}" class="entry ${type}">
-<p><time datetime="${entry.time}">${clockText(entry)} #${id}</time> <b>${writerOf(entry)}</b> ${deedOf(entry)}${link && html`, after ${link}`}</p>
+<p><time datetime="${entry.time}">${isDated && `${dayOf(entry)} `}${clockText(entry)} #${id}</time> <b>${writerOf(entry)}</b> ${deedOf(entry)}${link && html`, after ${link}`}</p>
 ${message && html`<pre>${code} ${message}</pre>`}
 ${changes.length > 0 && html`<details${isOpen && html` open`}><summary>${plural(changes.length, 'field')}${moreChanges && `, and ${moreChanges} that are not shown`}</summary>${diffTable(changes)}</details>`}</article>`;
 }
@@ -51,7 +51,11 @@ export function historyMarkup(
   room?: Room,
 ): { timeline: Markup; list: Markup[] } {
   const shown = new Set(entries.map(({ id }) => id));
-  return { timeline: lanes(entries, prefix, room), list: entries.map((entry) => article(entry, prefix, shown)) };
+  const isDated = new Set(entries.map(dayOf)).size > 1;
+  return {
+    timeline: lanes(entries, prefix, room),
+    list: entries.map((entry) => article(entry, prefix, shown, isDated)),
+  };
 }
 
 export const beginsHistory = beginsPage(TITLE);

@@ -1,11 +1,12 @@
 import { formatYaml } from '../../codec/yaml.ts';
 import type { HistoryEntry } from '../entry.ts';
 import type { PermissionsUsed, ScopedRule } from '../permissions.ts';
-import { changeText, clockText, deedOf, isIncidental, writerOf } from './words.ts';
+import { changeText, clockText, dayOf, deedOf, isIncidental, writerOf } from './words.ts';
 
 const MAX_FIELDS = 8;
 
-export function entryLines(entry: HistoryEntry): string[] {
+/** The date is given where it is not that of the `previous` entry. */
+export function entryLines(entry: HistoryEntry, previous = entry): string[] {
   const { id, type, cause, code, message, changes = [], moreChanges = 0 } = entry;
   const fields = type === 'changed' ? changes.filter((each) => !isIncidental(each)) : [];
   const more = Math.max(0, fields.length - MAX_FIELDS) + (fields.length && moreChanges);
@@ -15,6 +16,7 @@ export function entryLines(entry: HistoryEntry): string[] {
     ...(more ? [`and ${more} more fields`] : []),
   ];
   return [
+    ...(dayOf(entry) === dayOf(previous) ? [] : [`On ${dayOf(entry)}:`]),
     `${clockText(entry)} #${id} ${writerOf(entry)} ${deedOf(entry)}${cause ? `, after #${cause.id}` : ''}`,
     ...details.map((line) => `    ${line}`),
   ];

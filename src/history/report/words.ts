@@ -49,3 +49,5 @@ export const isIncidental = ({ path }: FieldChange): boolean =>
   /(^metadata\.generation|[oO]bservedGeneration|\.last(Transition|Update|Probe|Heartbeat)Time)$/.test(path);
 
 export const clockText = ({ time }: HistoryEntry): string => time.slice(11, 23);
+
+export const dayOf = ({ time }: HistoryEntry): string => time.slice(0, 10);

@@ -40,12 +40,12 @@ export async function createFor(
         await api.create({ ...object, metadata });
         events.normal(subjectOf(pod), 'SuccessfulCreate', `Created ${subject}, as a simulate rule says`);
       }
-      notes.failures.delete(subject);
+      notes.created(subject);
     } catch (error) {
       if (hasReason(error, 'AlreadyExists') || signal.aborted) continue;
       const message = `${description} could not create ${subject}: ${messageOf(error)}`;
       events.warning(subjectOf(pod), 'FailedCreate', message);
-      notes.failures.set(subject, message);
+      notes.couldNotCreate(subject, message);
       isComplete = false;
     }
   }

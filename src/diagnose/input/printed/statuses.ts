@@ -16,11 +16,12 @@ const STATUSES: [RegExp, kind: string, Severity, advice: string, minutes?: numbe
   [/^Error$/, 'container-failed', 'warning', LOGS],
   [/^Evicted$/, 'evicted', 'warning', DESCRIBE],
   [/^(?:Pending|ContainerCreating|PodInitializing|\d+\/\d+)$/, 'pod-stuck', 'warning', DESCRIBE, 10],
+  [/^Running, but not ready$/, 'not-ready', 'warning', DESCRIBE, 10],
   [/^NotReady\b/, 'node-not-ready', 'critical', DESCRIBE, 2],
 ];
 
 /** Of an object that is listed more than once, the last row counts. */
-export function signsInTables(blocks: readonly Block[]): (PrintedLine & { sign: Sign })[] {
+export function signsInTables(blocks: readonly Block[]): (PrintedLine & { sign: Sign; isYoung: boolean })[] {
   const rows = blocks.flatMap(({ form, lines }) => (form === 'statuses' ? rowsOf(lines) : []));
   const latest = new Map(
     rows.map((row) => {
@@ -29,13 +30,18 @@ export function signsInTables(blocks: readonly Block[]): (PrintedLine & { sign: 
     }),
   );
   return [...latest].flatMap(([item, { line, cells }]) => {
-    const { status = '', ready, age } = cells;
+    const { ready, age } = cells;
+    const isUnready = cells.status === 'Running' && !/^(\d+)\/\1$/.test(ready ?? '');
+    const status = isUnready ? 'Running, but not ready' : (cells.status ?? '');
     const [, kind, severity, advice, minutes = 0] =
       STATUSES.find(([pattern]) => pattern.test(status.replace(/^Init:/, ''))) ?? [];
-    if (!kind || !severity || !advice || ageMs(age) < minutes * 60_000) return [];
+    if (!kind || !severity || !advice) return [];
     const type = ready ? 'Pod' : 'Node';
     const seen = `${type}s are listed as ${status}`;
     const sign = { kind, severity, advice, seen, item, subject: `${type} ${item}`, isInObjects: true };
-    return { sign, line, text: Object.values(cells).filter(Boolean).join('  ') };
+    // A container that has just restarted is as young as that restart.
+    const restarted = isUnready && /\((\w+) ago\)/.exec(cells.restarts ?? '')?.[1];
+    const isYoung = ageMs(restarted || age) < minutes * 60_000;
+    return { sign, isYoung, line, text: Object.values(cells).filter(Boolean).join('  ') };
   });
 }

@@ -1,6 +1,6 @@
 // Requests that the API server would not let through.
 import { isRoutine } from '../levels.ts';
-import { captured, ifBrief, type Signature, says } from './signature.ts';
+import { captured, ifBrief, objectIn, type Signature, says } from './signature.ts';
 
 const DENIAL =
   /User ["']([-\w.:@/+]+)["'] cannot (\w+) (?:resource ["']([-\w./]+)["'] in API group ["']([-\w.]*)["'](?: in the namespace ["']([-\w]+))?|path ["']([-\w./]+))/;
@@ -76,19 +76,24 @@ export const ACCESS: Signature[] = [
     kind: 'rbac-forbidden',
     severity: 'warning',
     words: ['cannot set blockOwnerDeletion'],
-    read: says(
-      "An owner reference was forbidden, since RBAC does not let its writer update the owner's finalizers",
-      "Add update on the owner's finalizers subresource to the writer's role.",
-    ),
+    read(line) {
+      const controller = captured(/\bcontroller"?[:=] ?"([-\w.]+)"/, line);
+      return {
+        seen: `An owner reference was forbidden, since RBAC does not let ${controller ? `the controller ${controller}` : 'its writer'} update the owner's finalizers`,
+        item: objectIn(line),
+        advice: "Add update on the owner's finalizers subresource to the writer's role.",
+      };
+    },
   },
   {
     kind: 'rbac-forbidden',
     severity: 'warning',
     words: ['attempting to grant RBAC permissions'],
-    read: says(
-      'A role or a binding was forbidden, since it grants permissions that its writer does not hold',
-      'Give the writer those permissions, or the verbs escalate and bind.',
-    ),
+    read: (line) => ({
+      seen: `A role or a binding was forbidden, since it grants permissions that ${captured(/[uU]ser "([-\w.:@/+]+)" \(groups/, line) ?? 'its writer'} does not hold`,
+      item: objectIn(line),
+      advice: 'Give the writer those permissions, or the verbs escalate and bind.',
+    }),
   },
   {
     kind: 'unauthorized',

@@ -32,30 +32,6 @@ export const COMMANDS: Signature[] = [
     }),
   },
   {
-    kind: 'invalid-object',
-    severity: 'warning',
-    words: [
-      'field is immutable',
-      'updates to statefulset spec for fields',
-      'strict decoding error',
-      'error validating data',
-      ' is invalid: ',
-    ],
-    isInObjects: true,
-    read(line) {
-      const object = captured(/(?:^|\s)([A-Z]\w+)(?:\.[-\w.]+)? "[-\w.:]*" is invalid/, line);
-      if (!object && !/strict decoding|ValidationError/.test(line)) return undefined;
-      const isImmutable = /is immutable|updates to statefulset/.test(line);
-      return {
-        seen: `${object ? `A ${object}` : 'An object'} was refused as ${isImmutable ? 'a change to a field that is immutable' : 'invalid'}`,
-        quoteAfter: / is invalid: |decoding error: |validating data: /,
-        advice: isImmutable
-          ? 'Leave the field as it is, or delete the object and create it again.'
-          : 'Correct the field that the message names.',
-      };
-    },
-  },
-  {
     kind: 'wait-timeout',
     severity: 'warning',
     words: [

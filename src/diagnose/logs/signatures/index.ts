@@ -16,6 +16,7 @@ import { OPERATORS } from './operators.ts';
 import { PODS } from './pods.ts';
 import { PROGRAMS } from './programs.ts';
 import type { Sign } from './signature.ts';
+import { WRITES } from './writes.ts';
 
 /** Errors are wrapped in each other, so a line may match several. The first cause counts, so the deepest lead. */
 const SIGNATURES = [
@@ -32,6 +33,7 @@ const SIGNATURES = [
   PROGRAMS,
   NODES,
   MEMBERSHIP,
+  WRITES,
   COMMANDS,
 ].flat();
 

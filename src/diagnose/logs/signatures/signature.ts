@@ -69,6 +69,12 @@ export const ifBrief = ({ lastedMs }: Course): boolean => lastedMs < 60_000;
 /** For what is common while things come up, and a failure if it stays. */
 export const ifPassing = ({ lastedMs, hasPassed }: Course): boolean => hasPassed && lastedMs < 120_000;
 
+/** The object that the API server's refusal names, such as `StatefulSet jobs` or `roles jobs`. */
+export function objectIn(line: string): string | undefined {
+  const [, type, name] = /(?<![-\w.])(\w+)(?:\.[-\w.]+)? "([-\w.:]*)" is (?:invalid|forbidden)/.exec(line) ?? [];
+  return type && `${type} ${name}`.trim();
+}
+
 /** The pod that a kubelet's line is about. */
 export function podIn(line: string): string | undefined {
   const { namespace, name } =

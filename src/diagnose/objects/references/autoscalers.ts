@@ -65,9 +65,9 @@ function checkConditions(verdict: Verdict, item: Autoscaler, target: Item | unde
   );
   if (!failed || verdict.troubleOf(item) || (target && verdict.troubleOf(target))) return;
   const since = timeOf(failed.lastTransitionTime);
-  const isSure =
-    (failed.reason === 'FailedGetScale' && !target) ||
-    verdict.inventory.times.lasted(item, since, METRICS_MS) === 'yes';
+  const lasted = verdict.inventory.times.lasted(item, since, METRICS_MS);
+  const isSure = (failed.reason === 'FailedGetScale' && !target) || lasted === 'yes';
+  if (!isSure && lasted === 'no') return;
   verdict.report(item, {
     kind: 'cannot-scale',
     severity: isSure ? 'warning' : 'info',

@@ -1,0 +1,2 @@
+/** The user agent of `coracle diagnose`. */
+export const DIAGNOSIS_AGENT = 'coracle-diagnose';
