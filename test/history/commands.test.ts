@@ -104,7 +104,9 @@ test('exec explains a failure, keeps retries out of the output, and leaves artif
         cwd,
       },
     );
-  expect(await exec(0)).toEqual({ code: 0, stdout: '', stderr: '' });
+  // A slow start reports its progress.
+  const onlyProgress = expect.stringMatching(/^(coracle: \w+ing [^\n]*\n)*$/);
+  expect(await exec(0)).toEqual({ code: 0, stdout: '', stderr: onlyProgress });
 
   const { code, stdout, stderr } = await exec(3, '--artifacts', 'kept');
   expect([code, stdout]).toEqual([3, '']);
