@@ -62,6 +62,33 @@ describe.runIf(upstreamMode)('on etcd', { timeout: 120_000 }, () => {
     expect(uids.size).toBe(3);
   });
 
+  test('on 1.32, a kind that has no stable version is stored in the one that it has', async () => {
+    const members = await startEtcd();
+    const kubernetesVersion = '1.32';
+    const alpha = 'admissionregistration.k8s.io/v1alpha1';
+    const apiserverFlags = [`--runtime-config=api/beta=true,${alpha}=true`];
+    const [upstream, cluster] = await Promise.all([
+      startUpstream({ etcd: members[0].url, kubernetesVersion, apiserverFlags }),
+      onEtcd(members, { apiOnly: true, kubernetesVersion, runtimeConfig: { 'api/beta': true, [alpha]: true } }),
+    ]);
+    onTestFinished(upstream.stop);
+    const clients = [overHttp(upstream), overHttp(cluster)];
+    const objects = [
+      [
+        'resource.k8s.io/v1beta1',
+        'ResourceClaim',
+        { spec: { devices: { requests: [{ name: 'r', deviceClassName: 'c' }] } } },
+      ],
+      ['storage.k8s.io/v1beta1', 'VolumeAttributesClass', { driverName: 'a.io', parameters: { a: 'b' } }],
+      [alpha, 'MutatingAdmissionPolicyBinding', { spec: { policyName: 'p' } }],
+    ];
+    for (const [side, [writer, reader]] of [clients, clients.toReversed()].entries())
+      for (const [apiVersion, kind, fields] of objects) {
+        const written = await writer.resource(apiVersion, kind).create({ metadata: { name: `n${side}` }, ...fields });
+        expect(await reader.resource(apiVersion, kind).get(written.metadata)).toEqual(written);
+      }
+  });
+
   test('what Coracle or kube-apiserver writes, the other reads at once', async () => {
     const members = await startEtcd();
     const [upstream, cluster] = await Promise.all([
