@@ -235,7 +235,7 @@ export interface Resource<T extends KubeObject = KubeObject> extends UpdateStrat
   sharesSpec?: boolean;
   /** Whether upstream would store this without a default that it adds on each read, so that writing it back is a change. */
   lacksDefaults?(draft: T): boolean;
-  /** What becomes of an object that webhooks patched in this version, given what it was before. Each is in any version. */
+  /** What becomes of an object that webhooks or policies patched in this version, given what it was before. Each is in any version. */
   afterWebhooks?(patched: KubeObject, earlier: KubeObject): KubeObject;
   /** Runs before `prepareCreate` and `prepareUpdate`. */
   reserve?(draft: T, old: T | undefined, context: RequestContext): Promise<Reservation>;

@@ -2,19 +2,21 @@ import type {
   MutatingAdmissionPolicyBinding as Binding,
   MutatingAdmissionPolicy as Policy,
 } from '../../api/generated/admissionregistration-v1beta1.ts';
-import { type KubeObject, keyOf } from '../../api/object.ts';
+import { quote } from '../../api/go-format.ts';
+import { type KubeObject, keyOf, splitApiVersion } from '../../api/object.ts';
 import { internalError } from '../../api/status.ts';
 import { clone, deepEqual } from '../../base/json.ts';
 import { perObject } from '../../base/lazy.ts';
 import { type AdmissionRequest, refuse } from '../../registry/admission.ts';
 import { asConnectObject } from '../../registry/admit.ts';
 import { withDefaults } from '../../registry/draft.ts';
-import { admittedTypeOf, draftOf } from '../../registry/endpoint.ts';
+import { admittedTypeOf, type BodyType, draftOf } from '../../registry/endpoint.ts';
 import { convertOne } from '../../registry/stored.ts';
 import { perform } from '../../registry/tasks/task.ts';
 import { namespaceShownTo } from '../policy/params.ts';
 import { inputsOf } from '../review.ts';
 import { matchConditions } from '../webhooks/conditions.ts';
+import { endRun } from '../webhooks/patch.ts';
 import { applyConfiguration } from './apply-configuration.ts';
 import { mutationEvaluation } from './evaluate.ts';
 import { MutationFailure } from './failure.ts';
@@ -44,6 +46,16 @@ async function conditionsHold(
   return perform(matchConditions, [conditions, { ...facts, json: { ...json, params } }], request.context, authorize);
 }
 
+function unconvertible({ apiVersion, kind }: BodyType, own: BodyType): MutationFailure {
+  const from = splitApiVersion(apiVersion);
+  const to = splitApiVersion(own.apiVersion);
+  return new MutationFailure(
+    from.group === to.group
+      ? `converting (${from.version}.${kind}) to (${to.version}.${kind}): unknown conversion`
+      : `${from.version}.${kind} is not suitable for converting to ${quote(own.apiVersion)} in scheme "pkg/api/legacyscheme/scheme.go:30"`,
+  );
+}
+
 /** Replaces the request's object with what one mutation makes of it. */
 async function mutateOnce(
   { policy, params, matched }: Invocation,
@@ -63,10 +75,7 @@ async function mutateOnce(
       ? applyOperations(type, object, patch.operations)
       : applyConfiguration(type, object, patch.configuration, patch.unusable);
   // Upstream can give a built-in kind back only in the version that it came in.
-  if (!type.custom && !resource.standsIn && type.apiVersion !== own.apiVersion) {
-    const [from, to] = [type, own].map(({ apiVersion, kind }) => `${apiVersion.split('/').at(-1)}.${kind}`);
-    throw new MutationFailure(`converting (${from}) to (${to}): unknown conversion`);
-  }
+  if (!type.custom && !resource.standsIn && type.apiVersion !== own.apiVersion) throw unconvertible(type, own);
   if (request.operation === 'CONNECT') request.object = asConnectObject(draft);
   else if (type.apiVersion === own.apiVersion) request.object = withDefaults(type, draft);
   else request.object = draftOf(own, await convertOne(resource, withDefaults(type, draft), own.apiVersion));
@@ -83,6 +92,7 @@ export async function mutateByPolicies(
   // Any mutation is reason to run again, even a policy's own, and even one that changed nothing.
   const due = first && (first.hasMutated || !deepEqual(first.left, request.object)) ? first.repeatable : undefined;
   const repeatable = new Set<string>();
+  const earlier = request.object;
   let hasMutated = false;
   const { invocations, denials } = await invocationsFor(policies, bindings, request);
   for (const invocation of invocations) {
@@ -101,6 +111,7 @@ export async function mutateByPolicies(
     }
     if (policy.spec.reinvocationPolicy === 'IfNeeded') repeatable.add(identify(invocation));
   }
+  await endRun(request, { matched: request.resource, earlier });
   rounds.first ??= { repeatable, hasMutated, left: repeatable.size && !hasMutated && clone(request.object) };
   if (hasMutated) request.mutateAgain = true;
   if (!denials.length) return;
