@@ -1,13 +1,14 @@
 import type { Binding, Pod } from '../api/generated/core-v1.ts';
 import type { AdmissionRequest, AdmissionStep, AdmissionTarget } from '../registry/admission.ts';
 
-const LABELS = ['topology.kubernetes.io/zone', 'topology.kubernetes.io/region'];
-
 const isBinding = ({ subresource }: AdmissionTarget): boolean => subresource === 'binding';
 
 async function copyLabels({ context }: AdmissionRequest, { metadata }: Pod | Binding, name: string): Promise<void> {
   const node = await context.client.resource('v1', 'Node').find({ name });
-  const copied = Object.entries(node?.metadata.labels ?? {}).filter(([key]) => LABELS.includes(key));
+  const domain = context.release.has.standardTopologyLabels ? 'topology.kubernetes.io' : 'topology.k8s.io';
+  const copied = Object.entries(node?.metadata.labels ?? {}).filter(
+    ([key]) => key === `${domain}/zone` || key === `${domain}/region`,
+  );
   if (copied.length) metadata.labels = { ...metadata.labels, ...Object.fromEntries(copied) };
 }
 

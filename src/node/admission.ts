@@ -1,10 +1,12 @@
 // What a node refuses, whatever the scheduler thought of it.
+
 import type { Node, Pod, PodSpec } from '../api/generated/core-v1.ts';
 import { quote } from '../api/go-format.ts';
 import { perObject } from '../base/lazy.ts';
+import { containersOf } from '../rules/containers.ts';
 import { hostPortsOf, isTolerated, portsClash, selectsNode } from '../rules/node-fit.ts';
 import { amountsOf, podRequests } from '../rules/pod-requests.ts';
-import type { MachineInfo } from '../runtime/runtime.ts';
+import type { NodeRuntime } from '../runtime/runtime.ts';
 
 export interface Refusal {
   reason: string;
@@ -75,11 +77,24 @@ function misfit(spec: PodSpec, node: Node, others: readonly PodSpec[]): Refusal 
   return undefined;
 }
 
-export function unsupported(
-  { securityContext }: PodSpec,
-  { supplementalGroupsPolicy }: MachineInfo,
-): Refusal | undefined {
-  if (securityContext?.supplementalGroupsPolicy !== 'Strict' || supplementalGroupsPolicy !== false) return undefined;
+/** The first of the gated fields that only a simulated pod may have. */
+function gatedFieldOf(spec: PodSpec): string | undefined {
+  const containers = containersOf({ spec });
+  const uses = {
+    clusterTrustBundle: spec.volumes?.some(({ projected }) =>
+      projected?.sources?.some((each) => each.clusterTrustBundle),
+    ),
+    fileKeyRef: containers.some(({ env }) => env?.some(({ valueFrom }) => valueFrom?.fileKeyRef)),
+    stopSignal: containers.some(({ lifecycle }) => lifecycle?.stopSignal),
+  };
+  return Object.entries(uses).find(([, isUsed]) => isUsed)?.[0];
+}
+
+export function unsupported(spec: PodSpec, { live, machine }: NodeRuntime): Refusal | undefined {
+  const field = live && gatedFieldOf(spec);
+  if (field) return { reason: 'FieldNotSupported', message: `Coracle's nodes cannot run a pod that uses ${field}` };
+  if (spec.securityContext?.supplementalGroupsPolicy !== 'Strict' || machine.supplementalGroupsPolicy !== false)
+    return undefined;
   const message = 'SupplementalGroupsPolicy=Strict is not supported in this node';
   return { reason: 'SupplementalGroupsPolicyNotSupported', message };
 }

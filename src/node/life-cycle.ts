@@ -1,8 +1,10 @@
 // The decisions of a pod's life on its node, with no effects.
+
 import type { Container, Pod } from '../api/generated/core-v1.ts';
 import { backOffDelay } from '../base/back-off.ts';
 import { isSidecar } from '../rules/pod-requests.ts';
 import { isPodTerminal } from '../rules/pod-status.ts';
+import { restartsAfter } from '../rules/restart-policy.ts';
 import type { Run, Sandbox } from '../runtime/runtime.ts';
 import type { Refusal } from './admission.ts';
 
@@ -96,8 +98,8 @@ export function restarts(member: Member, { spec }: Pod): boolean {
   const { role, run } = member;
   if (!run?.exit || role === 'ephemeral') return false;
   if (role === 'sidecar' || isOutdated(member)) return true;
-  if (run.exit.code !== 0 || run.failedProbe) return spec.restartPolicy !== 'Never';
-  return role === 'main' && spec.restartPolicy === 'Always';
+  const code = run.exit.code || (run.failedProbe ? 1 : 0);
+  return (role === 'main' || code !== 0) && restartsAfter(code, member.container, spec);
 }
 
 /** The init containers that the rest are still waiting for. Once a main container has run, there are none. */

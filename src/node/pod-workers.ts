@@ -103,7 +103,7 @@ export class PodWorkers {
     }
     const node = this.#nodeObject();
     const isNew = node && !pod.status.startTime && !isPodTerminal(pod);
-    const refusal = isNew && (unsupported(pod.spec, runtime.machine) ?? refusalOf(pod, node, this.#others(pod)));
+    const refusal = isNew && (unsupported(pod.spec, runtime) ?? refusalOf(pod, node, this.#others(pod)));
     if (refusal) {
       await this.#pods.update({ ...pod, status: rejectedStatus(pod, refusal, clock.now()) }, 'status');
       events.warning(subjectOf(pod), refusal.reason, refusal.message);

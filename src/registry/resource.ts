@@ -79,6 +79,8 @@ export interface ViewSubresource<T, View extends KubeObject = KubeObject> {
   read(parent: T): View;
   /** What a write starts from, where that is not what `read` gives. */
   readForUpdate?(parent: T): View;
+  /** Whether a GET names the view, and not the parent, as what is not found. */
+  missesAsItself?(release: Release): boolean;
   /** Throws if a GET may not see the view, although it may be written. */
   checkReadable?(parent: T): void;
   validate(view: View, at: Check): void;

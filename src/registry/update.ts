@@ -185,8 +185,9 @@ export async function write(request: ApiRequest, edit: Edit): Promise<Written> {
   const mayCreate = edit.mayCreate && (!part || (part.type === 'stored' && part.mayCreate));
   for (;;) {
     const stored = await loadStored(request);
-    if (!stored && !mayCreate) throw notFound(resource, name);
-    if (edit.uid && (!view || resource.custom) && edit.uid !== stored?.metadata.uid)
+    const checksUid = edit.uid && !request.release.has.notFoundBeforeUid;
+    if (!stored && !mayCreate && !checksUid) throw notFound(resource, name);
+    if (edit.uid && (!view || resource.custom || checksUid) && edit.uid !== stored?.metadata.uid)
       throw preconditionFailed(request, 'UID', edit.uid, stored?.metadata.uid);
     if (stored) {
       const old = await serveForUpdate(request, stored);

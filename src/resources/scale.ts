@@ -16,6 +16,7 @@ export function scaleSubresource<T extends Scalable>(selectorOf: (parent: T) => 
     type: 'view',
     apiVersion: 'autoscaling/v1',
     kind: 'Scale',
+    missesAsItself: ({ has }) => !has.scaleNotFoundAsParent,
     read(parent) {
       const { name, namespace, uid, resourceVersion, creationTimestamp } = parent.metadata;
       const { replicas } = parent.spec;

@@ -11,11 +11,11 @@ export const containersOf = ({ spec }: Pick<Pod, 'spec'>): Container[] => [
 
 /** The first label of a pod's own name. */
 export const hostnameOf = ({ metadata, spec }: Pod): string =>
-  (spec.hostname ?? metadata.name ?? '').slice(0, 63).replace(/[-.]+$/, '');
+  spec.hostnameOverride ?? (spec.hostname ?? metadata.name ?? '').slice(0, 63).replace(/[-.]+$/, '');
 
 /** With its domain, if it has a subdomain. */
 export const fullHostnameOf = (pod: Pod): string =>
-  pod.spec.subdomain
+  pod.spec.subdomain && !pod.spec.hostnameOverride
     ? `${hostnameOf(pod)}.${pod.spec.subdomain}.${pod.metadata.namespace}.svc.${DOMAIN}`
     : hostnameOf(pod);
 

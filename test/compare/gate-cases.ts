@@ -191,6 +191,22 @@ export const CASES = {
     pod({ resources: { requests: { memory: '1Gi' } } }),
     resize({ containers: [container({ resources: { requests: { memory: '1Gi' }, limits: { memory: '2Gi' } } })] }),
   ],
+  'a policy for resizing': [
+    pod({ resources: amounts('1', '1Gi') }),
+    resize({
+      containers: [
+        container({
+          resources: amounts('1', '1Gi'),
+          resizePolicy: [{ resourceName: 'cpu', restartPolicy: 'RestartContainer' }],
+        }),
+      ],
+    }),
+  ],
+  'a stranger restarts': [
+    pod(),
+    status({ containerStatuses: [{ name: 'x', state: { terminated: { exitCode: 1 } } }] }),
+    status({ containerStatuses: [running('x')] }),
+  ],
   'resizing a whole pod': [
     pod({}, { resources: amounts('1', '1Gi') }),
     resize({ containers: [container({ resources: amounts('1', '1Gi') })] }),

@@ -1,16 +1,10 @@
-import { createHash } from 'node:crypto';
-import { scrubber } from '../harness/scrub.ts';
+import { compareGates } from './gates.ts';
 import { comparePublished } from './published.ts';
-
-const digest = (object) =>
-  createHash('sha256')
-    .update(JSON.stringify(scrubber()(object)))
-    .digest('hex')
-    .slice(0, 8);
 
 /** What each release but the newest is held to. The newest has files of its own for these. */
 export function compareOlderRelease(compare) {
   comparePublished(compare);
+  compareGates(compare, false);
 
   compare('the version', async (api) => {
     const { gitCommit, gitTreeState, buildDate, goVersion, compiler, platform, ...version } = (
@@ -20,16 +14,6 @@ export function compareOlderRelease(compare) {
   });
 
   compare('the default objects', async (api) => {
-    const roles = ['clusterroles', 'roles', 'clusterrolebindings', 'rolebindings'];
-    for (const plural of roles) {
-      const { items } = (await api.quiet.get(`/apis/rbac.authorization.k8s.io/v1/${plural}`)).body;
-      // Upstream's controller fills in the aggregated ones, and it is not running.
-      const plain = items.filter(({ aggregationRule }) => !aggregationRule);
-      api.note(
-        plural,
-        plain.map((object) => `${object.metadata.name} ${digest(object)}`),
-      );
-    }
     for (const plural of ['flowschemas', 'prioritylevelconfigurations']) {
       const { items } = (await api.quiet.get(`/apis/flowcontrol.apiserver.k8s.io/v1/${plural}`)).body;
       api.note(plural, Object.fromEntries(items.map(({ metadata, spec }) => [metadata.name, spec])));

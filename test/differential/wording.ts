@@ -1,5 +1,5 @@
 /** A warning about a field, less what it says of it. */
-const subjectOf = (warning) => /^((?:spec|status|template)\.\S+): /.exec(warning)?.[1] ?? warning;
+const subjectOf = (warning) => /^299 - "((?:spec|status|template)\.\S+): /.exec(warning)?.[1] ?? warning;
 
 /**
  * An entry of a transcript less the words of a refusal or a warning. A refusal's code and reason stay, and each cause's

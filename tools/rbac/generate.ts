@@ -1,16 +1,29 @@
-// Rewrites the table of default roles and bindings from a running upstream, and what differs in each older release.
+// Rewrites the table of default roles and bindings from a running upstream, and what differs in each release and by each gate.
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClusterRole, PolicyRule, RoleBinding } from '../../src/api/generated/rbac-v1.ts';
 import { type KubeObject, keyOf } from '../../src/api/object.ts';
+import { factsOf } from '../../src/api/releases/index.ts';
 import { DEFAULT_VERSION, type KubernetesVersion, VERSIONS } from '../../src/api/version.ts';
-import type { DefaultsChange, DefaultsTable } from '../../src/auth/rbac/default-table.ts';
+import type { DefaultsChange, DefaultsTable, GatedDefaults } from '../../src/auth/rbac/default-table.ts';
 import { deepEqual } from '../../src/base/json.ts';
 import { oneRowPerLine } from '../schema/read-table.ts';
 import { type Connection, connect } from '../upstream/connection.ts';
 import { startUpstream } from '../upstream/start.ts';
 
 const OUTPUT = new URL('../../src/auth/rbac/generated/', import.meta.url);
+
+/** The gates that add to the default roles. The comparisons of switched gates show one that is missing. */
+const GATES = [
+  'ClusterTrustBundle',
+  'DRADeviceTaints',
+  'DRAExtendedResource',
+  'DynamicResourceAllocation',
+  'KubeletFineGrainedAuthz',
+  'KubeletServiceAccountTokenForCredentialProviders',
+  'SELinuxChangePolicy',
+  'VolumeAttributesClass',
+];
 
 async function list<T extends KubeObject>(connection: Connection, ...plurals: string[]): Promise<T[]> {
   const answers = plurals.map((plural) => connection.send('GET', `/apis/rbac.authorization.k8s.io/v1/${plural}`));
@@ -43,14 +56,26 @@ const bindingEntry = ({ metadata, roleRef, subjects = [] }: RoleBinding): Defaul
   subjects: subjects.map(({ kind, name, namespace = '' }) => `${kind} ${name} ${namespace}`.trim()),
 });
 
-async function defaultsOf(kubernetesVersion: KubernetesVersion): Promise<DefaultsTable> {
-  const upstream = await startUpstream({ controllers: true, kubernetesVersion });
+/** With all of `gates` on but `off`. Roles are aggregated only if there is none such. */
+async function defaultsOf(kubernetesVersion: KubernetesVersion, gates: string[], off?: string): Promise<DefaultsTable> {
+  const upstream = await startUpstream({
+    kubernetesVersion,
+    controllers: !off,
+    apiserverFlags: [
+      '--runtime-config=api/all=true',
+      `--feature-gates=${gates.map((gate) => `${gate}=${gate !== off}`)}`,
+    ],
+    managerFlags: ['--controllers=clusterrole-aggregation-controller'],
+  });
   const connection = connect(upstream.kubeconfig);
   const byKey = <T extends KubeObject, Entry>(objects: T[], entryOf: (object: T) => Entry): Record<string, Entry> =>
     Object.fromEntries(objects.map((object) => [keyOf(object.metadata), entryOf(object)]));
   try {
     return {
-      roles: byKey(await aggregatedRoles(connection), roleEntry),
+      roles: byKey(
+        await (off ? list<ClusterRole>(connection, 'clusterroles', 'roles') : aggregatedRoles(connection)),
+        roleEntry,
+      ),
       bindings: byKey(await list<RoleBinding>(connection, 'clusterrolebindings', 'rolebindings'), bindingEntry),
     };
   } finally {
@@ -67,13 +92,40 @@ const changes = <T>(from: Record<string, T>, to: Record<string, T>): Record<stri
 const textOf = ({ roles, bindings }: DefaultsChange): string =>
   `{"roles":{\n${oneRowPerLine(roles)}\n},"bindings":{\n${oneRowPerLine(bindings)}\n}}`;
 
-const newest = await defaultsOf(DEFAULT_VERSION);
-const older: string[] = [];
-for (const release of (Object.keys(VERSIONS) as KubernetesVersion[]).slice(1)) {
-  const { roles, bindings } = await defaultsOf(release);
-  older.push(
-    `"${release}":${textOf({ roles: changes(newest.roles, roles), bindings: changes(newest.bindings, bindings) })}`,
-  );
+/** What is in `all`, and not in the table that one gate less leaves. */
+function addedBy(all: DefaultsTable, rest: DefaultsTable): GatedDefaults {
+  const plain = Object.entries(all.roles).filter(([, { aggregated }]) => !aggregated);
+  const added = (name: string): string[] =>
+    all.roles[name]?.rules.filter((rule) => !rest.roles[name]?.rules.includes(rule)) ?? [];
+  const inherited = plain.flatMap(([name, { aggregatesTo }]) => (aggregatesTo ? added(name) : []));
+  const roles = Object.entries(all.roles).flatMap(([name, { rules, aggregated }]): [string, string[] | null][] => {
+    if (!rest.roles[name]) return [[name, null]];
+    const replaced = rest.roles[name].rules.find((rule) => !rules.includes(rule));
+    if (replaced) throw new Error(`the table cannot hold that a gate takes ${replaced} from ${name}`);
+    const own = aggregated ? rules.filter((rule) => inherited.includes(rule)) : added(name);
+    return own.length ? [[name, own]] : [];
+  });
+  return {
+    roles: Object.fromEntries(roles),
+    bindings: Object.keys(all.bindings).filter((name) => !rest.bindings[name]),
+  };
 }
+
+async function read(release: KubernetesVersion): Promise<[DefaultsTable, Record<string, GatedDefaults>]> {
+  const facts = await factsOf(release);
+  const gates = GATES.filter((gate) => facts.gates[gate]?.[2] === false);
+  const all = await defaultsOf(release, gates);
+  const gated: Record<string, GatedDefaults> = {};
+  for (const gate of gates) gated[gate] = addedBy(all, await defaultsOf(release, gates, gate));
+  return [all, gated];
+}
+
+const releases = Object.keys(VERSIONS) as KubernetesVersion[];
+const tables = await Promise.all(releases.map(read));
+const [newest] = tables[releases.indexOf(DEFAULT_VERSION)] as [DefaultsTable, unknown];
+const rows = tables.map(([{ roles, bindings }, gated], index) => {
+  const change = textOf({ roles: changes(newest.roles, roles), bindings: changes(newest.bindings, bindings) });
+  return `"${releases[index]}":{"change":${change},"gated":{\n${oneRowPerLine(gated)}\n}}`;
+});
 fs.writeFileSync(new URL('defaults.json', OUTPUT), `${textOf(newest)}\n`);
-fs.writeFileSync(new URL('changes.json', OUTPUT), `{${older.join(',\n')}}\n`);
+fs.writeFileSync(new URL('changes.json', OUTPUT), `{${rows.join(',\n')}}\n`);

@@ -1,11 +1,10 @@
 import type { ReleaseData } from '../../api/release.ts';
-import { shortVersion } from '../../api/version.ts';
+import { type KubernetesVersion, shortVersion } from '../../api/version.ts';
 import { perObject } from '../../base/lazy.ts';
-import { BUNDLE_DISCOVERY, gatedGrants } from './gated-defaults.ts';
 import changes from './generated/changes.json' with { type: 'json' };
 import newest from './generated/defaults.json' with { type: 'json' };
 
-/** The format of `generated/defaults.json`. Keys are `name` or `namespace/name`. */
+/** The format of `generated/defaults.json`, which is as if every gate were on. Keys are `name` or `namespace/name`. */
 export interface DefaultsTable {
   /** A rule is `verbs groups resources [names]` or `verbs urls`, each a list with commas. */
   roles: Record<string, { rules: string[]; aggregatesTo?: string; aggregated?: boolean }>;
@@ -16,23 +15,37 @@ export interface DefaultsTable {
 /** The entries that differ from the newest release's, with null for those that are absent. */
 export type DefaultsChange = { [Part in keyof DefaultsTable]: Record<string, DefaultsTable[Part][string] | null> };
 
+/** What one gate adds: rules of roles, with null for a whole role, and bindings. */
+export interface GatedDefaults {
+  roles: Record<string, string[] | null>;
+  bindings: string[];
+}
+
+interface ReleaseDefaults {
+  change: DefaultsChange;
+  gated: Record<string, GatedDefaults>;
+}
+
 const changed = <T>(entries: Record<string, T>, change: Record<string, T | null> = {}): Record<string, T> =>
   Object.fromEntries(
     Object.entries({ ...entries, ...change }).flatMap(([key, entry]) => (entry ? [[key, entry]] : [])),
   );
 
-export const defaultsOf = perObject((release: ReleaseData): DefaultsTable => {
+export const defaultsOf = perObject(({ version, gates }: ReleaseData): DefaultsTable => {
   const table: DefaultsTable = newest;
-  const change = (changes as Record<string, DefaultsChange>)[shortVersion(release.version)];
-  const roles = changed(table.roles, change?.roles);
-  const bindings = changed(table.bindings, change?.bindings);
-  for (const [name, granted] of gatedGrants(release, roles)) {
-    const { rules = [] } = roles[name] ?? {};
-    const lacking = granted.filter((rule) => !rules.includes(rule));
-    if (lacking.length) roles[name] = { ...roles[name], rules: [...rules, ...lacking] };
-    const [, controller] = name.split('system:controller:');
-    if (controller) bindings[name] ??= { subjects: [`ServiceAccount ${controller} kube-system`] };
-    if (name === BUNDLE_DISCOVERY) bindings[name] = { subjects: ['Group system:serviceaccounts'] };
+  const { change, gated } = (changes as Record<KubernetesVersion, ReleaseDefaults>)[
+    shortVersion(version) as KubernetesVersion
+  ];
+  const roles = changed(table.roles, change.roles);
+  const bindings = changed(table.bindings, change.bindings);
+  for (const [gate, added] of Object.entries(gated)) {
+    if (gates[gate]) continue;
+    for (const name of added.bindings) delete bindings[name];
+    for (const [name, rules] of Object.entries(added.roles)) {
+      const role = roles[name];
+      if (role && rules) roles[name] = { ...role, rules: role.rules.filter((rule) => !rules.includes(rule)) };
+      else delete roles[name];
+    }
   }
   return { roles, bindings };
 });

@@ -7,13 +7,22 @@ import { messageOf } from '../../base/log.ts';
 import { isPodReady } from '../../rules/pod-status.ts';
 import { goSelector } from '../../rules/selector-text.ts';
 import { explained, type Metrics } from './metrics.ts';
-import { averageGauge, averageOf, groupPods, isTolerable, replicasFor, utilizationGauge } from './replica-count.ts';
+import {
+  averageGauge,
+  averageOf,
+  type Behavior,
+  groupPods,
+  isTolerable,
+  replicasFor,
+  utilizationGauge,
+} from './replica-count.ts';
 
 export interface Subject {
   metrics: Metrics;
   scale: Scale;
   pods: readonly Pod[];
   now: number;
+  behavior: Behavior;
 }
 
 export interface Proposal {
@@ -42,25 +51,29 @@ async function fromResource(
   const current = scale.spec.replicas ?? 0;
   const averageValue = quantity(averageOf(podGroups.values), name);
   if (target.averageValue) {
-    const replicas = replicasFor(podGroups, averageGauge(milliValue(target.averageValue)), current);
+    const replicas = replicasFor(podGroups, averageGauge(milliValue(target.averageValue)), current, subject.behavior);
     return { replicas, current: { averageValue } };
   }
   const gauge = utilizationGauge(pods, target.averageUtilization ?? 0, name, container);
   const averageUtilization = gauge.percent(podGroups.values);
-  return { replicas: replicasFor(podGroups, gauge, current), current: { averageValue, averageUtilization } };
+  return {
+    replicas: replicasFor(podGroups, gauge, current, subject.behavior),
+    current: { averageValue, averageUtilization },
+  };
 }
 
 /** For a metric that is one number, whatever the number of pods. */
-function fromTotal({ scale, pods }: Subject, value: number, target: MetricTarget, perPod: boolean): Outcome {
+function fromTotal({ scale, pods, behavior }: Subject, value: number, target: MetricTarget, perPod: boolean): Outcome {
   if (perPod) {
     const each = milliValue(target.averageValue);
     const running = scale.status.replicas;
-    const replicas = isTolerable(value / (each * running)) ? running : Math.ceil(value / each);
+    const replicas = isTolerable(value / (each * running), behavior) ? running : Math.ceil(value / each);
     return { replicas, current: { averageValue: quantity(Math.ceil(value / Math.max(running, 1))) } };
   }
   const ratio = value / milliValue(target.value);
   const current = { value: quantity(value) };
-  if (isTolerable(ratio)) return { replicas: scale.spec.replicas ?? 0, current };
+  if (!scale.spec.replicas) return { replicas: Math.ceil(ratio), current };
+  if (isTolerable(ratio, behavior)) return { replicas: scale.spec.replicas ?? 0, current };
   if (pods.length === 0)
     throw new Error('unable to calculate ready pods: no pods returned by selector while calculating replica count');
   const ready = pods.filter((pod) => pod.status.phase === 'Running' && isPodReady(pod));
@@ -78,7 +91,12 @@ async function proposalOf(subject: Subject, spec: MetricSpec): Promise<Proposal>
       metrics.ofPods(metric, scale.status.selector ?? ''),
     );
     const podGroups = groupPods(pods, await reading, '', now);
-    const replicas = replicasFor(podGroups, averageGauge(milliValue(target.averageValue)), scale.spec.replicas ?? 0);
+    const replicas = replicasFor(
+      podGroups,
+      averageGauge(milliValue(target.averageValue)),
+      scale.spec.replicas ?? 0,
+      subject.behavior,
+    );
     const current = { averageValue: quantity(averageOf(podGroups.values)) };
     return { replicas, source: `pods metric ${metric.name}`, status: { type, pods: { metric, current } } };
   }

@@ -1,6 +1,7 @@
 // From readings to a number of replicas.
+import type { HorizontalPodAutoscalerBehavior } from '../../api/generated/autoscaling-v2.ts';
 import type { Pod } from '../../api/generated/core-v1.ts';
-import { milliValue } from '../../api/quantity.ts';
+import { milliValue, nanosOf } from '../../api/quantity.ts';
 import { findCondition } from '../../rules/conditions.ts';
 import { isSidecar } from '../../rules/pod-requests.ts';
 import type { Reading, Readings } from './metrics.ts';
@@ -10,7 +11,13 @@ const TOLERANCE = 0.1;
 const WARM_UP_MS = 300_000;
 const FIRST_READINESS_MS = 30_000;
 
-export const isTolerable = (ratio: number): boolean => 1 - TOLERANCE <= ratio && ratio <= 1 + TOLERANCE;
+export type Behavior = HorizontalPodAutoscalerBehavior | undefined;
+
+export function isTolerable(ratio: number, behavior: Behavior): boolean {
+  const given = behavior?.[ratio > 1 ? 'scaleUp' : 'scaleDown']?.tolerance;
+  const tolerance = given === undefined ? TOLERANCE : Number(nanosOf(given)) / 1e9;
+  return 1 - tolerance <= ratio && ratio <= 1 + tolerance;
+}
 
 function isWarmingUp({ status }: Pod, reading: Reading, now: number): boolean {
   const ready = findCondition(status.conditions, 'Ready');
@@ -100,15 +107,20 @@ export function utilizationGauge(
 }
 
 /** Pods without a usable reading are given the one that argues most against a change. */
-export function replicasFor({ values, ready, unready, unmeasured }: PodGroups, gauge: Gauge, current: number): number {
+export function replicasFor(
+  { values, ready, unready, unmeasured }: PodGroups,
+  gauge: Gauge,
+  current: number,
+  behavior: Behavior,
+): number {
   const seen = gauge.ratio(values);
   const doubtful = seen > 1 ? [...unmeasured, ...unready] : unmeasured;
-  if (doubtful.length === 0) return isTolerable(seen) ? current : Math.ceil(seen * ready);
+  if (doubtful.length === 0) return isTolerable(seen, behavior) ? current : Math.ceil(seen * ready);
   if (seen === 1) return current;
 
   const filled = new Map([...values, ...doubtful.map((pod) => [pod, seen > 1 ? 0 : gauge.assumed(pod)] as const)]);
   const ratio = gauge.ratio(filled);
-  if (isTolerable(ratio) || ratio > 1 !== seen > 1) return current;
+  if (isTolerable(ratio, behavior) || ratio > 1 !== seen > 1) return current;
   const replicas = Math.ceil(ratio * filled.size);
   return ratio > 1 ? Math.max(replicas, current) : Math.min(replicas, current);
 }

@@ -54,7 +54,7 @@ export class Round {
     this.status = { ...this.status, currentReplicas: current || undefined, currentMetrics: null };
 
     const { minReplicas = 1, maxReplicas } = spec;
-    if (current === 0) {
+    if (current === 0 && minReplicas !== 0) {
       this.status.desiredReplicas = 0;
       const why = 'scaling is disabled since the replica count of the target is zero';
       return this.#conclude('ScalingActive', false, 'ScalingDisabled', why);
@@ -103,7 +103,7 @@ export class Round {
   async #highestProposal(scale: Scale): Promise<Proposal> {
     const { metadata, spec } = this.#autoscaler;
     const metrics = new Metrics(this.#parts.context, metadata.namespace ?? '');
-    const subject = { metrics, scale, pods: this.#podsOf(scale), now: this.#now };
+    const subject = { metrics, scale, pods: this.#podsOf(scale), now: this.#now, behavior: spec.behavior };
     const statuses: MetricStatus[] = [];
     const failures: { reason: string; context: string; message: string }[] = [];
     let highest: Proposal | undefined;

@@ -79,6 +79,7 @@ const claimAttributes: Indexer<PersistentVolumeClaim> = ({ spec, status }) =>
 
 export const attributesProtectionController: Controller = {
   name: 'volumeattributesclass-protection-controller',
+  runsIn: ({ gates }) => gates.VolumeAttributesClass === true,
   setUp(context) {
     const volumes = context.collection('v1', 'PersistentVolume');
     const claims = context.collection('v1', 'PersistentVolumeClaim');

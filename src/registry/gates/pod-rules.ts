@@ -30,7 +30,7 @@ function withoutSleep(container: Container): Container {
     const rest = without(lifecycle[hook], 'sleep');
     lifecycle = Object.values(rest).some(Boolean) ? { ...lifecycle, [hook]: rest } : without(lifecycle, hook);
   }
-  if (!lifecycle.postStart && !lifecycle.preStop) return without(container, 'lifecycle');
+  if (!Object.values(lifecycle).some(Boolean)) return without(container, 'lifecycle');
   return lifecycle === container.lifecycle ? container : { ...container, lifecycle };
 }
 

@@ -189,7 +189,7 @@ export const statefulSets = defineResource<StatefulSet>({
     ...containerColumns<StatefulSet>(({ spec }) => spec.template),
   ],
   subresources: {
-    scale: scaleSubresource(({ spec }) => formatSelector(spec.selector)),
+    scale: { ...scaleSubresource<StatefulSet>(({ spec }) => formatSelector(spec.selector)), missesAsItself: undefined },
     status: statusSubresource(validateStatus),
   },
 });

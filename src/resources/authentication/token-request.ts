@@ -82,14 +82,16 @@ export const token: ActionSubresource<ServiceAccount, TokenRequest> = {
     if (seconds > 2 ** 32) lifetime.invalid(seconds, 'may not specify a duration larger than 2^32 seconds');
     if (at.causes.length) throw invalid(KIND, '', at.causes);
 
-    draft.metadata = { ...metadata, ...serviceaccount, creationTimestamp: formatTime(now) };
+    const uid = release.has.tokenRequestUid ? metadata.uid || serviceaccount.uid : undefined;
+    draft.metadata = { ...metadata, ...serviceaccount, uid, creationTimestamp: formatTime(now) };
     spec.audiences ??= [...tokens.audiences];
     draft.status = { token: '', expirationTimestamp: null };
   },
-  async create(request, _, context) {
+  async create(request, parent, context) {
     const { namespace, tokens } = context;
     const { audiences, boundObjectRef, expirationSeconds: seconds } = request.spec;
-    const serviceaccount = named(request);
+    const isUidChecked = context.release.gates.TokenRequestServiceAccountUIDValidation;
+    const serviceaccount = named(isUidChecked ? request : await parent.get());
     const bound = boundObjectRef && (await bind(boundObjectRef, context));
     return {
       ...request,

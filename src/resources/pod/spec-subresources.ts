@@ -164,7 +164,8 @@ function validateResize(pod: Pod, old: Pod, root: Check): void {
   for (const { list, now, before } of lists) {
     for (const [index, container] of now.entries()) {
       const resizable = list === 'containers' || container.restartPolicy === 'Always';
-      if (!changesMore(container, before[index], resizable)) continue;
+      const { resizePolicy } = at.release.has.resizeOfSidecars ? container : (before[index] ?? container);
+      if (!changesMore({ ...container, resizePolicy }, before[index], resizable)) continue;
       if (list === 'containers') at.forbidden(ONLY_CPU_AND_MEMORY);
       else if (resizable) at.forbidden('only cpu and memory resources for sidecar containers are mutable');
       else at.forbidden('resources for non-sidecar init containers are immutable');

@@ -97,12 +97,10 @@ function validateStatusUpdate(pod: Pod, old: Pod, root: Check): void {
   at.field('qosClass').immutable(status.qosClass ?? '', old.status.qosClass ?? '');
   const byPolicy =
     (containers: Container[] | null | undefined): MayRestart =>
-    (name, exitCode) =>
-      restartsAfter(
-        exitCode,
-        containers?.find((each) => each.name === name),
-        spec,
-      );
+    (name, exitCode) => {
+      const container = containers?.find((each) => each.name === name);
+      return container || !at.release.gates.ContainerRestartRules ? restartsAfter(exitCode, container, spec) : false;
+    };
   const rules = [
     ['containerStatuses', byPolicy(spec.containers)],
     ['initContainerStatuses', byPolicy(spec.initContainers)],

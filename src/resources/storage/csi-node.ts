@@ -46,14 +46,14 @@ export const csiNodes = defineResource<CSINode>({
     // Upstream reports each problem twice.
     this.validate(node, at, context);
     this.validate(node, at, context);
+    const { gates, has } = at.release;
+    const drivers = at.field(has.csiNodeDriverPath ? 'spec.drivers' : 'CSINodeDriver');
+    const fixedPart = (driver: CSINodeDriver): CSINodeDriver =>
+      gates.MutableCSINodeAllocatableCount ? { ...driver, allocatable: undefined } : driver;
     for (const earlier of old.spec.drivers ?? []) {
       for (const driver of node.spec.drivers ?? []) {
-        const { allocatable } = at.release.gates.MutableCSINodeAllocatableCount ? earlier : driver;
-        if (driver.name === earlier.name && !sameMeaning(DRIVER, { ...driver, allocatable }, earlier))
-          at.field(at.release.has.csiNodeDriverPath ? 'spec.drivers' : 'CSINodeDriver').invalid(
-            goValue(DRIVER, driver),
-            'field is immutable',
-          );
+        if (driver.name === earlier.name && !sameMeaning(DRIVER, fixedPart(driver), fixedPart(earlier)))
+          drivers.invalid(goValue(DRIVER, fixedPart(driver)), 'field is immutable');
       }
     }
   },

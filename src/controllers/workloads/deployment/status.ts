@@ -65,6 +65,9 @@ export function countedStatus(
     readyReplicas: total(all, (set) => set.status.readyReplicas) || undefined,
     availableReplicas: available || undefined,
     unavailableReplicas: Math.max(0, total(all, sizeOf) - available) || undefined,
+    terminatingReplicas: all.some(({ status }) => status.terminatingReplicas !== undefined)
+      ? total(all, (set) => set.status.terminatingReplicas)
+      : undefined,
     conditions: opening.conditions,
     collisionCount: opening.collisionCount,
   };

@@ -8,7 +8,7 @@ import { type Controller, type ControllerContext, on, type Reconciler } from '..
 import { byNode, byOwner } from '../../../client/indexes.ts';
 import { isNamespaceTerminating, isRace } from '../../../client/work-queue.ts';
 import { controllerOf } from '../../../rules/ownership.ts';
-import { isPodActive, isPodReady, readySince } from '../../../rules/pod-status.ts';
+import { isPodActive, isPodReady, isPodTerminal, readySince } from '../../../rules/pod-status.ts';
 import { bySelector, Dependents, type Tie } from '../dependents.ts';
 import { podControl, podFrom } from '../pod-control.ts';
 import { PodTrackers } from '../pod-trackers.ts';
@@ -18,6 +18,7 @@ import { ReplicaPodTracker, type Replicator, type Siblings, termsOf } from './po
 
 const FACTS: ((pod: Pod) => unknown)[] = [
   isPodActive,
+  isPodTerminal,
   isPodReady,
   readySince,
   ({ metadata }) => metadata.labels,
@@ -32,6 +33,7 @@ function replicate<T extends Replicator>(
   context: ControllerContext,
   sets: Collection<T>,
   tie: NoInfer<Tie<T, Pod>>,
+  countsTerminating = false,
 ): Reconciler {
   const { collection, clock } = context;
   const pods = collection('v1', 'Pod');
@@ -62,6 +64,7 @@ function replicate<T extends Replicator>(
 
   async function report(set: T, tracker: ReplicaPodTracker, failure?: Failure): Promise<{ requeueAfter?: number }> {
     const { status, requeueAfter } = planStatus(set, tracker, failure, clock.now());
+    if (countsTerminating) status.terminatingReplicas = tracker.terminating.size;
     if (!deepEqual(status, set.status)) await sets.update({ ...set, status }, 'status');
     return { requeueAfter };
   }
@@ -106,7 +109,13 @@ function replicate<T extends Replicator>(
 
 export const replicaSetController: Controller = {
   name: 'replicaset-controller',
-  setUp: (context) => replicate(context, context.collection('apps/v1', 'ReplicaSet'), { selects: bySelector }),
+  setUp: (context) =>
+    replicate(
+      context,
+      context.collection('apps/v1', 'ReplicaSet'),
+      { selects: bySelector },
+      context.release.gates.DeploymentReplicaSetTerminatingReplicas,
+    ),
 };
 
 export const replicationController: Controller = {

@@ -2,7 +2,7 @@ import type { ReplicaSet } from '../../../api/generated/apps-v1.ts';
 import type { Pod, ReplicationController } from '../../../api/generated/core-v1.ts';
 import { hasLabels } from '../../../api/label-selector.ts';
 import { deepEqual } from '../../../base/json.ts';
-import { isPodActive, isPodReady } from '../../../rules/pod-status.ts';
+import { isPodActive, isPodReady, isPodTerminal } from '../../../rules/pod-status.ts';
 import type { PodTracker } from '../pod-trackers.ts';
 import { Readiness } from '../readiness.ts';
 import { DeletionQueue } from './deletion-queue.ts';
@@ -28,6 +28,8 @@ export const termsOf = ({ spec }: Replicator): unknown => [
 export class ReplicaPodTracker implements PodTracker {
   /** By name: those that its selector no longer matches. They count for nothing. */
   readonly strays = new Map<string, Pod>();
+  /** The names of those that are being deleted and have not ended. */
+  readonly terminating = new Set<string>();
   readonly readiness: Readiness;
   readonly #labels: Record<string, string> | undefined;
   readonly #selects: (pod: Pod) => boolean;
@@ -56,6 +58,8 @@ export class ReplicaPodTracker implements PodTracker {
     if (old) this.#count(old, -1);
     this.#pods.delete(name);
     this.strays.delete(name);
+    if (pod?.metadata.deletionTimestamp && !isPodTerminal(pod) && this.#selects(pod)) this.terminating.add(name);
+    else this.terminating.delete(name);
     if (!pod || !isPodActive(pod)) return;
     const isMember = this.#selects(pod);
     (isMember ? this.#pods : this.strays).set(name, pod);

@@ -1,6 +1,7 @@
 import type { ControllerRevision, StatefulSet, StatefulSetStatus } from '../../../api/generated/apps-v1.ts';
 import type { Pod } from '../../../api/generated/core-v1.ts';
 import { isPodTerminal } from '../../../rules/pod-status.ts';
+import { shareOf } from '../../../rules/share.ts';
 import { BURST } from '../pod-control.ts';
 import { firstOrdinal, mountsItsClaims, podFor } from './members.ts';
 import { isTerminating, revisionOf, type StatefulPodTracker } from './pod-tracker.ts';
@@ -23,7 +24,22 @@ export interface Actions {
 /** Upstream takes parallel pods in batches of 1, 2, 4 and so on, and stops after one that has a failure. */
 const endOfBatch = (place: number): number => 2 ** Math.ceil(Math.log2(place + 2)) - 2;
 
-export function plan({ set, tracker, current, update }: StatefulSetState, now: number): Actions {
+/** From the highest, as many old pods as may be down at once, less those that already are. */
+function rolledTogether({ set, tracker, update }: StatefulSetState, allowed: number, now: number): Pod[] {
+  const pods = Array.from({ length: set.spec.replicas ?? 1 }, (_, place) => tracker.at(place));
+  const down = pods.filter((pod) => !tracker.isSound(pod, now)).length;
+  return pods
+    .slice(set.spec.updateStrategy.rollingUpdate?.partition ?? 0)
+    .filter(
+      (pod): pod is Pod =>
+        !!pod && revisionOf(pod) !== update.metadata.name && !isTerminating(pod) && !isPodTerminal(pod),
+    )
+    .reverse()
+    .slice(0, Math.max(0, allowed - down));
+}
+
+export function plan(state: StatefulSetState, now: number): Actions {
+  const { set, tracker, current, update } = state;
   const { podManagementPolicy, updateStrategy } = set.spec;
   const actions: Actions = { create: [], delete: [], remount: [] };
   const inOrder = podManagementPolicy !== 'Parallel';
@@ -54,6 +70,11 @@ export function plan({ set, tracker, current, update }: StatefulSetState, now: n
     if (inOrder) return actions;
   }
 
+  const maxUnavailable = updateStrategy.rollingUpdate?.maxUnavailable;
+  if (isRolling && maxUnavailable !== undefined) {
+    const allowed = shareOf(set.spec.replicas ?? 1, maxUnavailable, Math.floor) || 1;
+    return { ...actions, delete: [...actions.delete, ...rolledTogether(state, allowed, now)] };
+  }
   const place = isRolling ? tracker.nextToRoll(update.metadata.name ?? '', now) : -1;
   const pod = place >= (partition ?? 0) ? tracker.at(place) : undefined;
   if (pod && revisionOf(pod) !== update.metadata.name && !isTerminating(pod) && !isPodTerminal(pod))

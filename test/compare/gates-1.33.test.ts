@@ -1,0 +1,7 @@
+import { comparisons } from '../harness/compare.ts';
+import { compareGates, switchedGates } from './gates.ts';
+
+const featureGates = await switchedGates('1.33', (byDefault) => !byDefault);
+const runtimeConfig = { 'resource.k8s.io/v1beta1': true };
+
+compareGates(comparisons(import.meta.filename, { kubernetesVersion: '1.33', featureGates, runtimeConfig }), false);
