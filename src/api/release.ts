@@ -32,7 +32,6 @@ export const UNGATED = {
   celOptionalsOfLists: 33,
   celSemver: 34,
   celTwoVariableComprehensions: 33,
-  claimsInUserRoles: 33,
   cronJobFailurePolicyDefaults: 34,
   csiNodeDriverPath: 33,
   emulationInVersion: 33,
