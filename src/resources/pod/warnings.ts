@@ -28,7 +28,7 @@ const OLD_ANNOTATIONS = {
 };
 export const OLD_SOURCES: [keyof VolumeSource, string][] = [
   ['photonPersistentDisk', 'deprecated in v1.11, non-functional in v1.16+'],
-  ['gitRepo', 'deprecated in v1.11, and disabled by default in v1.33+'],
+  ['gitRepo', 'deprecated in v1.11'],
   ['scaleIO', 'deprecated in v1.16, non-functional in v1.22+'],
   ['flocker', 'deprecated in v1.22, non-functional in v1.25+'],
   ['storageos', 'deprecated in v1.22, non-functional in v1.25+'],
@@ -81,10 +81,14 @@ const OLD_SOURCE_NAMES = new Set<string>(OLD_SOURCES.map(([kind]) => kind));
 
 const hasOldSource = (volume: VolumeSource): boolean => Object.keys(volume).some((key) => OLD_SOURCE_NAMES.has(key));
 
-function* volumeWarnings({ volumes = [] }: PodSpec, path: string): Iterable<string> {
+function* volumeWarnings({ volumes = [] }: PodSpec, path: string, { gates }: Release): Iterable<string> {
   for (const [index, volume] of volumes.entries()) {
-    for (const [kind, advice] of hasOldSource(volume) ? OLD_SOURCES : [])
-      if (volume[kind]) yield `${path}.volumes[${index}].${kind === 'storageos' ? 'storageOS' : kind}: ${advice}`;
+    for (const [kind, advice] of hasOldSource(volume) ? OLD_SOURCES : []) {
+      const more =
+        kind === 'gitRepo' && gates.GitRepoVolumeDriver === false ? ', and disabled by default in v1.33+' : '';
+      if (volume[kind])
+        yield `${path}.volumes[${index}].${kind === 'storageos' ? 'storageOS' : kind}: ${advice}${more}`;
+    }
     const claim = volume.ephemeral?.volumeClaimTemplate?.spec;
     if (claim) yield* claimSpecWarnings(claim, `${path}.volumes[${index}].ephemeral.volumeClaimTemplate.spec`);
   }
@@ -180,7 +184,7 @@ export function* podWarnings(template: PodTemplateSpec, root: string, release: R
   for (const [key, advice] of metadata.annotations ? Object.entries(OLD_ANNOTATIONS) : []) {
     if (own(metadata.annotations, key) !== undefined) yield `${root}metadata.annotations[${key}]: ${advice}`;
   }
-  yield* volumeWarnings(spec, path);
+  yield* volumeWarnings(spec, path, release);
   if (spec.hostAliases || spec.imagePullSecrets) yield* listWarnings(spec, path);
   for (const resource of spec.overhead ? ['memory', 'ephemeral-storage'] : []) {
     yield* fractionalBytesWarning(`${path}.overhead[${resource}]`, spec.overhead?.[resource]);
