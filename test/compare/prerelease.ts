@@ -100,6 +100,9 @@ export function comparePrerelease(compare) {
     for (const device of [{ name: 'd' }, { name: 'D', basic: { attributes: { 'a b': {} } } }])
       await faults(`/apis/${apiVersion}/resourceslices`, { ...slice, devices: [device] });
 
+    const nodeSelector = { nodeSelectorTerms: [{ matchExpressions: [{ key: 'k', operator: 'In', values: ['a b'] }] }] };
+    await faults(`/apis/${apiVersion}/resourceslices`, { ...slice, allNodes: undefined, nodeSelector });
+
     const hard = { 'c.deviceclass.resource.k8s.io/devices': '1' };
     const quotas = api.path('v1', 'resourcequotas');
     await api.quiet.post(quotas, { metadata: { name: 'q' }, spec: { hard } });

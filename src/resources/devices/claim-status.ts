@@ -95,7 +95,7 @@ function validateAllocation({ devices, nodeSelector }: AllocationResult, at: Che
     validateRequestNames(configuration.requests, item.field('requests'), spec);
     validateConfiguration(configuration, item);
   });
-  if (nodeSelector) validateNodeSelector(nodeSelector, at.field('nodeSelector'));
+  if (nodeSelector) validateNodeSelector(nodeSelector, at.field('nodeSelector'), false);
 }
 
 const consumerId = ({ apiGroup, resource, name, uid }: ResourceClaimConsumerReference): string =>

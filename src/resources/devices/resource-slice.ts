@@ -67,7 +67,7 @@ function validateDevicePlacement({ nodeName, nodeSelector, allNodes }: Device, a
   }
   if (nodeName) at.field('nodeName').format(nodeName, dnsSubdomain);
   else if (nodeName === '') at.field('nodeName').invalid('', 'must not be empty');
-  if (nodeSelector) validateNodeSelector(nodeSelector, at.field('nodeSelector'));
+  if (nodeSelector) validateNodeSelector(nodeSelector, at.field('nodeSelector'), false);
   if (allNodes === false) at.field('allNodes').invalid(false, 'must be either unset or set to true');
   const chosen = chosenOf({ nodeName, nodeSelector, allNodes });
   const rule = `exactly one of ${choices} is required when \`perDeviceNodeSelection\` is set to true in the ResourceSlice spec`;
@@ -103,7 +103,7 @@ function validatePlacement(
   else if (nodeName === '') at.field('nodeName').invalid('', 'must be either unset or set to a non-empty string');
   if (nodeSelector) {
     const terms = nodeSelector.nodeSelectorTerms;
-    validateNodeSelector(nodeSelector, at.field('nodeSelector'));
+    validateNodeSelector(nodeSelector, at.field('nodeSelector'), false);
     if (terms?.length !== 1)
       at.field('nodeSelector.nodeSelectorTerms').invalid(
         goValue('core.v1.NodeSelectorTerm', terms),

@@ -16,7 +16,7 @@ function validateExpression(
     if (values.length !== 1) list.required("must be specified single value when `operator` is 'Lt' or 'Gt'");
   } else at.field('operator').invalid(operator, 'not a valid selector operator');
   at.field('key').format(key, qualifiedName);
-  if (!lenient && at.release.has.nodeSelectorValues) list.each(values, (value, item) => item.format(value, labelValue));
+  if (!lenient) list.each(values, (value, item) => item.format(value, labelValue));
 }
 
 function validateFieldTest({ key, operator, values = [] }: NodeSelectorRequirement, at: Check): void {
@@ -30,15 +30,19 @@ function validateFieldTest({ key, operator, values = [] }: NodeSelectorRequireme
 }
 
 /** `lenientValues` lets through values that no label could have. */
-export function validateNodeSelectorTerm(term: NodeSelectorTerm, at: Check, lenientValues = false): void {
+export function validateNodeSelectorTerm(term: NodeSelectorTerm, at: Check, lenientValues: boolean): void {
   at.field('matchExpressions').each(term.matchExpressions, (test, item) =>
     validateExpression(test, item, lenientValues),
   );
   at.field('matchFields').each(term.matchFields, validateFieldTest);
 }
 
-export function validateNodeSelector({ nodeSelectorTerms }: NodeSelector, at: Check): void {
+export function validateNodeSelector(
+  { nodeSelectorTerms }: NodeSelector,
+  at: Check,
+  lenientValues = !at.release.has.nodeSelectorValues,
+): void {
   const terms = at.field('nodeSelectorTerms');
   if (!nodeSelectorTerms?.length) terms.required('must have at least one node selector term');
-  terms.each(nodeSelectorTerms, (term, item) => validateNodeSelectorTerm(term, item));
+  terms.each(nodeSelectorTerms, (term, item) => validateNodeSelectorTerm(term, item, lenientValues));
 }
