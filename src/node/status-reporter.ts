@@ -4,6 +4,7 @@ import { deepEqual } from '../base/json.ts';
 import type { Collection } from '../client/collection.ts';
 import { isPodTerminal } from '../rules/pod-status.ts';
 import type { PodIdentity } from '../runtime/runtime.ts';
+import { withoutGated } from './gated-status.ts';
 import { isBeingReplaced, membersOf } from './life-cycle.ts';
 import { type ManagedPod, subjectOf } from './managed-pod.ts';
 import { EVICTED, podStatus } from './pod-status.ts';
@@ -52,7 +53,7 @@ export class StatusReporter {
     // A kubelet stops a container and starts its successor between two reports, so the pod stays ready.
     if (this.#isSyncing && membersOf(state).some(isBeingReplaced)) return pod;
     const { context, runtime } = this.#managed.node;
-    const status = podStatus(state, runtime.machine.address, context.clock.now());
+    const status = withoutGated(podStatus(state, runtime.machine.address, context.clock.now()), context.release);
     if (deepEqual(status, pod.status)) return pod;
     const reported = await this.#pods.update({ ...pod, status }, 'status');
     if (status.reason && status.reason !== EVICTED && status.reason !== pod.status.reason)

@@ -24,6 +24,15 @@ test.each([true, false])('a whole cluster runs with every gate that works at %s'
   expect((await deployments.get({ name: 'a' })).status.availableReplicas).toBe(1);
 });
 
+test("1.32's nodes report nothing that its gates leave out", async () => {
+  const { client, settled } = await runningCluster({ kubernetesVersion: '1.32' });
+  const pods = client.resource('v1', 'Pod');
+  await pods.create({ metadata: { name: 'a' }, spec: { containers } });
+  await settled();
+  const [status] = (await pods.get({ name: 'a' })).status.containerStatuses;
+  expect([status.ready, status.resources, status.user]).toEqual([true, undefined, undefined]);
+});
+
 test('an object that a gate once allowed may still be updated, and no other may become like it', async () => {
   const BARE = { apiOnly: true };
   const templates = ({ client }) => client.resource('v1', 'PodTemplate');

@@ -60,7 +60,7 @@ export const token: ActionSubresource<ServiceAccount, TokenRequest> = {
   defaults({ spec }) {
     spec.expirationSeconds ??= DEFAULT_SECONDS;
   },
-  async prepare(draft, parent, { name, namespace, tokens, now, release }) {
+  async prepare(draft, parent, { name, namespace, tokens, now, release, warn }) {
     const { metadata, spec } = draft;
     const at = new Check();
     if (metadata.name && metadata.name !== name)
@@ -72,9 +72,11 @@ export const token: ActionSubresource<ServiceAccount, TokenRequest> = {
       );
     if (at.causes.length) throw invalid(KIND, name, at.causes);
     const serviceaccount = named(await parent.get());
-    if (release.gates.TokenRequestServiceAccountUIDValidation && metadata.uid && metadata.uid !== serviceaccount.uid) {
+    if (release.has.tokenRequestUid && metadata.uid && metadata.uid !== serviceaccount.uid) {
       const why = `the UID in the token request (${metadata.uid}) does not match the UID of the service account (${serviceaccount.uid})`;
-      throw conflict({ group: KIND.group, plural: KIND.kind }, name, why);
+      const gate = 'TokenRequestServiceAccountUIDValidation';
+      if (release.gates[gate]) throw conflict({ group: KIND.group, plural: KIND.kind }, name, why);
+      warn(`${why} but ${gate} is not enabled. In the future, this will return a conflict error`);
     }
     const seconds = spec.expirationSeconds ?? DEFAULT_SECONDS;
     const lifetime = at.field('spec.expirationSeconds');

@@ -12,7 +12,7 @@ import { defaultPod } from './defaults.ts';
 import { eviction } from './eviction.ts';
 import { ephemeralContainers, resize } from './spec-subresources.ts';
 import { podStatus } from './status.ts';
-import { countSpecChange, validatePodUpdate } from './update.ts';
+import { countSpecChange, keepStatus, validatePodUpdate } from './update.ts';
 import { validateNewPod } from './validate.ts';
 import { podWarnings } from './warnings.ts';
 
@@ -49,7 +49,7 @@ export const pods = defineResource<Pod>({
     if (!context.release.has.appArmorOnlyInFields) copyAppArmorFields(draft);
   },
   prepareUpdate(draft, old, { release }) {
-    draft.status = old.status;
+    keepStatus(draft, old, release);
     countSpecChange(draft, old, release);
   },
   resetFields: [['status']],

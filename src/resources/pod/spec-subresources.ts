@@ -14,7 +14,7 @@ import { qosClass } from '../../rules/qos.ts';
 import { sameMeaning } from '../generation.ts';
 import type { ResourceList } from '../resource-lists.ts';
 import { keepMetadata } from '../status-only.ts';
-import { countSpecChange, validateAnnotationUpdate } from './update.ts';
+import { countSpecChange, keepStatus, validateAnnotationUpdate } from './update.ts';
 import { validatePod } from './validate.ts';
 
 const ONLY_CPU_AND_MEMORY = 'only cpu and memory resources are mutable';
@@ -24,7 +24,7 @@ function keepOnly(draft: Pod, old: Pod, release: Release, changes: Partial<Pod['
   keepMetadata(draft, old);
   if (!release.has.podSubresourceOwners) draft.metadata.managedFields = old.metadata.managedFields;
   draft.spec = { ...clone(old.spec), ...changes };
-  draft.status = old.status;
+  keepStatus(draft, old, release);
   countSpecChange(draft, old, release);
 }
 
@@ -109,7 +109,7 @@ function proposeResize(draft: Pod, old: Pod, release: Release): void {
   keepOnly(draft, old, release, { containers });
   const isChanged = ({ resources }: Container, index: number): boolean =>
     Boolean(resources.requests) && !sameMeaning('core.v1.ResourceRequirements', resources, before[index]?.resources);
-  if (containers.some(isChanged)) draft.status = { ...old.status, resize: 'Proposed' };
+  if (containers.some(isChanged)) draft.status = { ...draft.status, resize: 'Proposed' };
 }
 
 function validateResize(pod: Pod, old: Pod, root: Check): void {

@@ -7,6 +7,7 @@ import { noteEmpty } from '../../api/sent-empty.ts';
 import type { Check } from '../../api/validation/check.ts';
 import { validateMetadataUpdate } from '../../api/validation/metadata.ts';
 import { deepEqual } from '../../base/json.ts';
+import { dropDisabledFields } from '../../registry/gates/disabled-fields.ts';
 import { raiseGeneration, sameMeaning } from '../generation.ts';
 import { REQUIRED } from './affinity.ts';
 import { validateAnnotationChanges, validatePodAnnotations } from './annotations.ts';
@@ -27,6 +28,15 @@ export const sameSpec = (a: PodSpec, b: PodSpec): boolean => sameMeaning('core.v
 
 export function countSpecChange(draft: Pod, old: Pod, { has }: Release): void {
   if (has.podGeneration && !sameSpec(draft.spec, old.spec)) raiseGeneration(draft, old);
+}
+
+/** Where the status's own endpoint lets disabled fields in, every other takes them out again. */
+export function keepStatus(draft: Pod, old: Pod, release: Release): void {
+  draft.status = old.status;
+  if (release.has.podStatusGates) return;
+  dropDisabledFields(release, release.schema.struct('core.v1.Pod'), draft, { ...old, status: {} });
+  if (!release.gates.InPlacePodVerticalScaling && draft.status.resize)
+    draft.status = { ...draft.status, resize: undefined };
 }
 
 export function validateAnnotationUpdate({ metadata, spec }: Pod, old: Pod, root: Check): void {
