@@ -30,6 +30,10 @@ function validateTaints(taints: Taint[] | undefined, list: Check): void {
 function validatePodCidrs(cidrs: string[], list: Check): void {
   list.each(cidrs, validateLegacyCidr);
   if (cidrs.length < 2) return;
+  if (!list.release.has.repeatedAddressesOnlyByFamily) {
+    const seen = new Set<string>();
+    list.each(cidrs, (cidr, at) => at.unique(cidr, seen));
+  }
   const families = new Set(cidrs.map((cidr) => parseCidr(cidr)?.ip.family));
   const malformed = cidrs.find((cidr) => !parseCidr(cidr));
   if (malformed !== undefined) {

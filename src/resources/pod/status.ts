@@ -52,6 +52,10 @@ function validateAddresses(status: PodStatus, field: 'podIPs' | 'hostIPs', paren
   }
   list.each(addresses, ({ ip }, at) => validateLegacyIp(ip, at));
   if (addresses.length < 2) return;
+  if (!list.release.has.repeatedAddressesOnlyByFamily) {
+    const seen = new Set<string>();
+    list.each(addresses, ({ ip }, at) => at.unique(ip, seen));
+  }
   const malformed = addresses.findIndex(({ ip }) => !parseIp(ip));
   if (malformed >= 0) {
     const cause = `invalid IP[${malformed}]: ${addresses[malformed]?.ip}`;
@@ -66,7 +70,7 @@ function validateUsers({ spec, status }: Pod, parent: Check): void {
   for (const list of ['containerStatuses', 'initContainerStatuses', 'ephemeralContainerStatuses'] as const) {
     parent.field(list).each(status[list], ({ user }, container) => {
       if (!user?.linux) return;
-      const at = container.field('user.linux');
+      const at = container.field(parent.release.has.containerUserPath ? 'user.linux' : 'linux');
       if (spec.os?.name === 'windows') return at.forbidden('cannot be set for a windows pod');
       validateId(user.linux.uid, at.field('uid'));
       validateId(user.linux.gid, at.field('gid'));

@@ -50,7 +50,7 @@ function validateClaim({ metadata, spec }: PersistentVolumeClaim, at: Check, old
 
 function validateStatus({ status }: PersistentVolumeClaim, _old: PersistentVolumeClaim, at: Check): void {
   for (const [name, size] of Object.entries(status.capacity ?? {})) validateSize(size, at.field('capacity').item(name));
-  const states = at.field('allocatedResourceStatuses');
+  const states = at.field(at.release.has.resizeStatusesPath ? 'allocatedResourceStatuses' : 'allocatedResourceStatus');
   for (const [name, state] of Object.entries(status.allocatedResourceStatuses ?? {})) {
     validateResourceKey(name, states);
     if (!RESIZE_STATES.includes(state)) states.notSupported(name, RESIZE_STATES);
