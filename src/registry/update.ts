@@ -187,7 +187,7 @@ export async function write(request: ApiRequest, edit: Edit): Promise<Written> {
     const stored = await loadStored(request);
     const checksUid = edit.uid && !request.release.has.notFoundBeforeUid;
     if (!stored && !mayCreate && !checksUid) throw notFound(resource, name);
-    if (edit.uid && (!view || resource.custom || checksUid) && edit.uid !== stored?.metadata.uid)
+    if (edit.uid && edit.uid !== stored?.metadata.uid)
       throw preconditionFailed(request, 'UID', edit.uid, stored?.metadata.uid);
     if (stored) {
       const old = await serveForUpdate(request, stored);

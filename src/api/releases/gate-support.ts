@@ -50,7 +50,7 @@ const UNSEEN = `
   ListFromCacheSnapshot ResilientWatchCacheInitialization SeparateCacheWatchRPC SizeBasedListCostEstimate StorageNamespaceIndex
   StreamingCollectionEncodingToJSON StreamingCollectionEncodingToProtobuf StructuredAuthenticationConfiguration
   StructuredAuthenticationConfigurationEgressSelector UnauthenticatedHTTP2DOSMitigation WatchCacheInitializationPostStartHook
-  WatchFromStorageWithoutResourceVersion DeclarativeValidation`;
+  WatchFromStorageWithoutResourceVersion DeclarativeValidation DeclarativeValidationTakeover`;
 
 const LISTS: [Support, string][] = [
   ['honoured', HONOURED],
