@@ -94,7 +94,7 @@ export async function create(request: ApiRequest, body: KubeObject): Promise<Kub
   const draft = withDefaults(type, body);
   placeInNamespace(draft, resource, request.namespace);
   const action = subresource?.type === 'action' ? subresource : undefined;
-  if (!action?.keepsUid) clearSystemMetadata(draft);
+  if (!action?.keepsUid?.(request.release)) clearSystemMetadata(draft);
   dropRepeatedOwners(request, draft);
   await recordOwnership(request, undefined, draft);
   const admitted = await mutate(request, 'CREATE', draft);

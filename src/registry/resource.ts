@@ -108,7 +108,7 @@ export interface ActionSubresource<T, Body extends KubeObject = KubeObject> {
   kind: string;
   defaults?(draft: Body): void;
   /** The body's uid is a precondition, and so is not cleared. */
-  keepsUid?: boolean;
+  keepsUid?(release: Release): boolean;
   /** Checks and completes the draft, between mutating and validating admission. */
   prepare?(draft: Body, parent: Parent<T>, context: RequestContext): void | Promise<void>;
   create(body: Body, parent: Parent<T>, context: RequestContext): Promise<Body | Status>;

@@ -20,7 +20,11 @@ export type Location = Pick<ApiRequest, 'registry' | 'resource' | 'namespace' | 
 
 export async function convertOne(resource: Resource, object: KubeObject, apiVersion: string): Promise<KubeObject> {
   if (object.apiVersion === apiVersion || !resource.convert) return object;
-  return (await resource.convert([object], apiVersion))[0] as KubeObject;
+  const converted = (await resource.convert([object], apiVersion))[0] as KubeObject;
+  // Conversions go by the newest schema, and older releases show a time that is not set yet as null.
+  return object.metadata?.creationTimestamp === null && !resource.custom
+    ? { ...converted, metadata: { ...converted.metadata, creationTimestamp: null as never } }
+    : converted;
 }
 
 /** A normalized draft, which this uses up, as the store is to hold it. */

@@ -39,6 +39,7 @@ def test_stalled(cluster):
     assert False
 
 def test_timed_out(cluster):
+    client.CoreV1Api().patch_node("node-2", {"metadata": {"labels": {"a": "b"}}})
     cluster.wait_for("v1", "Node", "node-2", "Absent", timeout="10ms")
 `;
 

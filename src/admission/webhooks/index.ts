@@ -44,7 +44,9 @@ export function mutatingWebhooks(parts: WebhookParts): AdmissionStep {
       if (left && !deepEqual(left.object, request.object)) noteChange();
       let run: Run | undefined;
       for (const webhook of await webhooks(request)) {
-        let invocation = left && !rounds.due.has(webhook) ? undefined : await invocationOf(webhook, request, true);
+        let invocation = await invocationOf(webhook, request, true);
+        // Upstream tries its conditions again, which can fail, even if it is not to be called.
+        if (left && !rounds.due.has(webhook)) continue;
         if (invocation && run && run.matched !== invocation.matched) {
           await endRun(request, run);
           run = undefined;

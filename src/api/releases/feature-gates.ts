@@ -7,6 +7,9 @@ import type { Switches } from './switches.ts';
 /** Each stands for the gates of its stage that are not named. */
 const WHOLE_STAGES: Record<string, string> = { ALPHA: 'AllAlpha', BETA: 'AllBeta' };
 
+/** By gate, another without which upstream acts as if it were off. */
+const NEEDS: Record<string, string> = { DRADeviceBindingConditions: 'DRAResourceClaimDeviceStatus' };
+
 /** Every gate's position. Throws at what upstream refuses, and at a position that cannot be honoured. */
 export function switchGates({ gates }: ReleaseFacts, switches: Switches): Switches {
   const problems = Object.entries(switches).flatMap(([name, isOn]) => {
@@ -29,5 +32,6 @@ export function switchGates({ gates }: ReleaseFacts, switches: Switches): Switch
     throw new Error(
       `not supported: --feature-gates=${refused}. That would change answers in a way that Coracle lacks: see docs/compatibility.md in the coracle package`,
     );
+  for (const [name, needed] of Object.entries(NEEDS)) if (positions[name]) positions[name] = positions[needed] ?? false;
   return positions;
 }

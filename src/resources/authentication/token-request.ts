@@ -56,7 +56,7 @@ export const token: ActionSubresource<ServiceAccount, TokenRequest> = {
   type: 'action',
   apiVersion: 'authentication.k8s.io/v1',
   kind: KIND.kind,
-  keepsUid: true,
+  keepsUid: ({ has }) => has.tokenRequestUid,
   defaults({ spec }) {
     spec.expirationSeconds ??= DEFAULT_SECONDS;
   },

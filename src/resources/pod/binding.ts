@@ -52,7 +52,7 @@ export const binding: ActionSubresource<Pod, Binding> = {
   type: 'action',
   apiVersion: 'v1',
   kind: 'Binding',
-  keepsUid: true,
+  keepsUid: () => true,
   prepare(body, _, context) {
     if (body.metadata.name !== context.name) throw badRequest('name in URL does not match name in Binding object');
     checkTarget(body);

@@ -28,7 +28,7 @@ function readCorpus() {
   const counts = new Map();
   const isWanted = ({ apiVersion, kind }) => {
     const resource = catalog.byKind(apiVersion, kind);
-    if (!resource?.custom.served || !resource.namespaced) return false;
+    if (!resource?.served || !resource.namespaced) return false;
     return counts.set(resource, (counts.get(resource) ?? 0) + 1).get(resource) <= SAMPLES_OF_EACH_KIND;
   };
   const samples = objects
