@@ -51,6 +51,12 @@ function describeRequest(
   };
 }
 
+/** Decoding gives a custom resource the creation time of its release's ObjectMeta, which only a create then clears. */
+const withNullTime = (object: KubeObject, { operation, context }: AdmissionRequest): KubeObject =>
+  operation === 'UPDATE' && !object.metadata.creationTimestamp && !context.release.has.omitsZeroTimes
+    ? { ...object, metadata: { ...object.metadata, creationTimestamp: null as never } }
+    : object;
+
 /** What expressions see of a request that matched as `matched`. */
 export async function inputsOf(request: AdmissionRequest, matched: Resource, mutating = false): Promise<Inputs> {
   const { resource, subresource, name, context } = request;
@@ -59,7 +65,7 @@ export async function inputsOf(request: AdmissionRequest, matched: Resource, mut
     const whole = object && unpruned.get(object);
     if (whole && (type !== resource || whole.apiVersion === matched.apiVersion)) return whole;
     const draft = object && draftOf(type, object);
-    const normalized = draft && (type.custom ? withRawMetadata(draft) : withSentEmpties(draft));
+    const normalized = draft && (type.custom ? withNullTime(withRawMetadata(draft), request) : withSentEmpties(draft));
     if (!draft || !normalized || type !== resource) return normalized;
     return convertOne(
       resource,

@@ -49,6 +49,7 @@ export const UNGATED = {
   memoryLimitsShrink: 34,
   nodeSelectorValues: 33,
   notFoundBeforeUid: 34,
+  omitsZeroTimes: 34,
   podGeneration: 33,
   podLevelHugePages: 33,
   podResourcesRules: 34,

@@ -1,5 +1,6 @@
 import { type KubeObject, splitApiVersion } from '../api/object.ts';
-import { kindShape } from '../api/schema.ts';
+import type { Release } from '../api/release.ts';
+import { type ApiSchema, FULL_SCHEMA } from '../api/schema.ts';
 import type { StructShape } from '../api/shape.ts';
 import { badRequest } from '../api/status.ts';
 import { own } from '../base/json.ts';
@@ -33,23 +34,28 @@ export function verbsOf(endpoint: Endpoint): readonly Verb[] | undefined {
   return subresource && ((subresource.type !== 'view' && subresource.verbs) || ['get', 'patch', 'update']);
 }
 
-const foreignType = perObject((subresource: Omit<BodyType, 'shape'> & Partial<BodyType>): BodyType => {
-  const { apiVersion, kind, defaults, decodeFailure, shape = kindShape(apiVersion, kind) } = subresource;
-  if (!shape) throw new Error(`the schema has no kind ${kind} in ${apiVersion}`);
-  return { apiVersion, kind, shape, defaults, decodeFailure };
-});
+const foreignType = perObject((schema: ApiSchema) =>
+  perObject((subresource: Omit<BodyType, 'shape' | 'apiVersion'> & { apiVersion?: string }): BodyType => {
+    const { apiVersion = 'v1', kind, defaults, decodeFailure } = subresource;
+    const shape = schema.kind(apiVersion, kind);
+    if (!shape) throw new Error(`the schema has no kind ${kind} in ${apiVersion}`);
+    return { apiVersion, kind, shape, defaults, decodeFailure };
+  }),
+);
 
-export function bodyTypeOf(endpoint: Endpoint): BodyType {
+type InRelease = Endpoint & { release?: Release };
+
+export function bodyTypeOf(endpoint: InRelease): BodyType {
   const subresource = subresourceOf(endpoint);
-  return subresource?.type === 'view' || subresource?.type === 'action' ? foreignType(subresource) : endpoint.resource;
+  return subresource?.type === 'view' || subresource?.type === 'action'
+    ? foreignType(endpoint.release?.schema ?? FULL_SCHEMA)(subresource)
+    : endpoint.resource;
 }
 
-const optionsType = perObject(({ kind }: { kind: string }) => foreignType({ apiVersion: 'v1', kind }));
-
 /** What admission is shown. A stream has no body, and its options stand in. */
-export function admittedTypeOf(endpoint: Endpoint): BodyType {
+export function admittedTypeOf(endpoint: InRelease): BodyType {
   const subresource = subresourceOf(endpoint);
-  return subresource?.type === 'stream' ? optionsType(subresource) : bodyTypeOf(endpoint);
+  return subresource?.type === 'stream' ? foreignType(FULL_SCHEMA)(subresource) : bodyTypeOf(endpoint);
 }
 
 /** `value` itself if it names its type already. */

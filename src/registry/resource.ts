@@ -125,8 +125,6 @@ export interface StreamSubresource {
 export type Subresource<T> = (StoredSubresource<T> | ViewSubresource<T> | ActionSubresource<T> | StreamSubresource) & {
   /** The feature gate without which it is not served. */
   gate?: string;
-  /** Of the kind that it takes, as the release has that. */
-  shape?: StructShape;
 };
 
 export interface Column<T> {
@@ -316,12 +314,9 @@ export function inRelease(release: Release, builtIn: BuiltIn): Resource {
   const { apiVersion, kind, plural } = builtIn;
   const shape = release.schema.kind(apiVersion, kind);
   if (!shape) throw new Error(`the schema has no kind ${kind} in ${apiVersion}`);
-  const subresources = Object.entries(builtIn.subresources ?? {})
-    .filter(([, { gate }]) => !gate || release.gates[gate])
-    .map(([name, each]) => [
-      name,
-      'apiVersion' in each ? { ...each, shape: release.schema.kind(each.apiVersion, each.kind) } : each,
-    ]);
+  const subresources = Object.entries(builtIn.subresources ?? {}).filter(
+    ([, { gate }]) => !gate || release.gates[gate],
+  );
   return {
     ...builtIn,
     ...builtIn.varying?.(release),

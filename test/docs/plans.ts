@@ -50,7 +50,7 @@ export const PLANS = {
     /widgets\.example\.com/,
   ]),
   'docs/releases.md: coracle exec': { prints: [/Server Version: v1\.33\.4/] },
-  'docs/releases.md: import': script({}),
+  'docs/releases.md: import': script({ after: 'console.log(cluster.url);', prints: [/https:/] }),
   'docs/controllers.md: coracle up': { prints: [/Cluster ready/] },
   'docs/controllers.md: await cluster.client': script({
     before: `${CLUSTER}
