@@ -59,6 +59,7 @@ export const UNGATED = {
   quotaAgeLast: 33,
   quotaOfAttributesClasses: 33,
   repeatedAddressesOnlyByFamily: 33,
+  resizeConditions: 33,
   resizeOfSidecars: 33,
   resizeStatusesPath: 34,
   scaleNotFoundAsParent: 33,

@@ -7,10 +7,10 @@ export const DEFAULT_VERSION: KubernetesVersion = '1.34';
 
 export const KUBERNETES_VERSION: string = VERSIONS[DEFAULT_VERSION];
 
-/** The release that a user means by `1.33`, `v1.33` or `1.33.1`, if it is one of ours. YAML reads the first as a number. */
+/** The release that a user means by `1.33`, `v1.33`, `1.33.1` or `1.33.x`, if it is one of ours. YAML reads the first as a number. */
 export function versionNamed(text: unknown): KubernetesVersion | undefined {
   const [, name = ''] =
-    /^v?(1\.\d+)(?:\.\d+)?$/.exec(['string', 'number'].includes(typeof text) ? String(text) : '') ?? [];
+    /^v?(1\.\d+)(?:\.(?:\d+|x))?$/.exec(['string', 'number'].includes(typeof text) ? String(text) : '') ?? [];
   return name in VERSIONS ? (name as KubernetesVersion) : undefined;
 }
 

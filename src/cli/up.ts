@@ -1,6 +1,8 @@
 import path from 'node:path';
 import type { Command } from 'commander';
+import { KUBERNETES_VERSION } from '../api/version.ts';
 import { messageOf } from '../base/log.ts';
+import { partsOf } from '../cluster/assemble.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { ClusterOptions } from '../cluster/options.ts';
 import { type ClusterFlags, launch, optionsOf, withClusterFlags } from './cluster-flags.ts';
@@ -23,10 +25,13 @@ function placed(options: ClusterOptions, name: string | undefined): ClusterOptio
   return { ...options, store, dataDir: undefined };
 }
 
-function greeting({ url, kubeconfigPath }: Cluster, { name, dataDir, store }: Description, pods: string[]): string[] {
+function greeting(cluster: Cluster, { name, dataDir, store }: Description, pods: string[]): string[] {
+  const { url, kubeconfigPath } = cluster;
+  const { version } = partsOf(cluster).plane.server.registry.release;
   return [
     `Cluster ready in ${process.uptime().toFixed(2)} s at ${url}`,
     store === 'memory' ? 'It is kept in memory only.' : `Its data is in ${dataDir ?? store}.`,
+    ...(version === KUBERNETES_VERSION ? [] : [`It is Kubernetes ${version}.`]),
     '',
     ...pods,
     launcher ? 'Connect with:' : 'Connect from another terminal:',

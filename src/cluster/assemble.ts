@@ -40,7 +40,7 @@ async function present(parts: ClusterParts, stop: () => Promise<void>): Promise<
   serveControls(server, { ...controls, kubeconfigFor, explain }, rules);
   await applyManifests(admin, settings.manifests ?? [], controls.settled, settings.progress);
 
-  parts.setReady();
+  await parts.setReady();
   const kubeconfig = kubeconfigText(url, rootCa, credentials.admin);
   await writeKubeconfig(kubeconfigPath, kubeconfig);
   const cluster: Cluster = {

@@ -22,8 +22,8 @@ type Rule = [accepts: (value: unknown) => boolean, expected: string];
 
 export const RULES: Record<keyof ClusterOptions, Rule> = {
   kubernetesVersion: [(value) => versionNamed(value) !== undefined, VERSION_CHOICES],
-  featureGates: [areSwitches, 'from the names of gates to true or false'],
-  runtimeConfig: [areSwitches, 'from the names of APIs to true or false'],
+  featureGates: [areSwitches, 'a mapping such as { ImageVolume: true }, with no quotes around true or false'],
+  runtimeConfig: [areSwitches, "a mapping such as { 'api/beta': true }, with no quotes around true or false"],
   nodes: [
     (value) => (Array.isArray(value) ? Boolean(readPools(value)) : isUpTo(MAX_NODES, value)),
     `a whole number from 0 to ${MAX_NODES}, or a list of pools`,

@@ -1,7 +1,8 @@
 // Which release a cluster is: the one that it is asked to be, or else the one that its objects were written by.
 import type { Release } from '../api/release.ts';
-import { releaseOf } from '../api/releases/index.ts';
+import { factsOf, releaseOf } from '../api/releases/index.ts';
 import { checkMove, FIRST_VERSION } from '../api/releases/moving.ts';
+import { idleKeys } from '../api/releases/runtime-config.ts';
 import { DEFAULT_VERSION, type KubernetesVersion, versionNamed } from '../api/version.ts';
 import { readIdentity } from '../storage/disk/data-directory.ts';
 import type { Identity } from './identity.ts';
@@ -19,11 +20,14 @@ function writerOf({ origin, storage, dataDir }: Settings): [holder: string, vers
   }
 }
 
-export function chooseRelease(settings: Settings): Promise<Release> {
+export async function chooseRelease(settings: Settings): Promise<Release> {
   const { kubernetesVersion, featureGates, runtimeConfig } = settings;
   const [holder, written = FIRST_VERSION] = writerOf(settings) ?? [];
   const name: KubernetesVersion =
     versionNamed(kubernetesVersion) ?? (holder ? versionNamed(written) : undefined) ?? DEFAULT_VERSION;
   if (holder) checkMove(holder, written, name);
-  return releaseOf(name, featureGates, runtimeConfig);
+  const release = await releaseOf(name, featureGates, runtimeConfig);
+  for (const key of idleKeys(await factsOf(name), runtimeConfig ?? {}))
+    settings.warn?.(`--runtime-config: ${key} names no API of Kubernetes ${name}`);
+  return release;
 }

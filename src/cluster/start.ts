@@ -1,3 +1,4 @@
+import { FIRST_VERSION } from '../api/releases/moving.ts';
 import { shortVersion } from '../api/version.ts';
 import { silentLog } from '../base/log.ts';
 import { scopedClock } from '../base/scoped-clock.ts';
@@ -33,7 +34,7 @@ export interface ClusterParts {
   /** The nodes that it runs, or ran last. */
   nodes: number | Pool[];
   /** Until this is called, /readyz fails. */
-  setReady(): void;
+  setReady(): Promise<void>;
 }
 
 async function seed({ server, authorization, network, clientCa }: ControlPlane, settings: Settings): Promise<void> {
@@ -109,11 +110,14 @@ export async function startParts(settings: Settings, defer: Defer): Promise<Clus
   await components.start(manager?.launcher(plane, settings, wanted, notingRetries(history, log, settings.retryLog)));
 
   const skipping = clock instanceof SkippingClock ? clock : undefined;
+  const version = shortVersion(server.registry.release.version);
+  // A move up cannot be undone, so it counts only once the start has succeeded.
+  let written = storage.identity?.nodes === undefined ? version : (storage.identity.kubernetesVersion ?? FIRST_VERSION);
   const saveIdentity = async (): Promise<void> =>
     storage.saveIdentity?.({
       ...plane.credentials,
       port: endpoint.port,
-      kubernetesVersion: shortVersion(server.registry.release.version),
+      kubernetesVersion: written,
       ...nodesRecord(nodes),
       clockLead: skipping?.lead || undefined,
       epoch: server.random.epoch || undefined,
@@ -126,7 +130,12 @@ export async function startParts(settings: Settings, defer: Defer): Promise<Clus
     if (!isReady) notes.forgetRules();
     for (const line of notes.lines('life')) settings.onSimulationNote?.(line);
   });
-  const setReady = (): void => {
+  const setReady = async (): Promise<void> => {
+    if (written !== version) {
+      settings.warn?.(`the cluster has moved up from Kubernetes ${written} to ${version}, and cannot move back`);
+      written = version;
+      await saveIdentity();
+    }
     isReady = true;
   };
   return {

@@ -43,12 +43,12 @@ const foreignType = perObject((schema: ApiSchema) =>
   }),
 );
 
-type InRelease = Endpoint & { release?: Release };
+type InRelease = Endpoint & { release?: Release; context?: { release: Release } };
 
 export function bodyTypeOf(endpoint: InRelease): BodyType {
   const subresource = subresourceOf(endpoint);
   return subresource?.type === 'view' || subresource?.type === 'action'
-    ? foreignType(endpoint.release?.schema ?? FULL_SCHEMA)(subresource)
+    ? foreignType((endpoint.release ?? endpoint.context?.release)?.schema ?? FULL_SCHEMA)(subresource)
     : endpoint.resource;
 }
 

@@ -4,7 +4,7 @@ import type { ReleaseData } from '../api/release.ts';
 import { dnsLabel, labelValue, qualifiedName } from '../api/validation/formats.ts';
 import { listAt, mappingAt, textAt } from '../base/fields.ts';
 import { type DeviceGroup, type PoolDevices, readDevices } from './pool-devices.ts';
-import { RESOURCE_API, servesDevices } from './resource-claims.ts';
+import { servesDevices } from './resource-claims.ts';
 import { ZONE_LABEL } from './zones.ts';
 
 export const MAX_NODES = 5000;
@@ -138,7 +138,7 @@ export function checkDevicesServed(nodes: number | readonly Pool[], release: Rel
   const index = typeof nodes === 'number' ? -1 : nodes.findIndex(({ devices }) => devices);
   if (index >= 0 && !servesDevices(release))
     throw new TypeError(
-      `nodes[${index}].devices needs the API ${RESOURCE_API}, which this ${release.version} cluster does not serve, or a beta version of it, and the feature gate DynamicResourceAllocation; both are on by default from Kubernetes 1.34`,
+      `nodes[${index}].devices needs the API resource.k8s.io and the feature gate DynamicResourceAllocation, which this ${release.version} cluster does not both have. Before Kubernetes 1.34, give each start --feature-gates DynamicResourceAllocation=true --runtime-config resource.k8s.io/v1beta1=true`,
     );
 }
 

@@ -192,7 +192,7 @@ test('without the claim controller, nothing is released', async () => {
 test('devices are refused where their API is not served', () => {
   const release = { ...DEFAULT_RELEASE, apis: {}, apiVersions: [] };
   expect(() => checkDevicesServed(readPools(poolOf(1)), release)).toThrow(
-    'nodes[0].devices needs the API resource.k8s.io/v1',
+    'nodes[0].devices needs the API resource.k8s.io',
   );
 });
 

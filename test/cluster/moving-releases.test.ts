@@ -59,6 +59,11 @@ describe.each(['1.32', '1.33'])('%s', (kubernetesVersion) => {
     const first = await withWorkloads({ kubernetesVersion, dataDir });
     const pods = await podsOf(first);
     await first.stop();
+    const invalid = path.join(folder(), 'invalid.yaml');
+    fs.writeFileSync(invalid, '{apiVersion: v1, kind: ConfigMap, metadata: {name: Not_Valid}}');
+    await expect(startCluster({ dataDir, kubernetesVersion: '1.34', manifests: [invalid] })).rejects.toThrow(
+      'Not_Valid',
+    );
     const again = await started({ dataDir });
     expect(await versionOf(again)).toContain(kubernetesVersion);
     await again.stop();
@@ -111,4 +116,40 @@ test('a snapshot and a fork do the same, beside clusters of other releases', asy
 test('a release that there is not is refused', async () => {
   for (const kubernetesVersion of ['1.31', '1.35', 'latest', '', ['1.33']])
     await expect(startCluster({ kubernetesVersion })).rejects.toThrow('one of 1.32, 1.33, 1.34');
+});
+
+test('a Deployment whose ReplicaSets lose a gated field does not make them without end', async () => {
+  const gated = await started({ featureGates: { HostnameOverride: true } });
+  const overridden = { ...template, spec: { ...template.spec, hostnameOverride: 'a' } };
+  await gated.client
+    .resource('apps/v1', 'Deployment')
+    .create({ metadata: { name: 'a' }, spec: { ...spec, template: overridden } });
+  await gated.settled();
+  const cluster = await started({ from: await gated.snapshot() });
+  const deployments = cluster.client.resource('apps/v1', 'Deployment');
+  await deployments.patch({ name: 'a' }, { spec: { template: { metadata: { annotations: { restarted: 'now' } } } } });
+  await cluster.settled();
+  await cluster.clock.advance('1h');
+  expect((await deployments.get({ name: 'a' })).status.collisionCount).toBeLessThan(20);
+  expect(await cluster.explain()).toContain('a feature gate that is off');
+});
+
+test('on 1.32 a node answers a resize in the word of the status', async () => {
+  const { client, settled } = await started({
+    kubernetesVersion: '1.32',
+    featureGates: { InPlacePodVerticalScaling: true },
+  });
+  const pods = client.resource('v1', 'Pod');
+  const sized = (cpu) => ({ containers: [{ name: 'a', image: 'a', resources: { requests: { cpu } } }] });
+  await pods.create({ metadata: { name: 'a' }, spec: sized('100m') });
+  for (const [cpu, word] of [
+    ['200m', undefined],
+    ['100000', 'Infeasible'],
+  ]) {
+    await settled();
+    await pods.patch({ name: 'a' }, { spec: sized(cpu) }, { subresource: 'resize' });
+    await settled();
+    const { resize, containerStatuses } = (await pods.get({ name: 'a' })).status;
+    expect([resize, containerStatuses[0].resources.requests.cpu]).toEqual([word, '200m']);
+  }
 });

@@ -30,7 +30,7 @@ export function switchGates({ gates }: ReleaseFacts, switches: Switches): Switch
   }
   if (refused.length)
     throw new Error(
-      `not supported: --feature-gates=${refused}. That would change answers in a way that Coracle lacks: see docs/compatibility.md in the coracle package`,
+      `not supported: --feature-gates=${refused}. That would change answers in a way that Coracle lacks: set each to its default by name, or see docs/compatibility.md in the coracle package`,
     );
   for (const [name, needed] of Object.entries(NEEDS)) if (positions[name]) positions[name] = positions[needed] ?? false;
   return positions;

@@ -7,6 +7,6 @@ export const FIRST_VERSION = '1.34';
 export function checkMove(holder: string, written: string = FIRST_VERSION, wanted: string = DEFAULT_VERSION): void {
   if (minorOf(wanted) < minorOf(written))
     throw new Error(
-      `${holder} holds a cluster of Kubernetes ${written}, which cannot move down to 1.${minorOf(wanted)}`,
+      `${holder} holds a cluster of Kubernetes ${written}, which cannot move down to 1.${minorOf(wanted)}: start a new cluster, with another name or data directory`,
     );
 }

@@ -52,6 +52,15 @@ function requirePolicies(facts: ReleaseFacts, apis: Apis): void {
     throw new Error(`the feature gate MutatingAdmissionPolicy needs --runtime-config=${newest}=true`);
 }
 
+/** The keys that upstream accepts although they name nothing, such as a misspelled version or resource. */
+export const idleKeys = (facts: ReleaseFacts, switches: Switches): string[] =>
+  Object.keys(checked(facts, switches)).filter((key) => {
+    const cut = key.lastIndexOf('/');
+    return (
+      !STAGES.includes(key) && !own(facts.apis, key) && !own(own(facts.apis, key.slice(0, cut)), key.slice(cut + 1))
+    );
+  });
+
 /** kube-apiserver's `--runtime-config`: the narrowest switch decides, and with none the stable versions are served. */
 export function switchApis(facts: ReleaseFacts, given: Switches, gates: Switches): Apis {
   const switches = checked(facts, given);
@@ -62,9 +71,7 @@ export function switchApis(facts: ReleaseFacts, given: Switches, gates: Switches
       const key = [`${apiVersion}/${plural}`, apiVersion, stage, 'api/all'].find((each) => each in switches);
       const isOn = key ? switches[key] : stage === 'api/ga';
       if (!isOn && stage === 'api/ga' && !OPTIONAL.test(`${apiVersion}/${plural}`))
-        throw new Error(
-          `not supported: --runtime-config=${key}=false, since the cluster needs ${apiVersion} ${plural}`,
-        );
+        throw new Error(`not supported: --runtime-config=${key}=false, since the cluster needs ${apiVersion}`);
       const gate = own(GATED_RESOURCES, plural);
       if (isOn && (!gate || gates[gate])) apis[apiVersion] = Object.assign(apis[apiVersion] ?? {}, { [plural]: kind });
     }

@@ -11,6 +11,7 @@ import { controllerOf, isControlledBy } from '../../../rules/ownership.ts';
 import { isPodTerminal } from '../../../rules/pod-status.ts';
 import { bySelector, Dependents } from '../dependents.ts';
 import { isRolling, sizeOf } from './bounds.ts';
+import { Collisions } from './collisions.ts';
 import { plan } from './plan.ts';
 import { REVISION, runsTemplateOf } from './revisions.ts';
 import { withProgress } from './status.ts';
@@ -23,6 +24,7 @@ export const deploymentController: Controller = {
     const pods = collection('v1', 'Pod');
     const ownedSets = new Dependents(deployments, sets, { selects: bySelector });
     const ownedPods = new Dependents(sets, pods, { selects: bySelector });
+    const collisions = new Collisions();
     const hasLivePods = (set: ReplicaSet): boolean => !ownedPods.of(set).every(isPodTerminal);
 
     /** A Recreate waits for the end of pods that their ReplicaSet has already stopped counting. */
@@ -55,7 +57,10 @@ export const deploymentController: Controller = {
           const rival = await sets.api.get(set.metadata);
           const adoptable = isControlledBy(rival, deployment) && runsTemplateOf(deployment, rival);
           const collisionCount = (deployment.status.collisionCount ?? 0) + 1;
-          if (!adoptable) await record(deployment, { ...deployment.status, collisionCount });
+          if (!adoptable) {
+            collisions.count(deployment, clock.now());
+            await record(deployment, { ...deployment.status, collisionCount });
+          }
         } else if (!isRace(error)) {
           const reason = 'ReplicaSetCreateError';
           const message = `Failed to create new replica set "${set.metadata.name}": ${messageOf(error)}`;
@@ -70,7 +75,7 @@ export const deploymentController: Controller = {
       triggers: [on(deployments), on(sets, (change) => ownedSets.concerned(change)), on(pods, awaitingEndOf)],
       async reconcile(key) {
         const deployment = deployments.cache.get(key);
-        if (!deployment) return;
+        if (!deployment) return void collisions.forget(key);
         const step = plan(
           { deployment, sets: await ownedSets.claim(deployment), hasLivePods, schema: release.schema },
           clock.now(),
