@@ -1,4 +1,6 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { apiVersionOf } from '../api/object.ts';
+import { perObject } from '../base/lazy.ts';
 import type { ApiCall } from './pipeline/call.ts';
 import type { ApiServer } from './server.ts';
 
@@ -6,7 +8,7 @@ import type { ApiServer } from './server.ts';
 const LIST = 5;
 
 /** How much later than ours upstream's answer comes: once the latency, and again for an apply and for a write to a custom resource. */
-export function delayOf(
+function delayOf(
   { latencyMs, registry }: ApiServer,
   { action: { verb, group, version, plural }, isApply }: ApiCall,
 ): number {
@@ -15,4 +17,20 @@ export function delayOf(
   if (verb === 'list') return latencyMs * LIST;
   const isCustom = registry.catalog.byPlural(apiVersionOf(group, version), plural)?.custom !== undefined;
   return latencyMs * (1 + Number(isApply) + Number(isCustom));
+}
+
+const lineOf = perObject((_: ApiServer): { last: Promise<unknown> } => ({ last: Promise.resolve() }));
+
+/**
+ * Requests that arrive together each get a turn of the event loop, so that their answers leave one by one, as upstream's do.
+ * Answered in one batch, clients that act together would stay in step for ever, and never meet in the middle of a change.
+ */
+export function pace(server: ApiServer, call: ApiCall): Promise<unknown> | undefined {
+  const delay = server.latencyMs && delayOf(server, call);
+  if (!delay) return undefined;
+  return sleep(delay).then(() => {
+    const line = lineOf(server);
+    line.last = line.last.then(() => nextTurn());
+    return line.last;
+  });
 }

@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { User } from '../../api/object.ts';
 import { takeProtocolToken } from '../http/protocol-token.ts';
 import { impersonate } from '../impersonation.ts';
-import { delayOf } from '../pace.ts';
+import { pace } from '../pace.ts';
 import type { Reply } from '../reply.ts';
 import { type ApiServer, authorize } from '../server.ts';
 import type { ApiCall } from './call.ts';
@@ -47,11 +46,6 @@ function authenticate(server: ApiServer, call: ApiCall, { exchange, warn }: Repl
   } catch (error) {
     return refuse(error);
   }
-}
-
-function pace(server: ApiServer, call: ApiCall): Promise<void> | undefined {
-  const delay = server.latencyMs && delayOf(server, call);
-  return delay ? sleep(delay) : undefined;
 }
 
 /**
