@@ -67,6 +67,7 @@ export function customScale({
   const builtIn = scaleSubresource<Scale>(({ status }) => status.selector ?? '');
   return {
     ...builtIn,
+    missesAsItself: undefined,
     decodeFailure:
       'no kind is registered for the type v1.Scale in scheme "pkg/apiserver/customresource_handler.go:730"',
     replicasPath,

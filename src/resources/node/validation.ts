@@ -84,7 +84,7 @@ export function validateNode({ metadata, spec, status }: Node, at: Check): void 
   validateResources(status, at);
   const swap = status.nodeInfo.swap?.capacity;
   if (swap !== undefined && swap <= 0)
-    at.field('status.nodeSwapStatus.capacity').invalid(swap, 'must be greater than 0');
+    at.field('metadata.nodeSwapStatus.capacity').invalid(swap, 'must be greater than zero');
   validatePodCidrs(spec.podCIDRs ?? [], at.field('spec.podCIDRs'));
 }
 
