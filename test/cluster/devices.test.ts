@@ -211,3 +211,32 @@ test.each([
 ])('bad devices are refused: %j', (fields, message) => {
   expect(() => checkOptions({ nodes: poolOf(1, fields) })).toThrow(message);
 });
+
+test('a claim or a device with a field of an alpha feature is refused, and not allocated as if it had none', async () => {
+  const featureGates = { DRAConsumableCapacity: true, DRADeviceTaints: true, DRAPartitionableDevices: true };
+  const cluster = await withGpuClass({ featureGates });
+  const slices = cluster.client.resource(RESOURCE, 'ResourceSlice');
+  const pool = { name: 'pool', generation: 1, resourceSliceCount: 1 };
+  const publish = (spec) => slices.create({ metadata: { name: 'slice' }, spec: { driver: DRIVER, pool, ...spec } });
+  async function refusalOf(name, devices) {
+    const { status } = await run(cluster, name, devices);
+    await cluster.client.resource('v1', 'Pod').delete({ name });
+    return status.conditions[0].message;
+  }
+
+  await publish({ nodeName: 'node-1', devices: [{ name: 'a', taints: [{ key: 'broken', effect: 'NoSchedule' }] }] });
+  expect(await refusalOf('tainted')).toContain(
+    `device ${DRIVER}/pool/a has taints, which Coracle's scheduler does not support`,
+  );
+  await slices.delete({ name: 'slice' });
+  await publish({ perDeviceNodeSelection: true, devices: [{ name: 'a', nodeName: 'node-2' }] });
+  expect(await refusalOf('elsewhere')).toContain('has nodeName');
+  await slices.delete({ name: 'slice' });
+  await publish({ nodeName: 'node-1', devices: [{ name: 'a' }] });
+  const constraints = [{ distinctAttribute: `${DRIVER}/numa` }];
+  expect(await refusalOf('distinct', { requests: [exactly('r')], constraints })).toContain('has distinctAttribute');
+  const capacity = { requests: { memory: '1Gi' } };
+  expect(await refusalOf('shared', { requests: [exactly('r', { capacity })] })).toContain('has capacity');
+  expect(await devicesInUse(cluster)).toEqual([]);
+  expect((await run(cluster, 'plain')).status.phase).toBe('Running');
+});

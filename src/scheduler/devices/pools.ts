@@ -53,7 +53,12 @@ function latestByPool(slices: readonly ResourceSlice[]): Map<string, ResourceSli
 export function inventoryOf(node: Node, slices: Cache<ResourceSlice>): Inventory {
   const shared = slices
     .by(byNodeName, '')
-    .filter(({ spec }) => spec.allNodes || (spec.nodeSelector && matchesNodeSelector(spec.nodeSelector, node)));
+    .filter(
+      ({ spec }) =>
+        spec.allNodes ||
+        spec.perDeviceNodeSelection ||
+        (spec.nodeSelector && matchesNodeSelector(spec.nodeSelector, node)),
+    );
   const reachable = [...slices.by(byNodeName, node.metadata.name).sort(byName), ...shared.sort(byName)];
   const inventory: Inventory = { pools: [], offers: [] };
   for (const [id, members] of latestByPool(reachable)) {

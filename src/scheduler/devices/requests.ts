@@ -2,6 +2,7 @@
 import type { DeviceClass, ExactDeviceRequest, ResourceClaim } from '../../api/generated/resource-v1.ts';
 import type { Cache } from '../../client/cache.ts';
 import type { Selection, SelectionOf } from './selections.ts';
+import { unsupportedInClaim } from './unsupported.ts';
 
 /** One way to meet a request: the request itself, or one of its `firstAvailable`. */
 export interface Alternative {
@@ -23,7 +24,7 @@ export type Request = readonly Alternative[];
 export const isAmong = ({ request, name }: Alternative, requests: readonly string[] | undefined): boolean =>
   !requests?.length || requests.includes(request) || requests.includes(name);
 
-/** The requests of all the claims in order, or which class is missing. */
+/** The requests of all the claims in order, or why they cannot be met anywhere. */
 export function requestsOf(
   claims: readonly ResourceClaim[],
   classes: Cache<DeviceClass>,
@@ -31,6 +32,8 @@ export function requestsOf(
 ): Request[] | string {
   const requests: Request[] = [];
   for (const claim of claims) {
+    const unsupported = unsupportedInClaim(claim);
+    if (unsupported) return unsupported;
     for (const { name: request, exactly, firstAvailable = [] } of claim.spec.devices.requests ?? []) {
       const ways: [string, ExactDeviceRequest][] = exactly
         ? [[request, exactly]]

@@ -5,6 +5,7 @@ import { own } from '../../base/json.ts';
 import { lazy, perObject } from '../../base/lazy.ts';
 import type { Inventory, Offer } from './pools.ts';
 import { type Alternative, isAmong, type Request } from './requests.ts';
+import { unsupportedInDevice } from './unsupported.ts';
 
 const MAX_DEVICES_PER_CLAIM = 32;
 /** On each node, each device may be looked at this often before the search draws on the pod's budget. */
@@ -79,7 +80,10 @@ export class Search {
           `claim ${keyOf(metadata)}: number of requested devices ${count} exceeds the claim limit of ${MAX_DEVICES_PER_CLAIM}`,
         );
     }
-    return this.#meet(0) ? this.#choices : undefined;
+    if (!this.#meet(0)) return undefined;
+    const unsupported = this.#choices.map(({ offer }) => unsupportedInDevice(offer)).find(Boolean);
+    if (unsupported) throw new AllocationError(unsupported);
+    return this.#choices;
   }
 
   /** What `All` means here. It is not known while any pool is in doubt. */
