@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import type { TLSSocket } from 'node:tls';
 import type { UserInfo } from '../api/generated/authentication-v1.ts';
@@ -13,6 +13,7 @@ import { messageOf } from '../base/log.ts';
 import type { Client } from '../client/client.ts';
 import type { KeyPair } from '../pki/certificates.ts';
 import { commandServer } from '../streams/command.ts';
+import { OpenConnections } from '../streams/open-connections.ts';
 import { portForwardServer } from '../streams/port-forward.ts';
 import type { Upgrade } from '../streams/upgrade.ts';
 
@@ -154,11 +155,9 @@ export async function serveNode(options: ServerOptions): Promise<number> {
       response.on('finish', () => request.socket.destroySoon()),
     );
   });
-  const sockets = new Set<{ destroy(): void }>();
-  server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
-  options.signal.addEventListener('abort', () => {
-    for (const socket of sockets) socket.destroy();
-  });
+  const connections = new OpenConnections();
+  server.on('connection', (socket: Socket) => connections.add(socket));
+  options.signal.addEventListener('abort', () => connections.destroyAll());
   await once(server.listen({ host: options.host, port: options.port, signal: options.signal }), 'listening');
   // A connection that cannot be accepted, as when there are too many, is lost by itself.
   server.on('error', () => {});

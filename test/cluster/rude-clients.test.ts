@@ -141,6 +141,34 @@ test('a stream that is reset without an error while its answer waits for room is
   await expect.poll(() => isOver, SOON).toBe(true);
 });
 
+test('a connection that is reset just before it is written to is let go', async () => {
+  const authority = createAuthority();
+  const serving = issueServingCertificate(authority, 'a', ['127.0.0.1']);
+  let isOver = false;
+  const { port, close } = await listen(
+    { host: '127.0.0.1', port: 0, serving, clientCa: authority.cert },
+    async (exchange) => {
+      exchange.whenOver(() => {
+        isOver = true;
+      });
+      const { output } = await exchange.open({}, undefined);
+      await answered;
+      raw.resetAndDestroy();
+      output.write('lost', () => output.write('never finished'));
+    },
+  );
+  onTestFinished(close);
+  const raw = net.connect(port, '127.0.0.1');
+  const createConnection = () =>
+    tls.connect({ socket: raw, host: '127.0.0.1', ca: authority.cert, ALPNProtocols: ['h2'] }).on('error', () => {});
+  const session = http2.connect(`https://127.0.0.1:${port}`, { createConnection }).on('error', () => {});
+  const answered = once(
+    session.request({ ':path': '/' }).on('error', () => {}),
+    'response',
+  );
+  await expect.poll(() => isOver, SOON).toBe(true);
+});
+
 test('many cancelled watches never end a connection with an error', async () => {
   const cluster = await runningCluster({ apiOnly: true });
   const connection = connect(cluster.kubeconfig);

@@ -4,6 +4,7 @@ import type { AddressInfo, Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import tls from 'node:tls';
 import type { KeyPair } from '../../pki/certificates.ts';
+import { OpenConnections } from '../../streams/open-connections.ts';
 import { type Handle, HEADERS_TIMEOUT_MS, ignore } from './connection.ts';
 import { http1Server } from './http1-server.ts';
 import { http2Server } from './http2-server.ts';
@@ -51,8 +52,8 @@ export async function listen(options: ListenOptions, serve: Handle): Promise<Lis
     version1 ??= http1Server(handle, headersTimeoutMs);
     version1.emit('connection', socket);
   });
-  const sockets = new Set<Socket>();
-  server.on('connection', (socket: Socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
+  const connections = new OpenConnections();
+  server.on('connection', (socket: Socket) => connections.add(socket));
   await once(server.listen(options.port, options.host), 'listening');
 
   const { port } = server.address() as AddressInfo;
@@ -65,7 +66,7 @@ export async function listen(options: ListenOptions, serve: Handle): Promise<Lis
       if (server.listening === (pauses === 0 && !isClosed)) return;
       if (!server.listening) return void (await once(server.listen(port, options.host), 'listening'));
       const closed = once(server.close(), 'close');
-      for (const socket of sockets) socket.destroy();
+      connections.destroyAll();
       await closed;
     });
     settling = step.catch(ignore);
