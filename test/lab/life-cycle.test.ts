@@ -121,7 +121,7 @@ describeHostProcesses('the life of a pod', () => {
   });
 
   compare('containers are restarted, or cannot start', async (api) => {
-    const { run, log, clear } = node(api);
+    const { run, path, clear } = node(api);
     const secretly = { env: [{ name: 'A', valueFrom: { secretKeyRef: { name: 'absent', key: 'a' } } }] };
     await run(
       [
@@ -146,7 +146,9 @@ describeHostProcesses('the life of a pod', () => {
         phase('Succeeded'),
       ],
     );
-    api.note('previous', await log('crash', '?previous=true'));
+    // After a restart, a kubelet's status can for a while name a container that it has removed. Coracle has no such answer.
+    const isKept = (text) => !String(text).startsWith('unable to retrieve container logs');
+    api.note('previous', await api.until(`${path('crash')}/log?previous=true`, isKept, 100));
     await clear();
   });
 
