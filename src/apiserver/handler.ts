@@ -84,7 +84,7 @@ function refuse({ log }: ApiServer, reply: Reply, error: unknown): void {
     else reply.status(status.code ?? 500, status);
   } catch (cause) {
     log.error(cause, 'Could not answer a request');
-    reply.exchange.input.destroy();
+    reply.exchange.abort();
   }
 }
 

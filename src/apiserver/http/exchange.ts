@@ -13,6 +13,13 @@ export interface Channel {
   framed: boolean;
 }
 
+export interface BodyReader {
+  data(chunk: Buffer): void;
+  end(): void;
+  /** The rest will not come. It may also be called after `end`. */
+  cut(): void;
+}
+
 /** One request and its answer, over either version of HTTP. */
 export interface Exchange {
   readonly method: string;
@@ -21,12 +28,18 @@ export interface Exchange {
   /** Names and values by turns, as they were sent. */
   readonly rawHeaders: readonly string[];
   readonly peer: Peer;
+  readonly hasBody: boolean;
+  /** The body, to pass it on. */
   readonly input: Readable;
   readonly protocol: string;
   /** The code of the answer, or 0 until there is one. */
   status: number;
   /** Called when the request is answered. Whoever is still reading its body then stops. */
   onAnswered?: () => void;
+  /** Gives the body to `reader` as fast as it comes, in place of `input`. */
+  receive(reader: BodyReader): void;
+  /** Ends it without an answer. */
+  abort(): void;
   /** Calls back once the answer is over or the client has gone, which may be at once. */
   whenOver(callback: () => void): void;
   /** Resolves when the whole answer has been sent or the client has gone. After `withinMs` the client is cut off. */
@@ -38,7 +51,7 @@ export interface Exchange {
   respond(status: number, headers: OutgoingHttpHeaders, body: Buffer, sent?: () => void): void;
   /**
    * Begins an answer of unknown length. It is a WebSocket if the client asked for one and `binary` says what messages
-   * it has. Undefined if the client has gone.
+   * it has. Undefined if the client has gone, or the answer can have no body.
    */
   open(headers: OutgoingHttpHeaders, binary: boolean | undefined, status?: number): Promise<Channel | undefined>;
   /** Undefined unless the client asked for another protocol. */
@@ -52,11 +65,7 @@ const cutShort = (): Error => badRequest('unexpected EOF');
  * Any of those may have happened already. It refuses an oversized body as soon as that is known, and discards the rest.
  */
 export function readBody(exchange: Exchange, limit = MAX_BODY_BYTES): Promise<Buffer> {
-  const { input, headers } = exchange;
-  if ((input as { aborted?: boolean }).aborted || exchange.status) return Promise.reject(cutShort());
-  // A stream that has nothing in it ends whether or not anybody listens.
-  if (input.readableEnded) return Promise.resolve(Buffer.alloc(0));
-  if (input.destroyed) return Promise.reject(cutShort());
+  if (exchange.status) return Promise.reject(cutShort());
   return new Promise((resolve, reject) => {
     let chunks: Buffer[] | undefined = [];
     let size = 0;
@@ -66,17 +75,19 @@ export function readBody(exchange: Exchange, limit = MAX_BODY_BYTES): Promise<Bu
     };
     const oversized = (): Error => tooLarge(`limit is ${limit}`);
     const giveUp = (): void => refuse(cutShort);
-    if (Number(headers['content-length']) > limit) refuse(oversized);
-    input.on('data', (chunk: Buffer) => {
-      size += chunk.length;
-      if (size > limit) refuse(oversized);
-      chunks?.push(chunk);
-    });
-    input.on('end', () => {
-      if (chunks) resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
-      chunks = undefined;
-    });
-    input.on('aborted', giveUp).on('close', giveUp);
+    if (Number(exchange.headers['content-length']) > limit) refuse(oversized);
     exchange.onAnswered = giveUp;
+    exchange.receive({
+      data(chunk) {
+        size += chunk.length;
+        if (size > limit) refuse(oversized);
+        chunks?.push(chunk);
+      },
+      end() {
+        if (chunks) resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
+        chunks = undefined;
+      },
+      cut: giveUp,
+    });
   });
 }

@@ -17,11 +17,10 @@ export function endToEnd(headers: IncomingHttpHeaders, drops = (_name: string): 
 }
 
 /** Undefined if there is no body. It is always spelled out, or a backend could take a body for the next request. */
-export function framingOf({ headers, input }: Exchange): OutgoingHttpHeaders | undefined {
+export function framingOf({ headers, hasBody }: Exchange): OutgoingHttpHeaders | undefined {
   const length = headers['content-length'];
   if (length) return Number(length) ? { 'content-length': length } : undefined;
-  const follows = 'endAfterHeaders' in input ? !input.endAfterHeaders : headers['transfer-encoding'];
-  return follows ? { 'transfer-encoding': 'chunked' } : undefined;
+  return hasBody ? { 'transfer-encoding': 'chunked' } : undefined;
 }
 
 /** A backend's 101, as it was sent. */

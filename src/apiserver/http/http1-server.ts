@@ -2,7 +2,7 @@ import http from 'node:http';
 import type { Socket } from 'node:net';
 import { perObject } from '../../base/lazy.ts';
 import { type Handle, ignore, MAX_HEADER_BYTES, peerOf } from './connection.ts';
-import { Http1Exchange } from './protocols.ts';
+import { Http1Exchange } from './http1-exchange.ts';
 
 const MAX_PIPELINED = 1000;
 /** Node may stop reading a connection on which a request waits, and would then not notice its client going. */

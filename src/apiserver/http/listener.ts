@@ -7,7 +7,7 @@ import type { KeyPair } from '../../pki/certificates.ts';
 import { OpenConnections } from '../../streams/open-connections.ts';
 import { type Handle, HEADERS_TIMEOUT_MS, ignore } from './connection.ts';
 import { http1Server } from './http1-server.ts';
-import { http2Server } from './http2-server.ts';
+import { Http2Session } from './http2/session.ts';
 
 export interface ListenOptions {
   host: string;
@@ -36,7 +36,6 @@ export async function listen(options: ListenOptions, serve: Handle): Promise<Lis
   // A request that comes while the connections are about to be dropped goes with them.
   const handle: Handle = (exchange) =>
     pauses ? void pausing.then(() => server.listening && serve(exchange)) : serve(exchange);
-  const serveHttp2 = http2Server(handle, headersTimeoutMs);
   const clients = { ca: options.clientCa, requestCert: true, rejectUnauthorized: false };
   const server = tls.createServer({
     ...options.serving,
@@ -48,7 +47,7 @@ export async function listen(options: ListenOptions, serve: Handle): Promise<Lis
   server.on('tlsClientError', (_, socket) => socket.destroy());
   server.on('secureConnection', (socket) => {
     socket.on('error', ignore);
-    if (socket.alpnProtocol === 'h2') return serveHttp2(socket);
+    if (socket.alpnProtocol === 'h2') return void new Http2Session(socket, handle, headersTimeoutMs);
     version1 ??= http1Server(handle, headersTimeoutMs);
     version1.emit('connection', socket);
   });

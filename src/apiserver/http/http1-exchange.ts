@@ -1,10 +1,9 @@
 import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import type { ServerHttp2Stream } from 'node:http2';
 import type { Socket } from 'node:net';
 import type { Writable } from 'node:stream';
 import type { Peer } from '../../registry/authenticator.ts';
 import type { Upgrade } from '../../streams/upgrade.ts';
-import type { Channel, Exchange } from './exchange.ts';
+import type { BodyReader, Channel, Exchange } from './exchange.ts';
 
 function closing(stream: Writable, withinMs: number): Promise<void> {
   if (stream.closed || stream.destroyed) return Promise.resolve();
@@ -31,56 +30,6 @@ function finish(output: Writable, body: Buffer, sent?: () => void): void {
       sent?.();
       output.end();
     });
-}
-
-/** Uses the stream API directly, which costs a third less than Node's compatibility layer. */
-export class Http2Exchange implements Exchange {
-  readonly method: string;
-  readonly url: string;
-  readonly headers: IncomingHttpHeaders;
-  readonly rawHeaders: readonly string[];
-  readonly peer: Peer;
-  readonly input: ServerHttp2Stream;
-  readonly protocol = 'HTTP/2.0';
-  status = 0;
-  onAnswered?: () => void;
-
-  constructor(stream: ServerHttp2Stream, headers: IncomingHttpHeaders, rawHeaders: readonly string[], peer: Peer) {
-    this.method = headers[':method'] as string;
-    this.url = (headers[':path'] as string | undefined) ?? '/';
-    this.headers = headers;
-    this.rawHeaders = rawHeaders;
-    this.peer = peer;
-    this.input = stream;
-  }
-
-  whenOver(callback: () => void): void {
-    whenClosed(this.input, callback);
-  }
-
-  delivered(withinMs: number): Promise<void> {
-    return closing(this.input, withinMs);
-  }
-
-  get #answerable(): boolean {
-    return !this.input.headersSent && !this.input.closed && !this.input.destroyed;
-  }
-
-  respond(status: number, headers: OutgoingHttpHeaders, body: Buffer, sent?: () => void): void {
-    this.onAnswered?.();
-    if (!this.#answerable) return;
-    headers[':status'] = status;
-    if (status !== 304) headers['content-length'] = body.length;
-    this.input.respond(headers);
-    if (status !== 304 && this.method !== 'HEAD') finish(this.input, body, sent);
-  }
-
-  async open(headers: OutgoingHttpHeaders, _binary: boolean | undefined, status = 200): Promise<Channel | undefined> {
-    if (!this.#answerable) return undefined;
-    this.status = status;
-    this.input.respond({ ...headers, ':status': status });
-    return { output: this.input, framed: false };
-  }
 }
 
 export class Http1Exchange implements Exchange {
@@ -113,6 +62,22 @@ export class Http1Exchange implements Exchange {
   /** What closes when this request is over. Node does not tell an upgrade's response that it has been sent. */
   get #carrier(): Writable {
     return this.upgrade() || this.input.socket.destroyed ? this.input.socket : this.#response;
+  }
+
+  get hasBody(): boolean {
+    return Boolean(this.headers['transfer-encoding'] || Number(this.headers['content-length']));
+  }
+
+  receive({ data, end, cut }: BodyReader): void {
+    const { input } = this;
+    // A stream that has nothing in it ends whether or not anybody listens.
+    if (input.readableEnded && !input.aborted) end();
+    else if (input.aborted || input.destroyed) cut();
+    else input.on('data', data).on('end', end).on('aborted', cut).on('close', cut);
+  }
+
+  abort(): void {
+    this.input.socket.destroy();
   }
 
   whenOver(callback: () => void): void {
