@@ -7,6 +7,7 @@ import path from 'node:path';
 import { brotliCompressSync, constants } from 'node:zlib';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 import { DESCRIPTION_SOURCES, readDescriptions } from './descriptions.ts';
+import { forStartUp, LAZY_BUILTIN } from './for-start-up.ts';
 
 /** V8 reads JSON from a string several times faster than it reads the same as an object literal. */
 const jsonAsText: Plugin = {
@@ -107,7 +108,7 @@ const results = await Promise.all([
     outfile: bundle,
     format: 'cjs',
     supported: { 'dynamic-import': false },
-    banner: { js: "(function (require, keepBytecode) {'use strict';" },
+    banner: { js: `(function (require, keepBytecode) {'use strict';${LAZY_BUILTIN}` },
     footer: { js: '})' },
   }),
   build({
@@ -134,9 +135,7 @@ await build({
   plugins: [libraryBeside],
 });
 
-// ASCII is read without decoding, and takes half the memory. esbuild escapes other characters, except in patterns.
-const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-const source = fs.readFileSync(bundle, 'utf8').replace(/[\u0080-\uffff]/g, escaped);
+const source = forStartUp(fs.readFileSync(bundle, 'utf8'));
 fs.writeFileSync(bundle, source);
 await build({
   entryPoints: ['src/cli/loader.ts'],
