@@ -51,7 +51,7 @@ export interface Exchange {
   respond(status: number, headers: OutgoingHttpHeaders, body: Buffer, sent?: () => void): void;
   /**
    * Begins an answer of unknown length. It is a WebSocket if the client asked for one and `binary` says what messages
-   * it has. Undefined if the client has gone, or the answer can have no body.
+   * it has. Undefined if the client has gone.
    */
   open(headers: OutgoingHttpHeaders, binary: boolean | undefined, status?: number): Promise<Channel | undefined>;
   /** Undefined unless the client asked for another protocol. */

@@ -20,7 +20,8 @@ import { HeaderDecoder } from './hpack.ts';
 import { Outbox } from './outbox.ts';
 import { Http2Stream, STREAM_WINDOW_BYTES, type StreamOwner } from './stream.ts';
 
-const MAX_STREAMS = 100_000;
+/** Upstream allows 1,000, past which Go clients open another connection. Node's would wait. */
+const MAX_STREAMS = 10_000;
 /** As upstream's: requests that wait their turn with their bodies do not hold up those that have it. */
 const WINDOW_BYTES = 1000 * STREAM_WINDOW_BYTES;
 /** As upstream lets an idle connection stay for about three times as long as headers may take. */
@@ -138,7 +139,7 @@ export class Http2Session implements StreamOwner {
       const stream = this.#streamOf(id);
       // Trailers can cross our reset of their stream.
       if (isLast && areTrailers(fields)) stream?.onEnd();
-      else if (stream) stream.reset(Code.PROTOCOL_ERROR);
+      else if (stream) stream.reset(stream.isReceiving ? Code.PROTOCOL_ERROR : Code.STREAM_CLOSED);
       else throw protocolError(`stream ${id} is over`);
       return;
     }

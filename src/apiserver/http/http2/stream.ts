@@ -65,6 +65,10 @@ export class Http2Stream implements Exchange, Sender {
     this.#sendWindow = owner.initialWindow;
   }
 
+  get isReceiving(): boolean {
+    return this.#body.isOpen;
+  }
+
   /** `size` is what the frame counts for in the windows, with its padding. */
   onData(data: Buffer, size: number, isLast: boolean): void {
     this.#received += data.length;
@@ -180,8 +184,14 @@ export class Http2Stream implements Exchange, Sender {
 
   async open(headers: OutgoingHttpHeaders, _binary: boolean | undefined, status = 200): Promise<Channel | undefined> {
     const outcome = this.#sendHead(status, headers);
-    if (outcome !== 'too late') this.status = status;
-    if (outcome !== 'body follows') return undefined;
+    if (outcome === 'too late') return undefined;
+    this.status = status;
+    const output = outcome === 'complete' ? new Writable({ write: (_, __, written) => written() }) : this.#output();
+    this.whenOver(() => output.destroy());
+    return { output, framed: false };
+  }
+
+  #output(): Writable {
     const output = new Writable({
       write: (chunk, _, written) => this.#send(chunk, false, written),
       writev: (writes, written) => this.#send(Buffer.concat(writes.map(({ chunk }) => chunk)), false, written),
@@ -192,8 +202,7 @@ export class Http2Stream implements Exchange, Sender {
         done(null);
       },
     });
-    this.whenOver(() => output.destroy());
-    return { output, framed: false };
+    return output;
   }
 
   #sendHead(status: number, headers: OutgoingHttpHeaders): 'too late' | 'complete' | 'body follows' {
