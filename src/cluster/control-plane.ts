@@ -76,7 +76,7 @@ export async function openControlPlane(
   const { authority, admin, tokenKey } = earlier ?? newCredentials();
   const auth = authSettingsOf(settings);
   const ports = port === undefined && earlier?.port ? [earlier.port, 0] : [port ?? 0];
-  const endpoint = await openEndpoint({ authority, serving, clientCa: auth.clientCa, host, ports, serviceCidrs });
+  const endpoint = await openEndpoint({ authority, serving, clientCa: auth.clientCa, host, ports, serviceCidrs, log });
   defer(endpoint.close);
   const stopper = new AbortController();
   defer(() => stopper.abort());

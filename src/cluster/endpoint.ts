@@ -2,7 +2,7 @@ import { handleExchange } from '../apiserver/handler.ts';
 import type { Exchange } from '../apiserver/http/exchange.ts';
 import { type Listener, listen } from '../apiserver/http/listener.ts';
 import type { ApiServer } from '../apiserver/server.ts';
-import { messageOf } from '../base/log.ts';
+import { type Log, messageOf } from '../base/log.ts';
 import { issueServingCertificate, type KeyPair } from '../pki/certificates.ts';
 import { HOST, isWildcard, servingNames } from './serving-names.ts';
 
@@ -16,6 +16,7 @@ export interface EndpointOptions {
   /** The first of these that is free is used. */
   ports: readonly number[];
   serviceCidrs: readonly string[];
+  log: Log;
 }
 
 /** Where the API is served. */
@@ -30,7 +31,7 @@ export interface Endpoint extends Listener {
 }
 
 export async function openEndpoint(options: EndpointOptions): Promise<Endpoint> {
-  const { authority, host, ports, serviceCidrs } = options;
+  const { authority, host, ports, serviceCidrs, log } = options;
   const serving =
     options.serving ?? issueServingCertificate(authority, 'kube-apiserver', servingNames(host, serviceCidrs));
   const clientCa = `${authority.cert}\n${options.clientCa ?? ''}`;
@@ -45,7 +46,7 @@ export async function openEndpoint(options: EndpointOptions): Promise<Endpoint> 
   for (let index = 0; ; index++) {
     const port = ports[index] ?? 0;
     try {
-      const listener = await listen({ host, port, serving, clientCa }, handle);
+      const listener = await listen({ host, port, serving, clientCa, log }, handle);
       const url = `https://${reachable.includes(':') ? `[${reachable}]` : reachable}:${listener.port}`;
       return { ...listener, host: reachable, url, rootCa: (options.serving ?? authority).cert, open };
     } catch (cause) {

@@ -215,6 +215,31 @@ test.each([
   expect([type, payload.readUInt32BE(4)]).toEqual([Frame.GOAWAY, Code.ENHANCE_YOUR_CALM]);
 });
 
+test("a connection's open streams may not keep more than their share of headers", async () => {
+  const { raw, open } = await serve(ignore);
+  // Each byte repeats a field of the static table, which counts for 35.
+  const request = (id) =>
+    frame(Frame.HEADERS, Flag.END_HEADERS | Flag.END_STREAM, id, headOf() + '\x95'.repeat(15_000));
+  const socket = raw();
+  const chunks = [];
+  socket.on('data', (chunk) => chunks.push(chunk));
+  const refusals = () => framesIn(Buffer.concat(chunks)).filter(({ type }) => type === Frame.RST_STREAM);
+  socket.write(Buffer.concat([GREETING, ...Array.from({ length: 70 }, (_, index) => request(2 * index + 1))]));
+  await expect
+    .poll(() => refusals().map(({ payload }) => payload.readUInt32BE()), SOON)
+    .toEqual(Array(7).fill(Code.REFUSED_STREAM));
+  const [first] = open;
+  socket.write(Buffer.concat([frame(Frame.RST_STREAM, 0, 1, words(0)), request(201)]));
+  await expect.poll(() => [open.has(first), open.size], SOON).toEqual([false, 63]);
+});
+
+test('a client that waits to send its body is told to go on', async () => {
+  const session = (await serve(echoBody)).client();
+  const stream = session.request({ ':method': 'POST', ':path': '/', expect: '100-continue' });
+  await once(stream, 'continue');
+  expect(String(await buffer(stream.end('late')))).toBe('late');
+});
+
 test('a client that asks for much and reads nothing is no longer read', async () => {
   let requests = 0;
   const padding = { 'x-padding': 'a'.repeat(10_000) };

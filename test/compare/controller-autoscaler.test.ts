@@ -1,6 +1,7 @@
 import { comparisons } from '../harness/compare.ts';
-import { API_SERVICES, extensionServer, sendJson } from '../harness/extension-server.ts';
-import { condition, podSpec, workload } from '../harness/workloads.ts';
+import { extensionServer } from '../harness/extension-server.ts';
+import { condition } from '../harness/workloads.ts';
+import { autoscale, average, reasonOf, resource, serve, steadyAt, tomorrow, utilization } from './autoscaling.ts';
 
 const compare = comparisons(import.meta.filename, {
   controllers: true,
@@ -8,51 +9,6 @@ const compare = comparisons(import.meta.filename, {
   managerFlags: ['--horizontal-pod-autoscaler-sync-period=300ms'],
 });
 const backend = await extensionServer();
-
-const requesting = { resources: { requests: { cpu: '100m', memory: '100Mi' } } };
-const resource = (name, target) => ({ type: 'Resource', resource: { name, target } });
-const utilization = (averageUtilization) => ({ type: 'Utilization', averageUtilization });
-const average = (averageValue) => ({ type: 'AverageValue', averageValue });
-const reasonOf = (type, reason) => (body) => condition(body, type)?.reason === reason;
-const steadyAt = (replicas) => (body) =>
-  body.status.currentReplicas === replicas && body.status.desiredReplicas === replicas;
-
-/** Makes a Deployment, and then an autoscaler for it. */
-async function autoscale(api, name, spec, { replicas = 2, container = requesting } = {}) {
-  const template = { metadata: { labels: { app: name } }, spec: podSpec({}, container) };
-  await api.quiet.post(api.path('apps/v1', 'deployments'), workload(name, { replicas, template }));
-  await api.until(api.path('apps/v1', 'deployments', name), ({ status }) => (status.readyReplicas ?? 0) === replicas);
-  const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name };
-  const path = api.path('autoscaling/v2', 'horizontalpodautoscalers');
-  await api.quiet.post(path, { metadata: { name }, spec: { scaleTargetRef, maxReplicas: 6, ...spec } });
-  return async (accept) => {
-    const { status } = await api.later(`${path}/${name}`, accept);
-    const events = `${api.path('v1', 'events')}?fieldSelector=involvedObject.kind=HorizontalPodAutoscaler,involvedObject.name=${name}`;
-    const { items } = (await api.quiet.get(events)).body;
-    const said = items.map(({ source, type, reason, message }) => `${source.component} ${type} ${reason}: ${message}`);
-    const anyPod = (value) => JSON.parse(JSON.stringify(value).replace(/Pod [\w-]+/g, 'Pod NAME'));
-    api.note(name, anyPod({ status, said: [...new Set(anyPod(said))].sort() }));
-  };
-}
-
-/** Serves an API whose `answer(url, pods)` gives the items. */
-async function serve(api, group, version, answer) {
-  const external = { metadata: { name: 'backend' }, spec: { type: 'ExternalName', externalName: 'localhost' } };
-  await api.quiet.post('/api/v1/namespaces/default/services', external);
-  const handler = async (incoming, outgoing) => {
-    const url = new URL(incoming.url, 'https://backend');
-    const selected = `${api.path('v1', 'pods')}?labelSelector=${encodeURIComponent(url.searchParams.get('labelSelector') ?? '')}`;
-    const pods = await api.quiet.get(selected).then(
-      ({ body }) => body.items.filter(({ metadata }) => !metadata.deletionTimestamp),
-      () => [],
-    );
-    sendJson(outgoing, { apiVersion: `${group}/${version}`, metadata: {}, ...answer(url, pods) });
-  };
-  await api.quiet.post(API_SERVICES, backend.serve(group, handler, { version }));
-  await api.until(`/apis/${group}/${version}`, (_, status) => status === 200);
-}
-
-const tomorrow = () => new Date(Date.now() + 86_400_000).toISOString();
 
 compare('an autoscaler says why it cannot work', async (api) => {
   const missing = { scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'absent' } };
@@ -83,7 +39,7 @@ compare('an autoscaler says why it cannot work', async (api) => {
 });
 
 compare('it follows the usage of resources', async (api) => {
-  await serve(api, 'metrics.k8s.io', 'v1beta1', (_, pods) => ({
+  await serve(api, backend, 'metrics.k8s.io', 'v1beta1', (_, pods) => ({
     kind: 'PodMetricsList',
     items: pods.map(({ metadata: { name, namespace } }) => ({
       metadata: { name, namespace },
@@ -119,7 +75,7 @@ compare('it follows the usage of resources', async (api) => {
 });
 
 compare('it follows external metrics', async (api) => {
-  await serve(api, 'external.metrics.k8s.io', 'v1beta1', () => ({
+  await serve(api, backend, 'external.metrics.k8s.io', 'v1beta1', () => ({
     kind: 'ExternalMetricValueList',
     items: ['10', '20'].map((value) => ({ metricName: 'queue', metricLabels: {}, timestamp: tomorrow(), value })),
   }));

@@ -3,6 +3,7 @@ import type http from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import tls from 'node:tls';
+import { type Log, silentLog } from '../../base/log.ts';
 import type { KeyPair } from '../../pki/certificates.ts';
 import { OpenConnections } from '../../streams/open-connections.ts';
 import { type Handle, HEADERS_TIMEOUT_MS, ignore } from './connection.ts';
@@ -15,6 +16,7 @@ export interface ListenOptions {
   port: number;
   serving: KeyPair;
   clientCa: string;
+  log?: Log;
   /** How long a client may take over its handshake, and over a request's headers. */
   headersTimeoutMs?: number;
 }
@@ -29,7 +31,7 @@ export interface Listener {
 
 /** Serves HTTP/2 and HTTP/1.1 on one TLS port. A client certificate is asked for, but not required. */
 export async function listen(options: ListenOptions, serve: Handle): Promise<Listener> {
-  const { headersTimeoutMs = HEADERS_TIMEOUT_MS } = options;
+  const { headersTimeoutMs = HEADERS_TIMEOUT_MS, log = silentLog } = options;
   let version1: http.Server | undefined;
   let pauses = 0;
   let pausing: Promise<unknown> = Promise.resolve();
@@ -47,7 +49,7 @@ export async function listen(options: ListenOptions, serve: Handle): Promise<Lis
   server.on('tlsClientError', (_, socket) => socket.destroy());
   server.on('secureConnection', (socket) => {
     socket.on('error', ignore);
-    if (socket.alpnProtocol === 'h2') return void new Http2Session(socket, handle, headersTimeoutMs);
+    if (socket.alpnProtocol === 'h2') return void new Http2Session(socket, handle, headersTimeoutMs, log);
     version1 ??= http1Server(handle, headersTimeoutMs);
     version1.emit('connection', socket);
   });

@@ -1,6 +1,6 @@
 // What HTTP/2's header fields mean, for a request and for its answer.
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
-import { encodeField, type Field } from './hpack.ts';
+import { encodeField, type Field, sizeOf } from './hpack.ts';
 
 const PSEUDO = new Set([':method', ':scheme', ':path', ':authority']);
 const OF_HTTP1 = new Set(['connection', 'keep-alive', 'proxy-connection', 'transfer-encoding', 'upgrade']);
@@ -16,13 +16,18 @@ export interface RequestHead {
   url: string;
   headers: IncomingHttpHeaders;
   rawHeaders: string[];
+  /** Of its fields, which a few bytes can repeat many times. */
+  size: number;
 }
 
 /** Undefined if the request is malformed. */
 export function requestHeadOf(fields: Field[]): RequestHead | undefined {
   const headers: Record<string, string | undefined> = Object.create(NO_HEADERS);
   const rawHeaders: string[] = [];
-  for (const { name, value, isValid } of fields) {
+  let size = 0;
+  for (const field of fields) {
+    const { name, value, isValid } = field;
+    size += sizeOf(field);
     const earlier = headers[name];
     if (!isValid) return undefined;
     if (name[0] === ':') {
@@ -37,7 +42,7 @@ export function requestHeadOf(fields: Field[]): RequestHead | undefined {
   const { ':method': method = '', ':path': url = '', ':scheme': scheme, 'content-length': length } = headers;
   const isWellFormed =
     scheme && METHOD.test(method) && PATH.test(url) && (length === undefined || /^\d+$/.test(length));
-  return isWellFormed ? { method, url, headers, rawHeaders } : undefined;
+  return isWellFormed ? { method, url, headers, rawHeaders, size } : undefined;
 }
 
 export const areTrailers = (fields: Field[]): boolean =>

@@ -19,7 +19,8 @@ const fieldOf = (name: string, value: string): Field => ({
   value,
   isValid: NAME.test(name) && VALUE.test(value),
 });
-const sizeOf = ({ name, value }: Field): number => name.length + value.length + FIELD_OVERHEAD;
+/** As the limits on tables and lists count it. */
+export const sizeOf = ({ name, value }: Field): number => name.length + value.length + FIELD_OVERHEAD;
 const broken = (problem: string): ConnectionError => new ConnectionError(Code.COMPRESSION_ERROR, problem);
 
 const STATIC_TABLE: Field[] = `:authority :method=GET :method=POST :path=/ :path=/index.html :scheme=http :scheme=https

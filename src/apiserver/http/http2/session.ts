@@ -1,6 +1,6 @@
 // The server's side of an HTTP/2 connection (RFC 9113). docs/architecture.md says why it is not node:http2.
 import type { Socket } from 'node:net';
-import { messageOf } from '../../../base/log.ts';
+import type { Log } from '../../../base/log.ts';
 import type { Peer } from '../../../registry/authenticator.ts';
 import { type Handle, MAX_HEADER_BYTES, peerOf } from '../connection.ts';
 import { FrameReader, type OnFrame, protocolError, sizeError } from './frame-reader.ts';
@@ -22,6 +22,8 @@ import { Http2Stream, STREAM_WINDOW_BYTES, type StreamOwner } from './stream.ts'
 
 /** Upstream allows 1,000, past which Go clients open another connection. Node's would wait. */
 const MAX_STREAMS = 10_000;
+/** Of all the streams that are open. */
+const MAX_KEPT_HEADER_BYTES = 32 * MAX_HEADER_BYTES;
 /** As upstream's: requests that wait their turn with their bodies do not hold up those that have it. */
 const WINDOW_BYTES = 1000 * STREAM_WINDOW_BYTES;
 /** As upstream lets an idle connection stay for about three times as long as headers may take. */
@@ -52,12 +54,13 @@ export class Http2Session implements StreamOwner {
   readonly #decoder = new HeaderDecoder(MAX_HEADER_BYTES);
   #cutOff: NodeJS.Timeout;
   #lastId = 0;
+  #headerBytes = 0;
   #receiveWindow = WINDOW_BYTES;
   #taken = 0;
   /** It is draining once the client has said goodbye, until its last stream is over. */
   #state: 'open' | 'draining' | 'closed' = 'open';
 
-  constructor(socket: Socket, handle: Handle, headersTimeoutMs: number) {
+  constructor(socket: Socket, handle: Handle, headersTimeoutMs: number, log: Log) {
     this.peer = peerOf(socket);
     this.outbox = new Outbox(socket);
     this.#socket = socket;
@@ -70,7 +73,9 @@ export class Http2Session implements StreamOwner {
       try {
         if (this.#state !== 'closed') reader.read(chunk);
       } catch (error) {
-        this.#goAway(error instanceof ConnectionError ? error.code : Code.INTERNAL_ERROR, messageOf(error));
+        if (error instanceof ConnectionError) return this.#goAway(error.code, error.message);
+        log.error(error, 'Could not read an HTTP/2 connection');
+        this.#goAway(Code.INTERNAL_ERROR, '');
       }
     });
     socket.on('end', () => socket.destroy()).on('close', () => this.#close());
@@ -84,7 +89,8 @@ export class Http2Session implements StreamOwner {
     this.#taken = 0;
   }
 
-  release(id: number): void {
+  release(id: number, headerBytes: number): void {
+    this.#headerBytes -= headerBytes;
     this.#streams.delete(id);
     this.#endIfDrained();
   }
@@ -96,7 +102,7 @@ export class Http2Session implements StreamOwner {
   #goAway(code: number, message: string): void {
     if (this.#state === 'closed') return;
     this.#close();
-    this.outbox.add(Frame.GOAWAY, 0, 0, Buffer.concat([words(this.#lastId, code), Buffer.from(message.slice(0, 200))]));
+    this.outbox.add(Frame.GOAWAY, 0, 0, Buffer.concat([words(this.#lastId, code), Buffer.from(message)]));
     this.outbox.whenWritten(() => this.#socket.end());
     this.#cutOff = setTimeout(() => this.#socket.destroy(), LINGER_MS).unref();
   }
@@ -146,12 +152,13 @@ export class Http2Session implements StreamOwner {
     if (!this.#lastId) clearTimeout(this.#cutOff);
     this.#lastId = id;
     const head = requestHeadOf(fields);
-    if (!head || this.#streams.size >= MAX_STREAMS) {
+    if (!head || this.#streams.size >= MAX_STREAMS || this.#headerBytes + head.size > MAX_KEPT_HEADER_BYTES) {
       this.outbox.add(Frame.RST_STREAM, 0, id, words(head ? Code.REFUSED_STREAM : Code.PROTOCOL_ERROR));
       return;
     }
     const stream = new Http2Stream(this, id, head, !isLast);
     this.#streams.set(id, stream);
+    this.#headerBytes += head.size;
     if (isLast) stream.onEnd();
     if (this.#streams.has(id)) this.#handle(stream);
   }

@@ -9,6 +9,7 @@ import { RequestBody } from './request-body.ts';
 
 /** How much of a body a client may send before anybody reads it. Upstream's. */
 export const STREAM_WINDOW_BYTES = 256 * 1024;
+const COPIED_BYTES = 4000;
 const NOTHING = Buffer.alloc(0);
 
 /** What a stream needs of its connection. */
@@ -19,7 +20,7 @@ export interface StreamOwner {
   readonly initialWindow: number;
   /** These bytes of data no longer take memory. */
   credit(bytes: number): void;
-  release(id: number): void;
+  release(id: number, headerBytes: number): void;
 }
 
 interface Sending {
@@ -41,6 +42,7 @@ export class Http2Stream implements Exchange, Sender {
   status = 0;
   onAnswered?: () => void;
   readonly #id: number;
+  readonly #headerBytes: number;
   readonly #owner: StreamOwner;
   readonly #body = new RequestBody((bytes) => this.#credit(bytes));
   #received = 0;
@@ -61,6 +63,7 @@ export class Http2Stream implements Exchange, Sender {
     this.peer = owner.peer;
     this.hasBody = hasBody;
     this.#id = id;
+    this.#headerBytes = head.size;
     this.#owner = owner;
     this.#sendWindow = owner.initialWindow;
   }
@@ -80,7 +83,8 @@ export class Http2Stream implements Exchange, Sender {
       return;
     }
     if (size > data.length) this.#credit(size - data.length);
-    if (data.length) this.#body.add(data);
+    // A few bytes would keep alive all that was read with them.
+    if (data.length) this.#body.add(isLast || data.length > COPIED_BYTES ? data : Buffer.from(data));
     if (isLast && this.#body.isOpen) this.#body.end();
   }
 
@@ -144,18 +148,25 @@ export class Http2Stream implements Exchange, Sender {
     if (!callbacks) return;
     this.#whenOver = this.#sending = undefined;
     this.#owner.outbox.forget(this);
-    this.#owner.release(this.#id);
+    this.#owner.release(this.#id, this.#headerBytes);
     this.#body.cut();
     for (const callback of callbacks) callback();
   }
 
   get input(): Readable {
-    this.#input ??= this.#body.asStream();
+    this.#input ??= this.#wanted().asStream();
     return this.#input;
   }
 
   receive(reader: BodyReader): void {
-    this.#body.receive(reader);
+    this.#wanted().receive(reader);
+  }
+
+  /** A client may wait to hear that its body will be read. */
+  #wanted(): RequestBody {
+    if (this.headers.expect?.toLowerCase() === '100-continue' && this.#body.isOpen && !this.#isAnswered)
+      this.#owner.outbox.addHeaders(this.#id, answerHead(100, {}), false);
+    return this.#body;
   }
 
   abort(): void {
