@@ -39,11 +39,15 @@ function serveResource(
   if (verb === 'watch' && !name && !verbs.includes(verb) && verbs.includes('list'))
     throw methodNotSupported(resource, verb);
   const needsName = verb === 'update' || verb === 'patch';
+  const createsAtName = verb === 'create' && name && !subresource;
+  const { method } = reply.exchange;
+  const isProxy = streams && subresource === 'proxy';
   if (
-    !(verbs.includes(verb as Verb) || (streams && subresource === 'proxy' && reply.exchange.method === 'OPTIONS')) ||
+    !(verbs.includes(verb as Verb) || (isProxy && method === 'OPTIONS')) ||
+    (method === 'HEAD' && !isProxy && !resource.custom) ||
     acrossNamespaces ||
     (needsName && !name) ||
-    (verb === 'create' && name && !subresource)
+    (createsAtName && !resource.custom)
   ) {
     throw methodNotAllowed();
   }
@@ -51,11 +55,13 @@ function serveResource(
   if (problems.length) throw badRequest(`Name parameter invalid: ${quote(name)}: ${problems.join(', ')}`);
   // Even a request whose options are refused is warned.
   if (resource.deprecation) apiCall.warn(resource.deprecation);
+  // A custom resource is created under the name in its body, whatever the path says.
+  const served = createsAtName ? { ...action, name: '' } : action;
   const call: Call = {
     server,
     reply,
     action,
-    request: (query) => requestFor(server, apiCall, action, resource, query),
+    request: (query) => requestFor(server, apiCall, served, resource, query),
   };
   if (streams) return import('./streams/index.ts').then(({ STREAM_HANDLERS }) => STREAM_HANDLERS[subresource]?.(call));
   return VERB_HANDLERS[verb as Verb](call);

@@ -3,6 +3,7 @@ import type { Release } from '../api/release.ts';
 import { noSuchPath, StatusError } from '../api/status.ts';
 import { minorOf } from '../api/version.ts';
 import { GOARCH, GOOS } from '../base/platform.ts';
+import type { Resource } from '../registry/resource.ts';
 import { serveAdministration } from './administration.ts';
 import { serveDiscovery } from './discovery/serve.ts';
 import { healthMetrics, serveHealth } from './health.ts';
@@ -76,7 +77,12 @@ export async function servePath(server: ApiServer, reply: Reply, user: User, pat
   const ofIssuer = issuerPaths(server.tokens).includes(path);
   if (!ofIssuer && !['version', 'api', 'apis', 'openapi'].includes(root)) return unknownPath(server, reply, path);
 
-  if (reply.exchange.method !== 'GET' && reply.exchange.method !== 'HEAD') throw methodNotAllowed();
+  // The lists of groups, a CRD's discovery and OpenAPI are given whatever the method.
+  const [group, version] = rest;
+  const isBuiltIn = (each: Resource): boolean =>
+    each.group === group && each.version === version && each.served && !each.custom;
+  if (reply.exchange.method !== 'GET' && (root === 'apis' ? catalog.all.some(isBuiltIn) : root !== 'openapi'))
+    throw methodNotAllowed();
   if (ofIssuer) return serveIssuer(server.tokens, reply, path);
   if (root === 'version' && !rest.length) return json(versionInfo(release));
   const { groups } = server.aggregator;
