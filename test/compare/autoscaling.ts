@@ -24,6 +24,9 @@ export async function autoscale(api, name, spec, { replicas = 2, container = req
     const { items } = (await api.quiet.get(events)).body;
     const said = items.map(({ source, type, reason, message }) => `${source.component} ${type} ${reason}: ${message}`);
     const anyPod = (value) => JSON.parse(JSON.stringify(value).replace(/Pod [\w-]+/g, 'Pod NAME'));
+    // With no replicas, upstream divides by zero.
+    for (const { external } of status.currentMetrics ?? [])
+      if (external?.current.averageValue === `${-(2n ** 63n)}m`) external.current.averageValue = '0';
     api.note(name, anyPod({ status, said: [...new Set(anyPod(said))].sort() }));
   };
 }
