@@ -15,9 +15,9 @@ export class Catalog {
     for (const resource of resources(this)) this.add(resource);
   }
 
-  /** What is served. It is a new array whenever the catalog changes, so it can key a cache. */
+  /** What is served and listed. It is a new array whenever the catalog changes, so it can key a cache. */
   get all(): readonly Resource[] {
-    this.#all ??= [...this.#byPlural.values()];
+    this.#all ??= [...this.#byPlural.values()].filter(({ custom }) => custom?.isEstablished !== false);
     return this.#all;
   }
 

@@ -10,7 +10,7 @@ import { list } from './list.ts';
 import type { ListQuery } from './options.ts';
 import type { ApiRequest } from './request.ts';
 import type { Resource } from './resource.ts';
-import { loadExisting, save, serve } from './stored.ts';
+import { convertOne, loadExisting, save, serve } from './stored.ts';
 
 export interface Deleted {
   answer: KubeObject | Status;
@@ -22,6 +22,9 @@ export interface Deleted {
 export async function remove(request: ApiRequest, stored: KubeObject): Promise<KubeObject | undefined> {
   const { resource, registry } = request;
   if (request.dryRun) return serve(resource, stored);
+  // Upstream first writes its cache's copy in the storage version, which a webhook may fail to do.
+  if (resource.custom?.convertsByWebhook && stored.apiVersion === resource.apiVersion)
+    await convertOne(resource, stored, resource.storageVersion);
   request.interception?.beforeCommit?.({
     collection: resource.collection,
     object: stored,

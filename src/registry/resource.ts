@@ -164,6 +164,8 @@ export interface Custom<T> {
   schema: JSONSchemaProps;
   /** Aborted when the CRD changes or goes, which ends watches. */
   retired: AbortSignal;
+  /** Until then it answers at its paths, but is in neither discovery nor OpenAPI. */
+  isEstablished: boolean;
   /** The revision at which the CRD became what it is. No watch can begin before it. */
   since: number;
   /** Conversion asks a webhook, which may answer differently each time. */

@@ -8,6 +8,7 @@ import type {
 import { aggregate, quote } from '../../api/go-format.ts';
 import { formatTime } from '../../api/time.ts';
 import { deepEqual, own } from '../../base/json.ts';
+import { caBundleProblem } from './ca-bundle.ts';
 
 /** Holds a CRD until its objects have gone. */
 export const CLEANUP = 'customresourcecleanup.apiextensions.k8s.io';
@@ -108,6 +109,13 @@ export function planStatus(
   ]);
   if (isTrue(definition, 'Established')) return status;
   if (conflict) return withCondition(status, now, ['Established', false, 'NotAccepted', 'not all names are accepted']);
+  if (caBundleProblem(definition))
+    return withCondition(status, now, [
+      'Established',
+      false,
+      'InvalidCABundle',
+      'The conversion webhook CABundle is invalid',
+    ]);
   return withCondition(status, now, [
     'Established',
     true,

@@ -8,6 +8,7 @@ import type { Resource } from '../../registry/resource.ts';
 import type { WebhookCaller } from '../../registry/webhook-caller.ts';
 import { revisionOf } from '../../storage/store.ts';
 import { customResources } from '../custom/resource.ts';
+import { hasBlankCaBundle } from './ca-bundle.ts';
 import { CLEANUP, isTrue, planStatus, withCondition } from './conditions.ts';
 
 interface Entry {
@@ -57,17 +58,20 @@ export class Installer {
     this.#catalog = catalog;
   }
 
-  /** Notes the stored state, and serves it if it is established. */
+  /** Notes the stored state, and serves it if it is established, or lacks only its authority for that. */
   install(definition: CustomResourceDefinition): Entry {
     const { name } = definition.metadata;
     const earlier = this.#entries.get(name);
     if (earlier && revisionOf(earlier.definition) >= revisionOf(definition)) return earlier;
     const entry: Entry = { definition, claimed: definition.status.acceptedNames, installed: earlier?.installed };
     this.#entries.set(name, entry);
+    const isEstablished = isTrue(definition, 'Established');
     const unchanged =
+      (!isEstablished || entry.installed?.resources.every(({ custom }) => custom?.isEstablished)) &&
       deepEqual(earlier?.definition.spec, definition.spec) &&
       deepEqual(earlier?.definition.status.acceptedNames, entry.claimed);
-    if ((entry.installed && unchanged) || !isTrue(definition, 'Established')) return entry;
+    const isServed = isEstablished || (isTrue(definition, 'NamesAccepted') && hasBlankCaBundle(definition));
+    if ((entry.installed && unchanged) || !isServed) return entry;
 
     this.#uninstall(entry);
     const retire = new AbortController();
@@ -80,6 +84,7 @@ export class Installer {
       resources: customResources(definition, {
         caller: this.#caller,
         retired: retire.signal,
+        isEstablished,
         isTerminating,
         afterDelete,
       }),

@@ -17,6 +17,7 @@ import type { TaskContext } from '../../registry/tasks/task.ts';
 import { kindProblem } from '../custom/embedded.ts';
 import { formatTest } from '../custom/string-formats.ts';
 import { validateWebhookClientConfig } from '../webhook-config.ts';
+import { caBundleProblem } from './ca-bundle.ts';
 import { APPROVAL, approvalOf, isTrue, MORE_ON_APPROVAL } from './conditions.ts';
 import { splitShared, validateParts } from './version-parts.ts';
 
@@ -197,6 +198,12 @@ export async function validateDefinition(
   else validateCommonMetadata(metadata, at, nameFormat, false);
   await validateSpec(spec, at.field('spec'), context);
   if (old && isTrue(old, 'Established')) {
+    const unreadable = !caBundleProblem(old) && caBundleProblem(definition);
+    if (unreadable)
+      at.field('spec.conversion.webhookClientConfig.caBundle').invalid(
+        spec.conversion?.webhook?.clientConfig?.caBundle,
+        `unable to load root certificates: ${unreadable}`,
+      );
     at.field('spec.scope').immutable(spec.scope, old.spec.scope);
     at.field('spec.names.kind').immutable(spec.names.kind, old.spec.names.kind);
   }

@@ -29,6 +29,7 @@ export interface Installation {
   caller: WebhookCaller;
   /** Aborted when the CRD changes or goes. */
   retired: AbortSignal;
+  isEstablished: boolean;
   isTerminating(): boolean;
   afterDelete(context: RequestContext): Promise<void>;
 }
@@ -133,6 +134,7 @@ export function customResources(definition: CustomResourceDefinition, installati
       custom: {
         schema,
         retired: installation.retired,
+        isEstablished: installation.isEstablished,
         since: revisionOf(definition),
         convertsByWebhook: definition.spec.conversion?.strategy === 'Webhook',
         mergeShape: mergeShape(schema, id),

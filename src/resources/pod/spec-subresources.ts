@@ -121,7 +121,7 @@ function validateResize(pod: Pod, old: Pod, root: Check): void {
   };
   validateMetadataUpdate(pod.metadata, old.metadata, root);
   validatePod(pod, root);
-  if (old.spec.resources || pod.spec.resources) {
+  if ([old, pod].some(({ spec: { resources } }) => resources?.limits || resources?.requests)) {
     refuseOutright('pods with pod-level resources cannot be resized');
     return;
   }
