@@ -24,7 +24,7 @@ test('bytecode is kept for each set of flags, is used again, and is replaced if 
   await run();
   const file = path.join(dist, 'bytecode', folders()[0], 'exec');
   const { ino } = fs.statSync(file);
-  await run('--max-old-space-size=3000');
+  await run('--no-opt');
   await run();
   expect([folders().length, fs.statSync(file).ino]).toEqual([2, ino]);
 

@@ -143,9 +143,10 @@ export class Http2Session implements StreamOwner {
     const isLast = Boolean(flags & Flag.END_STREAM);
     if (id <= this.#lastId || id % 2 === 0) {
       const stream = this.#streamOf(id);
+      if (stream?.isReceiving === false) throw new ConnectionError(Code.STREAM_CLOSED, `stream ${id} has ended`);
       // Trailers can cross our reset of their stream.
       if (isLast && areTrailers(fields)) stream?.onEnd();
-      else if (stream) stream.reset(stream.isReceiving ? Code.PROTOCOL_ERROR : Code.STREAM_CLOSED);
+      else if (stream) stream.reset(Code.PROTOCOL_ERROR);
       else throw protocolError(`stream ${id} is over`);
       return;
     }
